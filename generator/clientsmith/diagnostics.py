@@ -1,0 +1,39 @@
+"""What the generator tells its user: errors that stop it and warnings that do not."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+
+class InputError(Exception):
+    """Bad input. The message names the file, the place in it and what to do."""
+
+
+@dataclass(frozen=True)
+class Flaw:
+    """A kind of fault in a spec. Its code is stable: users search and filter by it."""
+
+    code: str
+    remedy: str
+
+
+@dataclass(frozen=True)
+class Diagnostic:
+    flaw: Flaw
+    pointer: str
+    message: str
+
+
+class Diagnostics:
+    """The warnings of one run, each kept once, in the order found."""
+
+    def __init__(self) -> None:
+        self._found: dict[Diagnostic, None] = {}
+
+    def warn(self, flaw: Flaw, pointer: str, message: str) -> None:
+        self._found[Diagnostic(flaw, pointer, message)] = None
+
+    def __iter__(self) -> Iterator[Diagnostic]:
+        return iter(self._found)
+
+    def __len__(self) -> int:
+        return len(self._found)
