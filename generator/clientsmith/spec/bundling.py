@@ -1,0 +1,261 @@
+"""Copies a spec and all it refers to into one document with only local references."""
+
+from collections import deque
+from typing import Any
+
+from clientsmith.diagnostics import Flaw
+from clientsmith.spec import flaws, limits
+from clientsmith.spec.component_names import component_name
+from clientsmith.spec.grammar import Kind, kind_at, member_kind, members
+from clientsmith.spec.pointers import Json, child, is_reference, segments
+from clientsmith.spec.resolver import Place, Resolver
+from clientsmith.spec.schema_links import SchemaLinks
+from clientsmith.spec.sources import Sources, UnreachableError
+from clientsmith.spec.trail import Trail
+
+# Where the kinds that stay references are kept. Any other kind is inlined.
+_OPENAPI_HOMES = {
+    Kind.SCHEMA: "#/components/schemas",
+    Kind.PARAMETER: "#/components/parameters",
+    Kind.HEADER: "#/components/headers",
+    Kind.BODY: "#/components/requestBodies",
+    Kind.RESPONSE: "#/components/responses",
+}
+_SWAGGER_HOMES = {
+    Kind.SCHEMA: "#/definitions",
+    Kind.PARAMETER: "#/parameters",
+    Kind.RESPONSE: "#/responses",
+}
+_LOOP = "this reference leads back to itself. Point it at a definition."
+
+
+def bundle(sources: Sources, trail: Trail) -> tuple[Json, SchemaLinks]:
+    """The whole spec, still in its own OpenAPI version, and its schema references."""
+    bundler = _Bundler(sources, trail)
+    data = bundler.run()
+    trail.end_pass()
+    bundler.links.bind(data, trail)
+    return data, bundler.links
+
+
+class _Bundler:
+    def __init__(self, sources: Sources, trail: Trail) -> None:
+        self.links = SchemaLinks()
+        self._trail = trail
+        self._resolver = Resolver(sources)
+        self._root = Place(sources.root)
+        is_swagger = "swagger" in sources.documents[sources.root]
+        self._homes = _SWAGGER_HOMES if is_swagger else _OPENAPI_HOMES
+        self._names: dict[Kind, dict[str, Place]] = {kind: {} for kind in self._homes}
+        self._placed: dict[tuple[Place, Kind], str] = {}
+        self._adopted: dict[str, Place] = {}
+        self._waiting: deque[tuple[Place, Kind, str]] = deque()
+        self._inlining: list[Place] = []
+        self._copied: set[int] = set()
+        self._copied_again = 0
+
+    def run(self) -> Json:
+        for kind in self._homes:
+            self._register_components(kind)
+        data: Json = self._copy_place(self._root, Kind.DOCUMENT, "#")
+        while self._waiting:
+            place, kind, pointer = self._waiting.popleft()
+            *parents, name = segments(pointer)
+            home = data
+            for key in parents:
+                if not isinstance(home.get(key), dict):
+                    home[key] = {}
+                home = home[key]
+            home[name] = self._copy_place(place, kind, pointer)
+        return data
+
+    def _register_components(self, kind: Kind) -> None:
+        """Reserve the author's names. One that only names a file takes its content."""
+        home = self._homes[kind]
+        for name, entry in self._components(home).items():
+            self._names[kind][name] = entry
+            self._placed[entry, kind] = child(home, name)
+        for name, entry in self._names[kind].items():
+            target = self._skip_aliases(entry, kind)
+            if target.url != self._root.url and (target, kind) not in self._placed:
+                self._placed[target, kind] = child(home, name)
+                self._adopted[child(home, name)] = target
+
+    def _components(self, home: str) -> dict[str, Place]:
+        """The entries of a section, which may itself be in another file."""
+        entries = self._entries(self._root)
+        for key in segments(home):
+            entries = self._entries(entries[key]) if key in entries else {}
+        return entries
+
+    def _entries(self, place: Place) -> dict[str, Place]:
+        entries: dict[str, Place] = {}
+        for link in self._chain(place):
+            if isinstance(node := self._resolver.value(link), dict):
+                entries = {k: link.below(k) for k in node if k != "$ref"} | entries
+        return entries
+
+    def _chain(self, place: Place) -> list[Place]:
+        """`place` and the targets of its references, up to the first real object."""
+        chain = [place]
+        while is_reference(self._resolver.value(chain[-1])):
+            target = self._resolver.target(chain[-1])
+            if target in chain:
+                raise self._resolver.error(chain[-1], _LOOP)
+            chain.append(target)
+        return chain
+
+    def _skip_aliases(self, place: Place, kind: Kind) -> Place:
+        """Follow bare references as far as the first place that has a name here."""
+        seen = set()
+        while place not in seen and _is_alias(self._resolver.value(place)):
+            seen.add(place)
+            place = self._resolver.target(place)
+            if (place, kind) in self._placed:
+                break
+        return place
+
+    def _copy_place(self, place: Place, kind: Kind, pointer: str) -> Any:
+        self._trail.moved(self._resolver.describe(place), pointer)
+        return self._copy(self._resolver.value(place), kind, place, pointer)
+
+    def _copy(self, node: Any, kind: Kind, place: Place, pointer: str) -> Any:
+        if not isinstance(node, dict | list):
+            return node
+        self._check_growth(node, place, pointer)
+        if pointer in self._adopted and place != self._adopted[pointer]:
+            return self._copy_place(self._adopted.pop(pointer), kind, pointer)
+        copy = {}
+        for key, value in members(node):
+            if isinstance(value, dict | list) and (inner := member_kind(kind, key)):
+                value = self._copy(value, inner, place.below(key), child(pointer, key))
+            copy[key] = value
+        if isinstance(node, list):
+            return list(copy.values())
+        if kind is Kind.SCHEMA:
+            self._link_schema(copy, place)
+        elif is_reference(copy):
+            return self._link_object(copy, kind, place, pointer)
+        return copy
+
+    def _check_growth(self, node: Any, place: Place, pointer: str) -> None:
+        if id(node) in self._copied:
+            self._copied_again += 1 + len(node)
+        self._copied.add(id(node))
+        if self._copied_again > limits.MAX_EXPANSION:
+            limit = f"{limits.MAX_EXPANSION:,} values"
+        elif max(pointer.count("/"), 2 * len(self._inlining)) > limits.MAX_DEPTH:
+            limit = f"{limits.MAX_DEPTH} levels"
+        else:
+            return
+        problem = f"references expand past the limit of {limit}. Nest fewer of them."
+        raise self._resolver.error(place, problem)
+
+    def _link_object(self, node: Json, kind: Kind, place: Place, pointer: str) -> Any:
+        end = self._chain(place)[-1]
+        if kind in (Kind.RESPONSE, Kind.BODY) and self._kind(end) is Kind.SCHEMA:
+            message = "This refers to a schema; it is read as the schema of the body."
+            self._warn(flaws.REFERENCE_KIND, place, message)
+            schema = {"$ref": node["$ref"]}
+            self._link_schema(schema, place)
+            return {"description": "", "schema": schema}
+        target = self._resolver.target(place)
+        is_external = target.url != self._root.url
+        if (target, kind) in self._placed or (is_external and kind in self._homes):
+            return node | {"$ref": self._component(target, kind)}
+        del node["$ref"]
+        if target in self._inlining:
+            # A callback that leads back to its own operation adds nothing new.
+            return node
+        self._inlining.append(target)
+        content = self._copy_place(target, kind, pointer)
+        self._inlining.pop()
+        for key in node:
+            sibling = self._resolver.describe(place.below(key))
+            self._trail.moved(sibling, child(pointer, key))
+        return content | node if isinstance(content, dict) else content
+
+    def _link_schema(self, schema: Json, place: Place) -> None:
+        if is_reference(schema):
+            target = self._inner_schema(self._resolver.target(place), place)
+            schema["$ref"] = self._schema_pointer(target)
+            self.links.add(schema, "$ref")
+        discriminator = schema.get("discriminator")
+        if isinstance(discriminator, dict):
+            schema["discriminator"] = discriminator = dict(discriminator)
+            place = place.below("discriminator")
+            if "defaultMapping" in discriminator:
+                self._link_mapping(discriminator, "defaultMapping", place)
+            if isinstance(mapping := discriminator.get("mapping"), dict):
+                discriminator["mapping"] = mapping = dict(mapping)
+                for value in list(mapping):
+                    self._link_mapping(mapping, value, place.below("mapping"))
+            elif discriminator.pop("mapping", None):
+                message = "The mapping is not an object; it is ignored."
+                self._warn(flaws.DANGLING_MAPPING, place, message)
+
+    def _link_mapping(self, holder: Json, key: str, place: Place) -> None:
+        name = holder[key]["$ref"] if is_reference(holder[key]) else str(holder[key])
+        try:
+            target = self._mapped_schema(name, place)
+        except UnreachableError as error:
+            del holder[key]
+            message = f"The mapping of {key!r} is dropped. {error}"
+            self._warn(flaws.DANGLING_MAPPING, place.below(key), message)
+        else:
+            holder[key] = self._schema_pointer(target)
+            self.links.add(holder, key)
+
+    def _mapped_schema(self, name: str, place: Place) -> Place:
+        """A mapping's value is the name of a schema, or else a reference."""
+        # In another file, a name can mean a neighbour of the schema that maps it.
+        neighbours = Place(
+            place.url, place.keys[: place.keys.index("discriminator")][:-1]
+        )
+        if name in self._names[Kind.SCHEMA]:
+            return self._names[Kind.SCHEMA][name]
+        if place.url != self._root.url and name in self._entries(neighbours):
+            return neighbours.below(name)
+        if not set(name) & set("#/.:"):
+            raise UnreachableError(f"No schema is named {name!r}.")
+        return self._resolver.find(name, place)
+
+    def _inner_schema(self, target: Place, place: Place) -> Place:
+        """For a schema that refers to a parameter or a body, the schema in that."""
+        if self._kind(target) not in self._homes.keys() - {Kind.SCHEMA}:
+            return target
+        holder = self._entries(target)
+        if "content" in holder and (media_types := self._entries(holder["content"])):
+            holder = self._entries(next(iter(media_types.values())))
+        message = f"This refers to a {self._kind(target)}; the schema of that is used."
+        self._warn(flaws.REFERENCE_KIND, place, message)
+        return holder.get("schema", target)
+
+    def _schema_pointer(self, target: Place) -> str:
+        stays = self._kind(target) is Kind.SCHEMA
+        if stays and isinstance(self._resolver.value(target), dict):
+            return child("#", *target.keys)
+        return self._component(target, Kind.SCHEMA)
+
+    def _component(self, target: Place, kind: Kind) -> str:
+        """The pointer of the component that holds `target`, made on first use."""
+        if (target, kind) not in self._placed:
+            target = self._skip_aliases(target, kind)
+        if (target, kind) not in self._placed:
+            url = "" if target.url == self._root.url else target.url
+            name = component_name(url, target.keys, self._names[kind])
+            self._names[kind][name] = target
+            self._placed[target, kind] = pointer = child(self._homes[kind], name)
+            self._waiting.append((target, kind, pointer))
+        return self._placed[target, kind]
+
+    def _kind(self, place: Place) -> Kind | None:
+        """What a place in the root document is. Other files have no fixed layout."""
+        return kind_at(place.keys) if place.url == self._root.url else None
+
+    def _warn(self, flaw: Flaw, place: Place, message: str) -> None:
+        self._trail.warn(flaw, self._resolver.describe(place), message)
+
+
+def _is_alias(node: Any) -> bool:
+    return is_reference(node) and len(node) == 1

@@ -1,0 +1,96 @@
+"""Fetches documents, and keeps credentials from other origins and from messages."""
+
+import re
+import ssl
+from collections.abc import Callable, Mapping
+from functools import cached_property
+
+import httpx
+
+from clientsmith.diagnostics import InputError
+from clientsmith.spec import limits
+
+
+def is_url(source: str) -> bool:
+    return source.lower().startswith(("http://", "https://"))
+
+
+def public(url: str) -> str:
+    """The URL without the parts that may be secret: userinfo, query and fragment."""
+    return re.split(r"[?#]", re.sub(r"(?<=//)[^/]*@", "", url, count=1))[0]
+
+
+def origin_of(url: str) -> str:
+    parsed = _parse(url)
+    return f"{parsed.scheme}://{parsed.netloc.decode()}"
+
+
+def _parse(url: str) -> httpx.URL:
+    try:
+        return httpx.URL(url)
+    except (httpx.InvalidURL, UnicodeError):
+        # A password with "/" in it is the usual cause, so show nothing before an "@".
+        shown = public(url.rpartition("@")[2])
+        raise InputError(
+            f"{shown} is not a valid URL. Percent-encode its special characters."
+        ) from None
+
+
+class Downloader:
+    """Sends `headers`, and the login in the spec's URL, to the spec's origin only."""
+
+    def __init__(self, source: str, headers: Mapping[str, str]) -> None:
+        self._origin = origin_of(source) if is_url(source) else None
+        self._login = _login(_parse(source)) if is_url(source) else None
+        self._headers = headers
+
+    @cached_property
+    def _tls(self) -> ssl.SSLContext:
+        return httpx.create_ssl_context()
+
+    def get(self, url: str, check: Callable[[str], None]) -> tuple[str, bytes]:
+        """The final URL and its content. `check` sees each URL before it is fetched."""
+        name = public(url)
+        try:
+            for _ in range(limits.MAX_REDIRECTS + 1):
+                check(url)
+                target = _parse(url)
+                bare = target.copy_with(userinfo=b"", fragment=None)
+                own = origin_of(url) == self._origin
+                with httpx.stream(
+                    "GET",
+                    bare,
+                    headers=self._headers if own else None,
+                    auth=self._login if own else _login(target),
+                    timeout=limits.TIMEOUT_SECONDS,
+                    verify=self._tls,
+                ) as response:
+                    if not response.has_redirect_location:
+                        return str(bare), _content(response, name)
+                    url = str(bare.join(response.headers["location"]))
+        except (httpx.HTTPError, httpx.InvalidURL, UnicodeError) as error:
+            raise InputError(f"{name} cannot be fetched: {_reason(error)}") from None
+        raise InputError(f"{name} redirects too many times. Give the final URL.")
+
+
+def _login(url: httpx.URL) -> tuple[str, str] | None:
+    return (url.username, url.password) if url.userinfo else None
+
+
+def _content(response: httpx.Response, name: str) -> bytes:
+    if not response.is_success:
+        needs_login = response.status_code in (401, 403)
+        remedy = "Pass credentials with --header." if needs_login else "Check the URL."
+        raise InputError(f"{name} answered HTTP {response.status_code}. {remedy}")
+    content = bytearray()
+    for chunk in response.iter_bytes():
+        content += chunk
+        limits.check_size(len(content), name)
+    return bytes(content)
+
+
+def _reason(error: Exception) -> str:
+    if isinstance(error, httpx.ConnectError):
+        return f"{error}. Check the URL and the network."
+    # The text of other errors can quote a header or the whole URL.
+    return f"{type(error).__name__}. Check the URL, any --header and the network."

@@ -1,0 +1,179 @@
+"""Which kind of object is where in a Swagger 2 or OpenAPI 3 document.
+
+This is what tells a reference from an example that happens to contain "$ref".
+"""
+
+from collections.abc import Iterable, Iterator
+from enum import StrEnum, auto
+from typing import Any
+
+from clientsmith.spec.pointers import Json, child
+
+METHODS = ("get", "put", "post", "delete", "options", "head", "patch", "trace", "query")
+
+
+class Kind(StrEnum):
+    DOCUMENT = auto()
+    COMPONENTS = auto()
+    PATHS = auto()
+    PATH_ITEM = auto()
+    OPERATIONS = auto()
+    OPERATION = auto()
+    CALLBACKS = auto()
+    PARAMETERS = auto()
+    PARAMETER = auto()
+    HEADERS = auto()
+    HEADER = auto()
+    BODIES = auto()
+    BODY = auto()
+    RESPONSES = auto()
+    RESPONSE = auto()
+    CONTENT = auto()
+    MEDIA_TYPE = auto()
+    ENCODINGS = auto()
+    ENCODING = auto()
+    SCHEMAS = auto()
+    SCHEMA = auto()
+    LEAVES = auto()
+    LEAF = auto()  # may be a reference, but holds none
+    STATUSES = auto()
+    PATH_ITEMS = auto()
+
+
+def _all(kind: Kind, fields: str) -> dict[str, Kind]:
+    return dict.fromkeys(fields.split(), kind)
+
+
+_PARAMETER_FIELDS = {
+    **_all(Kind.SCHEMA, "schema items"),
+    "content": Kind.CONTENT,
+    "examples": Kind.LEAVES,
+}
+_ENCODING_FIELDS = {
+    **_all(Kind.ENCODINGS, "encoding prefixEncoding"),
+    "itemEncoding": Kind.ENCODING,
+}
+_FIELDS: dict[Kind, dict[str, Kind]] = {
+    Kind.DOCUMENT: {
+        **_all(Kind.LEAVES, "servers tags securityDefinitions"),
+        **_all(Kind.PATHS, "paths webhooks x-webhooks"),
+        "info": Kind.LEAF,
+        "components": Kind.COMPONENTS,
+        "definitions": Kind.SCHEMAS,
+        "parameters": Kind.PARAMETERS,
+        "responses": Kind.RESPONSES,
+    },
+    Kind.COMPONENTS: {
+        **_all(Kind.LEAVES, "examples links securitySchemes"),
+        "schemas": Kind.SCHEMAS,
+        "parameters": Kind.PARAMETERS,
+        "headers": Kind.HEADERS,
+        "requestBodies": Kind.BODIES,
+        "responses": Kind.RESPONSES,
+        "callbacks": Kind.CALLBACKS,
+        "pathItems": Kind.PATH_ITEMS,
+        "mediaTypes": Kind.CONTENT,
+    },
+    Kind.PATH_ITEM: {
+        **dict.fromkeys(METHODS, Kind.OPERATION),
+        "additionalOperations": Kind.OPERATIONS,
+        "parameters": Kind.PARAMETERS,
+        "servers": Kind.LEAVES,
+    },
+    Kind.OPERATION: {
+        "parameters": Kind.PARAMETERS,
+        "requestBody": Kind.BODY,
+        "responses": Kind.STATUSES,
+        "callbacks": Kind.CALLBACKS,
+        "servers": Kind.LEAVES,
+    },
+    Kind.PARAMETER: _PARAMETER_FIELDS,
+    Kind.HEADER: _PARAMETER_FIELDS,
+    Kind.BODY: {"content": Kind.CONTENT, "schema": Kind.SCHEMA},
+    Kind.RESPONSE: {
+        "content": Kind.CONTENT,
+        "schema": Kind.SCHEMA,
+        "headers": Kind.HEADERS,
+        "links": Kind.LEAVES,
+    },
+    Kind.MEDIA_TYPE: {
+        **_all(Kind.SCHEMA, "schema itemSchema"),
+        **_ENCODING_FIELDS,
+        "examples": Kind.LEAVES,
+    },
+    Kind.ENCODING: {**_ENCODING_FIELDS, "headers": Kind.HEADERS},
+    Kind.SCHEMA: {
+        **_all(Kind.SCHEMA, "items additionalItems unevaluatedItems contains"),
+        **_all(Kind.SCHEMA, "additionalProperties unevaluatedProperties"),
+        **_all(Kind.SCHEMA, "propertyNames contentSchema not if then else"),
+        **_all(Kind.SCHEMAS, "allOf anyOf oneOf prefixItems $defs definitions"),
+        **_all(Kind.SCHEMAS, "properties patternProperties"),
+        **_all(Kind.SCHEMAS, "dependentSchemas dependencies"),
+    },
+    Kind.LEAF: {},
+}
+# Collections are lists, or objects whose keys the author chooses.
+MEMBERS = {
+    Kind.PATHS: Kind.PATH_ITEM,
+    Kind.PATH_ITEMS: Kind.PATH_ITEM,
+    Kind.OPERATIONS: Kind.OPERATION,
+    Kind.CALLBACKS: Kind.PATHS,
+    Kind.PARAMETERS: Kind.PARAMETER,
+    Kind.HEADERS: Kind.HEADER,
+    Kind.BODIES: Kind.BODY,
+    Kind.RESPONSES: Kind.RESPONSE,
+    Kind.STATUSES: Kind.RESPONSE,
+    Kind.CONTENT: Kind.MEDIA_TYPE,
+    Kind.ENCODINGS: Kind.ENCODING,
+    Kind.SCHEMAS: Kind.SCHEMA,
+    Kind.LEAVES: Kind.LEAF,
+}
+_EXTENSIBLE = {Kind.PATHS, Kind.STATUSES}
+
+
+def member_kind(kind: Kind, key: str) -> Kind | None:
+    """What an object or list of this kind holds under `key`; None for plain data."""
+    fields = _FIELDS.get(kind)
+    if fields is None:
+        return None if key.startswith("x-") and kind in _EXTENSIBLE else MEMBERS[kind]
+    if key in fields:
+        return fields[key]
+    if kind is Kind.PATH_ITEM and key.lower() in METHODS:
+        return Kind.OPERATION
+    # Older JSON Schema writes a tuple as a list under `items`.
+    return kind if kind is Kind.SCHEMA and key.isdecimal() else None
+
+
+def kind_at(keys: Iterable[str], start: Kind = Kind.DOCUMENT) -> Kind | None:
+    kind: Kind | None = start
+    for key in keys:
+        kind = kind and member_kind(kind, key)
+    return kind
+
+
+def members(node: Any) -> Iterable[tuple[str, Any]]:
+    """The keys and values of an object or a list; nothing for a scalar."""
+    if isinstance(node, list):
+        return ((str(index), item) for index, item in enumerate(node))
+    return node.items() if isinstance(node, dict) else ()
+
+
+def walk(
+    node: Any, kind: Kind = Kind.DOCUMENT, pointer: str = "#"
+) -> Iterator[tuple[Json, Kind, str]]:
+    """Every object of a known kind, in document order. References are not followed."""
+    if isinstance(node, dict):
+        yield node, kind, pointer
+    for key, value in members(node):
+        if isinstance(value, dict | list) and (inner := member_kind(kind, key)):
+            yield from walk(value, inner, child(pointer, key))
+
+
+def path_operations(item: Json, pointer: str) -> Iterator[tuple[str, Any, str]]:
+    """The method, value and pointer of each operation of a path item."""
+    for key, value in item.items():
+        if key.lower() in METHODS:
+            yield key.upper(), value, child(pointer, key)
+        elif key == "additionalOperations" and isinstance(value, dict):
+            for method, operation in value.items():
+                yield method.upper(), operation, child(pointer, key, method)

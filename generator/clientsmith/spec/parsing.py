@@ -1,0 +1,148 @@
+"""The bytes of a JSON or YAML file as plain JSON data."""
+
+import json
+import re
+from dataclasses import dataclass
+from typing import Any
+
+import yaml
+
+from clientsmith.diagnostics import InputError
+from clientsmith.spec import flaws, limits
+from clientsmith.spec.grammar import Kind, kind_at
+from clientsmith.spec.pointers import Json, child
+from clientsmith.spec.trail import Trail
+from clientsmith.spec.yaml_values import Pairs, finite_float, read_yaml
+
+_JSON_START = re.compile(r'\s*(\{\s*"|\[)')
+_MARKUP_START = re.compile(r"\s*<[!?a-zA-Z]")
+_HOLDS_OPERATIONS = {Kind.PATHS, Kind.PATH_ITEM, Kind.OPERATIONS}
+
+
+def parse(content: bytes, name: str, trail: Trail, prefix: str = "") -> Any:
+    """Parse one file. `name` is for errors; `prefix` starts its warnings' pointers."""
+    try:
+        data = _read(content, name)
+    except RecursionError:
+        raise _too_deep(name) from None
+    except UnicodeDecodeError as error:
+        line = error.object[: error.start].count(b"\n") + 1
+        raise InputError(
+            f"{name}, line {line}: this is not Unicode text. Save the file as UTF-8."
+        ) from None
+    except yaml.YAMLError as error:
+        raise _yaml_error(error, content, name) from None
+    except ValueError:
+        raise InputError(f"{name}: a number is too long to read. Quote it.") from None
+    return _Tree(name, trail, prefix).plain(data, ())
+
+
+def _read(content: bytes, name: str) -> Any:
+    try:
+        return json.loads(
+            content,
+            object_pairs_hook=_object,
+            parse_float=finite_float,
+            parse_constant=str,
+        )
+    except json.JSONDecodeError as error:
+        if _MARKUP_START.match(error.doc):
+            raise InputError(
+                f"{name} is an HTML or XML page, not an OpenAPI document. Use the raw"
+                " JSON or YAML file; if it is behind a login, pass --header."
+            ) from None
+        # YAML would accept some broken JSON, and read it as something else.
+        if _JSON_START.match(error.doc):
+            raise InputError(
+                f"{name}, line {error.lineno}, column {error.colno}: {error.msg}."
+                " Correct the JSON there."
+            ) from None
+    return read_yaml(content, _object)
+
+
+def _yaml_error(error: yaml.YAMLError, content: bytes, name: str) -> InputError:
+    if isinstance(error, yaml.MarkedYAMLError) and error.problem_mark:
+        mark = error.problem_mark
+        place = f"line {mark.line + 1}, column {mark.column + 1}"
+        problem = str(error.problem)
+        if error.context and error.context_mark:
+            problem += f" {error.context} from line {error.context_mark.line + 1}"
+    else:
+        line = content[: getattr(error, "position", 0)].count(b"\n") + 1
+        place, problem = f"line {line}", str(error).splitlines()[0]
+    return InputError(f"{name}, {place}: {problem}. Correct the YAML there.")
+
+
+def _too_deep(place: str) -> InputError:
+    return InputError(
+        f"{place}: nested over the limit of {limits.MAX_DEPTH} levels."
+        " Move the inner parts to components and use $ref."
+    )
+
+
+@dataclass
+class _Repeated:
+    """The values of a key that one object has several times."""
+
+    values: list[Any]
+
+
+def _object(pairs: Pairs) -> Json:
+    members = dict(pairs)
+    if len(members) == len(pairs):
+        return members
+    grouped: dict[str, list[Any]] = {}
+    for key, value in pairs:
+        repeats = value.values if isinstance(value, _Repeated) else [value]
+        grouped.setdefault(key, []).extend(repeats)
+    return {
+        key: _Repeated(values) if len(values) > 1 else values[0]
+        for key, values in grouped.items()
+    }
+
+
+@dataclass
+class _Tree:
+    """Makes parsed values a tree: nothing shared, repeated or too deep."""
+
+    name: str
+    trail: Trail
+    prefix: str
+
+    def plain(self, node: Any, keys: tuple[str, ...]) -> Any:
+        if isinstance(node, _Repeated):
+            return self.plain(self._settle(node.values, keys), keys)
+        if not isinstance(node, dict | list):
+            return node
+        if len(keys) >= limits.MAX_DEPTH:
+            raise _too_deep(f"{self.name}, below {child('#', *keys[:6])}")
+        if isinstance(node, list):
+            return [self.plain(item, (*keys, str(i))) for i, item in enumerate(node)]
+        return {
+            key: value if type(value) is str else self.plain(value, (*keys, key))
+            for key, value in node.items()
+        }
+
+    def _settle(self, values: list[Any], keys: tuple[str, ...]) -> Any:
+        """The last value wins, as in other tools, unless that loses an operation."""
+        pointer = child("#", *keys)
+        kind = self._kind(keys)
+        objects = [value for value in values if isinstance(value, dict)]
+        if kind in _HOLDS_OPERATIONS and objects:
+            outcome = "its values are merged"
+            settled = _object([pair for each in objects for pair in each.items()])
+        elif kind is Kind.OPERATION and any(each != values[-1] for each in objects):
+            raise InputError(
+                f"{self.name}, at {pointer}: this operation is defined twice,"
+                " differently. Merge the two, or give one its own path or method."
+            )
+        else:
+            outcome, settled = "the last value is used", values[-1]
+        message = f"The key {keys[-1]!r} is repeated; {outcome}."
+        self.trail.warn(flaws.DUPLICATE_KEY, self.prefix + pointer, message)
+        return settled
+
+    def _kind(self, keys: tuple[str, ...]) -> Kind | None:
+        # A referenced file may also hold just the paths, or one path item.
+        part = Kind.PATHS if keys[0].startswith("/") else Kind.PATH_ITEM
+        return kind_at(keys) or kind_at(keys, part)

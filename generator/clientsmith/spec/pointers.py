@@ -1,0 +1,54 @@
+"""JSON pointers in the form "#/paths/~1pets/get", never percent-encoded."""
+
+from collections.abc import Mapping
+from typing import Any
+
+Json = dict[str, Any]
+
+
+def child(pointer: str, *keys: str | int) -> str:
+    """The pointer to a place below `pointer`."""
+    for key in keys:
+        pointer += "/" + str(key).replace("~", "~0").replace("/", "~1")
+    return pointer
+
+
+def segments(pointer: str) -> list[str]:
+    """The keys that lead from the root to `pointer`."""
+    return [key.replace("~1", "/").replace("~0", "~") for key in pointer.split("/")[1:]]
+
+
+def step(node: Any, key: str) -> Any:
+    """One member of an object or a list. Raises LookupError if there is none."""
+    if isinstance(node, dict):
+        return node[key]
+    if isinstance(node, list) and key.isdecimal():
+        return node[int(key)]
+    raise KeyError(key)
+
+
+def at(root: Any, pointer: str) -> Any:
+    for key in segments(pointer):
+        root = step(root, key)
+    return root
+
+
+def is_reference(node: Any) -> bool:
+    return isinstance(node, dict) and isinstance(node.get("$ref"), str)
+
+
+def follow(root: Any, node: Any, pointer: str) -> tuple[Any, str]:
+    while is_reference(node):
+        pointer = node["$ref"]
+        node = at(root, pointer)
+    return node, pointer
+
+
+def relocate(pointer: str, moves: Mapping[str, str]) -> str:
+    """Replace the longest prefix of `pointer` that `moves` names."""
+    prefix = pointer
+    while prefix:
+        if prefix in moves:
+            return moves[prefix] + pointer[len(prefix) :]
+        prefix = prefix.rpartition("/")[0]
+    return pointer

@@ -1,0 +1,84 @@
+"""Path items and their operations. Each operation ends up standing on its own."""
+
+from dataclasses import dataclass
+
+from clientsmith.spec import flaws
+from clientsmith.spec.grammar import METHODS, path_operations
+from clientsmith.spec.pointers import Json, child
+from clientsmith.spec.repair.bodies import repair_request_body, repair_responses
+from clientsmith.spec.repair.parameters import match_path, usable_parameters
+from clientsmith.spec.repair.security import repair_requirements
+from clientsmith.spec.repair.servers import repair_servers
+from clientsmith.spec.shapes import Shapes
+
+
+@dataclass
+class OperationRepair:
+    shapes: Shapes
+    spec_url: str | None
+
+    def path_items(
+        self, holder: Json, key: str, pointer: str, *, are_paths: bool
+    ) -> None:
+        """Repair the paths, the webhooks or a callback, under `key`."""
+        items = self.shapes.object(holder, key, pointer)
+        pointer = child(pointer, key)
+        for name in list(items):
+            if name.startswith("x-"):
+                del items[name]
+                continue
+            item = self.shapes.object(items, name, pointer)
+            self._path_item(item, child(pointer, name), name if are_paths else None)
+
+    def _path_item(self, item: Json, pointer: str, path: str | None) -> None:
+        shapes = self.shapes
+        self._repair_methods(item, pointer)
+        shapes.texts(item, pointer, "summary", "description")
+        self._servers(item, pointer)
+        shared = usable_parameters(shapes, item, pointer)
+        item.pop("parameters", None)
+        for _, operation, place in path_operations(item, pointer):
+            own = usable_parameters(shapes, operation, place)
+            parameters = list({p.identity: p for p in [*shared, *own]}.values())
+            if path is not None:
+                parameters = match_path(shapes, parameters, path, place)
+            operation["parameters"] = [parameter.entry for parameter in parameters]
+            for index, parameter in enumerate(parameters):
+                shapes.moved(parameter.pointer, child(place, "parameters", index))
+            self._operation(operation, place)
+            if "servers" in item:
+                operation.setdefault("servers", item["servers"])
+
+    def _repair_methods(self, item: Json, pointer: str) -> None:
+        for key in [key for key in item if key.lower() in METHODS]:
+            self.shapes.object(item, key, pointer)
+            if key not in METHODS:
+                message = f"{key!r} is read as the method {key.lower()!r}."
+                self.shapes.warn(flaws.METHOD_CASE, child(pointer, key), message)
+        if "additionalOperations" in item:
+            others = self.shapes.object(item, "additionalOperations", pointer)
+            for method in others:
+                self.shapes.object(
+                    others, method, child(pointer, "additionalOperations")
+                )
+
+    def _operation(self, operation: Json, pointer: str) -> None:
+        shapes = self.shapes
+        shapes.texts(operation, pointer, "operationId", "summary", "description")
+        shapes.flags(operation, pointer, "deprecated")
+        operation["tags"] = shapes.strings(operation, "tags", pointer)
+        repair_request_body(shapes, operation, pointer)
+        repair_responses(shapes, operation, pointer)
+        repair_requirements(shapes, operation, pointer)
+        self._servers(operation, pointer)
+        if "callbacks" in operation:
+            callbacks = shapes.object(operation, "callbacks", pointer)
+            for name in callbacks:
+                self.path_items(
+                    callbacks, name, child(pointer, "callbacks"), are_paths=False
+                )
+
+    def _servers(self, holder: Json, pointer: str) -> None:
+        repair_servers(self.shapes, holder, pointer, self.spec_url)
+        if not holder["servers"]:
+            del holder["servers"]
