@@ -6,7 +6,14 @@ from typing import Any
 from clientsmith.diagnostics import Flaw
 from clientsmith.spec import flaws, limits
 from clientsmith.spec.component_names import component_name
-from clientsmith.spec.grammar import Kind, kind_at, member_kind, members
+from clientsmith.spec.grammar import (
+    HOLDS_OPERATIONS,
+    MEMBERS,
+    Kind,
+    kind_at,
+    member_kind,
+    members,
+)
 from clientsmith.spec.pointers import Json, child, is_reference, segments
 from clientsmith.spec.resolver import Place, Resolver
 from clientsmith.spec.schema_links import SchemaLinks
@@ -26,7 +33,7 @@ _SWAGGER_HOMES = {
     Kind.PARAMETER: "#/parameters",
     Kind.RESPONSE: "#/responses",
 }
-_LOOP = "this reference leads back to itself. Point it at a definition."
+_WRAPS_A_SCHEMA = {Kind.RESPONSE, Kind.BODY, Kind.MEDIA_TYPE, Kind.HEADER}
 
 
 def bundle(sources: Sources, trail: Trail) -> tuple[Json, SchemaLinks]:
@@ -44,8 +51,8 @@ class _Bundler:
         self._trail = trail
         self._resolver = Resolver(sources)
         self._root = Place(sources.root)
-        is_swagger = "swagger" in sources.documents[sources.root]
-        self._homes = _SWAGGER_HOMES if is_swagger else _OPENAPI_HOMES
+        self._is_swagger = "swagger" in sources.documents[sources.root]
+        self._homes = _SWAGGER_HOMES if self._is_swagger else _OPENAPI_HOMES
         self._names: dict[Kind, dict[str, Place]] = {kind: {} for kind in self._homes}
         self._placed: dict[tuple[Place, Kind], str] = {}
         self._adopted: dict[str, Place] = {}
@@ -83,27 +90,10 @@ class _Bundler:
 
     def _components(self, home: str) -> dict[str, Place]:
         """The entries of a section, which may itself be in another file."""
-        entries = self._entries(self._root)
+        entries = self._resolver.entries(self._root)
         for key in segments(home):
-            entries = self._entries(entries[key]) if key in entries else {}
+            entries = self._resolver.entries(entries[key]) if key in entries else {}
         return entries
-
-    def _entries(self, place: Place) -> dict[str, Place]:
-        entries: dict[str, Place] = {}
-        for link in self._chain(place):
-            if isinstance(node := self._resolver.value(link), dict):
-                entries = {k: link.below(k) for k in node if k != "$ref"} | entries
-        return entries
-
-    def _chain(self, place: Place) -> list[Place]:
-        """`place` and the targets of its references, up to the first real object."""
-        chain = [place]
-        while is_reference(self._resolver.value(chain[-1])):
-            target = self._resolver.target(chain[-1])
-            if target in chain:
-                raise self._resolver.error(chain[-1], _LOOP)
-            chain.append(target)
-        return chain
 
     def _skip_aliases(self, place: Place, kind: Kind) -> Place:
         """Follow bare references as far as the first place that has a name here."""
@@ -125,6 +115,10 @@ class _Bundler:
         self._check_growth(node, place, pointer)
         if pointer in self._adopted and place != self._adopted[pointer]:
             return self._copy_place(self._adopted.pop(pointer), kind, pointer)
+        if isinstance(node, list) and node and kind in HOLDS_OPERATIONS:
+            raise self._resolver.error(place, "this is a list. Write it as an object.")
+        if kind is Kind.PARAMETERS and _is_parameter(node):
+            kind = Kind.PARAMETER
         copy = {}
         for key, value in members(node):
             if isinstance(value, dict | list) and (inner := member_kind(kind, key)):
@@ -132,6 +126,8 @@ class _Bundler:
             copy[key] = value
         if isinstance(node, list):
             return list(copy.values())
+        if "$ref" in copy and not is_reference(copy) and kind not in MEMBERS:
+            self._drop_malformed_reference(copy, place)
         if kind is Kind.SCHEMA:
             self._link_schema(copy, place)
         elif is_reference(copy):
@@ -151,15 +147,27 @@ class _Bundler:
         problem = f"references expand past the limit of {limit}. Nest fewer of them."
         raise self._resolver.error(place, problem)
 
+    def _drop_malformed_reference(self, node: Json, place: Place) -> None:
+        if node.pop("$ref") is None:
+            problem = "$ref is empty. In YAML, quote it: # starts a comment."
+            raise self._resolver.error(place, problem)
+        self._warn(flaws.WRONG_TYPE, place, "'$ref' is not text; it is ignored.")
+
     def _link_object(self, node: Json, kind: Kind, place: Place, pointer: str) -> Any:
-        end = self._chain(place)[-1]
-        if kind in (Kind.RESPONSE, Kind.BODY) and self._kind(end) is Kind.SCHEMA:
-            message = "This refers to a schema; it is read as the schema of the body."
+        end = self._resolver.chain(place)[-1]
+        if kind in _WRAPS_A_SCHEMA and self._kind(end) is Kind.SCHEMA:
+            message = "This refers to a schema; it is read as this object's schema."
             self._warn(flaws.REFERENCE_KIND, place, message)
             schema = {"$ref": node["$ref"]}
             self._link_schema(schema, place)
-            return {"description": "", "schema": schema}
+            return {"schema": schema}
         target = self._resolver.target(place)
+        if kind is Kind.SCHEMAS and self._kind(end) is Kind.SCHEMA:
+            message = "This refers to a schema; the properties of that are used."
+            self._warn(flaws.REFERENCE_KIND, place, message)
+            if not (properties := self._resolver.entries(end).get("properties")):
+                return {}
+            target = properties
         is_external = target.url != self._root.url
         if (target, kind) in self._placed or (is_external and kind in self._homes):
             return node | {"$ref": self._component(target, kind)}
@@ -180,53 +188,60 @@ class _Bundler:
             target = self._inner_schema(self._resolver.target(place), place)
             schema["$ref"] = self._schema_pointer(target)
             self.links.add(schema, "$ref")
-        discriminator = schema.get("discriminator")
-        if isinstance(discriminator, dict):
-            schema["discriminator"] = discriminator = dict(discriminator)
-            place = place.below("discriminator")
-            if "defaultMapping" in discriminator:
-                self._link_mapping(discriminator, "defaultMapping", place)
-            if isinstance(mapping := discriminator.get("mapping"), dict):
-                discriminator["mapping"] = mapping = dict(mapping)
-                for value in list(mapping):
-                    self._link_mapping(mapping, value, place.below("mapping"))
-            elif discriminator.pop("mapping", None):
-                message = "The mapping is not an object; it is ignored."
-                self._warn(flaws.DANGLING_MAPPING, place, message)
+        written = schema.get("discriminator")
+        if isinstance(written, dict):
+            schema["discriminator"] = self._discriminator(dict(written), place)
+        elif isinstance(written, str) and not self._is_swagger:
+            schema["discriminator"] = {"propertyName": written}
+            message = "The discriminator is not an object; it is read as propertyName."
+            self._warn(flaws.WRONG_TYPE, place, message)
 
-    def _link_mapping(self, holder: Json, key: str, place: Place) -> None:
+    def _discriminator(self, discriminator: Json, schema: Place) -> Json:
+        if "defaultMapping" in discriminator:
+            self._link_mapping(discriminator, "defaultMapping", schema)
+        mapping = discriminator.pop("mapping", None)
+        if isinstance(mapping, dict):
+            discriminator["mapping"] = dict(mapping)
+            for value in mapping:
+                self._link_mapping(discriminator["mapping"], value, schema)
+        elif mapping:
+            message = "The mapping is not an object; it is ignored."
+            self._warn(flaws.WRONG_TYPE, schema.below("discriminator"), message)
+        return discriminator
+
+    def _link_mapping(self, holder: Json, key: str, schema: Place) -> None:
         name = holder[key]["$ref"] if is_reference(holder[key]) else str(holder[key])
         try:
-            target = self._mapped_schema(name, place)
+            target = self._mapped_schema(name, schema)
         except UnreachableError as error:
             del holder[key]
             message = f"The mapping of {key!r} is dropped. {error}"
-            self._warn(flaws.DANGLING_MAPPING, place.below(key), message)
+            self._warn(flaws.DANGLING_MAPPING, schema.below("discriminator"), message)
         else:
             holder[key] = self._schema_pointer(target)
             self.links.add(holder, key)
 
-    def _mapped_schema(self, name: str, place: Place) -> Place:
+    def _mapped_schema(self, name: str, schema: Place) -> Place:
         """A mapping's value is the name of a schema, or else a reference."""
-        # In another file, a name can mean a neighbour of the schema that maps it.
-        neighbours = Place(
-            place.url, place.keys[: place.keys.index("discriminator")][:-1]
-        )
+        if schema.url != self._root.url and schema.keys:
+            neighbours = self._resolver.entries(Place(schema.url, schema.keys[:-1]))
+            if name in neighbours:
+                return neighbours[name]
         if name in self._names[Kind.SCHEMA]:
             return self._names[Kind.SCHEMA][name]
-        if place.url != self._root.url and name in self._entries(neighbours):
-            return neighbours.below(name)
         if not set(name) & set("#/.:"):
             raise UnreachableError(f"No schema is named {name!r}.")
-        return self._resolver.find(name, place)
+        return self._resolver.find(name, schema)
 
     def _inner_schema(self, target: Place, place: Place) -> Place:
         """For a schema that refers to a parameter or a body, the schema in that."""
         if self._kind(target) not in self._homes.keys() - {Kind.SCHEMA}:
             return target
-        holder = self._entries(target)
-        if "content" in holder and (media_types := self._entries(holder["content"])):
-            holder = self._entries(next(iter(media_types.values())))
+        holder = self._resolver.entries(target)
+        if "content" in holder and (
+            media_types := self._resolver.entries(holder["content"])
+        ):
+            holder = self._resolver.entries(next(iter(media_types.values())))
         message = f"This refers to a {self._kind(target)}; the schema of that is used."
         self._warn(flaws.REFERENCE_KIND, place, message)
         return holder.get("schema", target)
@@ -255,6 +270,11 @@ class _Bundler:
 
     def _warn(self, flaw: Flaw, place: Place, message: str) -> None:
         self._trail.warn(flaw, self._resolver.describe(place), message)
+
+
+def _is_parameter(node: Any) -> bool:
+    """Whether one parameter stands where a list of them should."""
+    return isinstance(node, dict) and isinstance(node.get("in"), str)
 
 
 def _is_alias(node: Any) -> bool:

@@ -12,8 +12,7 @@ _STRUCTURE = re.compile(r"\d+|.*/.*|schema|items|content|properties|(all|any|one
 def component_name(url: str, keys: Sequence[str], taken: Container[str]) -> str:
     """The last key that means something, else the file's stem; unlike any taken."""
     stem = PurePosixPath(unquote(urlsplit(url).path)).stem
-    telling = keys[-1:] if len(keys) == 1 else []
-    telling = telling or [key for key in keys if not _STRUCTURE.fullmatch(key)]
+    telling = [key for key in keys if len(keys) == 1 or not _STRUCTURE.fullmatch(key)]
     name = _plain(telling[-1] if telling else stem) or "Schema"
     choices = [name, f"{_plain(stem)}_{name}"] if telling and stem else [name]
     for choice in choices:

@@ -16,6 +16,7 @@ class Kind(StrEnum):
     DOCUMENT = auto()
     COMPONENTS = auto()
     PATHS = auto()
+    PATH_ITEMS = auto()
     PATH_ITEM = auto()
     OPERATIONS = auto()
     OPERATION = auto()
@@ -26,6 +27,7 @@ class Kind(StrEnum):
     HEADER = auto()
     BODIES = auto()
     BODY = auto()
+    STATUSES = auto()
     RESPONSES = auto()
     RESPONSE = auto()
     CONTENT = auto()
@@ -36,8 +38,6 @@ class Kind(StrEnum):
     SCHEMA = auto()
     LEAVES = auto()
     LEAF = auto()  # may be a reference, but holds none
-    STATUSES = auto()
-    PATH_ITEMS = auto()
 
 
 def _all(kind: Kind, fields: str) -> dict[str, Kind]:
@@ -56,7 +56,8 @@ _ENCODING_FIELDS = {
 _FIELDS: dict[Kind, dict[str, Kind]] = {
     Kind.DOCUMENT: {
         **_all(Kind.LEAVES, "servers tags securityDefinitions"),
-        **_all(Kind.PATHS, "paths webhooks x-webhooks"),
+        **_all(Kind.PATH_ITEMS, "webhooks x-webhooks"),
+        "paths": Kind.PATHS,
         "info": Kind.LEAF,
         "components": Kind.COMPONENTS,
         "definitions": Kind.SCHEMAS,
@@ -106,8 +107,8 @@ _FIELDS: dict[Kind, dict[str, Kind]] = {
         **_all(Kind.SCHEMA, "items additionalItems unevaluatedItems contains"),
         **_all(Kind.SCHEMA, "additionalProperties unevaluatedProperties"),
         **_all(Kind.SCHEMA, "propertyNames contentSchema not if then else"),
-        **_all(Kind.SCHEMAS, "allOf anyOf oneOf prefixItems $defs definitions"),
-        **_all(Kind.SCHEMAS, "properties patternProperties"),
+        **_all(Kind.SCHEMA, "allOf anyOf oneOf prefixItems"),
+        **_all(Kind.SCHEMAS, "properties patternProperties $defs definitions"),
         **_all(Kind.SCHEMAS, "dependentSchemas dependencies"),
     },
     Kind.LEAF: {},
@@ -129,18 +130,21 @@ MEMBERS = {
     Kind.LEAVES: Kind.LEAF,
 }
 _EXTENSIBLE = {Kind.PATHS, Kind.STATUSES}
+HOLDS_OPERATIONS = {Kind.PATHS, Kind.PATH_ITEMS, Kind.PATH_ITEM, Kind.OPERATIONS}
 
 
 def member_kind(kind: Kind, key: str) -> Kind | None:
     """What an object or list of this kind holds under `key`; None for plain data."""
     fields = _FIELDS.get(kind)
     if fields is None:
+        if kind is Kind.CONTENT and key == "schema":  # the media type was left out
+            return Kind.SCHEMA
         return None if key.startswith("x-") and kind in _EXTENSIBLE else MEMBERS[kind]
     if key in fields:
         return fields[key]
     if kind is Kind.PATH_ITEM and key.lower() in METHODS:
         return Kind.OPERATION
-    # Older JSON Schema writes a tuple as a list under `items`.
+    # A list stands where one schema could: under allOf, or `items` for a tuple.
     return kind if kind is Kind.SCHEMA and key.isdecimal() else None
 
 

@@ -29,7 +29,8 @@ def load(
     """
     trail = Trail()
     sources = Sources(source, headers, allow_refs, trail)
-    root = sources.documents[sources.root]  # as written; nothing is resolved yet
+    # The root document as written. Changes made to it here are seen by every pass.
+    root = sources.documents[sources.root]
 
     version = _settle_version(root, sources.name)
     data, schema_links = bundle(sources, trail)

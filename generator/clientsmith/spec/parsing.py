@@ -9,14 +9,14 @@ import yaml
 
 from clientsmith.diagnostics import InputError
 from clientsmith.spec import flaws, limits
-from clientsmith.spec.grammar import Kind, kind_at
+from clientsmith.spec.grammar import HOLDS_OPERATIONS, Kind, kind_at
 from clientsmith.spec.pointers import Json, child
 from clientsmith.spec.trail import Trail
 from clientsmith.spec.yaml_values import Pairs, finite_float, read_yaml
 
 _JSON_START = re.compile(r'\s*(\{\s*"|\[)')
 _MARKUP_START = re.compile(r"\s*<[!?a-zA-Z]")
-_HOLDS_OPERATIONS = {Kind.PATHS, Kind.PATH_ITEM, Kind.OPERATIONS}
+_SURROGATE = re.compile(r"[\ud800-\udfff]")
 
 
 def parse(content: bytes, name: str, trail: Trail, prefix: str = "") -> Any:
@@ -101,6 +101,11 @@ def _object(pairs: Pairs) -> Json:
     }
 
 
+def _unicode(text: str) -> str:
+    """JSON can escape half of a surrogate pair, which no file can be written with."""
+    return text if text.isascii() else _SURROGATE.sub("\ufffd", text)
+
+
 @dataclass
 class _Tree:
     """Makes parsed values a tree: nothing shared, repeated or too deep."""
@@ -113,13 +118,17 @@ class _Tree:
         if isinstance(node, _Repeated):
             return self.plain(self._settle(node.values, keys), keys)
         if not isinstance(node, dict | list):
-            return node
+            return _unicode(node) if isinstance(node, str) else node
         if len(keys) >= limits.MAX_DEPTH:
             raise _too_deep(f"{self.name}, below {child('#', *keys[:6])}")
         if isinstance(node, list):
             return [self.plain(item, (*keys, str(i))) for i, item in enumerate(node)]
         return {
-            key: value if type(value) is str else self.plain(value, (*keys, key))
+            _unicode(key): (
+                _unicode(value)
+                if type(value) is str
+                else self.plain(value, (*keys, key))
+            )
             for key, value in node.items()
         }
 
@@ -128,7 +137,7 @@ class _Tree:
         pointer = child("#", *keys)
         kind = self._kind(keys)
         objects = [value for value in values if isinstance(value, dict)]
-        if kind in _HOLDS_OPERATIONS and objects:
+        if kind in HOLDS_OPERATIONS and objects:
             outcome = "its values are merged"
             settled = _object([pair for each in objects for pair in each.items()])
         elif kind is Kind.OPERATION and any(each != values[-1] for each in objects):

@@ -32,6 +32,7 @@ class Resolver:
         self._sources = sources
         self._identified: dict[str, Place] = {}
         self._anchors: dict[tuple[Place, str], Place] = {}
+        self._found: dict[tuple[Place, str], Place] = {}
         self._indexed = 0
         self._depth = 0
 
@@ -59,17 +60,43 @@ class Resolver:
             problem = f"cannot follow the reference {shown!r}. {error}"
             raise self.error(place, problem) from None
 
+    def chain(self, place: Place) -> list[Place]:
+        """`place` and the targets of its references, up to the first real object."""
+        chain = [place]
+        while is_reference(self.value(chain[-1])):
+            target = self.target(chain[-1])
+            if target in chain or len(chain) > limits.MAX_DEPTH:
+                problem = (
+                    "this chain of references never ends. Point it at a definition."
+                )
+                raise self.error(chain[-1], problem)
+            chain.append(target)
+        return chain
+
+    def entries(self, place: Place) -> dict[str, Place]:
+        """The members of the object at `place`, which may be given by reference."""
+        entries: dict[str, Place] = {}
+        for link in self.chain(place):
+            if isinstance(node := self.value(link), dict):
+                entries = {k: link.below(k) for k in node if k != "$ref"} | entries
+        return entries
+
     def find(self, reference: str, place: Place) -> Place:
         """Where `reference`, written at `place`, points. Raises UnreachableError."""
+        scope, _ = self._scope(place)
+        if (scope, reference) not in self._found:
+            self._found[scope, reference] = self._search(reference, scope)
+        return self._found[scope, reference]
+
+    def _search(self, reference: str, scope: Place) -> Place:
         address, _, fragment = reference.partition("#")
         if address:
-            return self._within(self._resource(address, place), fragment)
-        scope, _ = self._scope(place)
+            return self._within(self._resource(address, scope), fragment)
         if scope.keys:
             # Below an $id, "#" is that schema; but many authors mean the document.
             with suppress(UnreachableError):
                 return self._within(scope, fragment)
-        return self._within(Place(place.url), fragment)
+        return self._within(Place(scope.url), fragment)
 
     def _resource(self, address: str, place: Place) -> Place:
         self._index_new_documents()

@@ -24,7 +24,7 @@ class OperationRepair:
         items = self.shapes.object(holder, key, pointer)
         pointer = child(pointer, key)
         for name in list(items):
-            if name.startswith("x-"):
+            if name.startswith("x-") and not key.endswith("webhooks"):
                 del items[name]
                 continue
             item = self.shapes.object(items, name, pointer)

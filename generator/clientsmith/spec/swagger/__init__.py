@@ -4,6 +4,7 @@ from clientsmith.spec.pointers import Json, child
 from clientsmith.spec.shapes import Shapes
 from clientsmith.spec.swagger.operations import OperationUpgrade
 from clientsmith.spec.swagger.schemas import upgrade_schemas
+from clientsmith.spec.swagger.servers import servers
 from clientsmith.spec.trail import Trail
 
 _REPLACED = {
@@ -28,7 +29,7 @@ def upgrade(data: Json, trail: Trail) -> Json:
     upgrade_schemas(data)
     operations = OperationUpgrade(shapes)
     upgraded = {key: value for key, value in data.items() if key not in _REPLACED}
-    upgraded["servers"] = _servers(shapes) or data.get("servers")
+    upgraded["servers"] = servers(shapes, data, "#") or data.get("servers")
     upgraded["paths"] = operations.paths()
     sections = {
         "schemas": data["definitions"],
@@ -45,21 +46,6 @@ def upgrade(data: Json, trail: Trail) -> Json:
         components[name] = shapes.object(components, name, "#/components") | section
     trail.end_pass()
     return upgraded
-
-
-def _servers(shapes: Shapes) -> list[Json]:
-    data = shapes.data
-    shapes.texts(data, "#", "host", "basePath")
-    path = "/" + data.get("basePath", "").strip("/")
-    host = data.get("host", "").rstrip("/")
-    if not host:
-        return [{"url": path}] if "basePath" in data else []
-    address = host + path.rstrip("/")
-    if "://" in host:
-        return [{"url": address}]
-    schemes = [scheme.lower() for scheme in shapes.strings(data, "schemes", "#")]
-    prefixes = [f"{scheme}:" for scheme in ("https", "http") if scheme in schemes]
-    return [{"url": f"{prefix}//{address}"} for prefix in prefixes or [""]]
 
 
 def _security_scheme(written: Json) -> Json:

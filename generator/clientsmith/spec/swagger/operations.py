@@ -8,9 +8,11 @@ from clientsmith.spec.grammar import METHODS, members
 from clientsmith.spec.pointers import Json, child, is_reference, relocate
 from clientsmith.spec.shapes import Shapes, take_inline_schema
 from clientsmith.spec.swagger.parameters import form_body, upgrade_parameter
+from clientsmith.spec.swagger.servers import servers
 
 _JSON = "application/json"
-_CARRIES_DATA = re.compile(r"json|xml|form-data|urlencoded", re.IGNORECASE)
+_BYTES = "application/octet-stream"
+_JSON_OR_XML = re.compile("json|xml", re.IGNORECASE)
 _SHARED = {
     "#/parameters": "#/components/parameters",
     "#/responses": "#/components/responses",
@@ -90,6 +92,10 @@ class OperationUpgrade:
             key: value for key, value in written.items() if key not in replaced
         }
         operation["parameters"], own = self._split_parameters(written, pointer)
+        if written.get("schemes"):
+            own_servers = servers(self._shapes, written, pointer)
+            if own_servers != servers(self._shapes, self._shapes.data, "#"):
+                operation["servers"] = own_servers
         consumes = self._media_types(written, "consumes", pointer) or self._consumes
         if body := self._body(inherited, own, consumes, child(pointer, "requestBody")):
             operation["requestBody"] = body
@@ -127,7 +133,8 @@ class OperationUpgrade:
         kept = ("description", "required")
         body = {k: v for k, v in written.items() if k in kept or k.startswith("x-")}
         schema = written.get("schema") or take_inline_schema(dict(written))
-        return body | {"content": self._content(schema, consumes, old, pointer)}
+        media_types = _request_types(self._target(schema), consumes)
+        return body | {"content": self._content(schema, media_types, old, pointer)}
 
     def _response(self, entry: Any, produces: list[str], old: str, new: str) -> Any:
         if is_reference(entry) and produces == self._produces:
@@ -137,8 +144,9 @@ class OperationUpgrade:
             return written
         self._shapes.moved(old, new)
         response = {k: v for k, v in written.items() if k not in ("schema", "examples")}
-        if written.get("schema") is not None:
-            response["content"] = self._content(written["schema"], produces, old, new)
+        if (schema := written.get("schema")) is not None:
+            media_types = _response_types(self._target(schema), produces)
+            response["content"] = self._content(schema, media_types, old, new)
             for media_type, example in members(written.get("examples")):
                 if media_type in response["content"]:
                     response["content"][media_type]["example"] = example
@@ -155,16 +163,13 @@ class OperationUpgrade:
         return response
 
     def _content(self, schema: Any, media_types: list[str], old: str, new: str) -> Json:
-        target, _ = self._shapes.follow(schema, old)
-        if not media_types:
-            is_file = isinstance(target, dict) and target.get("format") == "binary"
-            media_types = ["application/octet-stream" if is_file else _JSON]
-        elif _is_structured(target) and not any(map(_CARRIES_DATA.search, media_types)):
-            # The list covers the whole operation: a download's errors are still JSON.
-            media_types = [_JSON, *(each for each in media_types if each != "*/*")]
         for media_type in media_types:
             self._shapes.moved(old, child(new, "content", media_type))
         return {media_type: {"schema": schema} for media_type in media_types}
+
+    def _target(self, schema: Any) -> Json:
+        target, _ = self._shapes.follow(schema, "#")
+        return target if isinstance(target, dict) else {}
 
     def _media_types(self, holder: Json, key: str, pointer: str) -> list[str]:
         return [each for each in self._shapes.strings(holder, key, pointer) if each]
@@ -179,8 +184,17 @@ def _is_in_body(parameter: Any) -> bool:
     )
 
 
-def _is_structured(schema: Any) -> bool:
-    if not isinstance(schema, dict):
-        return False
-    has_members = bool(schema.keys() & {"properties", "allOf", "additionalProperties"})
-    return has_members or schema.get("type") in ("object", "array")
+def _request_types(schema: Json, consumes: list[str]) -> list[str]:
+    default = _BYTES if schema.get("format") == "binary" else _JSON
+    return [default if each == "*/*" else each for each in consumes] or [default]
+
+
+def _response_types(schema: Json, produces: list[str]) -> list[str]:
+    """`produces` covers a whole operation, so it need not fit each of its responses."""
+    if schema.get("format") == "binary":
+        return [each for each in produces if "json" not in each.lower()] or [_BYTES]
+    has_members = schema.keys() & {"properties", "allOf", "additionalProperties"}
+    is_structured = has_members or schema.get("type") in ("object", "array")
+    if is_structured and not any(map(_JSON_OR_XML.search, produces)):
+        return [_JSON, *(each for each in produces if each != "*/*")]
+    return produces or [_JSON]
