@@ -32,7 +32,7 @@ def with_schemas(**schemas: Any) -> Json:
     return openapi(components={"schemas": schemas})
 
 
-def post(path: str = "/pets", **fields: Any) -> Json:
+def post(path: str = "/pets", /, **fields: Any) -> Json:
     """Paths with one operation."""
     return {path: {"post": {"responses": DONE, **fields}}}
 

@@ -91,6 +91,7 @@ BAD_FILES = {
     "line 2, column 11": '{"openapi": "3.1.0",\n"paths": [x]}',
     "line 3: this is not Unicode": HEADER.encode() + b"x-a: caf\xe9",
     "line 3: unacceptable character": HEADER + "x-a: \x01",
+    "not tabs": HEADER + "paths:\n\t/a: {}",
     "HTML": "\n<!DOCTYPE html><title>Sign in: Pets</title>",
     "it is empty": "",
     "not an OpenAPI document": "name: pets",

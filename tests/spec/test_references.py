@@ -211,7 +211,7 @@ def test_references_cannot_multiply_without_bound(
     folder: Folder, monkeypatch: pytest.MonkeyPatch
 ) -> None:
     monkeypatch.setattr(limits, "MAX_EXPANSION", 1000)
-    items = {"30": {}} | {
+    items: dict[str, object] = {"30": {}} | {
         str(n): {
             "post": {
                 "callbacks": {"on": dict.fromkeys("ab", ref(f"#/x-items/{n + 1}"))}

@@ -40,7 +40,7 @@ def test_an_almost_empty_document(folder: Folder) -> None:
 
 
 def test_every_operation_in_document_order(folder: Folder) -> None:
-    item = {"query": {}, "GET": None, "additionalOperations": {"Copy": {}}}
+    item: Json = {"query": {}, "GET": None, "additionalOperations": {"Copy": {}}}
     paths = {"/b": ref("#/components/pathItems/B"), "x-a": {"get": {}}, **post()}
     document = folder.load(
         openapi(paths=paths, components={"pathItems": {"B": item}})
@@ -221,7 +221,7 @@ def test_a_violation_names_its_exact_place(folder: Folder) -> None:
     assert result.places("invalid-spec") == [
         "#/components/schemas/Pet/properties/age/minimum"
     ]
-    assert result.schemas == spec["components"]["schemas"]
+    assert result.schemas["Pet"] == {"properties": {"age": {"minimum": "0"}}}
 
 
 def test_strict_adds_the_rules_beyond_the_schema(folder: Folder) -> None:
@@ -233,10 +233,13 @@ def test_strict_adds_the_rules_beyond_the_schema(folder: Folder) -> None:
     assert any("not unique" in each.message for each in result.diagnostics)
 
 
+WRONG_VALUES: list[Any] = [None, 1, "x", ["x"], {"x": []}]
+
+
 def damaged(node: Any) -> Iterator[Any]:
     """`node` with each one of its values, at any depth, replaced by a wrong one."""
     for key, value in members(node):
-        for wrong in [None, 1, "x", ["x"], {"x": []}, *damaged(value)]:
+        for wrong in [*WRONG_VALUES, *damaged(value)]:
             changed = copy.copy(node)
             changed[int(key) if isinstance(node, list) else key] = wrong
             yield changed

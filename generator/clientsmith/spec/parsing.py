@@ -70,7 +70,10 @@ def _yaml_error(error: yaml.YAMLError, content: bytes, name: str) -> InputError:
     else:
         line = content[: getattr(error, "position", 0)].count(b"\n") + 1
         place, problem = f"line {line}", str(error).splitlines()[0]
-    return InputError(f"{name}, {place}: {problem}. Correct the YAML there.")
+    remedy = "Correct the YAML there."
+    if "cannot start any token" in problem:
+        remedy = "Indent with spaces, not tabs, and quote text that starts with @ or `."
+    return InputError(f"{name}, {place}: {problem}. {remedy}")
 
 
 def _too_deep(place: str) -> InputError:

@@ -15,6 +15,8 @@ def servers(shapes: Shapes, holder: Json, pointer: str) -> list[Json]:
     address = host + path.rstrip("/")
     if "://" in host:
         return [{"url": address}]
-    schemes = [scheme.lower() for scheme in shapes.strings(holder, "schemes", pointer)]
+    schemes = [
+        scheme.strip().lower() for scheme in shapes.strings(holder, "schemes", pointer)
+    ]
     prefixes = [f"{scheme}:" for scheme in ("https", "http") if scheme in schemes]
     return [{"url": f"{prefix}//{address}"} for prefix in prefixes or [""]]
