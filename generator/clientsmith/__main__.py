@@ -1,0 +1,3 @@
+from clientsmith.cli import main
+
+main(prog_name="clientsmith")

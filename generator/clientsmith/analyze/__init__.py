@@ -1,0 +1,5 @@
+"""From a loaded spec to the IR."""
+
+from clientsmith.analyze.api import analyze
+
+__all__ = ["analyze"]

@@ -1,0 +1,162 @@
+"""The type of a body, for each of its media types."""
+
+import re
+from dataclasses import replace
+from typing import Any
+
+from clientsmith import ir, names
+from clientsmith.diagnostics import Diagnostics
+from clientsmith.ir import Scalar
+from clientsmith.models import keywords
+from clientsmith.models.flatten import Flattener
+from clientsmith.models.naming import as_text
+from clientsmith.models.nodes import Node, all_stated, last_with, name_at, stated
+from clientsmith.models.places import Place
+from clientsmith.spec import child
+from clientsmith_runtime import Part, Xml
+from clientsmith_runtime.operation import JSON
+from clientsmith_runtime.wire.media import essence, family
+
+_PREFERENCE = (
+    "json",
+    "form",
+    "multipart",
+    "xml",
+    "any",
+    "text",
+    "lines",
+    "events",
+    "binary",
+)
+# Unknown media types that, with an object's schema, turn out to be JSON.
+_PROBABLY_JSON = re.compile(
+    r"text/plain|.*json.*|application/(vnd|x)[.-](?!ms-|openxml).*|[^/]*"
+)
+
+
+def _rank(media_type: str) -> tuple[int, bool, bool]:
+    name = essence(media_type)
+    return _PREFERENCE.index(family(name)), "*" in name, name != JSON
+
+
+class ContentReader:
+    def __init__(self, flattener: Flattener) -> None:
+        self._flattener, self._nodes = flattener, flattener.nodes
+
+    def contents(
+        self, holder: dict[str, Any], pointer: str, place: Place, *, sent: bool
+    ) -> tuple[ir.Content, ...]:
+        """Those of a request body or a reply, the one to use by default first."""
+        found: list[ir.Content] = []
+        seen: list[tuple[Any, ir.Type]] = []
+        declared = holder.get("content") or {}
+        for media_type in sorted(declared, key=_rank):
+            media, at = declared[media_type], child(pointer, "content", media_type)
+            kind, is_sequence = family(media_type), family(media_type) in (
+                "lines",
+                "events",
+            )
+            key = "itemSchema" if is_sequence and "itemSchema" in media else "schema"
+            node = self._nodes.node(media.get(key), child(at, key))
+            if is_sequence:
+                node = self._one_of_sequence(
+                    node, kind == "events", key == "itemSchema"
+                )
+            own = place
+            if seen or is_sequence:
+                label = {"lines": "Line", "events": "Event"}.get(
+                    kind, names.capitalized(kind)
+                )
+                own = place.step(kind, place.label.removesuffix("Response") + label)
+            type_ = self._opaque(node, media_type, sent)
+            if type_ is None:
+                type_ = next((t for schema, t in seen if schema == node.schema), None)
+            if type_ is None:
+                type_ = self._flattener.type_of(node, own)
+                seen.append((node.schema, type_))
+            if kind != "multipart":
+                type_ = as_text(type_)
+            is_sequence &= type_ not in (Scalar.BYTES, Scalar.UPLOAD)
+            found.append(ir.Content(_sendable(media_type), type_, is_sequence))
+        return tuple(found)
+
+    def _one_of_sequence(self, node: Node, is_events: bool, is_item: bool) -> Node:
+        parts = self._nodes.parts([node])
+        if not is_item and (array := last_with(parts, "items")):
+            node = self._nodes.under(array, "items")
+            parts = self._nodes.parts([node])
+        properties = self._nodes.properties(parts)
+        if (
+            is_events
+            and "data" in properties
+            and properties.keys() <= {"data", "event", "id", "retry"}
+        ):
+            node = properties["data"][-1][1]  # the schema is of the event's envelope
+            if holder := last_with(self._nodes.parts([node]), "contentSchema"):
+                return self._nodes.under(holder, "contentSchema")
+            if any(last_with(parts, key) for key in ("oneOf", "anyOf")):
+                return Node({}, child(node.pointer, "varies"))
+        elif not is_events and not is_item and stated(parts, "type") == "string":
+            return (
+                node
+                if stated(parts, "format") == "binary"
+                else Node({}, child(node.pointer, "line"))
+            )
+        return node
+
+    def _opaque(self, node: Node, media_type: str, sent: bool) -> ir.Type | None:
+        """Text or bytes, where the body is not data that the schema describes."""
+        parts, kind = self._nodes.parts([node]), family(media_type)
+        types = keywords.json_types(parts, Diagnostics())
+        has_union = any(last_with(parts, key) for key in ("oneOf", "anyOf"))
+        is_data = has_union or bool(set(types) - {"string", "null"})
+        binary = Scalar.UPLOAD if sent else Scalar.BYTES
+        is_binary = stated(parts, "format") == "binary" or "file" in all_stated(
+            parts, "type"
+        )
+        if (is_binary and not is_data) or (kind == "multipart" and not sent):
+            return binary
+        if kind in ("text", "binary") and not (
+            is_data and _PROBABLY_JSON.fullmatch(essence(media_type))
+        ):
+            return Scalar.STRING if kind == "text" else binary
+        return Scalar.STRING if kind == "xml" and not is_data else None
+
+    def parts(self, body: dict[str, Any]) -> dict[str, Part]:
+        found: dict[str, Part] = {}
+        for media_type in sorted(body["content"], key=_rank, reverse=True):
+            encodings = body["content"][media_type].get("encoding")
+            if family(media_type) in ("form", "multipart") and isinstance(
+                encodings, dict
+            ):
+                found |= {
+                    n: _part(e) for n, e in encodings.items() if isinstance(e, dict)
+                }
+        return {name: part for name, part in found.items() if part != Part()}
+
+    def root_element(self, body: dict[str, Any], pointer: str) -> Xml | None:
+        for media_type, media in body["content"].items():
+            if family(media_type) == "xml":
+                at = child(pointer, "content", media_type, "schema")
+                node = self._nodes.node(media.get("schema"), at)
+                hint = self._nodes.xml(self._nodes.parts([node])) or Xml()
+                name = hint.name or name_at(node.schema.get("$ref", "#"))
+                return replace(hint, name=name) if name or hint.items else None
+        return None
+
+
+def _part(encoding: dict[str, Any]) -> Part:
+    texts = {key: value for key, value in encoding.items() if isinstance(value, str)}
+    explode = encoding.get("explode")
+    return Part(
+        content_type=(
+            _sendable(texts["contentType"]) if "contentType" in texts else None
+        ),
+        style=texts.get("style"),
+        explode=explode if isinstance(explode, bool) else None,
+    )
+
+
+def _sendable(media_type: str) -> str:
+    text = " ".join(media_type.split())
+    return JSON if "*" in text and family(text) == "json" else text or "*/*"

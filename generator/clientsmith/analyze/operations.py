@@ -1,0 +1,279 @@
+"""One operation: its parameters, body and replies."""
+
+import re
+from dataclasses import replace
+from http import HTTPStatus
+from typing import Any
+
+from clientsmith import ir, names
+from clientsmith.analyze.access import schemes, servers
+from clientsmith.analyze.contents import ContentReader
+from clientsmith.analyze.naming import argument_names
+from clientsmith.diagnostics import Diagnostics
+from clientsmith.ir import Scalar
+from clientsmith.manifest import Manifest
+from clientsmith.models.flatten import Flattener, describe
+from clientsmith.models.naming import as_text
+from clientsmith.models.nodes import Node, stated
+from clientsmith.models.places import Place
+from clientsmith.spec import Document, child, segments
+
+Json = dict[str, Any]
+_IDEMPOTENCY_KEY = re.compile(r"([\w-]+-)?idempotency[-_]?(key|token)", re.IGNORECASE)
+# The client sets these itself, so a caller never has to.
+_MANAGED_HEADERS = {
+    "accept",
+    "authorization",
+    "content-type",
+    "content-length",
+    "host",
+    "user-agent",
+}
+_STATUS_WORDS = {
+    "2XX": "Success",
+    "3XX": "Redirect",
+    "4XX": "Client",
+    "5XX": "Server",
+    "default": "",
+    # Python's phrases for these differ between its versions.
+    "413": "TooLarge",
+    "414": "UriTooLong",
+    "416": "Range",
+    "422": "Validation",
+    "500": "InternalServer",
+}
+
+
+class OperationReader:
+    def __init__(
+        self,
+        document: Document,
+        flattener: Flattener,
+        pins: Manifest,
+        diagnostics: Diagnostics,
+    ) -> None:
+        self._document, self._flattener, self._pins = document, flattener, pins
+        self._diagnostics = diagnostics
+        self._contents = ContentReader(flattener)
+        self._credentials = {
+            f"{location}:{name}".lower()
+            for scheme in schemes(document.data).values()
+            for location in ("header", "query", "cookie")
+            if (name := getattr(scheme, location))
+        }
+
+    def operation(
+        self, method: str, path: str, spec: Json, pointer: str, group: str, name: str
+    ) -> ir.Operation:
+        given = spec.get("operationId") or f"{group} {name}"
+        place = Place(f"{method} {path}", names.capitalized(given))
+        parameters = self._parameters(spec, pointer, place, path)
+        security, root = spec.get("security"), self._document.data
+        own_servers = servers(spec)
+        keys = (p.wire_name for p in parameters if p.location == "header")
+        return ir.Operation(
+            method=method,
+            path=path,
+            group=group,
+            name=name,
+            summary=spec.get("summary", "").strip(),
+            description=spec.get("description", "").strip(),
+            deprecated=spec.get("deprecated") is True,
+            parameters=parameters,
+            body=self._body(spec, pointer, place, "Request"),
+            replies=self._replies(spec, pointer, place, method),
+            reply_headers=self._reply_headers(spec, pointer, place),
+            security=None if security == (root.get("security") or None) else security,
+            servers=() if own_servers == servers(root) else own_servers,
+            idempotency_header=next(filter(_IDEMPOTENCY_KEY.fullmatch, keys), None),
+        )
+
+    def event_types(
+        self, method: str, name: str, spec: Json, pointer: str
+    ) -> list[ir.Type]:
+        """The payload of a webhook or callback."""
+        label = names.capitalized(spec.get("operationId") or name)
+        body = self._body(
+            spec, pointer, Place(pointer.removeprefix("#/"), label), "Payload"
+        )
+        return [content.type for content in body.contents] if body else []
+
+    def _follow(
+        self, node: Any, pointer: str, place: Place, noun: str
+    ) -> tuple[Json, str, Place]:
+        """What the spec shares under a name is named for that, not for its first user."""
+        target, at = self._document.follow(node, pointer)
+        keys = segments(at)
+        if len(keys) == 3 and keys[0] == "components":
+            label = names.capitalized(keys[2])
+            label = label if label[0].isupper() else noun + label
+            place = Place(at.removeprefix("#/components/"), label, fallback=noun)
+        return target, at, place
+
+    def _value(self, holder: Json, pointer: str) -> tuple[Node, str | None]:
+        """The schema of a parameter or header, and its media type if it has one."""
+        nodes, content = self._flattener.nodes, holder.get("content")
+        if "schema" in holder or not isinstance(content, dict) or not content:
+            return nodes.node(holder.get("schema"), child(pointer, "schema")), None
+        media_type, media = next(iter(content.items()))
+        at = child(pointer, "content", media_type, "schema")
+        return (
+            nodes.node(media.get("schema") if isinstance(media, dict) else None, at),
+            media_type,
+        )
+
+    def _parameters(
+        self, spec: Json, pointer: str, place: Place, path: str
+    ) -> tuple[ir.Parameter, ...]:
+        found = [
+            self._parameter(entry, child(pointer, "parameters", index), place)
+            for index, entry in enumerate(spec["parameters"])
+        ]
+        found.sort(
+            key=lambda p: (
+                path.find(f"{{{p.wire_name}}}") if p.location == "path" else len(path)
+            )
+        )
+        pinned = self._pins.operations.get(place.location, {}).get("arguments", {})
+        chosen = argument_names([parameter.key for parameter in found], pinned)
+        return tuple(replace(each, name=chosen[each.key]) for each in found)
+
+    def _parameter(self, entry: Json, pointer: str, owner: Place) -> ir.Parameter:
+        spec, _ = self._document.follow(entry, pointer)
+        name, location = spec["name"], spec["in"]
+        place = owner.step(f"{location}:{name}", owner.label + names.capitalized(name))
+        _, pointer, place = self._follow(entry, pointer, place, "Parameter")
+        node, media_type = self._value(spec, pointer)
+        kind = as_text(self._flattener.type_of(node, place))
+        parts = self._flattener.nodes.parts([node])
+        is_managed = f"{location}:{name}".lower() in self._credentials or (
+            location == "header"
+            and (
+                name.lower() in _MANAGED_HEADERS
+                or bool(_IDEMPOTENCY_KEY.fullmatch(name))
+            )
+        )
+        usual = "form" if location in ("query", "cookie") else "simple"
+        style, explode = spec.get("style", usual), spec.get("explode")
+        is_plain = isinstance(kind, Scalar | ir.Constants) and kind is not Scalar.ANY
+        explodes_anyway = style in ("form", "cookie")
+        says_nothing = (
+            is_plain or not isinstance(explode, bool) or explode == explodes_anyway
+        )
+        remarks = Node({"deprecated": spec.get("deprecated", False)}, pointer)
+        return ir.Parameter(
+            name="",
+            wire_name=name,
+            location=location,
+            type=kind,
+            required=spec["required"] and not is_managed,
+            description=describe([*parts, remarks], spec.get("description", "")),
+            default=stated(parts, "default"),
+            style=None if style == usual else style,
+            explode=None if says_nothing else explode,
+            allow_reserved=name.endswith("+")
+            or any(
+                spec.get(key) is True
+                for key in (
+                    "allowReserved",
+                    "x-ms-skip-url-encoding",
+                    "x-multi-segment",
+                )
+            ),
+            media_type=media_type,
+        )
+
+    def _body(
+        self, spec: Json, pointer: str, owner: Place, noun: str
+    ) -> ir.Body | None:
+        if "requestBody" not in spec:
+            return None
+        place = owner.step("body", owner.label + noun)
+        body, at, place = self._follow(
+            spec["requestBody"], child(pointer, "requestBody"), place, noun
+        )
+        return ir.Body(
+            contents=self._contents.contents(body, at, place, sent=True),
+            required=body.get("required") is True,
+            description=body.get("description", ""),
+            parts=self._contents.parts(body),
+            xml=self._contents.root_element(body, at),
+        )
+
+    def _replies(
+        self, spec: Json, pointer: str, owner: Place, method: str
+    ) -> tuple[ir.Reply, ...]:
+        declared = spec["responses"]
+        successes = _successes(declared)
+        replies = []
+        for status in sorted(declared):
+            is_success = status in successes
+            label = "" if successes[:1] == [status] else _status_words(status)
+            label += "Response" if is_success or status < "4" else "Error"
+            place = owner.step(status, owner.label + label)
+            reply, at, place = self._follow(
+                declared[status], child(pointer, "responses", status), place, "Response"
+            )
+            has_body = method != "HEAD" and status not in ("204", "205", "304")
+            contents = (
+                self._contents.contents(reply, at, place, sent=False)
+                if has_body
+                else ()
+            )
+            replies.append(ir.Reply(status, contents, is_success))
+        if method != "HEAD" and not any(r.contents for r in replies if r.is_success):
+            # Specs often say nothing of a body that the server does send.
+            anything = (ir.Content("*/*", Scalar.ANY),)
+            replies = [
+                (
+                    replace(r, contents=anything)
+                    if r.is_success and r.status not in ("204", "205")
+                    else r
+                )
+                for r in replies
+            ]
+        return tuple(replies)
+
+    def _reply_headers(self, spec: Json, pointer: str, owner: Place) -> ir.Type | None:
+        place = owner.step("headers", f"{owner.label}Headers")
+        fields: dict[str, ir.Field] = {}
+        for status in _successes(spec["responses"]):
+            reply, at = self._document.follow(
+                spec["responses"][status], child(pointer, "responses", status)
+            )
+            for name, entry in reply.get("headers", {}).items():
+                header, where = self._document.follow(entry, child(at, "headers", name))
+                node, _ = self._value(header, where)
+                if name.lower() not in (*fields, "content-type"):
+                    description = str(header.get("description") or "")
+                    fields[name.lower()] = ir.Field(
+                        name, self._header_type(node), description=description
+                    )
+        if not fields:
+            return None
+        return self._flattener.add_model(place, list(fields.values()), "")
+
+    def _header_type(self, node: Node) -> ir.Type:
+        """Numbers, booleans and lists of them. Dates in headers have other forms."""
+        parts = self._flattener.nodes.parts([node])
+        kind = str(stated(parts, "type"))
+        if kind == "array" and "items" in parts[-1].schema:
+            item = self._flattener.nodes.under(parts[-1], "items")
+            return ir.Array(self._header_type(item.without("items", "$ref")))
+        return (
+            Scalar[kind.upper()]
+            if kind in ("integer", "number", "boolean")
+            else Scalar.STRING
+        )
+
+
+def _successes(declared: Json) -> list[str]:
+    found = sorted(status for status in declared if status.startswith("2"))
+    return found or [status for status in declared if status == "default"]
+
+
+def _status_words(status: str) -> str:
+    phrase = next(
+        (s.phrase for s in HTTPStatus if str(s.value) == status), f"Status{status}"
+    )
+    return _STATUS_WORDS.get(status, names.capitalized(phrase))

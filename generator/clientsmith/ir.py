@@ -1,0 +1,333 @@
+"""An API as the templates see it: named, typed, and free of the spec's spellings."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from enum import Enum
+from typing import Any
+
+from clientsmith_runtime import Scheme, Server, Xml
+from clientsmith_runtime.operation import Part, Security
+
+
+class Scalar(Enum):
+    """Each value is the type's name in generated code."""
+
+    ANY = "Any"
+    NULL = "None"
+    STRING = "str"
+    INTEGER = "int"
+    NUMBER = "float"
+    BOOLEAN = "bool"
+    DATE = "dt.date"
+    DATETIME = "dt.datetime"
+    BYTES = "bytes"
+    UPLOAD = "Upload"
+    # The plain forms that an argument also takes.
+    JSON_OBJECT = "JsonObject"
+    ISO_TEXT = "IsoText"
+    RAW_BODY = "RawBody"
+
+
+@dataclass(frozen=True)
+class Constants:
+    texts: tuple[str, ...]
+    """The values as JSON text, in which 1 and true differ."""
+
+    @property
+    def values(self) -> list[Any]:
+        return [json.loads(text) for text in self.texts]
+
+
+@dataclass(frozen=True)
+class Array:
+    item: Type
+    is_argument: bool = False
+    """A Sequence or Mapping, which unlike a list or dict takes narrower items."""
+
+
+@dataclass(frozen=True)
+class Map:
+    item: Type
+    is_argument: bool = False
+
+
+@dataclass(frozen=True)
+class Limited:
+    item: Type
+    limits: tuple[tuple[str, Any], ...]
+    """JSON Schema keywords with their values."""
+
+
+@dataclass(frozen=True)
+class Union:
+    members: tuple[Type, ...]
+
+
+@dataclass(frozen=True)
+class Ref:
+    location: str
+    """Says where a definition stands in the spec, and outlives edits around it."""
+
+
+Type = Scalar | Constants | Array | Map | Limited | Union | Ref
+NEVER = Union(())
+
+
+def members(kind: Type) -> tuple[Type, ...]:
+    return kind.members if isinstance(kind, Union) else (kind,)
+
+
+def union(kinds: Iterable[Type]) -> Type:
+    """The simplest union of `kinds`: constants first and in one, None last."""
+    flat = dict.fromkeys(member for kind in kinds for member in members(kind))
+    if Scalar.ANY in flat:
+        return Scalar.ANY
+    if Scalar.NUMBER in flat:
+        flat.pop(Scalar.INTEGER, None)
+    texts = dict.fromkeys(t for k in flat if isinstance(k, Constants) for t in k.texts)
+    found: list[Type] = [Constants(tuple(texts))] if texts else []
+    found += [k for k in flat if k is not Scalar.NULL and not isinstance(k, Constants)]
+    found += [Scalar.NULL] if Scalar.NULL in flat else []
+    return found[0] if len(found) == 1 else Union(tuple(found))
+
+
+def leaves(kind: Type | None) -> Iterator[Scalar | Constants | Ref]:
+    if isinstance(kind, Union):
+        for member in kind.members:
+            yield from leaves(member)
+    elif isinstance(kind, Array | Map | Limited):
+        yield from leaves(kind.item)
+    elif kind is not None:
+        yield kind
+
+
+def with_leaves(kind: Type, change: Callable[[Type], Type]) -> Type:
+    if isinstance(kind, Union):
+        return union(with_leaves(member, change) for member in kind.members)
+    if isinstance(kind, Array | Map | Limited):
+        return replace(kind, item=with_leaves(kind.item, change))
+    return change(kind)
+
+
+@dataclass(frozen=True)
+class Field:
+    wire_name: str
+    type: Type
+    required: bool = False
+    read_only: bool = False
+    write_only: bool = False
+    deprecated: bool = False
+    description: str = ""
+    name: str = ""
+
+
+@dataclass(frozen=True)
+class Tags:
+    """A discriminator."""
+
+    key: str
+    variants: tuple[tuple[str, Type], ...]
+    default: Type | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Definition:
+    """A class or, if `alias` is set, a name for another type."""
+
+    location: str
+    name: str = ""
+    module: str = ""
+    description: str = ""
+    alias: Type | None = None
+    fields: tuple[Field, ...] = ()
+    """All of them, inherited or not."""
+    base: str | None = None
+    additional: Type | None = None
+    tags: Tags | None = None
+    xml: Xml | None = None
+    same_as: str | None = None
+    """An identical class elsewhere, for which this is only another name."""
+
+    def expressions(self) -> list[Type]:
+        """The types that are evaluated when its module runs, not only annotations."""
+        tags = self.tags or Tags("", ())
+        kinds = [
+            self.alias,
+            self.additional,
+            tags.default,
+            *dict(tags.variants).values(),
+        ]
+        return [kind for kind in kinds if kind is not None]
+
+    def types(self) -> list[Type]:
+        base = [Ref(self.base)] if self.base else []
+        return [*base, *(each.type for each in self.fields), *self.expressions()]
+
+
+Definitions = Mapping[str, Definition]
+
+
+def references(kinds: Iterable[Type | None]) -> list[str]:
+    found = (leaf for kind in kinds for leaf in leaves(kind))
+    return list(dict.fromkeys(ref.location for ref in found if isinstance(ref, Ref)))
+
+
+def options(kind: Type, definitions: Definitions) -> list[Type]:
+    """What `kind` can be, seen through unions, limits and aliases."""
+    if isinstance(kind, Union):
+        return [each for m in kind.members for each in options(m, definitions)]
+    if isinstance(kind, Limited):
+        return options(kind.item, definitions)
+    alias = definitions[kind.location].alias if isinstance(kind, Ref) else None
+    return [kind] if alias is None else options(alias, definitions)
+
+
+@dataclass(frozen=True)
+class ModelModule:
+    name: str
+    definitions: tuple[Definition, ...]
+    """In the order that they are written."""
+    imported: tuple[Definition, ...]
+    deferred: tuple[Definition, ...]
+    """From other modules, and imported only when a value is met."""
+    ahead: tuple[Definition, ...]
+    """Its own, used above the place that defines them."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Parameter:
+    name: str
+    wire_name: str
+    location: str
+    type: Type
+    required: bool
+    description: str = ""
+    default: Any = None
+    style: str | None = None
+    explode: bool | None = None
+    allow_reserved: bool = False
+    media_type: str | None = None
+
+    @property
+    def key(self) -> str:
+        return f"{self.location}:{self.wire_name}"
+
+
+@dataclass(frozen=True)
+class Content:
+    media_type: str
+    type: Type
+    """For a sequence of events or lines, the type of one."""
+    is_sequence: bool = False
+
+    @property
+    def whole(self) -> Type:
+        return Array(self.type) if self.is_sequence else self.type
+
+
+@dataclass(frozen=True, kw_only=True)
+class Body:
+    contents: tuple[Content, ...]
+    """The default comes first."""
+    required: bool
+    description: str = ""
+    parts: Mapping[str, Part] = field(default_factory=dict)
+    xml: Xml | None = None
+
+    @property
+    def type(self) -> Type:
+        """Another media type that has no schema is no reason to accept anything."""
+        first, *others = (content.whole for content in self.contents)
+        return union([first, *(kind for kind in others if kind is not Scalar.ANY)])
+
+
+@dataclass(frozen=True)
+class Reply:
+    status: str
+    contents: tuple[Content, ...]
+    is_success: bool
+
+    @property
+    def type(self) -> Type:
+        return self.contents[0].whole if self.contents else Scalar.NULL
+
+
+@dataclass(frozen=True, kw_only=True)
+class Operation:
+    method: str
+    path: str
+    group: str
+    name: str
+    summary: str = ""
+    description: str = ""
+    deprecated: bool = False
+    parameters: tuple[Parameter, ...] = ()
+    """Those in the path come first, in its order."""
+    body: Body | None = None
+    replies: tuple[Reply, ...] = ()
+    reply_headers: Type | None = None
+    security: Security | None = None
+    """None where it is the API's."""
+    servers: tuple[Server, ...] = ()
+    idempotency_header: str | None = None
+
+    @property
+    def key(self) -> str:
+        return f"{self.method} {self.path}"
+
+    @property
+    def full_name(self) -> str:
+        return f"{self.group}.{self.name}"
+
+    @property
+    def result(self) -> Type:
+        return union([r.type for r in self.replies if r.is_success] or [Scalar.ANY])
+
+    @property
+    def error(self) -> Type:
+        found = [r.type for r in self.replies if r.contents and not r.is_success]
+        typed = [kind for kind in found if kind is not Scalar.ANY]
+        return union(typed or [Scalar.ANY])
+
+    @property
+    def record(self) -> Type | None:
+        """The type of one event or line, for a reply that can be streamed as such."""
+        found = (c for r in self.replies if r.is_success for c in r.contents)
+        return next((content.type for content in found if content.is_sequence), None)
+
+    def types(self) -> list[Type]:
+        holders: list[Reply | Body] = [
+            *self.replies,
+            *([self.body] if self.body else []),
+        ]
+        found = [content.type for holder in holders for content in holder.contents]
+        found += [parameter.type for parameter in self.parameters]
+        return found + ([self.reply_headers] if self.reply_headers else [])
+
+
+@dataclass(frozen=True)
+class Group:
+    name: str
+    class_name: str
+    description: str
+    operations: tuple[Operation, ...]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Api:
+    title: str
+    version: str
+    description: str
+    servers: tuple[Server, ...]
+    schemes: Mapping[str, Scheme]
+    security: Security | None
+    groups: tuple[Group, ...]
+    definitions: Definitions
+    """By location."""
+
+    @property
+    def operations(self) -> list[Operation]:
+        return [operation for group in self.groups for operation in group.operations]

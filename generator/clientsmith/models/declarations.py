@@ -1,0 +1,161 @@
+"""Types as pydantic declarations, written by datamodel-code-generator.
+
+It gets each distinct field once, as a flat schema in which numbered blanks stand for
+names and strings. So it chooses no name, and no text from a spec passes through it.
+"""
+
+import json
+import re
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from typing import Any
+
+import datamodel_code_generator as codegen
+
+from clientsmith import ir
+from clientsmith.ir import Scalar
+
+_JSON_TYPES = {
+    Scalar.NULL: ["null"],
+    Scalar.STRING: ["string"],
+    Scalar.INTEGER: ["integer"],
+    Scalar.NUMBER: ["integer", "number"],  # a float alone would round large integers
+    Scalar.BOOLEAN: ["boolean"],
+}
+_TOKEN = re.compile(r"Blank(\d+)|'blank(\d+)'|'alias-\d+'|\b[A-Za-z]\w*\b(?!=)")
+_FIELDS_PER_CLASS = 50
+
+
+@dataclass(frozen=True)
+class Slot:
+    """A field, an argument or a bare type."""
+
+    type: ir.Type
+    optional: bool = False
+    alias: str | None = None
+    deprecated: bool = False
+
+
+class Declarations:
+    def __init__(self) -> None:
+        self._forms: dict[Slot, tuple[str, list[Any]]] = {}
+        self._written: dict[str, str] = {}
+
+    def prepare(self, slots: Iterable[Slot]) -> None:
+        """Have many written at once, which is much faster than one by one."""
+        pending = list(slots)
+        forms: dict[str, None] = {}
+        for slot in pending:
+            if slot not in self._forms:
+                form, blanks = self._forms[slot] = _form(slot)
+                pending += [Slot(b) for b in blanks if isinstance(b, ir.Limited)]
+                if form not in self._written:
+                    forms[form] = None
+        if forms:
+            self._written |= _generate(list(forms))
+
+    def text(
+        self, slot: Slot, spell: Callable[[Any], str], quote: Callable[[str], str]
+    ) -> str:
+        """The annotation. `spell` gets each Ref, and each name that needs an import."""
+        if slot not in self._forms:
+            self.prepare([slot])
+        form, blanks = self._forms[slot]
+        abstract = (
+            {"list": "Sequence", "dict": "Mapping"} if _is_argument(slot.type) else {}
+        )
+
+        def fill(token: re.Match[str]) -> str:
+            if token[2]:
+                return quote(blanks[int(token[2])])
+            if not token[1]:
+                is_alias = token[0].startswith("'")
+                return (
+                    quote(slot.alias or "")
+                    if is_alias
+                    else spell(abstract.get(token[0], token[0]))
+                )
+            blank = blanks[int(token[1])]
+            if isinstance(blank, ir.Limited):
+                return self.text(Slot(blank), spell, quote)
+            return spell(blank.value if isinstance(blank, Scalar) else blank)
+
+        return _TOKEN.sub(fill, self._written[form])
+
+
+def _is_argument(kind: ir.Type) -> bool:
+    kinds = [k.item if isinstance(k, ir.Limited) else k for k in ir.members(kind)]
+    return any(isinstance(k, ir.Array | ir.Map) and k.is_argument for k in kinds)
+
+
+def _form(slot: Slot) -> tuple[str, list[Any]]:
+    blanks: list[Any] = []
+
+    def blank(value: Any) -> int:
+        blanks.append(value)
+        return len(blanks) - 1
+
+    def schema(kind: ir.Type) -> dict[str, Any]:
+        if kind is Scalar.ANY:
+            return {}
+        if isinstance(kind, Scalar) and kind in _JSON_TYPES:
+            return {"type": _JSON_TYPES[kind]}
+        if isinstance(kind, ir.Constants):
+            return {
+                "enum": [
+                    f"blank{blank(v)}" if isinstance(v, str) else v for v in kind.values
+                ]
+            }
+        if isinstance(kind, ir.Array):
+            return {"type": ["array"], "items": schema(kind.item)}
+        if isinstance(kind, ir.Map):
+            return {"type": ["object"], "additionalProperties": schema(kind.item)}
+        if isinstance(kind, ir.Union):
+            return {"anyOf": [schema(member) for member in kind.members]}
+        # Limits below the top of a field would become classes, so they are blanks too.
+        return {"$ref": f"#/$defs/Blank{blank(kind)}"}
+
+    first, *others = ir.members(slot.type)
+    if isinstance(first, ir.Limited) and others in ([], [Scalar.NULL]):
+        whole = schema(first.item) | dict(first.limits)
+        whole["type"] = whole["type"] + ["null"] * len(others)
+        if "pattern" in whole:
+            whole["pattern"] = f"blank{blank(whole['pattern'])}"
+    else:
+        whole = schema(slot.type)
+    if slot.deprecated:
+        whole["deprecated"] = True
+    return json.dumps([whole, slot.optional, slot.alias is not None]), blanks
+
+
+def _unwrapped(schema: dict[str, Any]) -> dict[str, Any]:
+    kinds = schema.get("type", ())
+    return {**schema, "type": kinds[0]} if len(kinds) == 1 else schema
+
+
+def _generate(forms: list[str]) -> dict[str, str]:
+    needed = sorted({int(n) for form in forms for n in re.findall(r"Blank(\d+)", form)})
+    stub = {"type": "object", "properties": {"stub": {}}}
+    classes: dict[str, Any] = {f"Blank{number}": stub for number in needed}
+    for number, form in enumerate(forms):
+        schema, optional, has_alias = json.loads(form, object_hook=_unwrapped)
+        empty = {"type": "object", "properties": {}, "required": []}
+        model = classes.setdefault(f"Fields{number // _FIELDS_PER_CLASS}", empty)
+        key = f"alias-{number}" if has_alias else f"plain_{number}"
+        model["properties"][key] = schema
+        model["required"] += [] if optional else [key]
+    source = codegen.generate(
+        {"$defs": classes},
+        input_file_type=codegen.InputFileType.JsonSchema,
+        output_model_type=codegen.DataModelType.PydanticV2BaseModel,
+        target_python_version=codegen.PythonVersion.PY_311,
+        enum_field_as_literal=codegen.LiteralType.All,
+        use_annotated=True,
+        field_constraints=True,
+        skip_root_model=True,
+        formatters=[],
+    )
+    lines = re.findall(
+        r"^    (?:alias|plain)_(\d+): (.*?)(?: = None)?$", str(source), re.M
+    )
+    return {forms[int(number)]: annotation for number, annotation in lines}

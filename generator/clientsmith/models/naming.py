@@ -1,0 +1,148 @@
+"""Drafts to definitions: names for classes, fields and modules, and base classes."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+
+from clientsmith import ir, names
+from clientsmith.ir import Scalar
+from clientsmith.manifest import Manifest
+from clientsmith.models.places import Draft
+from clientsmith.models.sharing import twins
+
+# Spelled out, not read from pydantic: its next version must not rename a field.
+_RESERVED_FIELDS = frozenset("""
+    bool bytes dict dt float int list str mro register to_dict from_dict
+    construct copy from_orm json parse_file parse_obj parse_raw schema schema_json
+    update_forward_refs validate model_computed_fields model_config model_construct
+    model_copy model_dump model_dump_json model_extra model_fields model_fields_set
+    model_json_schema model_parametrized_name model_post_init model_rebuild
+    model_validate model_validate_json model_validate_strings
+    """.split())  # noqa: SIM905
+
+
+def finish(
+    drafts: Mapping[str, Draft],
+    used: Iterable[ir.Type],
+    uploads: Iterable[ir.Type],
+    pins: Manifest,
+) -> dict[str, ir.Definition]:
+    """The definitions that `used` reaches. `uploads` are the multipart bodies."""
+    definitions = {
+        location: _with_field_names(draft.definition, pins)
+        for location, draft in drafts.items()
+    }
+    with_files = reached(definitions, uploads)
+    for location in definitions.keys() - with_files:
+        definitions[location] = _without_files(definitions[location])
+    for location, draft in drafts.items():
+        bases = (b for b in draft.bases if _can_inherit(location, b, definitions))
+        definitions[location] = replace(definitions[location], base=next(bases, None))
+
+    class_names = _class_names(drafts, pins)
+    modules = _module_names(drafts, class_names, pins)
+    kept = reached(definitions, used)
+    definitions = {
+        location: replace(
+            definition, name=class_names[location], module=modules[location]
+        )
+        for location, definition in definitions.items()
+        if location in kept
+    }
+    for location, twin in twins(definitions, drafts, pins).items():
+        definitions[location] = replace(definitions[location], same_as=twin)
+    return definitions
+
+
+def reached(definitions: ir.Definitions, roots: Iterable[ir.Type]) -> set[str]:
+    pending = ir.references(roots)
+    found = set(pending)
+    while pending:
+        fresh = set(ir.references(definitions[pending.pop()].types())) - found
+        found |= fresh
+        pending += fresh
+    return found
+
+
+def _with_field_names(definition: ir.Definition, pins: Manifest) -> ir.Definition:
+    wishes = {f.wire_name: _field_wishes(f.wire_name) for f in definition.fields}
+    pinned = pins.field_names(definition.location)
+    chosen = names.Namespace(_RESERVED_FIELDS).assign(wishes, pinned)
+    fields = tuple(replace(f, name=chosen[f.wire_name]) for f in definition.fields)
+    return replace(definition, fields=fields)
+
+
+def _field_wishes(wire_name: str) -> list[str]:
+    name = names.snake(wire_name)
+    return [name] if wire_name[:1].isalnum() else [name, f"{name}_"]  # id and _id
+
+
+def as_text(kind: ir.Type) -> ir.Type:
+    """Outside a multipart body, a binary string is only a string."""
+    if Scalar.UPLOAD not in ir.leaves(kind):
+        return kind
+    return ir.with_leaves(kind, lambda k: Scalar.STRING if k is Scalar.UPLOAD else k)
+
+
+def _without_files(definition: ir.Definition) -> ir.Definition:
+    if all(as_text(kind) is kind for kind in definition.types()):
+        return definition
+    return replace(
+        definition,
+        fields=tuple(replace(f, type=as_text(f.type)) for f in definition.fields),
+        alias=definition.alias and as_text(definition.alias),
+        additional=definition.additional and as_text(definition.additional),
+    )
+
+
+def _can_inherit(location: str, base: str, definitions: ir.Definitions) -> bool:
+    ancestor: str | None = base
+    while ancestor and ancestor != location:
+        ancestor = definitions[ancestor].base
+    own = {field.wire_name: field.name for field in definitions[location].fields}
+    agree = all(own.get(f.wire_name) == f.name for f in definitions[base].fields)
+    return ancestor is None and definitions[base].alias is None and agree
+
+
+def _class_names(drafts: Mapping[str, Draft], pins: Manifest) -> dict[str, str]:
+    space = names.Namespace(separator="")
+    chosen = space.keep({k: entry["name"] for k, entry in pins.models.items()}, drafts)
+
+    def rank(location: str) -> tuple[bool, bool]:
+        draft = drafts[location]
+        as_written = (
+            draft.is_named and names.pascal(draft.place.label) == draft.place.label
+        )
+        return not draft.is_named, not as_written
+
+    for location in sorted(drafts, key=rank):  # a parent precedes its children
+        if location not in chosen:
+            place = drafts[location].place
+            name = names.pascal(
+                _joined(chosen.get(place.parent or "", ""), place.label)
+            )
+            chosen[location] = space.claim(name, name + place.fallback)
+    return chosen
+
+
+def _joined(parent: str, label: str) -> str:
+    """Pet and PetOwner give PetOwner."""
+    repeats = label.startswith(parent) and label[len(parent) :][:1].isupper()
+    return label if repeats else parent + label
+
+
+def _module_names(
+    drafts: Mapping[str, Draft], class_names: Mapping[str, str], pins: Manifest
+) -> dict[str, str]:
+    """A definition shares the module of the outermost one that it is part of."""
+    wishes = {
+        location: [names.snake(class_names[location])]
+        for location, draft in drafts.items()
+        if draft.place.parent is None
+    }
+    pinned = {location: entry["module"] for location, entry in pins.models.items()}
+    reserved = names.DEVICE_FILES | {"import_on_first_use"}
+    modules = names.Namespace(reserved, fold=True).assign(wishes, pinned)
+    for location, draft in drafts.items():
+        if draft.place.parent:
+            modules[location] = modules[draft.place.parent]
+    return modules

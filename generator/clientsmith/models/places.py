@@ -1,0 +1,43 @@
+"""Where a schema is used, which gives its class a location and a name."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+from clientsmith import ir, names
+
+
+@dataclass(frozen=True)
+class Place:
+    location: str
+    label: str
+    """The name, or what is added to the parent's name."""
+    parent: str | None = None
+    fallback: str = "Object"
+    """Added to the name if that is taken."""
+
+    @staticmethod
+    def inside(parent: str, step: str, label: str) -> Place:
+        return Place(f"{parent} > {step}", label, parent)
+
+    def step(self, step: str, label: str) -> Place:
+        return Place(f"{self.location} > {step}", label, self.parent)
+
+    def item(self) -> Place:
+        stem = self.label if self.parent else self.label.removesuffix("Response")
+        single = names.singular(stem) if self.parent else None
+        return self.step("[]", single or f"{stem}Item")
+
+    def value(self) -> Place:
+        return self.step("{}", f"{self.label}Value")
+
+
+@dataclass
+class Draft:
+    """A definition that has no name yet."""
+
+    place: Place
+    definition: ir.Definition
+    is_named: bool = False
+    """Whether the spec itself gives it a name."""
+    bases: list[str] = field(default_factory=list)

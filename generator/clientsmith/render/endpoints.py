@@ -1,0 +1,198 @@
+"""The statements of an endpoint's module."""
+
+from dataclasses import replace
+
+from clientsmith import ir
+from clientsmith.ir import Scalar
+from clientsmith.models.declarations import Slot
+from clientsmith.render import python
+from clientsmith.render.python import Code, call, literal, mapping, statement
+from clientsmith.render.scope import Scope
+from clientsmith_runtime.operation import JSON
+from clientsmith_runtime.wire.media import family
+
+_LOCATIONS = {"querystring": "QueryString"}
+
+
+def as_argument(
+    kind: ir.Type, definitions: ir.Definitions, inside: tuple[str, ...] = ()
+) -> ir.Type:
+    """`kind`, or its plain JSON form."""
+    if isinstance(kind, ir.Union):
+        found = ir.members(
+            ir.union(as_argument(m, definitions, inside) for m in kind.members)
+        )
+        return ir.union(
+            sorted(found, key=lambda m: m in (Scalar.JSON_OBJECT, Scalar.ISO_TEXT))
+        )
+    if isinstance(kind, ir.Limited):
+        return replace(kind, item=as_argument(kind.item, definitions, inside))
+    if isinstance(kind, ir.Array | ir.Map):
+        item = as_argument(kind.item, definitions, inside)
+        # A string would pass for a Sequence[str].
+        is_exact = isinstance(item, Scalar) and item is not Scalar.NUMBER
+        return replace(kind, item=item, is_argument=not is_exact)
+    if kind in (Scalar.DATE, Scalar.DATETIME):
+        return ir.union([kind, Scalar.ISO_TEXT])
+    if isinstance(kind, ir.Ref) and kind.location not in inside:
+        definition = definitions[kind.location]
+        if definition.alias is None or definition.tags:
+            return ir.union([kind, Scalar.JSON_OBJECT])
+        wider = as_argument(definition.alias, definitions, (*inside, kind.location))
+        added = set(ir.members(wider)) - set(ir.members(definition.alias))
+        return ir.union([kind, *added]) if added <= {Scalar.JSON_OBJECT} else wider
+    return kind
+
+
+def arguments(
+    operation: ir.Operation, definitions: ir.Definitions
+) -> list[tuple[str, ir.Type, bool]]:
+    """The name and type of each argument, and whether it is required."""
+    found = [
+        (p.name, as_argument(p.type, definitions), p.required)
+        for p in operation.parameters
+    ]
+    if body := operation.body:
+        kind = as_argument(body.type, definitions)
+        raw = [] if Scalar.UPLOAD in ir.members(kind) else [Scalar.RAW_BODY]
+        in_path = sum(p.location == "path" for p in operation.parameters)
+        found.insert(in_path, ("body", ir.union([kind, *raw]), body.required))
+    return [
+        (name, kind if required else ir.union([kind, Scalar.NULL]), required)
+        for name, kind, required in found
+    ]
+
+
+def slots(operation: ir.Operation, definitions: ir.Definitions) -> list[Slot]:
+    kinds = [kind for _, kind, _ in arguments(operation, definitions)]
+    return [
+        Slot(k) for k in (*kinds, *operation.types(), operation.result, operation.error)
+    ]
+
+
+class EndpointCode:
+    def __init__(self, operation: ir.Operation, scope: Scope) -> None:
+        self._operation, self._scope = operation, scope
+        self._arguments = arguments(operation, scope.api.definitions)
+
+    def operation(self) -> str:
+        operation, scope = self._operation, self._scope
+        parameters = [
+            (each.name, self._parameter(each)) for each in operation.parameters
+        ]
+        replies = [
+            (
+                int(reply.status) if reply.status.isdigit() else reply.status,
+                self._reply(reply),
+            )
+            for reply in operation.replies
+            if reply.contents or reply.is_success
+        ]
+        code = call(
+            f"OPERATION = {scope.name('Operation')}",
+            literal(operation.method),
+            literal(operation.path),
+            parameters=mapping(parameters) if parameters else None,
+            body=self._body(operation.body) if operation.body else None,
+            responses=mapping(replies) if replies else None,
+            reply_headers=(
+                scope.annotation(operation.reply_headers)
+                if operation.reply_headers
+                else None
+            ),
+            security=(
+                None if operation.security is None else literal(operation.security)
+            ),
+            servers=scope.literal(operation.servers) if operation.servers else None,
+            idempotency_header=_given(operation.idempotency_header),
+            deprecated=_given(operation.deprecated or None),
+        )
+        return statement(code)
+
+    def _parameter(self, parameter: ir.Parameter) -> Code:
+        return call(
+            self._scope.name(
+                _LOCATIONS.get(parameter.location, parameter.location.title())
+            ),
+            literal(parameter.wire_name),
+            style=_given(parameter.style),
+            explode=_given(parameter.explode),
+            allow_reserved=_given(parameter.allow_reserved or None),
+            media_type=_given(parameter.media_type),
+        )
+
+    def _body(self, body: ir.Body) -> Code:
+        return call(
+            self._scope.name("Body"),
+            *map(
+                literal, dict.fromkeys(content.media_type for content in body.contents)
+            ),
+            required=None if body.required else "False",
+            parts=self._scope.literal(body.parts) if body.parts else None,
+            xml=self._scope.literal(body.xml) if body.xml else None,
+        )
+
+    def _reply(self, reply: ir.Reply) -> Code:
+        if not reply.contents:
+            return "None"
+        first = reply.contents[0]
+        kinds = {first.media_type: first.type}
+        for other in reply.contents[1:]:
+            # The runtime reads the same type from JSON or XML without being told.
+            if other.type != first.type or family(other.media_type) not in (
+                "json",
+                "xml",
+            ):
+                kinds.setdefault(other.media_type, other.type)
+        if list(kinds) == [JSON]:
+            return self._scope.annotation(first.type)
+        return mapping(
+            (name, self._scope.annotation(kind)) for name, kind in kinds.items()
+        )
+
+    def signature(self) -> str:
+        operation, scope = self._operation, self._scope
+        items = [
+            f"{name}: {scope.annotation(kind)}{'' if required else ' = None'}"
+            for name, kind, required in self._arguments
+        ]
+        in_path = sum(p.location == "path" for p in operation.parameters)
+        if len(items) > in_path:
+            items.insert(in_path, "*")
+        kinds = [operation.result, operation.error]
+        if operation.reply_headers or operation.record:
+            kinds.append(operation.reply_headers or Scalar.NULL)
+        kinds += [operation.record] if operation.record else []
+        returned = f"{scope.name('Call')}[{', '.join(map(scope.annotation, kinds))}]"
+        return statement(
+            python.brackets(f"def {operation.name}(", items, f") -> {returned}:")
+        )
+
+    def docstring(self) -> str:
+        operation = self._operation
+        summary, description = operation.summary, operation.description
+        if description.startswith(summary.rstrip(".")):
+            summary = ""
+        paragraphs = [summary, description, "Deprecated." * operation.deprecated]
+        text = "\n\n".join(filter(None, paragraphs)) or operation.key
+        described = {each.name: each.description for each in operation.parameters}
+        described["body"] = operation.body.description if operation.body else ""
+        lines = [
+            f"    {line}".rstrip()
+            for name, _, _ in self._arguments
+            if described[name].strip()
+            for line in python.wrapped(
+                f"{name}: {described[name].strip()}", python.WIDTH - 8, python.INDENT
+            )
+        ]
+        return python.docstring(
+            "\n".join([text, "", "Args:", *lines] if lines else [text]), 1
+        )
+
+    def body(self) -> str:
+        passed = [f"{name}={name}" for name, _, _ in self._arguments]
+        return statement(python.brackets("return OPERATION.call(", passed, ")"), 1)
+
+
+def _given(value: object) -> Code | None:
+    return None if value is None else literal(value)

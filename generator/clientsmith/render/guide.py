@@ -1,0 +1,95 @@
+"""What a client's README and the generator's summary tell a new user."""
+
+import re
+
+from clientsmith import ir, names
+from clientsmith.ir import Scalar
+from clientsmith.render.python import quote
+from clientsmith_runtime import Scheme
+from clientsmith_runtime.request import origin_of
+
+_SAMPLES = {
+    Scalar.INTEGER: "1",
+    Scalar.NUMBER: "1",
+    Scalar.BOOLEAN: "True",
+    Scalar.DATE: '"2030-01-31"',
+    Scalar.DATETIME: '"2030-01-31T12:00:00Z"',
+}
+
+
+def markdown(text: str) -> str:
+    """One line of text that Markdown shows as it is."""
+    return re.sub(r"([\\`*\[\]<>|&]|(?<!\w)_|_(?!\w))", r"\\\1", _one_line(text))
+
+
+def code_span(text: str) -> str:
+    text = _one_line(text).replace("|", "\\|")
+    fence = "`" * (1 + max(map(len, re.findall("`+", text)), default=0))
+    return f"{fence} {text} {fence}" if "`" in text else f"`{text}`"
+
+
+def _one_line(text: str) -> str:
+    return "".join(filter(str.isprintable, " ".join(text.split())))
+
+
+def env_prefix(package: str) -> str:
+    return names.snake(package).upper()
+
+
+def credential(scheme: Scheme) -> str | None:
+    """The code that makes a credential for `scheme`."""
+    if scheme.kind == "apiKey":
+        return 'auth.ApiKey("KEY")'
+    if scheme.kind == "basic":
+        return 'auth.Basic("USER", "PASSWORD")'
+    return None if scheme.kind in ("other", "digest") else 'auth.Bearer("TOKEN")'
+
+
+def first_call(api: ir.Api, package: str) -> str:
+    """A program that makes the simplest call that only reads."""
+    options = []
+    url = api.servers[0].url if api.servers else ""
+    if not origin_of(re.sub(r"\{.*?\}", "1", url)):
+        options.append(
+            f"base_url={quote('https://HOST/' + url.strip('/'))}".replace('/"', '"')
+        )
+    found = next(filter(None, map(credential, api.schemes.values())), None)
+    options += [f"auth={found}"] if found else []
+    operation = min(api.operations, key=_effort, default=None)
+    line = 'client.request("GET", "/").status'
+    if operation:
+        given = [
+            ("" if each.location == "path" else f"{each.name}=")
+            + _sample(each.type, api)
+            for each in operation.parameters
+            if each.required
+        ]
+        given += ["body=..."] if operation.body and operation.body.required else []
+        line = f"client.{operation.full_name}({', '.join(given)})"
+    return (
+        f"from {package} import Client{', auth' if found else ''}\n\n"
+        f"with Client({', '.join(options)}) as client:\n"
+        f"    print({line})"
+    )
+
+
+def _effort(operation: ir.Operation) -> tuple[object, ...]:
+    required = sum(parameter.required for parameter in operation.parameters)
+    is_dull = not ir.references([operation.result])
+    return (
+        operation.method != "GET",
+        operation.deprecated,
+        required,
+        is_dull,
+        len(operation.path),
+    )
+
+
+def _sample(kind: ir.Type, api: ir.Api) -> str:
+    kind = ir.options(kind, api.definitions)[0]
+    if isinstance(kind, ir.Constants):
+        value = kind.values[0]
+        return quote(value) if isinstance(value, str) else repr(value)
+    if isinstance(kind, Scalar):
+        return _SAMPLES.get(kind, '"..."')
+    return "[...]" if isinstance(kind, ir.Array) else "{...}"

@@ -1,0 +1,121 @@
+"""The statements of a module of models."""
+
+from clientsmith import ir
+from clientsmith.ir import Scalar
+from clientsmith.models.declarations import Slot
+from clientsmith.models.modules import own_fields
+from clientsmith.render import python
+from clientsmith.render.python import Code, call, literal, mapping, statement
+from clientsmith.render.scope import Scope, import_line
+
+
+def field_slot(field: ir.Field) -> Slot:
+    optional = not field.required or (field.write_only and not field.read_only)
+    alias = None if field.name == field.wire_name else field.wire_name
+    is_open = field.type is Scalar.ANY
+    return Slot(field.type, optional and not is_open, alias, field.deprecated)
+
+
+def slots(definition: ir.Definition) -> list[Slot]:
+    return [*map(field_slot, definition.fields), *map(Slot, definition.expressions())]
+
+
+class ModelCode:
+    def __init__(self, module: ir.ModelModule, scope: Scope) -> None:
+        self._module, self._scope = module, scope
+        self._definitions = scope.api.definitions
+        for other in module.imported:
+            scope.add_import(f".{other.module}", other.name)
+
+    @property
+    def looks_ahead(self) -> bool:
+        """Whether an annotation names a class that is not defined at that point."""
+        return any(
+            location
+            in (each.location, *(ahead.location for ahead in self._module.ahead))
+            for each in self._module.definitions
+            for location in map(
+                self._written, ir.references(f.type for f in each.fields)
+            )
+        )
+
+    def _written(self, location: str) -> str:
+        return self._definitions[location].same_as or location
+
+    @property
+    def unchecked(self) -> list[str]:
+        """The mypy errors that the schemas make unavoidable here."""
+        codes = set()
+        ahead = {each.location for each in self._module.ahead}
+        for each in self._module.definitions:
+            inherited = self._definitions[each.base].fields if each.base else ()
+            if len(self.fields(each)) + len(inherited) > len(each.fields):
+                codes.add("assignment")  # a child may give a field any other type
+            if ahead & set(map(self._written, ir.references(each.expressions()))):
+                codes.add("used-before-def")
+        return sorted(codes)
+
+    def deferred_imports(self) -> list[str]:
+        by_module: dict[str, list[str]] = {}
+        for other in self._module.deferred:
+            by_module.setdefault(other.module, []).append(other.name)
+        return [
+            import_line(f".{name}", by_module[name], 1) for name in sorted(by_module)
+        ]
+
+    def stand_in(self, other: ir.Definition) -> str:
+        function = f"{other.name} = {self._scope.name('forward')}"
+        return statement(call(function, "__name__", literal(other.name)), 1)
+
+    def heading(self, model: ir.Definition) -> str:
+        base = ir.Ref(model.base) if model.base else "Model"
+        return statement(f"class {model.name}({self._scope.name(base)}):")
+
+    def fields(self, model: ir.Definition) -> list[ir.Field]:
+        return own_fields(model, self._definitions)
+
+    def field(self, field: ir.Field) -> str:
+        scope = self._scope
+        text = scope.annotation(field_slot(field))
+        if not field.required:
+            text += " = None"
+        elif field.read_only:
+            text = f"{scope.name('ReadOnly')}[{text}] = {scope.name('ABSENT')}"
+        elif field.write_only:
+            text = f"{scope.name('WriteOnly')}[{text}] = None"
+        return statement(f"{field.name}: {text}", 1)
+
+    def facts(self, model: ir.Definition) -> list[str]:
+        """What the runtime needs to know of a class beyond its fields."""
+        found: dict[str, Code] = {}
+        if model.additional:
+            found["additional"] = self._scope.annotation(model.additional)
+        if model.tags:
+            found["variants"] = self._tagged(model.tags)
+        if model.xml:
+            found["xml"] = self._scope.literal(model.xml)
+        return [
+            statement(python.prefixed(f"__{k}__ = ", v), 1) for k, v in found.items()
+        ]
+
+    def alias(self, definition: ir.Definition) -> str:
+        assert definition.alias
+        scope = self._scope
+        value: Code = scope.annotation(definition.alias)
+        if definition.tags:
+            opening = f"{scope.name('Annotated')}["
+            value = python.brackets(
+                opening, [value, self._tagged(definition.tags)], "]"
+            )
+        return statement(
+            python.prefixed(f"{definition.name}: {scope.name('TypeAlias')} = ", value)
+        )
+
+    def _tagged(self, tags: ir.Tags) -> Code:
+        annotation = self._scope.annotation
+        return call(
+            self._scope.name("Tagged"),
+            literal(tags.key),
+            mapping((tag, annotation(kind)) for tag, kind in tags.variants),
+            default=annotation(tags.default) if tags.default else None,
+        )

@@ -1,0 +1,147 @@
+"""The files of a generated package."""
+
+from dataclasses import dataclass
+from importlib import resources
+from importlib.resources.abc import Traversable
+from typing import Any
+
+import jinja2
+
+import clientsmith_runtime
+from clientsmith import ir
+from clientsmith.models.declarations import Declarations
+from clientsmith.models.modules import lay_out, written
+from clientsmith.render import endpoints, guide, models, python
+from clientsmith.render.scope import Scope, import_line
+from clientsmith_runtime import public
+
+
+@dataclass(frozen=True)
+class Target:
+    package: str
+    """The import name."""
+    runtime: str | None = None
+    """A shared runtime's module; without one, the package gets a copy."""
+
+
+def render(api: ir.Api, target: Target) -> dict[str, str]:
+    """The text of each file, by its path in the package."""
+    return _Renderer(api, target).files()
+
+
+def runtime_files(
+    folder: Traversable | None = None, prefix: str = ""
+) -> dict[str, str]:
+    files: dict[str, str] = {}
+    for entry in (folder or resources.files(clientsmith_runtime)).iterdir():
+        if entry.is_dir():
+            files |= runtime_files(entry, f"{prefix}{entry.name}/")
+        elif entry.name.endswith(".py"):
+            files[prefix + entry.name] = entry.read_text(encoding="utf-8")
+    return files
+
+
+class _Renderer:
+    def __init__(self, api: ir.Api, target: Target) -> None:
+        self._api, self._target = api, target
+        self._declarations = Declarations()
+        self._templates = jinja2.Environment(
+            loader=jinja2.PackageLoader("clientsmith_templates", "."),
+            undefined=jinja2.StrictUndefined,
+            trim_blocks=True,
+            lstrip_blocks=True,
+            keep_trailing_newline=True,
+            auto_reload=False,
+        )
+        self._templates.filters.update(
+            docstring=python.docstring,
+            statement=python.statement,
+            quote=python.quote,
+            markdown=guide.markdown,
+            code_span=guide.code_span,
+        )
+        self._templates.globals.update(
+            api=api,
+            package=target.package,
+            python=python,
+            guide=guide,
+            import_line=import_line,
+        )
+
+    def files(self) -> dict[str, str]:
+        api, definitions = self._api, self._api.definitions
+        self._declarations.prepare(
+            [
+                slot
+                for d in definitions.values()
+                if not d.same_as
+                for slot in models.slots(d)
+            ]
+            + [slot for o in api.operations for slot in endpoints.slots(o, definitions)]
+        )
+        files = {
+            "__init__.py": self._text("package.py", public=public.__all__),
+            "client.py": self._client(),
+            "api/__init__.py": '"""One package per group, and one module per endpoint."""\n',
+            "models/__init__.py": self._index(),
+            "README.md": self._text("README.md"),
+            "py.typed": "",
+        }
+        for group in api.groups:
+            files[f"api/{group.name}/__init__.py"] = self._text("group.py", group=group)
+            for operation in group.operations:
+                files[f"api/{group.name}/{operation.name}.py"] = self._endpoint(
+                    operation
+                )
+        for module in lay_out(definitions):
+            files[f"models/{module.name}.py"] = self._models(module)
+        if self._target.runtime:
+            files["_runtime/__init__.py"] = self._text(
+                "runtime.py", module=self._target.runtime
+            )
+        else:
+            files |= runtime_files(prefix="_runtime/")
+        return files
+
+    def _text(self, template: str, /, **context: Any) -> str:
+        return self._templates.get_template(f"{template}.jinja").render(context)
+
+    def _client(self) -> str:
+        api = self._api
+        scope = Scope(api, self._declarations, 0)
+        variables = {
+            name for o in api.operations for s in o.servers for name in s.variables
+        }
+        facts = clientsmith_runtime.Api(
+            servers=api.servers,
+            schemes=api.schemes,
+            security=api.security,
+            env_prefix=guide.env_prefix(self._target.package),
+            operation_variables=tuple(sorted(variables)),
+        )
+        return self._text("client.py", scope=scope, facts=facts)
+
+    def _endpoint(self, operation: ir.Operation) -> str:
+        scope = Scope(self._api, self._declarations, 2, {operation.name})
+        code = endpoints.EndpointCode(operation, scope)
+        return self._text("endpoint.py", operation=operation, scope=scope, code=code)
+
+    def _models(self, module: ir.ModelModule) -> str:
+        names = {
+            d.name for d in (*module.definitions, *module.imported, *module.deferred)
+        }
+        scope = Scope(self._api, self._declarations, 1, names, among_models=True)
+        code = models.ModelCode(module, scope)
+        return self._text("models.py", module=module, scope=scope, code=code)
+
+    def _index(self) -> str:
+        definitions = self._api.definitions
+        ordered = sorted(definitions.values(), key=lambda each: each.name)
+        by_module: dict[str, list[str]] = {}
+        for each in ordered:
+            if not each.same_as:
+                by_module.setdefault(each.module, []).append(each.name)
+        twins = {d.name: written(d.location, definitions) for d in ordered if d.same_as}
+        return self._text(
+            "index.py", modules=dict(sorted(by_module.items())), twins=twins
+        )

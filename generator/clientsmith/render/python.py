@@ -1,0 +1,164 @@
+"""Python source in black's layout, with any text kept as text.
+
+black is slow, so statements are laid out here and it gets only those that are too long.
+"""
+
+from __future__ import annotations
+
+import dataclasses
+import re
+import textwrap
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any
+
+WIDTH = 88
+INDENT = "    "
+
+
+def _escaped(text: str) -> str:
+    """Backslashes doubled, and what cannot be seen spelled out."""
+    text = text.replace("\\", "\\\\")
+    if text.isprintable():
+        return text
+    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
+
+
+def quote(text: str) -> str:
+    mark = "'" if text.count('"') > text.count("'") else '"'
+    return mark + _escaped(text).replace(mark, f"\\{mark}") + mark
+
+
+def wrapped(text: str, width: int, hang: str = "") -> list[str]:
+    """The lines of `text`, with long ones broken at spaces."""
+    lines: list[str] = []
+    for line in text.strip().expandtabs(4).splitlines():
+        line = re.sub(r"\s", " ", line).rstrip()
+        start = hang if lines and line else ""
+        if len(start + line) <= width:
+            lines.append(start + line)
+        else:
+            margin = hang + line[: min(len(line) - len(line.lstrip()), width // 2)]
+            lines += textwrap.wrap(
+                line,
+                width,
+                initial_indent=start,
+                subsequent_indent=margin,
+                break_long_words=False,
+                break_on_hyphens=False,
+            )
+    return lines
+
+
+def docstring(text: str, depth: int = 0) -> str:
+    """`text` as a docstring, each line indented."""
+    margin = INDENT * depth
+    first, _, rest = text.strip().partition("\n")
+    # The opening quotes take room on the first line.
+    lines = wrapped(f"...{first.strip()}", WIDTH - len(margin))
+    lines[0] = lines[0][3:]
+    lines += wrapped(f".\n{rest}", WIDTH - len(margin))[1:]
+    head, *others = (_escaped(line).replace('"""', r"\"\"\"") for line in lines)
+    head = f" {head}" if head.startswith('"') else head
+    if not others and len(margin + head) + 7 <= WIDTH and head.isascii():
+        gap = " " if head.endswith('"') else ""
+        return f'{margin}"""{head}{gap}"""'
+    body = textwrap.indent(textwrap.dedent("\n".join(others)), margin)
+    return "\n".join(filter(None, [f'{margin}"""{head}', body, f'{margin}"""']))
+
+
+@dataclass(frozen=True)
+class Brackets:
+    """Items between brackets: on one line if they fit, else one to a line."""
+
+    opening: str
+    items: tuple[Code, ...]
+    closing: str
+
+    def flat(self) -> str:
+        items = (item if isinstance(item, str) else item.flat() for item in self.items)
+        return self.opening + ", ".join(items) + self.closing
+
+    def lines(self, margin: str, end: str = "") -> list[str]:
+        line = margin + self.flat() + end
+        if not self.items or _fits(line):
+            return [line]
+        inner = margin + INDENT
+        lines = [margin + self.opening]
+        for item in self.items:
+            lines += (
+                [f"{inner}{item},"] if isinstance(item, str) else item.lines(inner, ",")
+            )
+        return [*lines, margin + self.closing + end]
+
+
+Code = str | Brackets
+
+
+def brackets(opening: str, items: Iterable[Code], closing: str) -> Brackets:
+    return Brackets(opening, tuple(items), closing)
+
+
+def prefixed(prefix: str, code: Code) -> Code:
+    if isinstance(code, str):
+        return prefix + code
+    return dataclasses.replace(code, opening=prefix + code.opening)
+
+
+def call(function: str, *positional: Code, **named: Code | None) -> Brackets:
+    keywords = (prefixed(f"{k}=", v) for k, v in named.items() if v is not None)
+    return brackets(f"{function}(", [*positional, *keywords], ")")
+
+
+def mapping(entries: Iterable[tuple[Any, Code]]) -> Brackets:
+    return brackets("{", (prefixed(f"{literal(k)}: ", v) for k, v in entries), "}")
+
+
+def literal(value: Any, spell: Callable[[str], str] = str) -> Code:
+    """Plain data, or a dataclass of the runtime without the fields at their defaults."""
+    if isinstance(value, str):
+        return quote(value)
+    if isinstance(value, Mapping):
+        return mapping((key, literal(item, spell)) for key, item in value.items())
+    if isinstance(value, list | tuple):
+        return brackets("[", (literal(item, spell) for item in value), "]")
+    if not dataclasses.is_dataclass(value):
+        return repr(value).replace("e+", "e")
+    positional, named = [], {}
+    for field in dataclasses.fields(value):
+        item = getattr(value, field.name)
+        factory = field.default_factory
+        default = factory() if callable(factory) else field.default
+        if default is dataclasses.MISSING and not field.kw_only:
+            positional.append(literal(item, spell))
+        elif item != default:
+            named[field.name] = literal(item, spell)
+    return call(spell(type(value).__name__), *positional, **named)
+
+
+def _fits(line: str) -> bool:
+    # black counts some characters twice.
+    return len(line) <= WIDTH if line.isascii() else len(line.encode()) <= WIDTH
+
+
+def statement(code: Code, depth: int = 0) -> str:
+    """One statement, or the first line of a class or function, as black writes it."""
+    margin = INDENT * depth
+    lines = [margin + code] if isinstance(code, str) else code.lines(margin)
+    text = "\n".join(lines)
+    return text if all(map(_fits, lines)) else _by_black(text, depth)
+
+
+@lru_cache(maxsize=8192)
+def _by_black(text: str, depth: int) -> str:
+    above = "".join(f"{INDENT * level}if x:\n" for level in range(depth))
+    below = f"\n{INDENT * (depth + 1)}pass" if text.endswith(":") else ""
+    result = formatted(f"{above}{text}{below}\n")
+    return result[len(above) : -len(below) - 1]
+
+
+def formatted(source: str) -> str:
+    import black  # slow to import, and a small client may not need it
+
+    return black.format_str(source, mode=black.Mode())

@@ -1,0 +1,117 @@
+"""Credentials that are sent as they are."""
+
+import base64
+from collections.abc import Awaitable, Callable
+from typing import Any
+
+from ..drivers import invoke
+from ..errors import ConfigError
+from ..operation import Scheme
+from ..request import Request, check_header
+from ..response import Response
+from .base import Auth, Context, check_secret
+
+
+def basic_token(user: str, password: str) -> str:
+    return base64.b64encode(f"{user}:{password}".encode()).decode()
+
+
+class Basic(Auth):
+    _kinds: tuple[str, ...] = ("basic",)
+
+    def __init__(self, user: str, password: str) -> None:
+        if not isinstance(user, str) or not isinstance(password, str):
+            raise ConfigError("Basic: user and password must be strings")
+        if ":" in user:
+            raise ConfigError("Basic: user cannot hold a colon")
+        self._user, self._password = user, password
+
+    async def _sign(self, request: Request, context: Context) -> None:
+        token = basic_token(self._user, self._password)
+        request.secrets |= {token, self._password or self._user}
+        request.headers["Authorization"] = f"Basic {token}"
+
+
+class Bearer(Auth):
+    """A token, or a function that is asked for it before each request."""
+
+    def __init__(self, token: str | Callable[[], str | Awaitable[str]]) -> None:
+        self._token = token if callable(token) else check_secret("Bearer: token", token)
+
+    def _fits(self, scheme: Scheme) -> bool:
+        # Swagger 2 has no bearer scheme, so specs write one as a key in this header.
+        as_key = (scheme.header or "").lower() == "authorization"
+        return as_key or scheme.kind in ("bearer", "oauth2", "openIdConnect")
+
+    async def _current(self) -> str:
+        if not callable(self._token):
+            return self._token
+        return check_secret("Bearer: the function's token", await invoke(self._token))
+
+    async def _sign(self, request: Request, context: Context) -> None:
+        token = await self._current()
+        request.secrets.add(token)
+        request.headers["Authorization"] = f"Bearer {token}"
+
+    async def _renew(
+        self, request: Request, response: Response[Any, Any, Any], context: Context
+    ) -> bool:
+        return callable(self._token)
+
+
+class ApiKey(Auth):
+    """A key in a header, the query or a cookie; by default, where the spec says."""
+
+    def __init__(
+        self,
+        key: str,
+        *,
+        header: str | None = None,
+        query: str | None = None,
+        cookie: str | None = None,
+        prefix: str = "",
+    ) -> None:
+        if sum(place is not None for place in (header, query, cookie)) > 1:
+            raise ConfigError("ApiKey: give only one of header, query and cookie")
+        self._key = check_secret("ApiKey: key", key)
+        self._value = check_secret("ApiKey: prefix", with_prefix(prefix, key))
+        if header is not None:
+            check_header(header, self._value, ConfigError)
+        placed = header or query or cookie
+        self._place = (
+            Scheme("apiKey", header=header, query=query, cookie=cookie)
+            if placed
+            else None
+        )
+
+    def _fits(self, scheme: Scheme) -> bool:
+        if self._place is None:
+            return scheme.kind == "apiKey"
+        return _place_of(scheme) == _place_of(self._place)
+
+    def _check(self, scheme: Scheme | None) -> None:
+        if not self._place and not (scheme and scheme.kind == "apiKey"):
+            raise ConfigError(
+                "ApiKey: the spec does not say where a key goes; pass header=, query="
+                " or cookie="
+            )
+
+    async def _sign(self, request: Request, context: Context) -> None:
+        place = self._place or context.scheme
+        assert place
+        request.secrets.add(self._key)
+        if place.query:
+            request.set_query(place.query, self._value)
+        elif place.cookie:
+            request.set_cookie(place.cookie, self._value)
+        elif place.header:
+            request.headers[place.header] = self._value
+
+
+def with_prefix(prefix: str, secret: str) -> str:
+    """A prefix that is a word, such as "Token", is followed by a space."""
+    return f"{prefix} {secret}" if prefix[-1:].isalnum() else prefix + secret
+
+
+def _place_of(scheme: Scheme) -> tuple[str, str | None, str | None]:
+    return (scheme.header or "").lower(), scheme.query, scheme.cookie

@@ -1,0 +1,125 @@
+"""`Client` and `AsyncClient`: the same names over the same call loop."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, Self, Unpack, cast
+
+from .counts import CallCounts
+from .drivers import Async, Driver, Sync, run
+from .endpoints import Group, Mode, submodule, submodules
+from .flow import Exchange, result_of, show_debug_log
+from .operation import Api, Call, Record, RequestParts, Result
+from .response import Response
+from .session import Session, Shared
+from .settings import Options, Settings, combined
+from .streams import AsyncStream, Stream
+
+
+class BaseClient(Generic[Mode]):
+    """What does not depend on sync or async. A generated client adds its groups."""
+
+    _api: ClassVar[Api] = Api()
+    _defaults: ClassVar[Options] = {}
+    _groups: ClassVar[str] = ""
+    """The package that holds the groups."""
+    _driver: ClassVar[Driver]
+
+    def __init__(self, **options: Unpack[Options]) -> None:
+        settings = Settings(combined(combined({}, self._defaults), options), self._api)
+        self._start(Session(self._driver, settings, Shared()), is_owner=True)
+
+    def _start(self, session: Session, is_owner: bool) -> None:
+        self._session, self._is_owner = session, is_owner
+        if session.settings.debug:
+            show_debug_log()
+
+    @property
+    def base_url(self) -> str:
+        return self._session.settings.base_url
+
+    @property
+    def call_counts(self) -> CallCounts:
+        return self._session.counts
+
+    def with_options(self, **options: Unpack[Options]) -> Self:
+        """A client with these options changed, on the same connections and limiter."""
+        derived = object.__new__(type(self))
+        own = {k: v for k, v in vars(self).items() if not isinstance(v, Group)}
+        vars(derived).update(own)
+        derived._start(self._session.with_options(options), is_owner=False)
+        return derived
+
+    async def _close(self) -> None:
+        if self._is_owner:
+            await self._session.close()
+
+    if not TYPE_CHECKING:  # or a misspelled group would pass
+
+        def __getattr__(self, name: str) -> Any:
+            if not self._groups:
+                raise AttributeError(f"{type(self).__name__} has no {name!r}")
+            module = submodule(self._groups, name)
+            own = (v for v in vars(module).values() if isinstance(v, type))
+            group = next(v for v in own if v.__module__ == module.__name__)
+            setattr(self, name, group(self._session))
+            return vars(self)[name]
+
+    def __dir__(self) -> list[str]:
+        return [*super().__dir__(), *(submodules(self._groups) if self._groups else ())]
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__} {self.base_url.partition('?')[0]}>"
+
+
+class Client(BaseClient[Sync]):
+    """Runs calls, and may be shared between threads. It works without a spec too."""
+
+    _driver = Sync()
+
+    def request(self, method: str, url: str, **parts: Unpack[RequestParts]) -> Response:
+        """A call outside the spec. Like `raw`, it returns a reply of any status."""
+        return run(Exchange(self._session, Call.to(method, url, **parts)).reply())
+
+    def execute(self, call: Call[Result, Any, Any, Any]) -> Result:
+        return cast("Result", run(result_of(self._session, call)))
+
+    def open_stream(self, call: Call[Any, Any, Any, Record]) -> Stream[Record]:
+        return Stream(self._session, call)
+
+    def close(self) -> None:
+        run(self._close())
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+
+class AsyncClient(BaseClient[Async]):
+    """`Client` for asyncio."""
+
+    _driver = Async()
+
+    async def request(
+        self, method: str, url: str, **parts: Unpack[RequestParts]
+    ) -> Response:
+        """A call outside the spec. Like `raw`, it returns a reply of any status."""
+        return await Exchange(self._session, Call.to(method, url, **parts)).reply()
+
+    async def execute(self, call: Call[Result, Any, Any, Any]) -> Result:
+        return cast("Result", await result_of(self._session, call))
+
+    def open_stream(self, call: Call[Any, Any, Any, Record]) -> AsyncStream[Record]:
+        return AsyncStream(self._session, call)
+
+    async def close(self) -> None:
+        await self._close()
+
+    aclose = close
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self.close()

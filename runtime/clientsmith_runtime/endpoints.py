@@ -1,0 +1,182 @@
+"""Endpoints: one signature, which a client's group turns into sync or async calls."""
+
+from __future__ import annotations
+
+import functools
+import importlib
+import inspect
+import pkgutil
+import sys
+import typing
+import warnings
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, Generic, ParamSpec, TypeVar, cast, overload
+
+from .drivers import Async, Sync, run
+from .errors import did_you_mean
+from .flow import Exchange, result_of
+from .objects import shape_of
+from .operation import Call, Error, Headers, Record, Result
+from .response import Response
+from .session import Session
+from .shapes import Shape
+from .streams import AsyncStream, Stream
+
+P = ParamSpec("P")
+Mode = TypeVar("Mode", Sync, Async)
+
+
+class Group(Generic[Mode]):
+    """The endpoints of one tag. Each is imported on first use."""
+
+    def __init__(self, session: Session) -> None:
+        self._session = session
+
+    if not TYPE_CHECKING:  # or a misspelled endpoint would pass
+
+        def __getattr__(self, name: str) -> Any:
+            module = submodule(type(self).__module__, name)
+            bound = getattr(module, name).__get__(self)
+            setattr(self, name, bound)
+            return bound
+
+    def __dir__(self) -> list[str]:
+        return submodules(type(self).__module__)
+
+
+def submodules(package: str) -> list[str]:
+    found = pkgutil.iter_modules(importlib.import_module(package).__path__)
+    return [module.name for module in found]
+
+
+def submodule(package: str, name: str) -> Any:
+    """Import the module that an attribute stands for."""
+    try:
+        if name.isidentifier() and not name.startswith("_"):
+            return importlib.import_module(f"{package}.{name}")
+    except ModuleNotFoundError as error:
+        if error.name != f"{package}.{name}":
+            raise
+    hint = "" if name.startswith("_") else did_you_mean(name, submodules(package))
+    raise AttributeError(f"{package} has no {name!r}{hint}")
+
+
+class Endpoint(Generic[P, Result, Error, Headers, Record]):
+    """Calling it gives a `Call`, which does no I/O: see `Client.execute` and `map`."""
+
+    def __init__(
+        self, function: Callable[P, Call[Result, Error, Headers, Record]]
+    ) -> None:
+        functools.update_wrapper(self, function)
+        self._function = function
+        self.name = ".".join(function.__module__.split(".")[-2:])
+
+    @functools.cached_property
+    def shapes(self) -> dict[str, Shape]:
+        """What each argument is checked against."""
+        hints = typing.get_type_hints(self._function, include_extras=True)
+        return {
+            name: shape_of(hint) for name, hint in hints.items() if name != "return"
+        }
+
+    def __call__(
+        self, /, *args: P.args, **kwargs: P.kwargs
+    ) -> Call[Result, Error, Headers, Record]:
+        call = self._function(*args, **kwargs)
+        call._endpoint = self
+        if call.operation.deprecated:
+            warnings.warn(
+                f"{self.name} is deprecated", DeprecationWarning, stacklevel=3
+            )
+        return call
+
+    @overload
+    def __get__(
+        self, group: Group[Sync], owner: Any = None
+    ) -> SyncEndpoint[P, Result, Error, Headers, Record]: ...
+    @overload
+    def __get__(
+        self, group: Group[Async], owner: Any = None
+    ) -> AsyncEndpoint[P, Result, Error, Headers, Record]: ...
+    def __get__(self, group: Any, owner: Any = None) -> Any:
+        is_async = isinstance(group._session.driver, Async)
+        return (AsyncEndpoint if is_async else SyncEndpoint)(self, group._session)
+
+    def __reduce__(self) -> str:
+        return self._function.__name__
+
+
+class _Bound(Generic[P, Result, Error, Headers, Record]):
+    def __init__(
+        self, endpoint: Endpoint[P, Result, Error, Headers, Record], session: Session
+    ) -> None:
+        self._endpoint, self._session = endpoint, session
+        # For help() and notebooks, which look at the object and not at its type.
+        self.__name__ = endpoint._function.__name__
+        self.__doc__ = endpoint._function.__doc__
+
+    @property
+    def __signature__(self) -> inspect.Signature:
+        signature = inspect.signature(self._endpoint._function)
+        result = typing.get_args(signature.return_annotation)[0]
+        return signature.replace(return_annotation=result)
+
+    def __repr__(self) -> str:
+        return f"<endpoint {self._endpoint.name}{self.__signature__}>"
+
+
+class SyncEndpoint(_Bound[P, Result, Error, Headers, Record]):
+    def __call__(self, /, *args: P.args, **kwargs: P.kwargs) -> Result:
+        call = self._endpoint(*args, **kwargs)
+        return cast("Result", run(result_of(self._session, call)))
+
+    def raw(
+        self, /, *args: P.args, **kwargs: P.kwargs
+    ) -> Response[Result, Error, Headers]:
+        """The reply, whatever its status."""
+        return run(Exchange(self._session, self._endpoint(*args, **kwargs)).reply())
+
+    def stream(self, /, *args: P.args, **kwargs: P.kwargs) -> Stream[Record]:
+        """The reply's body as it arrives."""
+        return Stream(self._session, self._endpoint(*args, **kwargs))
+
+
+class AsyncEndpoint(_Bound[P, Result, Error, Headers, Record]):
+    async def __call__(self, /, *args: P.args, **kwargs: P.kwargs) -> Result:
+        call = self._endpoint(*args, **kwargs)
+        return cast("Result", await result_of(self._session, call))
+
+    async def raw(
+        self, /, *args: P.args, **kwargs: P.kwargs
+    ) -> Response[Result, Error, Headers]:
+        """The reply, whatever its status."""
+        return await Exchange(self._session, self._endpoint(*args, **kwargs)).reply()
+
+    def stream(self, /, *args: P.args, **kwargs: P.kwargs) -> AsyncStream[Record]:
+        """The reply's body as it arrives."""
+        return AsyncStream(self._session, self._endpoint(*args, **kwargs))
+
+
+def endpoint(
+    function: Callable[P, Call[Result, Error, Headers, Record]],
+) -> Endpoint[P, Result, Error, Headers, Record]:
+    return Endpoint(function)
+
+
+def import_on_first_use(package: str, places: dict[str, str]) -> None:
+    """Give a package its names lazily. A place is "module" or "module.OtherName"."""
+    module = sys.modules[package]
+
+    def load(name: str) -> Any:
+        if name not in places:
+            raise AttributeError(
+                f"{package} has no {name!r}{did_you_mean(name, places)}"
+            )
+        home, _, original = places[name].partition(".")
+        value = getattr(importlib.import_module(f"{package}.{home}"), original or name)
+        setattr(module, name, value)
+        return value
+
+    vars(module).update(
+        __getattr__=load, __dir__=lambda: list(places), __all__=list(places)
+    )

@@ -1,0 +1,172 @@
+"""The base class of generated models."""
+
+from __future__ import annotations
+
+import warnings
+from collections.abc import Iterable, Mapping
+from contextvars import ContextVar
+from functools import partial
+from typing import TYPE_CHECKING, Any, ClassVar, Self, cast
+
+from pydantic import BaseModel, ConfigDict, GetCoreSchemaHandler, ValidationError
+from pydantic_core import CoreSchema, core_schema
+
+from .errors import ArgumentError, Drift, DriftError, DriftWarning, did_you_mean
+from .markers import Tagged, Xml
+from .masking import MASK, SECRET_NAME
+from .objects import Object, object_shape
+from .plain import model_data
+from .shapes import Problem, Reading, Shape, problems_of
+
+# pydantic builds nested models by recursion; deeper ones are built when first met.
+_MOST_NESTED_BUILDS = 10
+_nested_builds = ContextVar("nested_builds", default=0)
+
+
+class Model(BaseModel):
+    """A pydantic model that keeps what it was given, and sends only what was set."""
+
+    model_config = ConfigDict(
+        strict=True,
+        extra="allow",
+        defer_build=True,
+        serialize_by_alias=True,
+        protected_namespaces=(),
+        hide_input_in_errors=True,
+    )
+
+    __additional__: ClassVar[Any] = None
+    """The type of undeclared properties, where the schema gives one."""
+    __variants__: ClassVar[Tagged | None] = None
+    __xml__: ClassVar[Xml] = Xml()
+    __shape__: ClassVar[Object]
+
+    def to_dict(self) -> dict[str, Any]:
+        """The JSON data by wire name, without the fields that are not set."""
+        return model_data(self)
+
+    @classmethod
+    def from_dict(cls, data: Mapping[str, Any], *, strict: bool = False) -> Self:
+        """Read JSON data as a reply is read: drift is kept, or raised if `strict`."""
+        if not isinstance(data, Mapping):
+            raise ArgumentError(f"{cls.__name__}.from_dict takes a dict")
+        reading = Reading()
+        model = object_shape(cls).read(data, reading)
+        drifts = [
+            Drift(cls.__name__, p.path(general=not strict), p.message, p.value)
+            for p in reading.problems
+        ]
+        if drifts and strict:
+            raise DriftError(drifts)
+        for drift in {drift.path: drift for drift in drifts}.values():
+            warnings.warn(str(drift), DriftWarning, stacklevel=2)
+        return cast(Self, model)
+
+    if not TYPE_CHECKING:  # type checkers derive both from the fields
+
+        def __init__(self, /, **fields: Any) -> None:
+            super_init = super().__init__
+            _construct(object_shape(type(self)), fields, super_init)
+
+        # Otherwise pydantic would call it for replies too.
+        __init__.__pydantic_base_init__ = True
+
+        def __setattr__(self, name: str, value: Any) -> None:
+            if not name.startswith("_") and name not in (self.__pydantic_extra__ or ()):
+                shape = object_shape(type(self))
+                if name not in shape.wire_names and not hasattr(type(self), name):
+                    _refuse_unknown(shape, name)
+            super().__setattr__(name, value)
+
+    def __repr_args__(self) -> Iterable[tuple[str | None, Any]]:
+        for name, value in super().__repr_args__():
+            if name in self.__pydantic_fields_set__ or value is not None:
+                hidden = isinstance(value, str) and SECRET_NAME.search(name or "")
+                yield name, MASK if hidden else value
+
+    @classmethod
+    def __get_pydantic_core_schema__(
+        cls, source: type[BaseModel], handler: GetCoreSchemaHandler, /
+    ) -> CoreSchema:
+        shape, depth = object_shape(cls), _nested_builds.get()
+        if depth > _MOST_NESTED_BUILDS:
+            return _delegated(shape, core_schema.any_schema())
+        token = _nested_builds.set(depth + 1)
+        try:
+            schema = handler(source)
+        finally:
+            _nested_builds.reset(token)
+        try:
+            inner: Any = handler.resolve_ref_schema(schema)
+        except LookupError:  # a model's reference to itself
+            return schema
+        while inner["type"] != "model-fields":
+            inner = inner["schema"]
+        if "extras_keys_schema" not in inner:
+            _make_exact(inner, shape)
+        return schema
+
+
+def _make_exact(schema: dict[str, Any], shape: Object) -> None:
+    """Take from pydantic the values that it would convert or guess at."""
+    for found in shape.properties.values():
+        if not found.shape.native:
+            holder = schema["fields"][found.name]
+            if holder["schema"]["type"] == "default":
+                holder = holder["schema"]
+            holder["schema"] = _delegated(found.shape, holder["schema"])
+    if shape.additional:
+        schema["extras_schema"] = _delegated(shape.additional, core_schema.any_schema())
+    schema["extras_keys_schema"] = core_schema.no_info_plain_validator_function(
+        partial(_unlike_a_field, shape.wire_names)
+    )
+
+
+def _unlike_a_field(wire_names: dict[str, str], key: str) -> str:
+    # pydantic would mark the field of that name as set.
+    if key in wire_names:
+        raise ValueError(f"this field's key is {wire_names[key]!r}")
+    return key
+
+
+def _delegated(shape: Shape, declared: CoreSchema) -> CoreSchema:
+    def read(value: Any, _: Any) -> Any:
+        reading = Reading(hurried=True)
+        value = shape.read(value, reading)
+        if reading.problems:
+            raise ValueError(reading.problems[0].message)
+        return value
+
+    as_it_is = core_schema.simple_ser_schema("any")
+    return core_schema.no_info_wrap_validator_function(
+        read, declared, serialization=as_it_is
+    )
+
+
+def _construct(shape: Object, fields: dict[str, Any], initialize: Any) -> None:
+    data = {shape.wire_names.get(name, name): item for name, item in fields.items()}
+    for name in data.keys() - shape.properties.keys():
+        _refuse_unknown(shape, name)
+    if len(data) < len(fields):
+        raise ArgumentError(f"{shape.model.__name__}: a field is given twice")
+    reading = Reading(request=True)
+    checked = shape.walk(data, reading)
+    refuse(shape.model.__name__, reading.problems)
+    values = {shape.wire_names[name]: item for name, item in checked.__dict__.items()}
+    values |= checked.__pydantic_extra__ or {}
+    try:
+        initialize(**{key: values[key] for key in data})  # runs a subclass's validators
+    except ValidationError as error:
+        refuse(shape.model.__name__, problems_of(error))
+
+
+def _refuse_unknown(shape: Object, name: str) -> None:
+    if not shape.additional:
+        hint = did_you_mean(name, shape.wire_names)
+        raise ArgumentError(f"{shape.model.__name__} has no field {name!r}{hint}")
+
+
+def refuse(root: str, problems: list[Problem]) -> None:
+    if problems:
+        found = [f"{problem.path(root)}: {problem.message}" for problem in problems]
+        raise ArgumentError("; ".join(found[:5])) from None

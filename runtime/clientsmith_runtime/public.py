@@ -1,0 +1,90 @@
+"""What programs use. A generated package offers these names as its own."""
+
+from . import auth
+from .client import AsyncClient, Client
+from .counts import CallCounts
+from .errors import (
+    ApiError,
+    ArgumentError,
+    AuthError,
+    BadRequestError,
+    ClientsmithError,
+    ConfigError,
+    ConflictError,
+    DecodeError,
+    Drift,
+    DriftError,
+    DriftWarning,
+    ForbiddenError,
+    NetworkError,
+    NotFoundError,
+    QuotaError,
+    ReplyTooLargeError,
+    ServerError,
+    TooManyRequestsError,
+    UnauthorizedError,
+    UnprocessableError,
+)
+from .hooks import Hooks, RetryEvent
+from .model import Model
+from .operation import Call
+from .pool import Timeout
+from .ratelimit import RateLimit
+from .request import Request
+from .response import Response
+from .retry import Retry
+from .routing import ACCEPT, FAIL, REAUTHENTICATE, RETRY, SKIP, Action, ReadAs
+from .settings import Options
+from .streams import AsyncStream, Stream
+from .tls import Tls
+from .wire.events import Event
+from .wire.uploads import File
+
+__all__ = [
+    "ACCEPT",
+    "FAIL",
+    "REAUTHENTICATE",
+    "RETRY",
+    "SKIP",
+    "Action",
+    "ApiError",
+    "ArgumentError",
+    "AsyncClient",
+    "AsyncStream",
+    "AuthError",
+    "BadRequestError",
+    "Call",
+    "CallCounts",
+    "Client",
+    "ClientsmithError",
+    "ConfigError",
+    "ConflictError",
+    "DecodeError",
+    "Drift",
+    "DriftError",
+    "DriftWarning",
+    "Event",
+    "File",
+    "ForbiddenError",
+    "Hooks",
+    "Model",
+    "NetworkError",
+    "NotFoundError",
+    "Options",
+    "QuotaError",
+    "RateLimit",
+    "ReadAs",
+    "ReplyTooLargeError",
+    "Request",
+    "Response",
+    "Retry",
+    "RetryEvent",
+    "ServerError",
+    "Stream",
+    "Timeout",
+    "Tls",
+    "TooManyRequestsError",
+    "UnauthorizedError",
+    "UnprocessableError",
+    "auth",
+]

@@ -1,0 +1,148 @@
+"""Keeping to a quota, across every thread, task and client that shares it."""
+
+from __future__ import annotations
+
+import re
+import threading
+from collections import deque
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple, Protocol
+
+from .drivers import Driver
+from .errors import ConfigError, QuotaError
+from .gate import Gate
+from .retry import check_number
+
+_UNITS = {
+    **dict.fromkeys(("s", "sec", "secs", "second", "seconds"), 1),
+    **dict.fromkeys(("m", "min", "mins", "minute", "minutes"), 60),
+    **dict.fromkeys(("h", "hr", "hour", "hours"), 3600),
+    **dict.fromkeys(("d", "day", "days"), 86400),
+}
+# The server counts a request when it arrives, some time between its start and its
+# reply. So it is counted here at its reply, or this long after its start if sooner.
+TRAVEL_SECONDS = 0.25
+
+
+class Rate(NamedTuple):
+    requests: int
+    seconds: float
+
+    @classmethod
+    def parse(cls, text: str) -> Rate:
+        found = re.fullmatch(
+            r"\s*(\d+)\s*/\s*(\d*\.?\d*)\s*([a-z]+)\s*", str(text).lower()
+        )
+        span = (
+            float(found[2].rstrip(".") or 1) * _UNITS.get(found[3], 0) if found else 0
+        )
+        if not found or not span or not int(found[1]):
+            raise ConfigError(
+                f"RateLimit: cannot read {text!r}; write requests per second, minute,"
+                " hour or day, such as '10/s', '100/15m', '1000/h' or '5000/d'"
+            )
+        return cls(int(found[1]), span)
+
+
+class Admission(NamedTuple):
+    """A ticket to send now, or how long to wait before asking again."""
+
+    ticket: Any = None
+    wait: float = 0
+    paused: bool = False
+
+
+class Ledger(Protocol):
+    """Where the requests made are counted."""
+
+    async def admit(self, driver: Driver) -> Admission: ...
+
+    async def settle(self, driver: Driver, ticket: Any) -> None:
+        """The ticket's reply has come."""
+
+    async def pause(self, driver: Driver, seconds: float) -> None: ...
+
+
+@dataclass(slots=True)
+class _Ticket:
+    started: float
+    counted: float
+
+
+class MemoryLedger:
+    def __init__(self, rates: Sequence[Rate]) -> None:
+        self._windows = [(r, deque[_Ticket](maxlen=r.requests)) for r in rates]
+        self._paused_until = float("-inf")
+        self._lock = threading.Lock()
+
+    async def admit(self, driver: Driver) -> Admission:
+        with self._lock:
+            now = driver.now()
+            if now < self._paused_until:
+                return Admission(wait=self._paused_until - now, paused=True)
+            for rate, recent in self._windows:
+                if len(recent) == rate.requests:
+                    oldest = recent[0]
+                    # A reply may yet bring `counted` forward, so wake for that first.
+                    for moment in (oldest.started, oldest.counted):
+                        if now < moment + rate.seconds:
+                            return Admission(wait=moment + rate.seconds - now)
+            ticket = _Ticket(now, now + TRAVEL_SECONDS)
+            for _, recent in self._windows:
+                recent.append(ticket)
+            return Admission(ticket)
+
+    async def settle(self, driver: Driver, ticket: _Ticket) -> None:
+        ticket.counted = min(ticket.counted, driver.now())
+
+    async def pause(self, driver: Driver, seconds: float) -> None:
+        with self._lock:
+            self._paused_until = max(self._paused_until, driver.now() + seconds)
+
+
+class RateLimit:
+    """At most so many requests in any window: `RateLimit("10/s", "1000/h")`.
+
+    Retries and redirects count. `concurrency` caps the requests under way at once.
+    """
+
+    def __init__(self, *rates: str, concurrency: int | None = None) -> None:
+        if concurrency is not None:
+            check_number("RateLimit: concurrency", concurrency, least=1, whole=True)
+        self._given, self._concurrency = rates, concurrency
+        self._ledger: Ledger = MemoryLedger([Rate.parse(rate) for rate in rates])
+        self._slots = Gate(concurrency) if concurrency else None
+        self._queue = Gate()
+
+    async def _enter(self, driver: Driver, patience: float) -> Any:
+        """Wait for a turn. A pause that the server asked for may last `patience`."""
+        if self._slots:
+            await self._slots.enter(driver)
+        try:
+            await self._queue.enter(driver)
+            try:
+                return await self._admitted(driver, patience)
+            finally:
+                self._queue.leave()
+        except BaseException:
+            self._leave()
+            raise
+
+    async def _admitted(self, driver: Driver, patience: float) -> Any:
+        while (admission := await self._ledger.admit(driver)).wait:
+            if admission.paused and admission.wait > patience:
+                raise QuotaError(
+                    f"the server's quota is spent for {admission.wait:.0f} s, which is"
+                    " past the retry budget; raise Retry(budget=...) to wait for it"
+                )
+            await driver.sleep(max(admission.wait, 1e-4))
+        return admission.ticket
+
+    def _leave(self) -> None:
+        if self._slots:
+            self._slots.leave()
+
+    def __repr__(self) -> str:
+        cap = [f"concurrency={self._concurrency}"] if self._concurrency else []
+        return f"RateLimit({', '.join([*map(repr, self._given), *cap])})"

@@ -1,0 +1,62 @@
+"""What a call runs in: the settings, and the state that derived clients share."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import httpx
+
+from .counts import CallCounts
+from .drift import DriftPolicy
+from .drivers import Driver
+from .errors import ConfigError
+from .pool import Connection, Pool
+from .ratelimit import RateLimit
+from .settings import Settings, combined
+from .shapes import Problem
+
+
+@dataclass
+class Shared:
+    pools: dict[Connection, Pool] = field(default_factory=dict)
+    counts: CallCounts = field(default_factory=CallCounts)
+    drift_reported: dict[tuple[str, str], Problem] = field(default_factory=dict)
+    # Has no rates, but still makes every caller wait when the server says so.
+    limiter: RateLimit = field(default_factory=RateLimit)
+
+
+class Session:
+    def __init__(self, driver: Driver, settings: Settings, shared: Shared) -> None:
+        self.driver, self.settings, self.shared = driver, settings, shared
+        self.counts = shared.counts
+        self.limiter = settings.rate_limit or shared.limiter
+        self.drift = DriftPolicy(
+            settings.strict, settings.on_drift, shared.counts, shared.drift_reported
+        )
+        connection = settings.connection
+        is_sync = issubclass(driver.transport_class, httpx.BaseTransport)
+        wanted = httpx.BaseTransport if is_sync else httpx.AsyncBaseTransport
+        if connection.transport and not isinstance(connection.transport, wanted):
+            raise ConfigError(f"transport must be an httpx.{wanted.__name__}")
+        self.pool = shared.pools.setdefault(connection, Pool(connection, driver))
+
+    def with_options(self, options: Mapping[str, Any]) -> Session:
+        settings = Settings(combined(self.settings.options, options), self.settings.api)
+        return Session(self.driver, settings, self.shared)
+
+    def for_login(self) -> Session:
+        """A session for a credential's own requests.
+
+        It connects and retries like this one. It has no credentials, routes or hooks,
+        and is outside the limiter, whose last slot the caller may be holding.
+        """
+        kept = ("retry", "timeout", "debug", *vars(self.settings.connection))
+        options = {k: v for k, v in self.settings.options.items() if k in kept}
+        options |= {"rate_limit": RateLimit(), "max_redirects": 0}
+        return Session(self.driver, Settings(options, self.settings.api), self.shared)
+
+    async def close(self) -> None:
+        for pool in list(self.shared.pools.values()):
+            await pool.close()

@@ -1,0 +1,234 @@
+"""Replies that are read as they arrive."""
+
+from __future__ import annotations
+
+import dataclasses
+import os
+import shutil
+from collections.abc import AsyncGenerator, AsyncIterator, Callable, Iterator
+from contextlib import aclosing
+from pathlib import Path
+from typing import Any, Generic, Self
+
+from .drivers import invoke, iterate, run
+from .errors import ConfigError
+from .flow import Exchange, Reply
+from .operation import Call, Record
+from .session import Session
+from .shapes import Shape
+from .wire.events import Event, Lines, Records
+from .wire.media import family
+from .wire.replies import LAST_EVENT
+from .wire.text import array_in
+
+Progress = Callable[[int, int | None], object]
+"""Called with the bytes so far, and the total where the server states it."""
+
+
+class _Streaming(Generic[Record]):
+    def __init__(self, session: Session, call: Call[Any, Any, Any, Record]) -> None:
+        self._session, self._call = session, call
+        self._exchange = Exchange(session, call)
+        self._response: Reply | None = None
+        self._is_spent = False
+
+    @property
+    def response(self) -> Reply:
+        """The status and headers, inside `with` or once reading has begun."""
+        if self._response is None:
+            raise ConfigError("the stream has not been opened: read it, or use `with`")
+        return self._response
+
+    async def _open(self) -> Reply:
+        self._response = self._response or await self._exchange.open()
+        return self._response
+
+    def _spend(self) -> None:
+        if self._is_spent:
+            raise ConfigError("a stream can be read only once")
+        self._is_spent = True
+
+    async def _close(self) -> None:
+        self._is_spent = True
+        await self._exchange.close()
+
+    async def _bytes(self, progress: Progress | None) -> AsyncGenerator[bytes, None]:
+        self._spend()
+        response = await self._open()
+        try:
+            counted = _counted(self._exchange.chunks(response), response, progress)
+            async with aclosing(counted):
+                async for chunk in counted:
+                    yield chunk
+        finally:
+            await self._close()
+
+    async def _save(self, path: Path, append: bool, progress: Progress | None) -> Path:
+        self._spend()
+        blocking = self._session.driver.blocking
+        path = Path(os.path.realpath(path))
+        partial = path.with_name(f".{path.name[:100]}.{os.urandom(4).hex()}.part")
+
+        async def sink(response: Reply, chunks: AsyncGenerator[bytes, None]) -> None:
+            with partial.open("wb") as file:
+                async for chunk in _counted(chunks, response, progress):
+                    await blocking(file.write, chunk)
+                file.flush()
+                await blocking(os.fsync, file.fileno())
+
+        try:
+            partial.touch()  # a folder that cannot be written fails before the request
+            if self._response:
+                await sink(self._response, self._exchange.chunks(self._response))
+            else:
+                self._response = await self._exchange.open(sink)
+            await blocking(_append if append else _replace, partial, path)
+        finally:
+            await self._close()
+            partial.unlink(missing_ok=True)
+        return path
+
+    async def _events(self, last: str | None) -> AsyncGenerator[Event[Record], None]:
+        if self._response is None and not self._session.settings.accept:
+            declared, _ = _streamed(self._call.operation.success, "any")
+            self._exchange.original.headers["Accept"] = declared
+        response = await self._open()
+        labelled = family(response._content_type)
+        declared, shape = _streamed(response._declared, labelled)
+        is_events = "events" in (labelled, family(declared)) and labelled != "lines"
+        records = Records(is_events, shape, last)
+        async with aclosing(self._bytes(None)) as chunks:
+            try:
+                if (
+                    is_events
+                    and labelled not in ("events", "binary", "any")
+                    and "plain" not in response._content_type
+                ):
+                    raise ValueError("it is not a stream of events")
+                limit = self._session.settings.max_reply_size
+                lines = Lines(response._text_charset or "utf-8", limit)
+                chunk = b" "
+                while chunk and not records.done:
+                    chunk = await anext(chunks, b"")
+                    for event in records.feed(lines.feed(chunk)):
+                        data = response._read(event.data, shape)
+                        yield dataclasses.replace(event, data=data)
+                records.finish()
+            except (ValueError, LookupError, RecursionError) as error:
+                if hasattr(error, "attempts"):  # already one of ours
+                    raise
+                raise response._undecodable(error) from None
+
+    async def _records(self, last: str | None) -> AsyncGenerator[Record, None]:
+        async with aclosing(self._events(last)) as events:
+            async for event in events:
+                yield event.data
+
+
+def _streamed(content: dict[str, Shape], labelled: str) -> tuple[str, Shape]:
+    """The declared media type that is a sequence, and the shape of one item."""
+    for wanted in ({labelled} & {"events", "lines"}, {"events", "lines"}):
+        for media_type, shape in content.items():
+            if family(media_type) in wanted:
+                return media_type, shape
+    shape = next(iter(content.values()), Shape())
+    array = array_in(shape) if labelled == "lines" else None
+    return "*/*", array.item if array else Shape()
+
+
+async def _counted(
+    chunks: AsyncGenerator[bytes, None], response: Reply, progress: Progress | None
+) -> AsyncGenerator[bytes, None]:
+    length = response.headers.get("Content-Length", "")
+    is_known = length.isdigit() and "Content-Encoding" not in response.headers
+    done = 0
+    async with aclosing(chunks):
+        async for chunk in chunks:
+            done += len(chunk)
+            if progress:
+                await invoke(progress, done, int(length) if is_known else None)
+            yield chunk
+
+
+def _replace(source: Path, target: Path) -> None:
+    if target.exists():
+        shutil.copymode(target, source)
+    source.replace(target)
+
+
+def _append(source: Path, target: Path) -> None:
+    with source.open("rb") as reading, target.open("ab") as writing:
+        size = writing.tell()
+        try:
+            shutil.copyfileobj(reading, writing)
+            writing.flush()
+        except BaseException:
+            os.truncate(target, size)
+            raise
+
+
+class Stream(_Streaming[Record]):
+    """A reply that is read once, as it arrives. Iterating gives its bytes."""
+
+    def __enter__(self) -> Self:
+        run(self._open())
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        run(self._close())
+
+    def __iter__(self) -> Iterator[bytes]:
+        return self.chunks()
+
+    def chunks(self, *, progress: Progress | None = None) -> Iterator[bytes]:
+        return iterate(self._bytes(progress))
+
+    def save(
+        self,
+        path: str | os.PathLike[str],
+        *,
+        append: bool = False,
+        progress: Progress | None = None,
+    ) -> Path:
+        """Write the whole body to `path`, or leave `path` as it was."""
+        return run(self._save(Path(path), append, progress))
+
+    def events(self, *, until: str | None = LAST_EVENT) -> Iterator[Event[Record]]:
+        """Server-sent events, up to one whose data is `until`."""
+        return iterate(self._events(until))
+
+    def records(self, *, until: str | None = LAST_EVENT) -> Iterator[Record]:
+        """The values of JSON Lines, or the data of server-sent events."""
+        return iterate(self._records(until))
+
+
+class AsyncStream(_Streaming[Record]):
+    """`Stream`, for `async for`, `async with` and `await`."""
+
+    async def __aenter__(self) -> Self:
+        await self._open()
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self._close()
+
+    def __aiter__(self) -> AsyncIterator[bytes]:
+        return self.chunks()
+
+    def chunks(self, *, progress: Progress | None = None) -> AsyncIterator[bytes]:
+        return self._bytes(progress)
+
+    async def save(
+        self,
+        path: str | os.PathLike[str],
+        *,
+        append: bool = False,
+        progress: Progress | None = None,
+    ) -> Path:
+        return await self._save(Path(path), append, progress)
+
+    def events(self, *, until: str | None = LAST_EVENT) -> AsyncIterator[Event[Record]]:
+        return self._events(until)
+
+    def records(self, *, until: str | None = LAST_EVENT) -> AsyncIterator[Record]:
+        return self._records(until)

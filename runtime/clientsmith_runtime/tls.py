@@ -1,0 +1,142 @@
+"""Whom to trust, and which certificate to show."""
+
+from __future__ import annotations
+
+import os
+import ssl
+import tempfile
+import warnings
+from dataclasses import dataclass, field
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import httpx
+
+from .errors import ConfigError, require
+
+FilePath = str | os.PathLike[str]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Tls:
+    """Each file is PEM or PKCS#12, and is read at once."""
+
+    trust: FilePath | None = None
+    """Authorities, or a self-signed certificate, to trust in place of the usual ones."""
+    trust_password: str | None = field(default=None, repr=False)
+    certificate: FilePath | None = None
+    """The client's certificate, with its key unless `key` names another file."""
+    key: FilePath | None = None
+    password: str | None = field(default=None, repr=False)
+    verify: bool = True
+
+    def __post_init__(self) -> None:
+        if self.key and not self.certificate:
+            raise ConfigError("Tls: key needs a certificate to go with it")
+        if self.verify is False:
+            warnings.warn(
+                "Tls(verify=False): anyone on the network path can read and change the"
+                " traffic. Prefer Tls(trust=...)",
+                stacklevel=3,
+            )
+        elif self.verify is not True:
+            raise ConfigError("Tls: verify is True or False; a file goes in trust")
+        self._context()
+
+    def _context(self) -> ssl.SSLContext:
+        """A new context, since the HTTP library sets its protocols on it."""
+        if self.trust and self.verify:
+            context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+            context.verify_flags |= ssl.VERIFY_X509_PARTIAL_CHAIN
+            self._load_trust(context, self.trust)
+        else:
+            context = httpx.create_ssl_context(verify=self.verify)
+        if self.certificate:
+            self._load_certificate(context, self.certificate)
+        return context
+
+    def _load_trust(self, context: ssl.SSLContext, path: FilePath) -> None:
+        content = _read("trust", path)
+        try:
+            if _is_pem(content):
+                context.load_verify_locations(path)
+            else:
+                _, certificates = _open_store("trust", content, self.trust_password)
+                context.load_verify_locations(cadata=certificates.decode())
+        except ssl.SSLError:
+            raise ConfigError(f"Tls: trust: {path} holds no certificate") from None
+
+    def _load_certificate(self, context: ssl.SSLContext, path: FilePath) -> None:
+        content = _read("certificate", path)
+        if self.key:
+            _read("key", self.key)
+        try:
+            if _is_pem(content):
+                # Without a password of some kind, OpenSSL would prompt for one.
+                context.load_cert_chain(path, self.key, self.password or "")
+                return
+            once = os.urandom(24).hex().encode()
+            key, chain = _open_store("certificate", content, self.password, once)
+            with tempfile.TemporaryDirectory() as folder:  # ssl reads only files
+                Path(folder, "client.pem").write_bytes(key + chain)
+                context.load_cert_chain(Path(folder, "client.pem"), password=once)
+        except ssl.SSLError:
+            raise ConfigError(
+                f"Tls: certificate: cannot load {path}: the password is wrong or"
+                " missing, or there is no key that matches the certificate"
+            ) from None
+
+
+@cache
+def default_context(http2: bool) -> ssl.SSLContext:
+    return httpx.create_ssl_context()  # costs 50 ms, so clients share it
+
+
+def _read(setting: str, path: FilePath) -> bytes:
+    try:
+        return Path(path).read_bytes()
+    except OSError as error:
+        raise ConfigError(f"Tls: {setting}: {error.strerror}: {path}") from None
+
+
+def _is_pem(content: bytes) -> bool:
+    return b"-----BEGIN " in content
+
+
+# The identifiers that mark a private key in a PKCS#12 file, plain and encrypted.
+_KEY_BAGS = [bytes.fromhex(f"060b2a864886f70d010c0a010{n}") for n in (1, 2)]
+
+
+def _open_store(
+    setting: str, content: bytes, password: str | None, key_password: bytes = b""
+) -> tuple[bytes, bytes]:
+    """A PKCS#12 store's key, encrypted with `key_password`, and certificates, as PEM."""
+    formats = require("cryptography.hazmat.primitives.serialization", "PKCS#12")
+    pkcs12 = require(f"{formats.__name__}.pkcs12", "PKCS#12")
+    # The library would take the first key without a word.
+    if key_password and sum(map(content.count, _KEY_BAGS)) > 1:
+        raise ConfigError(
+            f"Tls: {setting}: the store holds several keys. Export the one to use:"
+            " keytool -importkeystore -srckeystore STORE -srcalias NAME"
+            " -destkeystore client.p12 -deststoretype PKCS12"
+        )
+    try:
+        secret = password.encode() if password else None
+        key, own, others = pkcs12.load_key_and_certificates(content, secret)
+    except ValueError:
+        name = "trust_password" if setting == "trust" else "password"
+        raise ConfigError(
+            f"Tls: {setting}: the {name} is wrong, or the file is neither PEM nor PKCS#12"
+        ) from None
+    certificates: list[Any] = [own, *others] if own else others
+    chain = b"".join(each.public_bytes(formats.Encoding.PEM) for each in certificates)
+    if not chain or (key_password and not key):
+        raise ConfigError(f"Tls: {setting}: the store lacks a certificate or its key")
+    if not key_password:
+        return b"", chain
+    encryption = formats.BestAvailableEncryption(key_password)
+    pem = key.private_bytes(
+        formats.Encoding.PEM, formats.PrivateFormat.PKCS8, encryption
+    )
+    return pem, chain

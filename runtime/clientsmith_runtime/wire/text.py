@@ -1,0 +1,45 @@
+"""JSON values from text that has no types of its own: XML, headers and forms."""
+
+import re
+from typing import Any
+
+from ..objects import ANYTHING, Object
+from ..shapes import Array, Shape
+
+_INTEGER = re.compile(r"[-+]?\d{1,4000}", re.ASCII)
+_NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?", re.ASCII)
+_BOOLEANS = {"true": True, "false": False, "1": True, "0": False}
+
+
+def typed(text: str, shape: Shape) -> Any:
+    """The value that `text` spells for `shape`; text that spells none stays text."""
+    kinds = {kind for option in shape.options() for kind in option.json_types}
+    bare = text.strip()
+    if str in kinds:
+        return text
+    if kinds & {int, float} and _INTEGER.fullmatch(bare):
+        return int(bare)
+    if float in kinds and _NUMBER.fullmatch(bare):
+        return float(bare)
+    if bool in kinds and bare.lower() in _BOOLEANS:
+        return _BOOLEANS[bare.lower()]
+    return None if not bare and type(None) in kinds else text
+
+
+def array_in(shape: Shape) -> Array | None:
+    return next((o for o in shape.options() if isinstance(o, Array)), None)
+
+
+def objects_in(shape: Shape) -> list[Object]:
+    return [option for option in shape.options() if isinstance(option, Object)]
+
+
+def typed_fields(fields: dict[str, list[str]], shape: Shape) -> dict[str, Any]:
+    declared = {k: v.shape for o in objects_in(shape) for k, v in o.properties.items()}
+    data: dict[str, Any] = {}
+    for key, texts in fields.items():
+        field = declared.get(key, ANYTHING)
+        array = array_in(field)
+        values = [typed(text, array.item if array else field) for text in texts]
+        data[key] = values if array or len(values) > 1 else values[0]
+    return data
