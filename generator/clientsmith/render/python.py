@@ -39,12 +39,12 @@ def wrapped(text: str, width: int, hang: str = "") -> list[str]:
         if len(start + line) <= width:
             lines.append(start + line)
         else:
-            margin = hang + line[: min(len(line) - len(line.lstrip()), width // 2)]
+            margin = line[: min(len(line) - len(line.lstrip()), width // 2)]
             lines += textwrap.wrap(
-                line,
+                line.lstrip(),
                 width,
-                initial_indent=start,
-                subsequent_indent=margin,
+                initial_indent=start + margin,
+                subsequent_indent=hang + margin,
                 break_long_words=False,
                 break_on_hyphens=False,
             )

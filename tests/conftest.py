@@ -1,0 +1,54 @@
+import pytest
+
+from clientsmith_runtime import drivers
+from tests.support import clients
+from tests.support.modes import Mode
+from tests.support.server import Server
+
+
+@pytest.fixture
+def server():
+    with Server() as running:
+        yield running
+
+
+@pytest.fixture
+def other_server():
+    """Another origin."""
+    with Server() as running:
+        yield running
+
+
+@pytest.fixture(params=["sync", "async"])
+def mode(request):
+    mode = Mode(request.param == "async")
+    yield mode
+    mode.close()
+
+
+@pytest.fixture(scope="session")
+def generate(tmp_path_factory):
+    def generate(spec, *flags):
+        return clients.generate(tmp_path_factory.mktemp("client"), spec, *flags)
+
+    return generate
+
+
+class Clock:
+    """Time that passes only when the runtime sleeps."""
+
+    def __init__(self):
+        self.now, self.sleeps = 1000.0, []
+
+    async def sleep(self, seconds):
+        self.sleeps.append(seconds)
+        self.now += seconds
+
+
+@pytest.fixture
+def clock(monkeypatch):
+    clock = Clock()
+    for driver in (drivers.Sync, drivers.Async):
+        monkeypatch.setattr(driver, "now", lambda _: clock.now)
+        monkeypatch.setattr(driver, "sleep", clock.sleep)
+    return clock
