@@ -16,7 +16,7 @@ CLIENT_MEMBERS = frozenset("""
     open_stream paginate request with_options
     """.split())  # noqa: SIM905
 # An endpoint's module needs these names for itself.
-_MODULE_NAMES = frozenset({"builtins", "dt", "endpoint", "models", "paging"})
+_MODULE_NAMES = frozenset({"builtins", "dt", "endpoint", "paging"})
 _SAYS_NOTHING = re.compile(r"api|apis|rest|v?\d[\w.-]*|.*[{}].*|", re.IGNORECASE)
 
 Entry = tuple[str, str, dict[str, Any], str]

@@ -104,7 +104,7 @@ def _can_inherit(location: str, base: str, definitions: ir.Definitions) -> bool:
 
 
 def _class_names(drafts: Mapping[str, Draft], pins: Manifest) -> dict[str, str]:
-    space = names.Namespace(separator="")
+    space = names.Namespace({"OPERATION"}, separator="")
     chosen = space.keep({k: entry["name"] for k, entry in pins.models.items()}, drafts)
 
     def rank(location: str) -> tuple[bool, bool]:

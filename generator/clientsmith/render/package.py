@@ -122,7 +122,10 @@ class _Renderer:
         return self._text("client.py", scope=scope, facts=facts)
 
     def _endpoint(self, operation: ir.Operation) -> str:
-        scope = Scope(self._api, self._declarations, 2, {operation.name})
+        definitions = self._api.definitions
+        used = ir.references(s.type for s in endpoints.slots(operation, definitions))
+        names = {operation.name, *(definitions[location].name for location in used)}
+        scope = Scope(self._api, self._declarations, 2, names)
         code = endpoints.EndpointCode(operation, scope)
         return self._text("endpoint.py", operation=operation, scope=scope, code=code)
 

@@ -61,7 +61,7 @@ def docstring(text: str, depth: int = 0) -> str:
     lines += wrapped(f".\n{rest}", WIDTH - len(margin))[1:]
     head, *others = (_escaped(line).replace('"""', r"\"\"\"") for line in lines)
     head = f" {head}" if head.startswith('"') else head
-    if not others and len(margin + head) + 7 <= WIDTH and head.isascii():
+    if not others:  # black keeps the closing quotes here even if they overhang
         gap = " " if head.endswith('"') else ""
         return f'{margin}"""{head}{gap}"""'
     body = textwrap.indent(textwrap.dedent("\n".join(others)), margin)

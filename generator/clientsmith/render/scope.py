@@ -45,8 +45,11 @@ class Scope:
         if isinstance(name, ir.Ref):
             if self._among_models:
                 return written(name.location, self.api.definitions).name
-            self.add_import(self._root, "models")
-            return f"models.{self.api.definitions[name.location].name}"
+            # Not `from ... import models`: that closes an import cycle, and mypy then
+            # cannot tell the types of a group's endpoints.
+            own = self.api.definitions[name.location].name
+            self.add_import(f"{self._root}models", own)
+            return own
         if name.startswith("dt."):
             self._modules.add("datetime as dt")
         elif name in _BUILTINS and name in self._own_names:
