@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import os
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, Self, Unpack, cast
 
+from .auth.environment import options_from
 from .counts import CallCounts
 from .drivers import Async, Driver, Sync, run
 from .endpoints import Group, Mode, submodule, submodules
@@ -27,6 +29,11 @@ class BaseClient(Generic[Mode]):
     def __init__(self, **options: Unpack[Options]) -> None:
         settings = Settings(combined(combined({}, self._defaults), options), self._api)
         self._start(Session(self._driver, settings, Shared()), is_owner=True)
+
+    @classmethod
+    def from_env(cls, **options: Unpack[Options]) -> Self:
+        """A client from the variables that its README lists, and from `options`."""
+        return cls(**{**options_from(os.environ, cls._api), **options})
 
     def _start(self, session: Session, is_owner: bool) -> None:
         self._session, self._is_owner = session, is_owner

@@ -63,6 +63,9 @@ class Driver(Protocol):
 
     async def blocking(self, function: Callable[..., T], /, *arguments: Any) -> T: ...
 
+    async def shielded(self, work: Coroutine[Any, Any, T]) -> T:
+        """Do `work` to its end, even if the caller is cancelled."""
+
     def content(self, chunks: AsyncGenerator[bytes, None]) -> Any:
         """An upload in the form that this driver's transport takes."""
 
@@ -96,6 +99,9 @@ class Sync:
 
     async def blocking(self, function: Callable[..., T], /, *arguments: Any) -> T:
         return function(*arguments)
+
+    async def shielded(self, work: Coroutine[Any, Any, T]) -> T:
+        return await work
 
     def content(self, chunks: AsyncGenerator[bytes, None]) -> Any:
         return iterate(chunks)
@@ -133,6 +139,10 @@ class Async:
 
     async def blocking(self, function: Callable[..., T], /, *arguments: Any) -> T:
         result: T = await _asyncio().to_thread(function, *arguments)
+        return result
+
+    async def shielded(self, work: Coroutine[Any, Any, T]) -> T:
+        result: T = await _asyncio().shield(work)
         return result
 
     def content(self, chunks: AsyncGenerator[bytes, None]) -> Any:

@@ -11,7 +11,7 @@ from contextlib import aclosing
 from typing import Any
 
 from . import quota, redirects
-from .auth.base import Auth, Context
+from .credentials import Auth, Context
 from .drivers import invoke
 from .errors import ClientsmithError, ConfigError, NetworkError, ReplyTooLargeError
 from .hooks import RetryEvent
@@ -62,7 +62,7 @@ class Exchange:
         uses = self.settings.keyring.for_security(call.operation.security)
         if not self.settings.trusts(self.original.url, call.operation):
             uses = []
-        self.credentials = [(c, Context(session, at, scopes)) for c, at, scopes in uses]
+        self.credentials = [(each, Context(session, scheme)) for each, scheme in uses]
         self.signers: list[tuple[Auth, Context]] = []
         self.attempts = self.retries = 0
         self.first_failure: float | None = None

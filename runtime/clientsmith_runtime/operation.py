@@ -115,6 +115,12 @@ class Scheme:
     """For OAuth 2: each flow's URLs, under the spec's own keys."""
     discovery_url: str | None = None
 
+    @property
+    def takes_bearer(self) -> bool:
+        # Swagger 2 has no bearer scheme, so specs write one as a key in this header.
+        as_key = (self.header or "").lower() == "authorization"
+        return as_key or self.kind in ("bearer", "oauth2", "openIdConnect")
+
 
 @dataclass(frozen=True, kw_only=True)
 class Api:

@@ -12,7 +12,7 @@ _UNIX_SECONDS, _UNIX_MILLISECONDS = 1e9, 1e12
 
 
 def retry_after(headers: Mapping[str, str]) -> float | None:
-    return _seconds(headers.get("retry-after", ""), headers)
+    return seconds_until(headers.get("retry-after", ""), headers)
 
 
 def spent_for(headers: Mapping[str, str]) -> float | None:
@@ -26,7 +26,7 @@ def spent_for(headers: Mapping[str, str]) -> float | None:
             )
         elif name.startswith(_PREFIXES) and "remaining" in name and _is_zero(value):
             reset = name.replace("remaining", "reset")
-            wait = _seconds(
+            wait = seconds_until(
                 limits.get(f"{reset}-after") or limits.get(reset, ""), headers
             )
             waits += [] if wait is None else [wait]
@@ -37,7 +37,8 @@ def _is_zero(text: str) -> bool:
     return bool(re.fullmatch(r"0+(\.0*)?", text.strip()))
 
 
-def _seconds(text: str, headers: Mapping[str, str]) -> float | None:
+def seconds_until(text: str, headers: Mapping[str, str] | None = None) -> float | None:
+    """From a delay, a Unix time or a date, in a reply with these headers."""
     if re.fullmatch(r"\d+(\.\d*)?", text, re.ASCII):
         number = float(text)
         if number < _UNIX_SECONDS:
@@ -48,7 +49,7 @@ def _seconds(text: str, headers: Mapping[str, str]) -> float | None:
     if moment is None:
         return None
     # The server's own clock where ours disagrees with it; Date has whole seconds only.
-    now, stated = time.time(), _moment(headers.get("date", ""))
+    now, stated = time.time(), _moment((headers or {}).get("date", ""))
     return max(
         0.0, moment - (now if stated is None or 0 <= now - stated < 2 else stated)
     )

@@ -12,6 +12,7 @@ from .counts import CallCounts
 from .drift import DriftPolicy
 from .drivers import Driver
 from .errors import ConfigError
+from .operation import Api
 from .pool import Connection, Pool
 from .ratelimit import RateLimit
 from .settings import Settings, combined
@@ -46,7 +47,7 @@ class Session:
         settings = Settings(combined(self.settings.options, options), self.settings.api)
         return Session(self.driver, settings, self.shared)
 
-    def for_login(self) -> Session:
+    def for_login(self, own: Mapping[str, Any]) -> Session:
         """A session for a credential's own requests.
 
         It connects and retries like this one. It has no credentials, routes or hooks,
@@ -54,8 +55,8 @@ class Session:
         """
         kept = ("retry", "timeout", "debug", *vars(self.settings.connection))
         options = {k: v for k, v in self.settings.options.items() if k in kept}
-        options |= {"rate_limit": RateLimit(), "max_redirects": 0}
-        return Session(self.driver, Settings(options, self.settings.api), self.shared)
+        options |= {"rate_limit": RateLimit(), "max_redirects": 0, **own}
+        return Session(self.driver, Settings(options, Api()), self.shared)
 
     async def close(self) -> None:
         for pool in list(self.shared.pools.values()):

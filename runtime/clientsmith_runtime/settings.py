@@ -11,7 +11,7 @@ from typing import Any, Literal, TypedDict, TypeVar
 
 import httpx
 
-from .auth.base import Credentials, Keyring
+from .credentials import Credentials, Keyring
 from .errors import ConfigError, Drift, did_you_mean
 from .hooks import Hooks
 from .masking import SECRET_NAME

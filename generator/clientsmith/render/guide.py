@@ -5,7 +5,8 @@ import re
 from clientsmith import ir, names
 from clientsmith.ir import Scalar
 from clientsmith.render.python import quote
-from clientsmith_runtime import Scheme
+from clientsmith_runtime import Api, Scheme
+from clientsmith_runtime.auth.environment import variables
 from clientsmith_runtime.request import origin_of
 
 _SAMPLES = {
@@ -14,6 +15,15 @@ _SAMPLES = {
     Scalar.BOOLEAN: "True",
     Scalar.DATE: '"2030-01-31"',
     Scalar.DATETIME: '"2030-01-31T12:00:00Z"',
+}
+
+
+_FLOWS = {
+    "clientCredentials": 'auth.OAuth2ClientCredentials("ID", "SECRET")',
+    "password": 'auth.OAuth2Password("USER", "PASSWORD", client_id="ID")',
+    "authorizationCode": 'auth.OAuth2AuthorizationCode("ID", "SECRET")',
+    "deviceAuthorization": 'auth.OAuth2DeviceCode("ID")',
+    "implicit": 'auth.OAuth2Implicit("ID")',
 }
 
 
@@ -36,13 +46,22 @@ def env_prefix(package: str) -> str:
     return names.snake(package).upper()
 
 
+def environment(api: ir.Api, package: str) -> dict[str, str]:
+    return variables(Api(schemes=api.schemes, env_prefix=env_prefix(package)))
+
+
 def credential(scheme: Scheme) -> str | None:
     """The code that makes a credential for `scheme`."""
     if scheme.kind == "apiKey":
         return 'auth.ApiKey("KEY")'
     if scheme.kind == "basic":
         return 'auth.Basic("USER", "PASSWORD")'
-    return None if scheme.kind in ("other", "digest") else 'auth.Bearer("TOKEN")'
+    if scheme.kind == "digest":
+        return 'auth.Digest("USER", "PASSWORD")'
+    if scheme.discovery_url:
+        return _FLOWS["clientCredentials"]
+    found = (code for flow, code in _FLOWS.items() if scheme.flows.get(flow))
+    return next(found, None if scheme.kind == "other" else 'auth.Bearer("TOKEN")')
 
 
 def first_call(api: ir.Api, package: str) -> str:

@@ -4,12 +4,12 @@ import base64
 from collections.abc import Awaitable, Callable
 from typing import Any
 
+from ..credentials import Auth, Context, check_secret
 from ..drivers import invoke
 from ..errors import ConfigError
 from ..operation import Scheme
 from ..request import Request, check_header
 from ..response import Response
-from .base import Auth, Context, check_secret
 
 
 def basic_token(user: str, password: str) -> str:
@@ -39,9 +39,7 @@ class Bearer(Auth):
         self._token = token if callable(token) else check_secret("Bearer: token", token)
 
     def _fits(self, scheme: Scheme) -> bool:
-        # Swagger 2 has no bearer scheme, so specs write one as a key in this header.
-        as_key = (scheme.header or "").lower() == "authorization"
-        return as_key or scheme.kind in ("bearer", "oauth2", "openIdConnect")
+        return scheme.takes_bearer
 
     async def _current(self) -> str:
         if not callable(self._token):

@@ -6,13 +6,13 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from ..errors import ConfigError, did_you_mean
-from ..operation import Api, Scheme, Security
-from ..request import Request, check_header
+from .errors import ConfigError, did_you_mean
+from .operation import Api, Scheme, Security
+from .request import Request, check_header
 
 if TYPE_CHECKING:
-    from ..response import Response
-    from ..session import Session
+    from .response import Response
+    from .session import Session
 
 
 @dataclass(frozen=True)
@@ -22,7 +22,6 @@ class Context:
     session: Session
     scheme: Scheme | None
     """The spec's scheme that it stands for, if there is one."""
-    scopes: Sequence[str] = ()
 
 
 class Auth:
@@ -33,6 +32,10 @@ class Auth:
 
     def _fits(self, scheme: Scheme) -> bool:
         return scheme.kind in self._kinds
+
+    def _rank(self, scheme: Scheme) -> int:
+        """Among the schemes that it fits, the lowest is preferred."""
+        return bool(scheme.query)  # URLs end up in logs
 
     def _check(self, scheme: Scheme | None) -> None:
         """Raise ConfigError if something that the spec does not state is missing."""
@@ -56,7 +59,7 @@ class Auth:
 
 Credentials = Auth | Sequence[Auth] | Mapping[str, Auth]
 """One, several, or several by the names of the spec's schemes."""
-Use = tuple[Auth, Scheme | None, Sequence[str]]
+Use = tuple[Auth, Scheme | None]
 
 
 def check_secret(setting: str, value: object) -> str:
@@ -72,6 +75,10 @@ def check_secret(setting: str, value: object) -> str:
     return value
 
 
+def quoted(text: str) -> str:
+    return '"' + text.replace("\\", "\\\\").replace('"', '\\"') + '"'
+
+
 class Keyring:
     """The credentials that the user gave, matched with the spec's schemes."""
 
@@ -84,8 +91,6 @@ class Keyring:
             named = [(None, each) for each in given]
         else:
             named = [] if given is None else [(None, given)]
-        # A key goes in a header where there is a choice: URLs end up in logs.
-        schemes = sorted(api.schemes, key=lambda name: bool(api.schemes[name].query))
         self._held: list[tuple[Auth, list[str]]] = []
         for name, credential in named:
             if not isinstance(credential, Auth):
@@ -96,11 +101,12 @@ class Keyring:
             if name is not None and name not in api.schemes:
                 hint = did_you_mean(name, api.schemes)
                 raise ConfigError(f"auth: the spec has no scheme {name!r}{hint}")
-            names = (
-                [name]
-                if name
-                else [n for n in schemes if credential._fits(api.schemes[n])]
-            )
+            ranks = {
+                n: credential._rank(s)
+                for n, s in api.schemes.items()
+                if credential._fits(s)
+            }
+            names = [name] if name else sorted(ranks, key=ranks.__getitem__)
             credential._check(api.schemes[names[0]] if names else None)
             self._held.append((credential, names))
 
@@ -111,7 +117,7 @@ class Keyring:
             return []
         schemes = self._api.schemes
         if security is None:
-            return [(c, schemes[n[0]] if n else None, ()) for c, n in self._held]
+            return [(c, schemes[n[0]] if n else None) for c, n in self._held]
         matches = [(list(self._match(needs)), len(needs)) for needs in security]
         # A whole alternative before part of one, and then the one that sends the most.
         best, _ = max(
@@ -119,16 +125,16 @@ class Keyring:
             key=lambda m: (
                 0 < len(m[0]) == m[1],
                 len(m[0]),
-                not any(scheme and scheme.query for _, scheme, _ in m[0]),
+                -sum(c._rank(scheme) for c, scheme in m[0] if scheme),
             ),
         )
         # Where the spec knows no such credential, the user knows better.
-        return best + [(c, None, ()) for c, names in self._held if not names]
+        return best + [(c, None) for c, names in self._held if not names]
 
     def _match(self, needs: Mapping[str, Sequence[str]]) -> Iterator[Use]:
         unused = list(self._held)
-        for name, scopes in needs.items():
+        for name in needs:
             fitting = [held for held in unused if name in held[1]]
             if held := min(fitting, key=lambda held: len(held[1]), default=None):
                 unused.remove(held)
-                yield held[0], self._api.schemes[name], scopes
+                yield held[0], self._api.schemes[name]

@@ -1,0 +1,120 @@
+"""Credentials that answer the server's challenge (RFC 7616)."""
+
+from __future__ import annotations
+
+import hashlib
+import re
+import secrets
+import threading
+from dataclasses import dataclass
+from typing import Any
+
+import httpx
+
+from ..credentials import Context, quoted
+from ..errors import AuthError
+from ..request import Request, origin_of
+from ..response import Response
+from .simple import Basic
+
+_HASHES = {
+    "MD5": "md5",
+    "SHA-256": "sha256",
+    "SHA-512": "sha512",
+    "SHA-512-256": "sha512_256",
+}
+_ITEM = re.compile(r'([\w-]+)(?:\s*=\s*(?:"((?:\\.|[^"\\])*)"|([^\s,]*)))?')
+_counting = threading.Lock()
+
+
+@dataclass
+class _Challenge:
+    scheme: str
+    values: dict[str, str]
+    uses: int = 0
+
+    @property
+    def algorithm(self) -> str:
+        return self.values.get("algorithm", "MD5").upper().removesuffix("-SESS")
+
+
+def _challenges(header: str) -> list[_Challenge]:
+    found: list[_Challenge] = []
+    for item in _ITEM.finditer(header):
+        if item[2] is None and item[3] is None:
+            found.append(_Challenge(item[1].lower(), {}))
+        elif found:
+            value = item[3] if item[2] is None else re.sub(r"\\(.)", r"\1", item[2])
+            found[-1].values[item[1].lower()] = value
+    return found
+
+
+class Digest(Basic):
+    """The first request goes without credentials, to get the server's challenge."""
+
+    _kinds: tuple[str, ...] = ("digest",)
+
+    def __init__(self, user: str, password: str) -> None:
+        super().__init__(user, password)
+        self._by_origin: dict[str, _Challenge] = {}
+
+    async def _renew(
+        self, request: Request, response: Response[Any, Any, Any], context: Context
+    ) -> bool:
+        offered = _challenges(response.headers.get("WWW-Authenticate", ""))
+        usable = [
+            c for c in offered if c.scheme in self._kinds and c.algorithm in _HASHES
+        ]
+        if not usable:
+            return False
+        challenge = max(
+            usable, key=lambda c: (c.scheme == "digest", c.algorithm != "MD5")
+        )
+        self._by_origin[origin_of(request.url)] = challenge
+        return challenge.scheme == "digest" or "Authorization" not in request.headers
+
+    async def _sign(self, request: Request, context: Context) -> None:
+        challenge = self._by_origin.get(origin_of(request.url))
+        if challenge and challenge.scheme == "basic":
+            await super()._sign(request, context)
+        elif challenge:
+            request.secrets.add(self._password)
+            request.headers["Authorization"] = self._answer(request, challenge)
+
+    def _answer(self, request: Request, challenge: _Challenge) -> str:
+        def hashed(*parts: str | bytes) -> str:
+            data = b":".join(p.encode() if isinstance(p, str) else p for p in parts)
+            return hashlib.new(_HASHES[challenge.algorithm], data).hexdigest()
+
+        with _counting:
+            challenge.uses += 1
+            count = f"{challenge.uses:08x}"
+        given, own = challenge.values, secrets.token_hex(12)
+        realm, nonce = given.get("realm", ""), given.get("nonce", "")
+        target = httpx.URL(request.url).raw_path.decode()
+        offered = re.findall(r"[\w-]+", given.get("qop", ""))
+        quality = "auth" if "auth" in offered else next(iter(offered), None)
+        who = hashed(self._user, realm, self._password)
+        if given.get("algorithm", "").lower().endswith("-sess"):
+            who = hashed(who, nonce, own)
+        what = [request.method, target]
+        if quality == "auth-int":
+            if not isinstance(request.content, bytes | None):
+                raise AuthError(
+                    "this server's Digest signs the body, so give it as bytes"
+                )
+            what.append(hashed(request.content or b""))
+        session = [count, own, quality] if quality else []
+        texts = {"username": self._user, "realm": realm, "nonce": nonce, "uri": target}
+        texts["response"] = hashed(who, nonce, *session, hashed(*what))
+        texts |= {"opaque": given["opaque"]} if "opaque" in given else {}
+        items = [f"{name}={quoted(value)}" for name, value in texts.items()]
+        items += [f"algorithm={given['algorithm']}"] if "algorithm" in given else []
+        items += [f'qop={quality}, nc={count}, cnonce="{own}"'] if quality else []
+        return "Digest " + ", ".join(items)
+
+
+class BasicOrDigest(Digest):
+    """Whichever of the two the server asks for."""
+
+    _kinds = ("basic", "digest")

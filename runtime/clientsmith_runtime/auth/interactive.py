@@ -1,0 +1,146 @@
+"""OAuth 2 flows in which a person logs in."""
+
+from __future__ import annotations
+
+import base64
+import hashlib
+import secrets
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Unpack
+
+from ..credentials import Context
+from ..errors import AuthError
+from ..quota import seconds_until
+from ..request import with_query
+from .browser import ANY_PORT, Prompt, listening, show
+from .oauth2 import OAuth2, OAuth2Options, token_from, token_of
+from .renewing import data_of, refusal
+from .stores import Token
+
+
+class _InBrowser(OAuth2):
+    def __init__(
+        self,
+        client_id: str,
+        client_secret: str | None = None,
+        *,
+        redirect_uri: str = ANY_PORT,
+        prompt: Prompt | None = None,
+        **options: Unpack[OAuth2Options],
+    ) -> None:
+        super().__init__(client_id, client_secret, options)
+        self._redirect_uri, self._prompt = redirect_uri, prompt
+
+    async def _authorize(
+        self, context: Context, wanted: str, **fields: str
+    ) -> dict[str, str]:
+        """What the browser brings back, with the redirect_uri that it was given."""
+        url, state = await self._url(
+            "authorization_url", context
+        ), secrets.token_urlsafe(24)
+        with listening(self._redirect_uri) as visit:
+            asked = self._asking(
+                client_id=self._id or "", redirect_uri=visit.redirect_uri, state=state
+            )
+            for name, value in {
+                **self._options.get("parameters", {}),
+                **asked,
+                **fields,
+            }.items():
+                url = with_query(url, name, value)
+            answer = await visit.outcome(url, self._prompt, context.session.driver)
+        if "error" in answer:
+            reason = f"{answer['error']} {answer.get('error_description', '')}".strip()
+            raise AuthError(f"the login was refused: {reason!r}")
+        if wanted not in answer:
+            raise AuthError(
+                f"the address has no {wanted}; it must be the whole final URL"
+            )
+        if answer.get("state") != state:
+            raise AuthError("the address has the wrong state: it is from another login")
+        return answer | {"redirect_uri": visit.redirect_uri}
+
+
+class OAuth2AuthorizationCode(_InBrowser):
+    """With PKCE. Give it a `store`, and the person logs in only once."""
+
+    _flow = "authorizationCode"
+    _needs = ("authorization_url", "token_url")
+
+    async def _grant(self, context: Context) -> Token:
+        verifier = secrets.token_urlsafe(48)
+        challenge = base64.urlsafe_b64encode(hashlib.sha256(verifier.encode()).digest())
+        answer = await self._authorize(
+            context,
+            "code",
+            response_type="code",
+            code_challenge=challenge.decode().rstrip("="),
+            code_challenge_method="S256",
+        )
+        fields = {name: answer[name] for name in ("code", "redirect_uri")}
+        fields |= {"grant_type": "authorization_code", "code_verifier": verifier}
+        return token_from(await self._post("token_url", fields, context))
+
+
+class OAuth2Implicit(_InBrowser):
+    _flow = "implicit"
+    _needs = ("authorization_url",)
+
+    async def _grant(self, context: Context) -> Token:
+        return token_of(
+            await self._authorize(context, "access_token", response_type="token")
+        )
+
+
+@dataclass(frozen=True)
+class DeviceCode:
+    """What to show the person: the page to open, and the code to enter there."""
+
+    url: str
+    user_code: str
+
+
+def _on_terminal(code: DeviceCode) -> None:
+    print(f"To log in, open {code.url!r} and enter {code.user_code!r}", file=sys.stderr)
+
+
+class OAuth2DeviceCode(OAuth2):
+    _flow = "deviceAuthorization"
+    _needs = ("device_url", "token_url")
+
+    def __init__(
+        self,
+        client_id: str,
+        client_secret: str | None = None,
+        *,
+        prompt: Callable[[DeviceCode], object] = _on_terminal,
+        **options: Unpack[OAuth2Options],
+    ) -> None:
+        super().__init__(client_id, client_secret, options)
+        self._prompt = prompt
+
+    async def _grant(self, context: Context) -> Token:
+        driver = context.session.driver
+        response = await self._post("device_url", self._asking(), context)
+        data = data_of(response)
+        if not response.ok or not isinstance(data, dict) or "device_code" not in data:
+            raise refusal(response, "it sent no device_code")
+        page = data.get("verification_uri") or data.get("verification_url")
+        await show(
+            self._prompt, DeviceCode(str(page), str(data.get("user_code"))), driver
+        )
+        interval = seconds_until(str(data.get("interval"))) or 5
+        deadline = driver.now() + (seconds_until(str(data.get("expires_in"))) or 600)
+        grant = "urn:ietf:params:oauth:grant-type:device_code"
+        fields = {"grant_type": grant, "device_code": str(data["device_code"])}
+        while driver.now() < deadline:
+            await driver.sleep(interval)
+            response = await self._post("token_url", fields, context)
+            answer = data_of(response)
+            error = answer.get("error") if isinstance(answer, dict) else None
+            if error not in ("authorization_pending", "slow_down"):
+                return token_from(response)
+            interval += 5 * (error == "slow_down")
+        raise AuthError("nobody logged in before the device code expired")

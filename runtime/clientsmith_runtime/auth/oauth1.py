@@ -1,0 +1,160 @@
+"""OAuth 1.0a (RFC 5849)."""
+
+from __future__ import annotations
+
+import base64
+import hmac
+import secrets
+import time
+from collections.abc import Iterable
+from typing import Literal
+from urllib.parse import parse_qsl, quote
+
+import httpx
+
+from ..credentials import Auth, Context, check_secret, quoted
+from ..errors import AuthError, ConfigError
+from ..flow import Reply
+from ..operation import Call
+from ..request import Request, with_query
+from ..wire.media import family
+from .browser import ANY_PORT, Prompt, listening
+from .renewing import Renewing, ask, data_of, refusal
+from .stores import Token, TokenStore
+
+Method = Literal["HMAC-SHA1", "HMAC-SHA256"]
+_DIGESTS = {"HMAC-SHA1": "sha1", "HMAC-SHA256": "sha256"}
+
+
+def _escape(text: str) -> str:
+    return quote(text, safe="", errors="surrogateescape")
+
+
+class OAuth1(Auth):
+    """Signs as the consumer alone (two-legged), or with a token that you have."""
+
+    def __init__(
+        self,
+        consumer_key: str,
+        consumer_secret: str,
+        token: str | None = None,
+        token_secret: str | None = None,
+        *,
+        signature_method: Method = "HMAC-SHA1",
+        realm: str | None = None,
+    ) -> None:
+        if signature_method not in _DIGESTS:
+            raise ConfigError(
+                f"OAuth1: signature_method must be one of {list(_DIGESTS)}"
+            )
+        self._key = check_secret("OAuth1: consumer_key", consumer_key)
+        self._secret = check_secret("OAuth1: consumer_secret", consumer_secret)
+        self._token = token and check_secret("OAuth1: token", token)
+        self._token_secret = token and check_secret(
+            "OAuth1: token_secret", token_secret
+        )
+        self._method, self._realm = signature_method, realm
+        self._extra: dict[str, str] = {}
+
+    def _with(self, token: Token | None, **extra: str) -> OAuth1:
+        given = (token.access_token, token.secret) if token else (None, None)
+        other = OAuth1(
+            self._key,
+            self._secret,
+            *given,
+            signature_method=self._method,
+            realm=self._realm,
+        )
+        other._extra = extra
+        return other
+
+    async def _sign(self, request: Request, context: Context) -> None:
+        fields = {
+            "oauth_consumer_key": self._key,
+            "oauth_nonce": secrets.token_hex(15),
+            "oauth_signature_method": self._method,
+            "oauth_timestamp": str(int(time.time())),
+            "oauth_version": "1.0",
+            **({"oauth_token": self._token} if self._token else {}),
+            **self._extra,
+        }
+        url = httpx.URL(request.url)  # as it will be on the wire
+        path, _, given = url.raw_path.decode().partition("?")
+        is_form = family(request.headers.get("Content-Type", "")) == "form"
+        if is_form and isinstance(request.content, bytes):
+            given += "&" + request.content.decode(errors="surrogateescape")
+        pairs = parse_qsl(given, keep_blank_values=True, errors="surrogateescape")
+        escaped = sorted((_escape(k), _escape(v)) for k, v in [*pairs, *fields.items()])
+        address = f"{url.scheme}://{url.netloc.decode()}{path}"
+        parts = [request.method, address, "&".join(map("=".join, escaped))]
+        key = f"{_escape(self._secret)}&{_escape(self._token_secret or '')}"
+        message = "&".join(map(_escape, parts))
+        signature = hmac.digest(key.encode(), message.encode(), _DIGESTS[self._method])
+        fields["oauth_signature"] = base64.b64encode(signature).decode()
+        realm = [] if self._realm is None else [f"realm={quoted(self._realm)}"]
+        listed = [f'{name}="{_escape(value)}"' for name, value in fields.items()]
+        request.headers["Authorization"] = "OAuth " + ", ".join(realm + listed)
+        request.secrets.update(
+            filter(None, [self._secret, self._token, self._token_secret])
+        )
+
+
+class OAuth1ThreeLegged(Renewing):
+    """A person grants access in a browser. Give it a `store`, and they do so once."""
+
+    def __init__(
+        self,
+        consumer_key: str,
+        consumer_secret: str,
+        *,
+        request_token_url: str,
+        authorization_url: str,
+        access_token_url: str,
+        signature_method: Method = "HMAC-SHA1",
+        realm: str | None = None,
+        redirect_uri: str = ANY_PORT,
+        prompt: Prompt | None = None,
+        store: TokenStore | None = None,
+    ) -> None:
+        super().__init__(store)
+        self._signer = OAuth1(
+            consumer_key,
+            consumer_secret,
+            signature_method=signature_method,
+            realm=realm,
+        )
+        self._urls = request_token_url, authorization_url, access_token_url
+        self._redirect_uri, self._prompt = redirect_uri, prompt
+
+    def _identity(self, context: Context) -> Iterable[object]:
+        return ["oauth1", self._urls[2], self._signer._key]
+
+    async def _obtain(self, old: Token | None, context: Context) -> Token:
+        first, page, last = self._urls
+        with listening(self._redirect_uri) as visit:
+            signer = self._signer._with(None, oauth_callback=visit.redirect_uri)
+            temporary = _token(
+                await ask(context, Call.to("POST", first), (), auth=signer)
+            )
+            url = with_query(page, "oauth_token", temporary.access_token)
+            answer = await visit.outcome(url, self._prompt, context.session.driver)
+        if answer.get("oauth_token", temporary.access_token) != temporary.access_token:
+            raise AuthError("the address is from another login")
+        verifier = answer.get("oauth_verifier") or answer.get("")  # or a pasted PIN
+        if not verifier:
+            raise AuthError("the login was refused: the address has no oauth_verifier")
+        signer = self._signer._with(temporary, oauth_verifier=verifier)
+        return _token(
+            await ask(context, Call.to("POST", last), [verifier], auth=signer)
+        )
+
+    async def _sign(self, request: Request, context: Context) -> None:
+        token = await self._signing_token(request, context)
+        await self._signer._with(token)._sign(request, context)
+
+
+def _token(response: Reply) -> Token:
+    data = data_of(response)
+    if not response.ok or not isinstance(data, dict) or not data.get("oauth_token"):
+        raise refusal(response, "it sent no oauth_token")
+    return Token(str(data["oauth_token"]), secret=str(data.get("oauth_token_secret")))
