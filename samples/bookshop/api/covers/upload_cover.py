@@ -1,0 +1,20 @@
+from ..._runtime import Body, Call, Operation, Path, RawBody, endpoint
+from ...models import Cover, Problem
+
+OPERATION = Operation(
+    "PUT",
+    "/products/{productId}/cover",
+    parameters={"product_id": Path("productId")},
+    body=Body("image/png"),
+    responses={200: Cover, "4XX": {"application/problem+json": Problem}},
+)
+
+
+@endpoint
+def upload_cover(product_id: int, *, body: str | RawBody) -> Call[Cover, Problem]:
+    """Set a product's cover picture.
+
+    Args:
+        product_id: The product's ID.
+    """
+    return OPERATION.call(product_id=product_id, body=body)

@@ -1,0 +1,34 @@
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from ..._runtime import Call, Operation, Query, endpoint
+from ...models import Problem, ProductPage
+
+OPERATION = Operation(
+    "GET",
+    "/products",
+    parameters={
+        "kind": Query("kind"),
+        "cursor": Query("cursor"),
+        "limit": Query("limit"),
+    },
+    responses={200: ProductPage, "4XX": {"application/problem+json": Problem}},
+)
+
+
+@endpoint
+def list_products(
+    *,
+    kind: Literal["book", "audiobook"] | None = None,
+    cursor: str | None = None,
+    limit: Annotated[int | None, Field(ge=1, le=100)] = None,
+) -> Call[ProductPage, Problem]:
+    """List the products, oldest first.
+
+    Args:
+        kind: Only products of this kind.
+        cursor: The `nextCursor` of the page before.
+        limit: The most products on one page. Default: 2.
+    """
+    return OPERATION.call(kind=kind, cursor=cursor, limit=limit)

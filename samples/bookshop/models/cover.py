@@ -1,0 +1,6 @@
+from .._runtime import Model
+
+
+class Cover(Model):
+    size: int
+    """In bytes."""
