@@ -85,8 +85,9 @@ def gitea():
 
 @pytest.fixture(scope="session")
 def gitea_client_package(gitea, tmp_path_factory):
-    """The client made from the spec that Gitea serves, with its own runtime."""
+    """The client made from the spec that Gitea serves, on the installed runtime."""
     out = tmp_path_factory.mktemp("gitea") / "gitea_client"
-    result = cli("generate", f"{gitea.url}/swagger.v1.json", "--out", out)
+    spec = f"{gitea.url}/swagger.v1.json"
+    result = cli("generate", spec, "--out", out, "--runtime", "clientsmith_runtime")
     assert result.exit_code == 0, result.output
     return import_from(out.parent, out.name)
