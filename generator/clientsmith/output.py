@@ -12,7 +12,12 @@ from clientsmith.manifest import FILE_NAME, Manifest, digest
 def write(folder: Path, files: Mapping[str, str], new: Manifest, old: Manifest) -> None:
     contents = {name: text.encode() for name, text in files.items()}
     changed = [name for name in files if _on_disk(folder, name) != new.files[name]]
+    stale = [name for name in old.files if name not in files and _on_disk(folder, name)]
     foreign = [n for n in changed if n not in old.files and os.path.lexists(folder / n)]
+    parents = sorted({str(p) for name in changed for p in Path(name).parents})
+    foreign += [
+        n for n in parents if os.path.lexists(folder / n) and not (folder / n).is_dir()
+    ]
     if foreign:
         raise InputError(
             f"{folder / foreign[0]} is in the way, and Clientsmith did not write it."
@@ -20,8 +25,8 @@ def write(folder: Path, files: Mapping[str, str], new: Manifest, old: Manifest) 
         )
     for name in changed:
         _replace(folder / name, contents[name])
-    for name in old.files.keys() - files.keys():
-        (folder / name).unlink(missing_ok=True)
+    for name in stale:
+        (folder / name).unlink()
         with contextlib.suppress(OSError):
             (folder / name).parent.rmdir()
     if new != old:

@@ -3,18 +3,39 @@
 from __future__ import annotations
 
 import os
-from typing import TYPE_CHECKING, Any, ClassVar, Generic, Self, Unpack, cast
+from collections.abc import AsyncGenerator, AsyncIterator, Callable, Iterable, Iterator
+from functools import partial
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, Self, Unpack, cast, overload
 
 from .auth.environment import options_from
 from .counts import CallCounts
-from .drivers import Async, Driver, Sync, run
+from .drivers import Async, Driver, Sync, iterate, run
 from .endpoints import Group, Mode, submodule, submodules
+from .fanout import (
+    Input,
+    Job,
+    Many,
+    Outcome,
+    all_items,
+    in_order,
+    one_outcome,
+    one_result,
+)
 from .flow import Exchange, result_of, show_debug_log
-from .operation import Api, Call, Record, RequestParts, Result
+from .operation import Api, Call, Item, PagedCall, Record, RequestParts, Result
+from .paging import Style
+from .paging.pagers import AsyncPager, Pager, plan_for
+from .paging.walk import Plan
 from .response import Response
 from .session import Session, Shared
 from .settings import Options, Settings, combined
 from .streams import AsyncStream, Stream
+
+AnyCall = Call[Any, Any, Any, Any]
+
+
+def _plan(call: AnyCall | str, style: Style | None) -> Plan:
+    return plan_for(Call.to("GET", call) if isinstance(call, str) else call, style)
 
 
 class BaseClient(Generic[Mode]):
@@ -56,6 +77,17 @@ class BaseClient(Generic[Mode]):
         derived._start(self._session.with_options(options), is_owner=False)
         return derived
 
+    def _fan_out(
+        self,
+        job: Callable[..., Job],
+        shared: tuple[Any, ...],
+        inputs: Many[Any],
+        concurrency: int,
+    ) -> AsyncGenerator[Any, None]:
+        return in_order(
+            self._session, partial(job, self._session, *shared), inputs, concurrency
+        )
+
     async def _close(self) -> None:
         if self._is_owner:
             await self._session.close()
@@ -93,6 +125,54 @@ class Client(BaseClient[Sync]):
     def open_stream(self, call: Call[Any, Any, Any, Record]) -> Stream[Record]:
         return Stream(self._session, call)
 
+    @overload
+    def paginate(
+        self, call: PagedCall[Any, Any, Item, Any], style: Style | None = None
+    ) -> Pager[Item]: ...
+    @overload
+    def paginate(self, call: AnyCall | str, style: Style) -> Pager[Any]: ...
+    def paginate(self, call: AnyCall | str, style: Style | None = None) -> Pager[Any]:
+        """Every item of any call, or of a URL to GET, in the style given."""
+        return Pager(self._session, _plan(call, style))
+
+    def map(
+        self, calls: Iterable[Call[Result, Any, Any, Any]], *, concurrency: int = 8
+    ) -> Iterator[Result]:
+        """Each call's result, in order. The first failure that is not skipped ends it."""
+        return iterate(self._fan_out(one_result, (), calls, concurrency))
+
+    @overload
+    def map_items(
+        self,
+        calls: Iterable[PagedCall[Any, Any, Item, Any]],
+        *,
+        style: Style | None = None,
+        concurrency: int = 8,
+    ) -> Iterator[Item]: ...
+    @overload
+    def map_items(
+        self, calls: Iterable[AnyCall], *, style: Style, concurrency: int = 8
+    ) -> Iterator[Any]: ...
+    def map_items(
+        self,
+        calls: Iterable[AnyCall],
+        *,
+        style: Style | None = None,
+        concurrency: int = 8,
+    ) -> Iterator[Any]:
+        """The items of all the pages of each call, in order."""
+        return iterate(self._fan_out(all_items, (style,), calls, concurrency))
+
+    def map_outcomes(
+        self,
+        call: Callable[[Input], Call[Result, Any, Any, Any]],
+        inputs: Iterable[Input],
+        *,
+        concurrency: int = 8,
+    ) -> Iterator[Outcome[Input, Result]]:
+        """Each input with the result or the error of its call, in order."""
+        return iterate(self._fan_out(one_outcome, (call,), inputs, concurrency))
+
     def close(self) -> None:
         run(self._close())
 
@@ -119,6 +199,52 @@ class AsyncClient(BaseClient[Async]):
 
     def open_stream(self, call: Call[Any, Any, Any, Record]) -> AsyncStream[Record]:
         return AsyncStream(self._session, call)
+
+    @overload
+    def paginate(
+        self, call: PagedCall[Any, Any, Item, Any], style: Style | None = None
+    ) -> AsyncPager[Item]: ...
+    @overload
+    def paginate(self, call: AnyCall | str, style: Style) -> AsyncPager[Any]: ...
+    def paginate(
+        self, call: AnyCall | str, style: Style | None = None
+    ) -> AsyncPager[Any]:
+        """Every item of any call, or of a URL to GET, in the style given."""
+        return AsyncPager(self._session, _plan(call, style))
+
+    def map(
+        self, calls: Many[Call[Result, Any, Any, Any]], *, concurrency: int = 8
+    ) -> AsyncIterator[Result]:
+        """Each call's result, in order. The first failure that is not skipped ends it."""
+        return self._fan_out(one_result, (), calls, concurrency)
+
+    @overload
+    def map_items(
+        self,
+        calls: Many[PagedCall[Any, Any, Item, Any]],
+        *,
+        style: Style | None = None,
+        concurrency: int = 8,
+    ) -> AsyncIterator[Item]: ...
+    @overload
+    def map_items(
+        self, calls: Many[AnyCall], *, style: Style, concurrency: int = 8
+    ) -> AsyncIterator[Any]: ...
+    def map_items(
+        self, calls: Many[AnyCall], *, style: Style | None = None, concurrency: int = 8
+    ) -> AsyncIterator[Any]:
+        """The items of all the pages of each call, in order."""
+        return self._fan_out(all_items, (style,), calls, concurrency)
+
+    def map_outcomes(
+        self,
+        call: Callable[[Input], Call[Result, Any, Any, Any]],
+        inputs: Many[Input],
+        *,
+        concurrency: int = 8,
+    ) -> AsyncIterator[Outcome[Input, Result]]:
+        """Each input with the result or the error of its call, in order."""
+        return self._fan_out(one_outcome, (call,), inputs, concurrency)
 
     async def close(self) -> None:
         await self._close()

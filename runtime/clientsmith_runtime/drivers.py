@@ -18,13 +18,14 @@ from collections.abc import (
     Coroutine,
     Generator,
 )
-from concurrent.futures import Future
+from concurrent.futures import CancelledError, Future
 from functools import cache
 from typing import Any, Protocol, TypeVar
 
 import httpx
 
 from .errors import ConfigError
+from .workers import Tasks, Threads, Workers, stopping
 
 T = TypeVar("T")
 
@@ -63,6 +64,8 @@ class Driver(Protocol):
 
     async def blocking(self, function: Callable[..., T], /, *arguments: Any) -> T: ...
 
+    def workers(self, count: int) -> Workers: ...
+
     async def shielded(self, work: Coroutine[Any, Any, T]) -> T:
         """Do `work` to its end, even if the caller is cancelled."""
 
@@ -92,13 +95,20 @@ class Sync:
         return time.monotonic()
 
     async def sleep(self, seconds: float) -> None:
-        time.sleep(seconds)
+        stop = stopping.get()
+        if stop is None:
+            time.sleep(seconds)
+        elif stop.wait(seconds):
+            raise CancelledError
 
     async def wait(self, future: Future[T], timeout: float | None = None) -> T:
         return future.result(timeout)
 
     async def blocking(self, function: Callable[..., T], /, *arguments: Any) -> T:
         return function(*arguments)
+
+    def workers(self, count: int) -> Workers:
+        return Threads(count, run)
 
     async def shielded(self, work: Coroutine[Any, Any, T]) -> T:
         return await work
@@ -140,6 +150,9 @@ class Async:
     async def blocking(self, function: Callable[..., T], /, *arguments: Any) -> T:
         result: T = await _asyncio().to_thread(function, *arguments)
         return result
+
+    def workers(self, count: int) -> Workers:
+        return Tasks(_asyncio())
 
     async def shielded(self, work: Coroutine[Any, Any, T]) -> T:
         result: T = await _asyncio().shield(work)

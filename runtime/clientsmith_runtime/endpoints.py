@@ -16,7 +16,8 @@ from .drivers import Async, Sync, run
 from .errors import did_you_mean
 from .flow import Exchange, result_of
 from .objects import shape_of
-from .operation import Call, Error, Headers, Record, Result
+from .operation import Call, Error, Headers, Item, PagedCall, Record, Result
+from .paging.pagers import AsyncPager, Pager, plan_for
 from .response import Response
 from .session import Session
 from .shapes import Shape
@@ -53,7 +54,10 @@ def submodule(package: str, name: str) -> Any:
     """Import the module that an attribute stands for."""
     try:
         if name.isidentifier() and not name.startswith("_"):
-            return importlib.import_module(f"{package}.{name}")
+            module = importlib.import_module(f"{package}.{name}")
+            # A removed group's folder may linger, and imports as a namespace package.
+            if getattr(module, "__file__", None):
+                return module
     except ModuleNotFoundError as error:
         if error.name != f"{package}.{name}":
             raise
@@ -61,12 +65,8 @@ def submodule(package: str, name: str) -> Any:
     raise AttributeError(f"{package} has no {name!r}{hint}")
 
 
-class Endpoint(Generic[P, Result, Error, Headers, Record]):
-    """Calling it gives a `Call`, which does no I/O: see `Client.execute` and `map`."""
-
-    def __init__(
-        self, function: Callable[P, Call[Result, Error, Headers, Record]]
-    ) -> None:
+class _Endpoint(Generic[P]):
+    def __init__(self, function: Callable[P, Call[Any, Any, Any, Any]]) -> None:
         functools.update_wrapper(self, function)
         self._function = function
         self.name = ".".join(function.__module__.split(".")[-2:])
@@ -81,7 +81,7 @@ class Endpoint(Generic[P, Result, Error, Headers, Record]):
 
     def __call__(
         self, /, *args: P.args, **kwargs: P.kwargs
-    ) -> Call[Result, Error, Headers, Record]:
+    ) -> Call[Any, Any, Any, Any]:
         call = self._function(*args, **kwargs)
         call._endpoint = self
         if call.operation.deprecated:
@@ -89,6 +89,24 @@ class Endpoint(Generic[P, Result, Error, Headers, Record]):
                 f"{self.name} is deprecated", DeprecationWarning, stacklevel=3
             )
         return call
+
+    def _bound(self, session: Session, sync: Any, asynchronous: Any) -> Any:
+        return (asynchronous if isinstance(session.driver, Async) else sync)(
+            self, session
+        )
+
+    def __reduce__(self) -> str:
+        return self._function.__name__
+
+
+class Endpoint(_Endpoint[P], Generic[P, Result, Error, Headers, Record]):
+    """Calling it gives a `Call`, which does no I/O: see `Client.execute` and `map`."""
+
+    if TYPE_CHECKING:
+
+        def __call__(
+            self, /, *args: P.args, **kwargs: P.kwargs
+        ) -> Call[Result, Error, Headers, Record]: ...
 
     @overload
     def __get__(
@@ -99,17 +117,11 @@ class Endpoint(Generic[P, Result, Error, Headers, Record]):
         self, group: Group[Async], owner: Any = None
     ) -> AsyncEndpoint[P, Result, Error, Headers, Record]: ...
     def __get__(self, group: Any, owner: Any = None) -> Any:
-        is_async = isinstance(group._session.driver, Async)
-        return (AsyncEndpoint if is_async else SyncEndpoint)(self, group._session)
-
-    def __reduce__(self) -> str:
-        return self._function.__name__
+        return self._bound(group._session, SyncEndpoint, AsyncEndpoint)
 
 
 class _Bound(Generic[P, Result, Error, Headers, Record]):
-    def __init__(
-        self, endpoint: Endpoint[P, Result, Error, Headers, Record], session: Session
-    ) -> None:
+    def __init__(self, endpoint: _Endpoint[P], session: Session) -> None:
         self._endpoint, self._session = endpoint, session
         # For help() and notebooks, which look at the object and not at its type.
         self.__name__ = endpoint._function.__name__
@@ -157,10 +169,56 @@ class AsyncEndpoint(_Bound[P, Result, Error, Headers, Record]):
         return AsyncStream(self._session, self._endpoint(*args, **kwargs))
 
 
+class PagedEndpoint(_Endpoint[P], Generic[P, Result, Error, Item, Headers]):
+    """An `Endpoint` that a client can also `paginate`."""
+
+    if TYPE_CHECKING:
+
+        def __call__(
+            self, /, *args: P.args, **kwargs: P.kwargs
+        ) -> PagedCall[Result, Error, Item, Headers]: ...
+
+    @overload
+    def __get__(
+        self, group: Group[Sync], owner: Any = None
+    ) -> SyncPaged[P, Result, Error, Item, Headers]: ...
+    @overload
+    def __get__(
+        self, group: Group[Async], owner: Any = None
+    ) -> AsyncPaged[P, Result, Error, Item, Headers]: ...
+    def __get__(self, group: Any, owner: Any = None) -> Any:
+        return self._bound(group._session, SyncPaged, AsyncPaged)
+
+
+class SyncPaged(
+    SyncEndpoint[P, Result, Error, Headers], Generic[P, Result, Error, Item, Headers]
+):
+    def paginate(self, /, *args: P.args, **kwargs: P.kwargs) -> Pager[Item]:
+        """Every item of every page."""
+        return Pager(self._session, plan_for(self._endpoint(*args, **kwargs), None))
+
+
+class AsyncPaged(
+    AsyncEndpoint[P, Result, Error, Headers], Generic[P, Result, Error, Item, Headers]
+):
+    def paginate(self, /, *args: P.args, **kwargs: P.kwargs) -> AsyncPager[Item]:
+        """Every item of every page."""
+        return AsyncPager(
+            self._session, plan_for(self._endpoint(*args, **kwargs), None)
+        )
+
+
+@overload
+def endpoint(  # type: ignore[overload-overlap]
+    function: Callable[P, PagedCall[Result, Error, Item, Headers]],
+) -> PagedEndpoint[P, Result, Error, Item, Headers]: ...
+@overload
 def endpoint(
     function: Callable[P, Call[Result, Error, Headers, Record]],
-) -> Endpoint[P, Result, Error, Headers, Record]:
-    return Endpoint(function)
+) -> Endpoint[P, Result, Error, Headers, Record]: ...
+def endpoint(function: Callable[..., Any]) -> Any:
+    is_paged = function.__annotations__["return"].__origin__ is PagedCall
+    return (PagedEndpoint if is_paged else Endpoint)(function)
 
 
 def import_on_first_use(package: str, places: dict[str, str]) -> None:

@@ -84,6 +84,14 @@ class DriftWarning(UserWarning):
     """A reply breaks its schema, under lenient validation."""
 
 
+class PaginationError(ClientsmithError):
+    """Going on would lose or repeat rows."""
+
+
+class PaginationWarning(UserWarning):
+    """The pages ended short of the total that the server stated."""
+
+
 class ApiError(ClientsmithError):
     """The server answered, but not with a success."""
 

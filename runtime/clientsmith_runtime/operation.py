@@ -19,12 +19,14 @@ from typing_extensions import TypeVar
 
 from .markers import Xml
 from .objects import shape_of
+from .paging.protocol import Style
 from .plain import MISSING
 from .shapes import Shape
 
 Result = TypeVar("Result", covariant=True, default=Any)
 Error = TypeVar("Error", covariant=True, default=Any)
 Headers = TypeVar("Headers", covariant=True, default=None)
+Item = TypeVar("Item", covariant=True, default=Any)
 Record = TypeVar("Record", covariant=True, default=Any)
 
 JSON = "application/json"
@@ -152,9 +154,13 @@ class Operation:
     servers: Sequence[Server] = ()
     idempotency_header: str | None = None
     deprecated: bool = False
+    pagination: Style | None = None
 
     def call(self, /, **arguments: Any) -> Call[Any, Any, Any, Any]:
         return Call(self, arguments)
+
+    def paged_call(self, /, **arguments: Any) -> PagedCall[Any, Any, Any, Any]:
+        return PagedCall(self, arguments)
 
     @cached_property
     def contents(self) -> dict[str, dict[str, Shape]]:
@@ -248,6 +254,10 @@ class Call(Generic[Result, Error, Headers, Record]):
         if self._endpoint:
             return _call_again, (self._endpoint, self.arguments)
         return super().__reduce_ex__(protocol)
+
+
+class PagedCall(Call[Result, Error, Headers], Generic[Result, Error, Item, Headers]):
+    """A call whose reply is one page of items."""
 
 
 def _call_again(endpoint: Any, arguments: dict[str, Any]) -> Any:

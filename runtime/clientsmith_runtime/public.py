@@ -1,6 +1,6 @@
 """What programs use. A generated package offers these names as its own."""
 
-from . import auth
+from . import auth, paging
 from .client import AsyncClient, Client
 from .counts import CallCounts
 from .errors import (
@@ -18,6 +18,8 @@ from .errors import (
     ForbiddenError,
     NetworkError,
     NotFoundError,
+    PaginationError,
+    PaginationWarning,
     QuotaError,
     ReplyTooLargeError,
     ServerError,
@@ -25,9 +27,12 @@ from .errors import (
     UnauthorizedError,
     UnprocessableError,
 )
+from .fanout import Outcome
 from .hooks import Hooks, RetryEvent
 from .model import Model
-from .operation import Call
+from .operation import Call, PagedCall
+from .paging.pagers import AsyncPager, Pager
+from .paging.walk import Page
 from .pool import Timeout
 from .ratelimit import RateLimit
 from .request import Request
@@ -50,6 +55,7 @@ __all__ = [
     "ApiError",
     "ArgumentError",
     "AsyncClient",
+    "AsyncPager",
     "AsyncStream",
     "AuthError",
     "BadRequestError",
@@ -71,6 +77,12 @@ __all__ = [
     "NetworkError",
     "NotFoundError",
     "Options",
+    "Outcome",
+    "Page",
+    "PagedCall",
+    "Pager",
+    "PaginationError",
+    "PaginationWarning",
     "QuotaError",
     "RateLimit",
     "ReadAs",
@@ -87,4 +99,5 @@ __all__ = [
     "UnauthorizedError",
     "UnprocessableError",
     "auth",
+    "paging",
 ]

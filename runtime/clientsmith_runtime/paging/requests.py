@@ -1,0 +1,146 @@
+"""The request for a page: the caller's, changed as the style says."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import Any
+from urllib.parse import parse_qsl, unquote_plus, urljoin, urlsplit
+
+from ..errors import PaginationError
+from ..flow import Exchange, Reply
+from ..masking import SECRET_NAME
+from ..operation import Call
+from ..plain import MISSING, find, plain
+from ..request import origin_of, query_name
+from ..session import Session
+from ..wire.build import Changes, build_request
+from .checkpoints import digest
+from .protocol import Next, located
+
+
+class PageRequests:
+    def __init__(self, session: Session, call: Call[Any, Any, Any, Any]) -> None:
+        self._session, self._call = session, call
+        self._first = build_request(call, session.settings)
+        address, _, query = self._first.url.partition("?")
+        self._query = [pair for pair in query.split("&") if pair]
+        parts = urlsplit(address)
+        self._home = f"{parts.scheme}://{parts.netloc}"
+
+    def subject(self) -> str:
+        """The same for the same rows: on any host, and after a secret is rotated."""
+        operation, arguments = self._call.operation, self._call.arguments
+        given = {
+            f"{parameter.location}:{parameter.name}": plain(arguments[name])
+            for name, parameter in operation.parameters.items()
+            if arguments[name] is not None
+            and parameter.location != "query"
+            and not SECRET_NAME.search(parameter.name)
+        }
+        query = sorted(
+            (p for p in self._query if not self._is_secret(p, self._first.secrets)),
+            key=query_name,
+        )
+        path = urlsplit(operation.path).path if self._call._url else operation.path
+        return digest(
+            [operation.method, path, given, query, plain(arguments.get("body"))]
+        )
+
+    @staticmethod
+    def _is_secret(pair: str, secrets: set[str]) -> bool:
+        return unquote_plus(pair.partition("=")[2]) in secrets - {""}
+
+    def sent(self, request: Next, parameter: str) -> Any:
+        location, name = located(parameter)
+        for key, value in request.values.items():
+            if located(key) == (location, name):
+                return value
+        if location == "header":
+            return self._first.headers.get(name)
+        if location == "body":
+            value = find(plain(self._call.arguments.get("body")), name)
+            return None if value is MISSING else value
+        query = (request.url or self._first.url).partition("?")[2]
+        return dict(parse_qsl(query)).get(name)
+
+    def exchange(self, request: Next, replaced: list[str]) -> Exchange:
+        """`replaced` are the style's parameters: the caller's value is for the start only."""
+        values: dict[str, dict[str, Any]] = {"query": {}, "header": {}, "body": {}}
+        for key, value in request.values.items():
+            location, name = located(key)
+            values[location][name] = value
+        changes = Changes(
+            values["query"],
+            values["header"],
+            tuple(values["body"].items()),
+            self._address(request),
+        )
+        exchange = Exchange(self._session, self._call, changes, only_reads=True)
+        outgoing = exchange.original
+        if values["query"] and not request.url:
+            stale = {
+                name for where, name in map(located, replaced) if where == "query"
+            } - values["query"].keys()
+            address, _, query = outgoing.url.partition("?")
+            outgoing.url = f"{address}?{'&'.join(p for p in query.split('&') if query_name(p) not in stale)}"
+        if request.method and request.method != outgoing.method:
+            outgoing.method, outgoing.content = request.method, None
+            outgoing.headers.pop("Content-Type", None)
+        return exchange
+
+    def _address(self, request: Next) -> str | None:
+        if request.url is None:
+            return None
+        settings = self._session.settings
+        url = self._home + request.url if request.url.startswith("/") else request.url
+        if origin_of(url) not in (origin_of(self._home), *settings.trusted_origins):
+            raise PaginationError(
+                f"the next page is on another origin, {origin_of(url) or 'not HTTP'}."
+                " Without credentials it could give fewer rows and no error, so list it"
+                " in trusted_origins, or in alias_origins if it means the base URL"
+            )
+        # The client's own query values are not the server's to know, and checkpoints
+        # leave secrets out.
+        present = set(map(query_name, url.partition("?")[2].split("&")))
+        missing = [
+            pair
+            for pair in self._query
+            if query_name(pair) not in present
+            and (
+                query_name(pair) in settings.query
+                or self._is_secret(pair, self._first.secrets)
+            )
+        ]
+        return (
+            url + ("&" if "?" in url else "?") + "&".join(missing) if missing else url
+        )
+
+    def resolved(self, request: Next, response: Reply) -> Next:
+        """With its URL made whole; on the caller's origin, as a path from the root."""
+        if request.url is None:
+            return request
+        settings, given = self._session.settings, request.url.partition("#")[0]
+        base = settings.base_url_for(self._call.operation).partition("?")[0].rstrip("/")
+        # Some servers write paths from the base URL on, not from the root.
+        under_base = f"{base}/{given.lstrip('/')}"
+        is_same_path = urlsplit(under_base).path == urlsplit(response.url).path
+        try:
+            url = (
+                under_base
+                if base and is_same_path and given[0] != "?"
+                else urljoin(response.url, given)
+            )
+            parts = urlsplit(url)
+        except ValueError:
+            raise PaginationError("the next page's URL cannot be read") from None
+        if origin_of(url) in (origin_of(self._home), *settings.alias_origins):
+            url = "/" + url.partition(parts.netloc)[2].removeprefix("/")
+        return replace(request, url=url)
+
+    def without_secrets(self, request: Next | None, secrets: set[str]) -> Next | None:
+        """Servers echo API keys in their links. Signing puts them back."""
+        if request is None or request.url is None:
+            return request
+        address, mark, query = request.url.partition("?")
+        kept = [pair for pair in query.split("&") if not self._is_secret(pair, secrets)]
+        return replace(request, url=address + mark + "&".join(kept))

@@ -1,0 +1,123 @@
+"""Finding a page's rows, and telling a page from what only looks like one."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import fields
+from typing import Any
+
+from ..errors import DecodeError, PaginationError
+from ..flow import Reply
+from ..objects import ANYTHING, Object
+from ..plain import MISSING, KeyPath, find, keys_of
+from ..shapes import Array, Choice, Map, Reading, Shape
+from ..wire.media import family
+from .checkpoints import digest
+from .protocol import Style
+from .styles import BuiltIn
+
+_COMPLAINT = re.compile(
+    r"errors?|error_?(code|message|msg)|fault|exception", re.IGNORECASE
+)
+
+
+def rows_of(response: Reply, style: Style) -> tuple[Any, list[Any], Shape]:
+    """The reply's data, its rows, and the shape of one row."""
+    try:
+        data, shape = response._decoded
+    except DecodeError as error:
+        raise PaginationError(f"this is not a page: {error}") from None
+    rows = find(data, style.items)
+    if family(response._content_type) == "xml" and not isinstance(rows, list):
+        # Without a schema, XML does not tell one item from a list of one.
+        rows = rows if rows is MISSING else [rows] if rows else []
+    if rows is MISSING or rows is None:
+        is_page, rows = _is_empty_page(response, data, shape, style), []
+    else:
+        is_page = isinstance(rows, list) and (bool(rows) or not _complains(data))
+    if not is_page:
+        problem = f"this is not a page: it has no list of items at {style.items}"
+        raise PaginationError(response._message(problem))
+    return data, rows, _row_shape(shape, style.items, data)
+
+
+def _complains(data: Any) -> bool:
+    return isinstance(data, dict) and any(
+        (value and _COMPLAINT.fullmatch(key))
+        or (key.lower() in ("ok", "success") and value is False)
+        or (
+            key.lower() == "status"
+            and str(value).lower() in ("error", "fail", "failed")
+        )
+        for key, value in data.items()
+    )
+
+
+def _is_empty_page(response: Reply, data: Any, shape: Shape, style: Style) -> bool:
+    if not isinstance(data, dict):
+        is_null = response.content.strip() == b"null" and not keys_of(style.items)
+        return response.status == 204 or is_null
+    known = {
+        key for o in shape.options() if isinstance(o, Object) for key in o.properties
+    }
+    named = (
+        [getattr(style, f.name) for f in fields(style)]
+        if isinstance(style, BuiltIn)
+        else [style.items]
+    )
+    known |= {
+        str(key)
+        for path in named
+        if isinstance(path, str)
+        for key in (path, *keys_of(path)[:1])
+    }
+    unknown = data.keys() - known
+    # Rows under a name that the spec lacks would otherwise be lost without a word.
+    if (
+        _complains(data)
+        or (unknown and unknown == data.keys())
+        or any(_holds_rows(data[key]) for key in unknown)
+    ):
+        return False
+    reading = Reading()
+    shape.read(data, reading)
+    return all(
+        p.value is None and p.steps and find(data, p.steps) is None
+        for p in reading.problems
+    )
+
+
+def _holds_rows(value: Any) -> bool:
+    if isinstance(value, dict):
+        return any(map(_holds_rows, value.values()))
+    return isinstance(value, list) and bool(value)
+
+
+def _row_shape(shape: Shape, path: KeyPath, data: Any) -> Shape:
+    is_one_key = isinstance(path, str) and isinstance(data, dict) and path in data
+    options = shape.options()
+    for key in [path] if is_one_key else keys_of(path):
+        inner = [o.item for o in options if isinstance(o, Array | Map)]
+        inner += [
+            o.properties[str(key)].shape
+            for o in options
+            if isinstance(o, Object) and key in o.properties
+        ]
+        options = [option for each in inner for option in each.options()]
+    found = [option.item for option in options if isinstance(option, Array)]
+    return Choice(found) if found[1:] else found[0] if found else ANYTHING
+
+
+def row_digest(row: Any) -> str:
+    """By its id where it has one, since other fields may change between requests."""
+    return digest(_identity(row))
+
+
+def page_digest(rows: list[Any]) -> str:
+    identities = list(map(_identity, rows))
+    return digest(identities) if rows else ""
+
+
+def _identity(row: Any) -> Any:
+    own = row.get("id") if isinstance(row, dict) else None
+    return row if own is None else own
