@@ -9,13 +9,8 @@ from functools import cache
 # In UTF-8 bytes. Names become file names, and Windows allows a path 260 characters.
 LONGEST = 80
 DEVICE_FILES = frozenset(
-    [
-        "con",
-        "prn",
-        "aux",
-        "nul",
-        *(f"{p}{n}" for p in ("com", "lpt") for n in range(10)),
-    ]
+    {"con", "prn", "aux", "nul"}
+    | {f"{port}{number}" for port in ("com", "lpt") for number in range(10)}
 )
 # Over letter classes: A is upper case, a lower or no case, 0 a digit.
 _WORD = re.compile(r"A+0*(?=Aa)|A*[a0]+|A+")
@@ -76,13 +71,23 @@ def pascal(text: str) -> str:
     return _identifier(capitalized(text), "Schema", lambda name: name[:1].isupper())
 
 
+_SINGULARS = (
+    (r"(?<=Child)ren", ""),
+    (r"People", "Person"),
+    (r"(?<=Analys)es|(?<=Diagnos)es|(?<=Ax)es", "is"),
+    (r"(?<=Ind)ices|(?<=Vert)ices", "ex"),
+    (r"(?<=Shel)ves|(?<=Lea)ves", "f"),
+    (r"(?:(?<=Schema)|(?<=Quota)|(?<=Area)|(?<=Replica)|(?<=Menu)|(?<=Sku))s", ""),
+    (r"(?<=Movie)s|(?<=Cookie)s", ""),
+    (r"(?<=[^aeo])(?<!Ser)(?<!Spec)ies", "y"),
+    (r"(?<=ss|ch|sh)(?<![Cc]ach)es|(?<=x)es|(?<=tatus|Alias)es|(?<=Bus)es", ""),
+    (r"(?<=\w\w[^suia])(?<!ie)(?<!New)s", ""),
+)
+
+
 def singular(name: str) -> str | None:
     """For a plural in English that is safe to undo."""
-    for ending, single in (
-        (r"(?<=[^aeo])(?<!Ser)(?<!Spec)(?<!Mov)(?<!Cook)ies", "y"),
-        (r"(?<=ss|ch|sh)(?<!ache)es|(?<=x)es|(?<=tatus|Alias)es", ""),
-        (r"(?<=\w\w[^suia])(?<!ie)(?<!New)s", ""),
-    ):
+    for ending, single in _SINGULARS:
         if found := re.search(f"(?:{ending})$", name):
             return name[: found.start()] + single
     return None
@@ -114,12 +119,10 @@ class Namespace:
             if self._fold(name) not in self._taken:
                 self._taken.add(self._fold(name))
                 return name
-        name = candidates[0]
-        while self._fold(name) in self._taken or name == candidates[0]:
-            self._numbers[candidates[0]] = number = (
-                self._numbers.get(candidates[0], 1) + 1
-            )
-            name = f"{candidates[0]}{self._separator}{number}"
+        name = stem = candidates[0]
+        while name == stem or self._fold(name) in self._taken:
+            self._numbers[stem] = self._numbers.get(stem, 1) + 1
+            name = f"{stem}{self._separator}{self._numbers[stem]}"
         self._taken.add(self._fold(name))
         return name
 

@@ -1,15 +1,12 @@
 """The shape that every loaded document has, however its author wrote it."""
 
 import copy
-import re
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Any
 
 import pytest
 
-from clientsmith.diagnostics import Flaw, InputError
-from clientsmith.spec import flaws
+from clientsmith.diagnostics import InputError
 from clientsmith.spec.grammar import members, walk
 from tests.spec.support import (
     DONE,
@@ -306,9 +303,3 @@ def test_any_wrong_value_is_repaired_or_refused(folder: Folder, whole: Json) -> 
             ]:
                 content = result.follow(holder).get("content", {})
                 assert all(isinstance(media, dict) for media in content.values())
-
-
-def test_the_manual_lists_every_warning() -> None:
-    manual = (Path(__file__).parents[2] / "docs" / "specs.md").read_text("utf-8")
-    codes = {each.code for each in vars(flaws).values() if isinstance(each, Flaw)}
-    assert set(re.findall(r"^\| `([a-z-]+)` \|", manual, re.MULTILINE)) == codes

@@ -28,6 +28,7 @@ _PREFERENCE = (
     "events",
     "binary",
 )
+_ONE_OF_SEQUENCE = {"lines": "Line", "events": "Event"}
 # Unknown media types that, with an object's schema, turn out to be JSON.
 _PROBABLY_JSON = re.compile(
     r"text/plain|.*json.*|application/(vnd|x)[.-](?!ms-|openxml).*|[^/]*"
@@ -52,10 +53,8 @@ class ContentReader:
         declared = holder.get("content") or {}
         for media_type in sorted(declared, key=_rank):
             media, at = declared[media_type], child(pointer, "content", media_type)
-            kind, is_sequence = family(media_type), family(media_type) in (
-                "lines",
-                "events",
-            )
+            kind = family(media_type)
+            is_sequence = kind in _ONE_OF_SEQUENCE
             key = "itemSchema" if is_sequence and "itemSchema" in media else "schema"
             node = self._nodes.node(media.get(key), child(at, key))
             if is_sequence:
@@ -63,10 +62,8 @@ class ContentReader:
                     node, kind == "events", key == "itemSchema"
                 )
             own = place
-            if seen or is_sequence:
-                label = {"lines": "Line", "events": "Event"}.get(
-                    kind, names.capitalized(kind)
-                )
+            if is_sequence or ir.references(type_ for _, type_ in seen):
+                label = _ONE_OF_SEQUENCE.get(kind) or names.capitalized(kind)
                 own = place.step(kind, place.label.removesuffix("Response") + label)
             type_ = self._opaque(node, media_type, sent)
             if type_ is None:

@@ -17,7 +17,10 @@ CLIENT_MEMBERS = frozenset("""
     """.split())  # noqa: SIM905
 # An endpoint's module needs these names for itself.
 _MODULE_NAMES = frozenset({"builtins", "dt", "endpoint", "paging"})
-_SAYS_NOTHING = re.compile(r"api|apis|rest|v?\d[\w.-]*|.*[{}].*|", re.IGNORECASE)
+_VERSION = r"v\d[\w.-]*|\d[\d._-]*((alpha|beta|preview)\w*)?"
+_SAYS_NOTHING = re.compile(rf"api|apis|rest|{_VERSION}|\W*", re.IGNORECASE)
+_PLACEHOLDER = re.compile(r"\{([^{}]*)\}")
+_EXTENSION = re.compile(r"\.(json|xml)$")
 
 Entry = tuple[str, str, dict[str, Any], str]
 
@@ -36,9 +39,10 @@ def operation_names(
             group += "_"
         if key in pins.operations:
             group, pinned[key] = pins.operations[key]["name"].split(".")
-        from_path = _from_path(method, path, label)
-        found = [_from_id(given, label), names.snake(given, "call")] if given else []
-        wishes.setdefault(group, {})[key] = [*found, from_path]
+        found = _from_path(method, path, label)
+        if own := own_id(method, path, operation):
+            found = [_from_id(own, label), names.snake(given, "call"), *found]
+        wishes.setdefault(group, {})[key] = found
         if given and given in ids:
             diagnostics.warn(DUPLICATE_ID, pointer, f"{given!r} is used more than once")
         ids.add(given)
@@ -51,17 +55,28 @@ def operation_names(
     }
 
 
+def own_id(method: str, path: str, operation: dict[str, Any]) -> str:
+    """The operation's id, without the method and path that web frameworks append."""
+    given: str = operation.get("operationId", "")
+    appended = re.sub(r"\W", "_", f"{path}_{method.lower()}")
+    own = re.sub(rf"Using{re.escape(method)}(_\d+)?$", "", given)
+    return own.removesuffix(appended) or given
+
+
 def _segments(path: str) -> list[str]:
-    return re.split(r"[/?#&:=]", path)
+    """The fixed texts of a path."""
+    found = re.split(r"[/?#&:=]", _PLACEHOLDER.sub(" ", path))
+    return [text for each in found if (text := each.strip(" ."))]
+
+
+def _meaningful(path: str) -> list[str]:
+    found = (_EXTENSION.sub("", segment) for segment in _segments(path))
+    return [segment for segment in found if not _SAYS_NOTHING.fullmatch(segment)]
 
 
 def _group_label(path: str, operation: dict[str, Any]) -> str:
-    tags = [tag for tag in operation.get("tags", ()) if tag.strip()]
-    segments = _segments(re.split(r"[?#]", path)[0])
-    meaningful = (s for s in segments if not _SAYS_NOTHING.fullmatch(s))
-    return (
-        tags[0] if tags else re.sub(r"\.(json|xml)$", "", next(meaningful, "default"))
-    )
+    tags: list[str] = [tag for tag in operation.get("tags", ()) if tag.strip()]
+    return [*tags, *_meaningful(re.split(r"[?#]", path)[0]), "default"][0]
 
 
 def _from_id(given: str, group: str) -> str:
@@ -71,19 +86,29 @@ def _from_id(given: str, group: str) -> str:
         if names.snake(piece) == prefix:  # as in service.group.list
             name = f"{prefix}_{names.snake(' '.join(pieces[index + 1 :]), 'call')}"
             break
+    if re.search(r"_v\d\w*$", prefix):  # as in batch_v1.list_batch_v1_job
+        name = name.replace(f"_{prefix}_", "_", 1)
     rest = name.removeprefix(f"{prefix}_")
-    return rest if rest.isidentifier() else name
+    return rest if rest.isidentifier() and not re.fullmatch(r"v\d+", rest) else name
 
 
-def _from_path(method: str, path: str, group: str) -> str:
-    """GET /v1/pets/{id}/toys is get_toys, and GET /v1/pets/{id} is get_by_id."""
-    segments = [segment for segment in _segments(path) if segment]
-    said = [s for s in segments if not _SAYS_NOTHING.fullmatch(s)]
+def _from_path(method: str, path: str, group: str) -> list[str]:
+    """GET /v1/pets/{id}/toys is get_toys or, if that is taken, get_toys_by_id."""
+    said = _meaningful(path)
     if said and names.snake(said[0]) == names.snake(group):
         del said[0]
-    if segments and (last := re.findall(r"\{([^{}]+)\}", segments[-1])):
-        said += ["by", *last]
-    return names.snake(" ".join([method.lower(), *said]), "call")
+    if said and names.words(said[0])[0].upper() == method:
+        method = ""
+    last = _PLACEHOLDER.findall(path.rstrip("/").rpartition("/")[2])
+    every = _PLACEHOLDER.findall(path)
+    return [
+        names.snake(" ".join([method.lower(), *texts, *_by(keys)]), "call")
+        for texts, keys in ((said, last), (said, every), (_segments(path), every))
+    ]
+
+
+def _by(parameters: list[str]) -> list[str]:
+    return ["by", " and ".join(parameters)] if parameters else []
 
 
 def argument_names(keys: Sequence[str], pinned: Mapping[str, str]) -> dict[str, str]:

@@ -8,7 +8,7 @@ from typing import Any
 from clientsmith import ir, names
 from clientsmith.analyze.access import schemes, servers
 from clientsmith.analyze.contents import ContentReader
-from clientsmith.analyze.naming import argument_names
+from clientsmith.analyze.naming import argument_names, own_id
 from clientsmith.diagnostics import Diagnostics
 from clientsmith.ir import Scalar
 from clientsmith.manifest import Manifest
@@ -65,7 +65,7 @@ class OperationReader:
     def operation(
         self, method: str, path: str, spec: Json, pointer: str, group: str, name: str
     ) -> ir.Operation:
-        given = spec.get("operationId") or f"{group} {name}"
+        given = own_id(method, path, spec) or f"{group} {name}"
         place = Place(f"{method} {path}", names.capitalized(given))
         parameters = self._parameters(spec, pointer, place, path)
         security, root = spec.get("security"), self._document.data
@@ -107,7 +107,7 @@ class OperationReader:
         if len(keys) == 3 and keys[0] == "components":
             label = names.capitalized(keys[2])
             label = label if label[0].isupper() else noun + label
-            place = Place(at.removeprefix("#/components/"), label, fallback=noun)
+            place = Place(at.removeprefix("#/components/"), label, suffix=noun)
         return target, at, place
 
     def _value(self, holder: Json, pointer: str) -> tuple[Node, str | None]:
@@ -188,7 +188,7 @@ class OperationReader:
     ) -> ir.Body | None:
         if "requestBody" not in spec:
             return None
-        place = owner.step("body", owner.label + noun)
+        place = owner.step("body", owner.label + noun, "Body")
         body, at, place = self._follow(
             spec["requestBody"], child(pointer, "requestBody"), place, noun
         )
@@ -210,7 +210,7 @@ class OperationReader:
             is_success = status in successes
             label = "" if successes[:1] == [status] else _status_words(status)
             label += "Response" if is_success or status < "4" else "Error"
-            place = owner.step(status, owner.label + label)
+            place = owner.step(status, owner.label + label, "Body")
             reply, at, place = self._follow(
                 declared[status], child(pointer, "responses", status), place, "Response"
             )
@@ -251,7 +251,7 @@ class OperationReader:
                     )
         if not fields:
             return None
-        return self._flattener.add_model(place, list(fields.values()), "")
+        return self._flattener.add_model(place, list(fields.values()))
 
     def _header_type(self, node: Node) -> ir.Type:
         """Numbers, booleans and lists of them. Dates in headers have other forms."""

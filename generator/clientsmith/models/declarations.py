@@ -115,17 +115,19 @@ def _form(slot: Slot) -> tuple[str, list[Any]]:
         # Limits below the top of a field would become classes, so they are blanks too.
         return {"$ref": f"#/$defs/Blank{blank(kind)}"}
 
-    first, *others = ir.members(slot.type)
+    (first, *others), optional = ir.members(slot.type), slot.optional
     if isinstance(first, ir.Limited) and others in ([], [Scalar.NULL]):
         whole = schema(first.item) | dict(first.limits)
         whole["type"] = whole["type"] + ["null"] * len(others)
         if "pattern" in whole:
             whole["pattern"] = f"blank{blank(whole['pattern'])}"
+    elif first is Scalar.NULL:  # it would be written as Annotated[None, Field(None)]
+        whole, optional = {"$ref": f"#/$defs/Blank{blank(first)}"}, False
     else:
         whole = schema(slot.type)
     if slot.deprecated:
         whole["deprecated"] = True
-    return json.dumps([whole, slot.optional, slot.alias is not None]), blanks
+    return json.dumps([whole, optional, slot.alias is not None]), blanks
 
 
 def _unwrapped(schema: dict[str, Any]) -> dict[str, Any]:

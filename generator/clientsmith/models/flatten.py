@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import json
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from clientsmith import ir, names
@@ -21,6 +22,8 @@ from clientsmith_runtime import Xml
 UNNAMED_CYCLE = Flaw(
     "schema-cycle", "Move the schema to components/schemas and refer to it there."
 )
+# Named arrays and maps can lead on from one to the next without end.
+_MOST_OPEN_NAMES = 10
 
 
 class Flattener:
@@ -32,7 +35,8 @@ class Flattener:
         self._known: dict[tuple[str, ...], ir.Type | None] = {}
         self._named: dict[str, ir.Ref] = {}
         # Fields are read later, so that long chains of models need no deep recursion.
-        self._unfilled: deque[tuple[Draft, list[Node]]] = deque()
+        self._later: deque[Callable[[], None]] = deque()
+        self._open_names = 0
         # The named schemas being read since the last array or map.
         self._enclosing: list[str] = []
 
@@ -46,19 +50,14 @@ class Flattener:
         self._fill_all()
         return ref
 
-    def add_model(
-        self, place: Place, fields: Sequence[ir.Field], description: str
-    ) -> ir.Ref:
+    def add_model(self, place: Place, fields: Sequence[ir.Field]) -> ir.Ref:
         """A class that no single schema stands for."""
-        return ir.Ref(
-            self._draft(
-                place, fields=tuple(fields), description=description
-            ).definition.location
-        )
+        draft = self._draft(place, fields=tuple(fields))
+        return ir.Ref(draft.definition.location)
 
     def _fill_all(self) -> None:
-        while self._unfilled:
-            self._fill(*self._unfilled.popleft())
+        while self._later:
+            self._later.popleft()()
 
     def _draft(self, place: Place, **facts: Any) -> Draft:
         location, number = place.location, 1
@@ -74,17 +73,26 @@ class Flattener:
         location = pointer.removeprefix("#/components/")
         description = describe(self.nodes.parts([node], follow=False))
         draft = self._draft(
-            Place(location, name, fallback="Model"), description=description
+            Place(location, name, suffix="Model"), description=description
         )
         draft.is_named = True
         ref = self._named[pointer] = ir.Ref(draft.definition.location)
-        self._enclosing.append(pointer)
-        kind = self._read([node], Place(ref.location, "", ref.location), draft)
+        if self._open_names > _MOST_OPEN_NAMES and not self._enclosing:
+            self._later.append(partial(self._define, draft, node))
+        else:
+            self._define(draft, node)
+        return ref
+
+    def _define(self, draft: Draft, node: Node) -> None:
+        location = draft.definition.location
+        self._enclosing.append(node.pointer)
+        self._open_names += 1
+        kind = self._read([node], Place(location, "", location), draft)
+        self._open_names -= 1
         self._enclosing.pop()
-        if ref not in ir.members(kind):
+        if ir.Ref(location) not in ir.members(kind):
             alias = Scalar.ANY if kind == ir.NEVER else kind
             draft.definition = replace(draft.definition, alias=alias)
-        return ref
 
     def _reference(self, pointer: str, place: Place) -> ir.Type:
         if name_at(pointer) is None:
@@ -142,6 +150,7 @@ class Flattener:
         parts, choice = self._variants.split(parts)
         if choice:
             return self._union(choice, place, own)
+        parts = self._variants.conditional(parts) + parts
         kinds = keywords.json_types(parts, self._diagnostics)
         only = len(set(kinds) - {"null"}) == 1
         found: list[ir.Type] = []
@@ -227,7 +236,7 @@ class Flattener:
         draft = own or self._draft(place, description=describe(local))
         if own:
             draft.bases = [target for target in targets if name_at(target)]
-        self._unfilled.append((draft, parts))
+        self._later.append(partial(self._fill, draft, parts))
         return ir.Ref(draft.definition.location)
 
     def _fill(self, draft: Draft, parts: list[Node]) -> None:
@@ -248,17 +257,14 @@ class Flattener:
             kind = self._type(
                 typing, Place.inside(owner, name, names.capitalized(name))
             )
-            local, whole = self.nodes.parts(nodes, follow=False), self.nodes.parts(
-                nodes
-            )
+            local = self.nodes.parts(nodes, follow=False)
+            whole = self.nodes.parts(nodes)
+            if keywords.is_nullable(local[-1:]):
+                kind = ir.union([kind, Scalar.NULL])
             fields.append(
                 ir.Field(
                     name,
-                    (
-                        ir.union([kind, Scalar.NULL])
-                        if keywords.is_nullable(local[-1:])
-                        else kind
-                    ),
+                    kind,
                     required=name in required or stated(local, "required") is True,
                     read_only=stated(whole, "readOnly") is True,
                     write_only=stated(whole, "writeOnly") is True,
@@ -268,12 +274,16 @@ class Flattener:
             )
             if hint := self.nodes.xml(whole):
                 hints[name] = hint
+        additional = self._values(parts, Place.inside(location, "{}", "Value"))
+        if additional is None:  # or the constructor would refuse what the server needs
+            undeclared = required - {field.wire_name for field in fields}
+            fields += [ir.Field(name, Scalar.ANY) for name in sorted(undeclared)]
         own = self.nodes.xml([part for part in parts if part.home is None])
         draft.bases = [self._name(base).location for base in draft.bases]
         draft.definition = replace(
             draft.definition,
             fields=tuple(fields),
-            additional=self._values(parts, Place.inside(location, "{}", "Value")),
+            additional=additional,
             xml=replace(own or Xml(), properties=hints) if own or hints else None,
             tags=self._subclasses(parts) if draft.is_named else None,
         )
@@ -288,10 +298,18 @@ class Flattener:
             if node.is_shaping or node.schema.keys() & {"type", "$ref", "allOf"}
         ]
         if len(typing) > 1:
-            last = typing[-1]
-            if "$ref" in last.schema or all(n.schema == last.schema for n in typing):
-                return typing[:1] if typing[0].schema == last.schema else [last]
+            *earlier, last = typing
+            if all(node.schema == last.schema for node in earlier):
+                return typing[:1]
+            if "$ref" in last.schema and not self._adds_to(last, earlier):
+                return [last]
         return typing or nodes[:1]
+
+    def _adds_to(self, named: Node, others: list[Node]) -> bool:
+        """Whether `others` state inline a property that `named` lacks."""
+        own = self.nodes.properties(self.nodes.parts([named]))
+        inline = self.nodes.properties(self.nodes.parts(others, follow=False))
+        return bool(own and inline.keys() - own.keys())
 
     def _subclasses(self, parts: list[Node]) -> ir.Tags | None:
         key, tagged, default = self._variants.subclasses(parts)
@@ -308,11 +326,9 @@ class Flattener:
 def describe(parts: Sequence[Node], text: str = "") -> str:
     """The description, with the facts that a type does not show."""
     text = (text or stated(parts, "description", "")).strip()
-    notes = (
-        ["Deprecated."]
-        if stated(parts, "deprecated") is True and "deprecated" not in text.lower()
-        else []
-    )
+    notes = []
+    if stated(parts, "deprecated") is True and "deprecated" not in text.lower():
+        notes.append("Deprecated.")
     default = stated(parts, "default")
     if default not in (None, "", [], {}) and "default" not in text.lower():
         notes.append(f"Default: {json.dumps(default, ensure_ascii=False)[:80]}.")

@@ -1,12 +1,14 @@
 """Drafts to definitions: names for classes, fields and modules, and base classes."""
 
-from collections.abc import Iterable, Mapping
+import re
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
 from clientsmith import ir, names
 from clientsmith.ir import Scalar
 from clientsmith.manifest import Manifest
-from clientsmith.models.places import Draft
+from clientsmith.models.places import Draft, Place
 from clientsmith.models.sharing import twins
 
 # Spelled out, not read from pydantic: its next version must not rename a field.
@@ -18,6 +20,9 @@ _RESERVED_FIELDS = frozenset("""
     model_json_schema model_parametrized_name model_post_init model_rebuild
     model_validate model_validate_json model_validate_strings
     """.split())  # noqa: SIM905
+_NAMESPACED = re.compile(r"([\w-]+\.){3,}[A-Z][A-Za-z]\w*")
+# A class imports its base, and imports nest. A longer line of descent starts afresh.
+_MOST_ANCESTORS = 25
 
 
 def finish(
@@ -37,6 +42,10 @@ def finish(
     for location, draft in drafts.items():
         bases = (b for b in draft.bases if _can_inherit(location, b, definitions))
         definitions[location] = replace(definitions[location], base=next(bases, None))
+    for location in drafts:
+        ancestors = _ancestors(location, definitions)
+        for cut in ancestors[::-1][_MOST_ANCESTORS::_MOST_ANCESTORS]:
+            definitions[cut] = replace(definitions[cut], base=None)
 
     class_names = _class_names(drafts, pins)
     modules = _module_names(drafts, class_names, pins)
@@ -94,40 +103,73 @@ def _without_files(definition: ir.Definition) -> ir.Definition:
     )
 
 
+def _ancestors(location: str, definitions: ir.Definitions) -> list[str]:
+    """Nearest first, starting with `location` itself."""
+    found = [location]
+    while base := definitions[found[-1]].base:
+        found.append(base)
+    return found
+
+
 def _can_inherit(location: str, base: str, definitions: ir.Definitions) -> bool:
-    ancestor: str | None = base
-    while ancestor and ancestor != location:
-        ancestor = definitions[ancestor].base
     own = {field.wire_name: field.name for field in definitions[location].fields}
-    agree = all(own.get(f.wire_name) == f.name for f in definitions[base].fields)
-    return ancestor is None and definitions[base].alias is None and agree
+    return (
+        definitions[base].alias is None
+        and location not in _ancestors(base, definitions)
+        and all(own.get(f.wire_name) == f.name for f in definitions[base].fields)
+    )
 
 
 def _class_names(drafts: Mapping[str, Draft], pins: Manifest) -> dict[str, str]:
     space = names.Namespace({"OPERATION"}, separator="")
     chosen = space.keep({k: entry["name"] for k, entry in pins.models.items()}, drafts)
-
-    def rank(location: str) -> tuple[bool, bool]:
-        draft = drafts[location]
-        as_written = (
-            draft.is_named and names.pascal(draft.place.label) == draft.place.label
-        )
-        return not draft.is_named, not as_written
-
-    for location in sorted(drafts, key=rank):  # a parent precedes its children
+    short = _without_namespaces([d.place.label for d in drafts.values() if d.is_named])
+    ranks: dict[str, tuple[bool, int, bool]] = {}
+    for location, draft in drafts.items():  # a parent precedes its children
+        place = draft.place
+        depth = ranks[place.parent][1] + 1 if place.parent else 0
+        is_respelled = draft.is_named and names.pascal(place.label) != place.label
+        ranks[location] = not draft.is_named, depth, is_respelled or bool(place.plural)
+    for location in sorted(drafts, key=ranks.__getitem__):
         if location not in chosen:
             place = drafts[location].place
-            name = names.pascal(
-                _joined(chosen.get(place.parent or "", ""), place.label)
-            )
-            chosen[location] = space.claim(name, name + place.fallback)
+            if place.parent:
+                wishes = _inner_wishes(chosen[place.parent], place)
+            else:
+                label = short.get(place.label, place.label)
+                wishes = [label, place.label, names.pascal(place.label) + place.suffix]
+            chosen[location] = space.claim(*map(names.pascal, wishes))
     return chosen
 
 
-def _joined(parent: str, label: str) -> str:
-    """Pet and PetOwner give PetOwner."""
-    repeats = label.startswith(parent) and label[len(parent) :][:1].isupper()
-    return label if repeats else parent + label
+def _without_namespaces(labels: Sequence[str]) -> dict[str, str]:
+    """com.example.shop.v1.Order is Order, or V1Order if there is another Order."""
+    endings = {
+        label: [
+            names.pascal(" ".join(steps[start:]))
+            for start in reversed(range(len(steps)))
+        ]
+        for label in labels
+        for steps in [label.split(".")]
+    }
+    uses = Counter(ending for found in endings.values() for ending in set(found))
+    return {
+        label: next((ending for ending in found if uses[ending] == 1), label)
+        for label, found in endings.items()
+        if _NAMESPACED.fullmatch(label)
+    }
+
+
+def _inner_wishes(parent: str, place: Place) -> list[str]:
+    """No word is said twice: PetOrder and OrderAddress give PetOrderAddress."""
+    label = place.label
+    starts = [i for i, letter in enumerate(label) if i and letter.isupper()]
+    ends = (i for i in (len(label), *reversed(starts)) if parent.endswith(label[:i]))
+    rest = label[next(ends, 0) :]
+    if label and not rest:
+        rest = "Item" if place.plural else "Data"
+    others = [f"{place.plural}Item"] if place.plural else [label, label + place.suffix]
+    return [parent + each for each in (rest, *others)]
 
 
 def _module_names(

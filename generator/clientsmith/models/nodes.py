@@ -17,6 +17,7 @@ _FORMS: dict[str, Any] = {
     **dict.fromkeys(("allOf", "oneOf", "anyOf", "prefixItems", "enum"), list),
     **dict.fromkeys(("properties", "patternProperties", "xml", "discriminator"), dict),
     **dict.fromkeys(("description", "title", "format", "pattern", "$ref"), str),
+    "dependentSchemas": dict,
     "required": list | bool,
 }
 # The keywords that make a schema more than a remark on the one that it refers to.

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from clientsmith import ir, names
 
@@ -13,20 +13,23 @@ class Place:
     label: str
     """The name, or what is added to the parent's name."""
     parent: str | None = None
-    fallback: str = "Object"
+    suffix: str = "Object"
     """Added to the name if that is taken."""
+    plural: str = ""
+    """For an array's item that has a label in the singular, the array's label."""
 
     @staticmethod
     def inside(parent: str, step: str, label: str) -> Place:
         return Place(f"{parent} > {step}", label, parent)
 
-    def step(self, step: str, label: str) -> Place:
-        return Place(f"{self.location} > {step}", label, self.parent)
+    def step(self, step: str, label: str, suffix: str = "Object") -> Place:
+        return Place(f"{self.location} > {step}", label, self.parent, suffix)
 
     def item(self) -> Place:
+        if self.parent and (single := names.singular(self.label)):
+            return replace(self.step("[]", single), plural=self.label)
         stem = self.label if self.parent else self.label.removesuffix("Response")
-        single = names.singular(stem) if self.parent else None
-        return self.step("[]", single or f"{stem}Item")
+        return self.step("[]", f"{stem}Item")
 
     def value(self) -> Place:
         return self.step("{}", f"{self.label}Value")

@@ -61,7 +61,10 @@ class Variants:
             others
             and math.prod(len(p.schema[k]) for p, k in unions) > MOST_COMBINATIONS
         ):
-            merged = [self._merged(*union, parts) for union in unions]
+            merged = [
+                self._merged(self._nodes.each(*union), parts, *union)
+                for union in unions
+            ]
             if any(node.schema["properties"] for node in merged):
                 return [part.without(*_UNIONS) for part in rest] + merged, None
         rest = [
@@ -115,9 +118,22 @@ class Variants:
                 return True
         return False
 
-    def _merged(self, holder: Node, keyword: str, parts: list[Node]) -> Node:
+    def conditional(self, parts: list[Node]) -> list[Node]:
+        """Parts with the properties that are declared only under a condition."""
+        found = []
+        for part in parts:
+            if not part.schema.keys().isdisjoint(("then", "else", "dependentSchemas")):
+                keys = [key for key in ("then", "else") if key in part.schema]
+                branches = [self._nodes.under(part, key) for key in keys]
+                branches += self._nodes.each(part, "dependentSchemas")
+                found.append(self._merged(branches, parts, part, "if"))
+        return [part for part in found if part.schema["properties"]]
+
+    def _merged(
+        self, variants: list[Node], parts: list[Node], holder: Node, keyword: str
+    ) -> Node:
         """A part that has the properties of all the variants, none required."""
-        members = self._nodes.parts(self._nodes.each(holder, keyword))
+        members = self._nodes.parts(variants)
         shared = self._nodes.properties(parts)
         properties = {
             name: {"anyOf": [{"$ref": node.pointer} for _, node in statements]}
@@ -212,12 +228,15 @@ class Variants:
                 *fixed,
                 *(f"with {name}" for name in (*unique, *required)),
             ]
-        counts = Counter(wish for found in wishes.values() for wish in set(found))
-        for position, (index, found) in enumerate(wishes.items(), 1):
-            wish = next(
-                (w for w in found if w and counts[w] == 1), f"option {position}"
-            )
-            variants[index].label = names.capitalized(wish)
+        labels = _distinct(wishes)
+        # A variant may have no field of its own, and still differ from those left.
+        left = [index for index in objects if index not in labels]
+        others = _distinct({i: [f"with {name}" for name in fields[i]] for i in left})
+        for position, index in enumerate(objects, 1):
+            wish = others.get(index)
+            if wish is None or wish in labels.values():
+                wish = f"option {position}"
+            variants[index].label = names.capitalized(labels.get(index, wish))
 
     @cached_property
     def _children(self) -> dict[str, list[str]]:
@@ -263,3 +282,13 @@ class Variants:
             tagged = dict.fromkeys(tags, target) | tagged
         default = discriminator.get("defaultMapping") if is_own else None
         return key, tagged, default if default and name_at(default) else None
+
+
+def _distinct(wishes: dict[int, list[str]]) -> dict[int, str]:
+    """For each key, the first of its wishes that no other has."""
+    counts = Counter(wish for found in wishes.values() for wish in set(found))
+    return {
+        key: wish
+        for key, found in wishes.items()
+        if (wish := next((w for w in found if w and counts[w] == 1), None))
+    }

@@ -12,6 +12,8 @@ from clientsmith_runtime.operation import JSON
 from clientsmith_runtime.wire.media import family
 
 _LOCATIONS = {"querystring": "QueryString"}
+# Deeper than this, spelling out aliases makes a signature unreadable.
+_MOST_ALIASES = 4
 
 
 def as_argument(
@@ -38,6 +40,8 @@ def as_argument(
         definition = definitions[kind.location]
         if definition.alias is None or definition.tags:
             return ir.union([kind, Scalar.JSON_OBJECT])
+        if len(inside) == _MOST_ALIASES:
+            return kind
         wider = as_argument(definition.alias, definitions, (*inside, kind.location))
         added = set(ir.members(wider)) - set(ir.members(definition.alias))
         return ir.union([kind, *added]) if added <= {Scalar.JSON_OBJECT} else wider

@@ -5,8 +5,9 @@ from clientsmith.ir import Scalar
 from clientsmith.models.declarations import Slot
 from clientsmith.models.modules import own_fields
 from clientsmith.render import python
+from clientsmith.render.imports import import_lines, module_order
 from clientsmith.render.python import Code, call, literal, mapping, statement
-from clientsmith.render.scope import Scope, import_line
+from clientsmith.render.scope import Scope
 
 
 def field_slot(field: ir.Field) -> Slot:
@@ -59,9 +60,8 @@ class ModelCode:
         by_module: dict[str, list[str]] = {}
         for other in self._module.deferred:
             by_module.setdefault(other.module, []).append(other.name)
-        return [
-            import_line(f".{name}", by_module[name], 1) for name in sorted(by_module)
-        ]
+        modules = sorted(by_module, key=module_order)
+        return [import_lines(f".{name}", by_module[name], 1) for name in modules]
 
     def stand_in(self, other: ir.Definition) -> str:
         function = f"{other.name} = {self._scope.name('forward')}"

@@ -12,7 +12,8 @@ from clientsmith import ir
 from clientsmith.models.declarations import Declarations
 from clientsmith.models.modules import lay_out, written
 from clientsmith.render import endpoints, guide, models, python
-from clientsmith.render.scope import Scope, import_line
+from clientsmith.render.imports import exports, import_lines, module_order
+from clientsmith.render.scope import Scope
 from clientsmith_runtime import public
 
 
@@ -57,6 +58,8 @@ class _Renderer:
             docstring=python.docstring,
             statement=python.statement,
             quote=python.quote,
+            exports=exports,
+            reexported="{0} as {0}".format,
             markdown=guide.markdown,
             code_span=guide.code_span,
         )
@@ -65,7 +68,7 @@ class _Renderer:
             package=target.package,
             python=python,
             guide=guide,
-            import_line=import_line,
+            import_lines=import_lines,
         )
 
     def files(self) -> dict[str, str]:
@@ -119,7 +122,8 @@ class _Renderer:
             env_prefix=guide.env_prefix(self._target.package),
             operation_variables=tuple(sorted(variables)),
         )
-        return self._text("client.py", scope=scope, facts=facts)
+        groups = sorted(api.groups, key=lambda group: module_order(group.name))
+        return self._text("client.py", scope=scope, facts=facts, groups=groups)
 
     def _endpoint(self, operation: ir.Operation) -> str:
         definitions = self._api.definitions
@@ -145,6 +149,5 @@ class _Renderer:
             if not each.same_as:
                 by_module.setdefault(each.module, []).append(each.name)
         twins = {d.name: written(d.location, definitions) for d in ordered if d.same_as}
-        return self._text(
-            "index.py", modules=dict(sorted(by_module.items())), twins=twins
-        )
+        modules = {key: by_module[key] for key in sorted(by_module, key=module_order)}
+        return self._text("index.py", modules=modules, twins=twins)

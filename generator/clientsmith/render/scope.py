@@ -8,6 +8,7 @@ from clientsmith import ir
 from clientsmith.models.declarations import Declarations, Slot
 from clientsmith.models.modules import written
 from clientsmith.render import python
+from clientsmith.render.imports import import_lines, module_order
 
 _LIBRARIES = {
     **dict.fromkeys(("Mapping", "Sequence"), "collections.abc"),
@@ -74,30 +75,9 @@ class Scope:
 
     def imports(self) -> str:
         """The import statements for all that has been written so far."""
-        blocks: list[list[str]] = [
-            [f"import {m}" for m in sorted(self._modules)],
-            [],
-            [],
-        ]
-        for module in sorted(
-            self._imports, key=lambda m: (len(m.lstrip(".")) - len(m), m)
-        ):
+        standard = [f"import {module}" for module in sorted(self._modules)]
+        blocks: list[list[str]] = [standard, [], []]
+        for module in sorted(self._imports, key=module_order):
             block = 2 if module.startswith(".") else int(module == "pydantic")
-            blocks[block].append(import_line(module, self._imports[module]))
+            blocks[block].append(import_lines(module, self._imports[module]))
         return "\n\n".join("\n".join(block) for block in blocks if block)
-
-
-def import_line(
-    module: str, names: Collection[str], depth: int = 0, reexport: bool = False
-) -> str:
-    # Constants, classes, then functions, as isort has them.
-    ordered = sorted(
-        names, key=lambda n: (not n.isupper(), not n[0].isupper(), n.lower(), n)
-    )
-    ordered = [f"{name} as {name}" for name in ordered] if reexport else ordered
-    line = f"from {module} import {', '.join(ordered)}"
-    margin = python.INDENT * depth
-    if len((margin + line).encode()) <= python.WIDTH or not line.isascii():
-        return python.statement(line, depth)
-    inner = [f"{margin}{python.INDENT}{name}," for name in ordered]
-    return "\n".join([f"{margin}from {module} import (", *inner, f"{margin})"])

@@ -57,7 +57,7 @@ _FIELDS: dict[Kind, dict[str, Kind]] = {
     Kind.DOCUMENT: {
         **_all(Kind.LEAVES, "servers tags securityDefinitions"),
         **_all(Kind.PATH_ITEMS, "webhooks x-webhooks"),
-        "paths": Kind.PATHS,
+        **_all(Kind.PATHS, "paths x-ms-paths"),
         "info": Kind.LEAF,
         "components": Kind.COMPONENTS,
         "definitions": Kind.SCHEMAS,

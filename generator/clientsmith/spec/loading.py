@@ -7,6 +7,7 @@ from clientsmith.diagnostics import Diagnostics, InputError
 from clientsmith.spec.bundling import bundle
 from clientsmith.spec.document import Document
 from clientsmith.spec.download import is_url, public
+from clientsmith.spec.extra_paths import merge_extra_paths
 from clientsmith.spec.repair import repair
 from clientsmith.spec.sources import Sources
 from clientsmith.spec.swagger import upgrade
@@ -35,6 +36,7 @@ def load(
     version = _settle_version(root, sources.name)
     data, schema_links = bundle(sources, trail)
     validate(data, version, trail, strict=strict)
+    merge_extra_paths(data, trail)
     if version == "2.0":
         data = upgrade(data, trail)
     repair(data, trail, public(sources.root) if is_url(sources.root) else None)

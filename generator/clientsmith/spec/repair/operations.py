@@ -10,6 +10,7 @@ from clientsmith.spec.repair.parameters import match_path, usable_parameters
 from clientsmith.spec.repair.security import repair_requirements
 from clientsmith.spec.repair.servers import repair_servers
 from clientsmith.spec.shapes import Shapes
+from clientsmith.spec.swagger import bodies
 
 
 @dataclass
@@ -36,8 +37,10 @@ class OperationRepair:
         shapes.texts(item, pointer, "summary", "description")
         self._servers(item, pointer)
         shared = usable_parameters(shapes, item, pointer)
+        inherited = self._in_body(item, pointer)
         item.pop("parameters", None)
         for _, operation, place in path_operations(item, pointer):
+            self._adopt_body(operation, inherited, place)
             own = usable_parameters(shapes, operation, place)
             parameters = list({p.identity: p for p in [*shared, *own]}.values())
             if path is not None:
@@ -48,6 +51,28 @@ class OperationRepair:
             self._operation(operation, place)
             if "servers" in item:
                 operation.setdefault("servers", item["servers"])
+
+    def _in_body(self, holder: Json, pointer: str) -> list[bodies.Located]:
+        listed = self.shapes.items(holder, "parameters", pointer)
+        found = (self.shapes.follow(entry, place) for entry, place in listed)
+        return [each for each in found if bodies.is_in_body(each[0])]
+
+    def _adopt_body(
+        self, operation: Json, inherited: list[bodies.Located], pointer: str
+    ) -> None:
+        """Read the parameters of Swagger 2 that a careless upgrade left behind."""
+        shapes, own = self.shapes, self._in_body(operation, pointer)
+        if operation.get("requestBody"):
+            for _, place in inherited + own:
+                bodies.warn_of_second_body(shapes, place)
+        elif inherited or own:
+            for _, place in inherited + own:
+                message = "OpenAPI 3 has no such location; it is sent in the body."
+                shapes.warn(flaws.INVALID_PARAMETER, place, message)
+            consumes = shapes.strings(operation, "consumes", pointer)
+            operation["requestBody"] = bodies.request_body(
+                shapes, inherited, own, consumes, child(pointer, "requestBody")
+            )
 
     def _repair_methods(self, item: Json, pointer: str) -> None:
         for key in [key for key in item if key.lower() in METHODS]:

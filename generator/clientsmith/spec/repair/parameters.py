@@ -9,6 +9,7 @@ from clientsmith.spec.pointers import Json, child
 from clientsmith.spec.repair.bodies import repair_content
 from clientsmith.spec.repair.servers import PLACEHOLDER
 from clientsmith.spec.shapes import Shapes, take_inline_schema
+from clientsmith.spec.swagger.bodies import is_in_body
 
 _DELIMITED = ("spaceDelimited", "pipeDelimited", "tabDelimited")
 _STYLES = {
@@ -53,7 +54,7 @@ def usable_parameters(shapes: Shapes, holder: Json, pointer: str) -> list[Parame
     usable: dict[tuple[str, str], Parameter] = {}
     for entry, place in shapes.items(holder, "parameters", pointer):
         fields, target = shapes.follow(entry, place)
-        if not _repair(shapes, fields, target):
+        if is_in_body(fields) or not _repair(shapes, fields, target):
             continue
         parameter = Parameter(entry, fields, place)
         if parameter.identity in usable:

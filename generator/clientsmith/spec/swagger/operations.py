@@ -3,21 +3,19 @@
 import re
 from typing import Any
 
-from clientsmith.spec import flaws
 from clientsmith.spec.grammar import METHODS, members
 from clientsmith.spec.pointers import Json, child, is_reference, relocate
-from clientsmith.spec.shapes import Shapes, take_inline_schema
-from clientsmith.spec.swagger.parameters import form_body, upgrade_parameter
+from clientsmith.spec.shapes import Shapes
+from clientsmith.spec.swagger import bodies
+from clientsmith.spec.swagger.bodies import BYTES, JSON, Located, is_in_body
+from clientsmith.spec.swagger.parameters import upgrade_parameter
 from clientsmith.spec.swagger.servers import servers
 
-_JSON = "application/json"
-_BYTES = "application/octet-stream"
 _JSON_OR_XML = re.compile("json|xml", re.IGNORECASE)
 _SHARED = {
     "#/parameters": "#/components/parameters",
     "#/responses": "#/components/responses",
 }
-_Located = tuple[Json, str]
 
 
 class OperationUpgrade:
@@ -32,7 +30,7 @@ class OperationUpgrade:
         shared = {}
         for name, entry in self._shapes.data["parameters"].items():
             old = child("#/parameters", name)
-            if not _is_in_body(self._shapes.follow(entry, old)[0]):
+            if not is_in_body(self._shapes.follow(entry, old)[0]):
                 shared[name] = self._parameter(entry, old, relocate(old, _SHARED))
         return shared
 
@@ -65,13 +63,13 @@ class OperationUpgrade:
 
     def _split_parameters(
         self, holder: Json, pointer: str
-    ) -> tuple[list[Any], list[_Located]]:
+    ) -> tuple[list[Any], list[Located]]:
         """Those that stay parameters, upgraded; and those that make up the body."""
         parameters: list[Any] = []
         in_body = []
         for entry, old in self._shapes.items(holder, "parameters", pointer):
             fields, target = self._shapes.follow(entry, old)
-            if _is_in_body(fields):
+            if is_in_body(fields):
                 in_body.append((fields, target))
             else:
                 new = child(pointer, "parameters", len(parameters))
@@ -84,9 +82,7 @@ class OperationUpgrade:
             return {"$ref": relocate(entry["$ref"], _SHARED)}
         return upgrade_parameter(self._shapes, entry, old, new)
 
-    def _operation(
-        self, written: Json, inherited: list[_Located], pointer: str
-    ) -> Json:
+    def _operation(self, written: Json, inherited: list[Located], pointer: str) -> Json:
         replaced = ("consumes", "produces", "schemes")
         operation = {
             key: value for key, value in written.items() if key not in replaced
@@ -97,7 +93,8 @@ class OperationUpgrade:
             if own_servers != servers(self._shapes, self._shapes.data, "#"):
                 operation["servers"] = own_servers
         consumes = self._media_types(written, "consumes", pointer) or self._consumes
-        if body := self._body(inherited, own, consumes, child(pointer, "requestBody")):
+        place = child(pointer, "requestBody")
+        if body := bodies.request_body(self._shapes, inherited, own, consumes, place):
             operation["requestBody"] = body
         produces = self._media_types(written, "produces", pointer) or self._produces
         operation["responses"] = responses = {}
@@ -106,35 +103,6 @@ class OperationUpgrade:
                 place = child(pointer, "responses", status)
                 responses[status] = self._response(entry, produces, place, place)
         return operation
-
-    def _body(
-        self,
-        inherited: list[_Located],
-        own: list[_Located],
-        consumes: list[str],
-        pointer: str,
-    ) -> Json | None:
-        bodies = [each for each in own if each[0]["in"] == "body"]
-        bodies = bodies or [each for each in inherited if each[0]["in"] == "body"]
-        fields = {
-            str(field["name"]): (field, place)
-            for field, place in inherited + own
-            if field["in"] == "formData"
-        }
-        for _, place in bodies if fields else bodies[:-1]:
-            message = "The operation has another body or a form; this one is dropped."
-            self._shapes.warn(flaws.INVALID_BODY, place, message)
-        if fields:
-            return form_body(self._shapes, list(fields.values()), consumes, pointer)
-        if not bodies:
-            return None
-        written, old = bodies[-1]
-        self._shapes.moved(old, pointer)
-        kept = ("description", "required")
-        body = {k: v for k, v in written.items() if k in kept or k.startswith("x-")}
-        schema = written.get("schema") or take_inline_schema(dict(written))
-        media_types = _request_types(self._target(schema), consumes)
-        return body | {"content": self._content(schema, media_types, old, pointer)}
 
     def _response(self, entry: Any, produces: list[str], old: str, new: str) -> Any:
         if is_reference(entry) and produces == self._produces:
@@ -145,8 +113,10 @@ class OperationUpgrade:
         self._shapes.moved(old, new)
         response = {k: v for k, v in written.items() if k not in ("schema", "examples")}
         if (schema := written.get("schema")) is not None:
-            media_types = _response_types(self._target(schema), produces)
-            response["content"] = self._content(schema, media_types, old, new)
+            media_types = _response_types(bodies.target(self._shapes, schema), produces)
+            response["content"] = bodies.content(
+                self._shapes, schema, media_types, old, new
+            )
             for media_type, example in members(written.get("examples")):
                 if media_type in response["content"]:
                     response["content"][media_type]["example"] = example
@@ -162,39 +132,16 @@ class OperationUpgrade:
             }
         return response
 
-    def _content(self, schema: Any, media_types: list[str], old: str, new: str) -> Json:
-        for media_type in media_types:
-            self._shapes.moved(old, child(new, "content", media_type))
-        return {media_type: {"schema": schema} for media_type in media_types}
-
-    def _target(self, schema: Any) -> Json:
-        target, _ = self._shapes.follow(schema, "#")
-        return target if isinstance(target, dict) else {}
-
     def _media_types(self, holder: Json, key: str, pointer: str) -> list[str]:
         return [each for each in self._shapes.strings(holder, key, pointer) if each]
-
-
-def _is_in_body(parameter: Any) -> bool:
-    if not isinstance(parameter, dict):
-        return False
-    location = parameter.get("in")
-    return location == "body" or (
-        location == "formData" and bool(parameter.get("name"))
-    )
-
-
-def _request_types(schema: Json, consumes: list[str]) -> list[str]:
-    default = _BYTES if schema.get("format") == "binary" else _JSON
-    return [default if each == "*/*" else each for each in consumes] or [default]
 
 
 def _response_types(schema: Json, produces: list[str]) -> list[str]:
     """`produces` covers a whole operation, so it need not fit each of its responses."""
     if schema.get("format") == "binary":
-        return [each for each in produces if "json" not in each.lower()] or [_BYTES]
+        return [each for each in produces if "json" not in each.lower()] or [BYTES]
     has_members = schema.keys() & {"properties", "allOf", "additionalProperties"}
     is_structured = has_members or schema.get("type") in ("object", "array")
     if is_structured and not any(map(_JSON_OR_XML.search, produces)):
-        return [_JSON, *(each for each in produces if each != "*/*")]
-    return produces or [_JSON]
+        return [JSON, *(each for each in produces if each != "*/*")]
+    return produces or [JSON]

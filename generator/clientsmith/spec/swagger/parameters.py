@@ -79,4 +79,5 @@ def form_body(
 def _holds_files(schema: Any) -> bool:
     if not isinstance(schema, dict):
         return False
-    return schema.get("format") == "binary" or _holds_files(schema.get("items"))
+    is_file = schema.get("format") == "binary" or schema.get("type") == "file"
+    return is_file or _holds_files(schema.get("items"))
