@@ -11,13 +11,19 @@ SECRET_NAME = re.compile(
     r"|(api|access|private|subscription)[-_]?key",
     re.IGNORECASE,
 )
+_CREDENTIAL_WORD = re.compile("token|key|auth|session", re.IGNORECASE)
 # Any other header could be a credential under a name that we cannot know.
 _HARMLESS_HEADER = re.compile(
-    r"accept.*|content-.*|user-agent|host|date|server|etag|last-modified|allow|vary"
+    r"accept.*|content-(?!location).*|user-agent|host|date|server|etag|last-modified|allow|vary"
     r"|cache-control|connection|transfer-encoding|range|if-.*|retry-after"
-    r"|idempotency-key|.*rate-?limit.*|.*request-id|x-total.*",
+    r"|.*rate-?limit.*|.*request-id|x-total.*",
     re.IGNORECASE,
 )
+
+
+def may_be_credential(name: str) -> bool:
+    """A wider net than SECRET_NAME, for where a needless mask costs little."""
+    return bool(SECRET_NAME.search(name) or _CREDENTIAL_WORD.search(name))
 
 
 def scrub(text: str, secrets: Iterable[str]) -> str:
@@ -34,13 +40,17 @@ def masked_url(url: str, secrets: Iterable[str] = ()) -> str:
     pairs = []
     for pair in query.split("&"):
         name = pair.partition("=")[0]
-        hidden = name.lower() in ("key", "code") or SECRET_NAME.search(name)
+        hidden = name.lower() == "code" or may_be_credential(name)
         pairs.append(f"{name}={MASK}" if hidden else pair)
     return scrub(address + mark + "&".join(pairs), secrets)
 
 
-def masked_headers(headers: Mapping[str, str]) -> dict[str, str]:
+def masked_headers(headers: Mapping[str, str], secrets: set[str]) -> dict[str, str]:
     return {
-        name: value if _HARMLESS_HEADER.fullmatch(name) else MASK
+        name: scrub(value, secrets) if _is_harmless(name) else MASK
         for name, value in headers.items()
     }
+
+
+def _is_harmless(header: str) -> bool:
+    return bool(_HARMLESS_HEADER.fullmatch(header)) and not may_be_credential(header)

@@ -1,4 +1,4 @@
-"""Connections, and what their failures mean.
+"""Connections, and replies that are still on them.
 
 Requests go straight to httpx's transports. Its Client would keep cookies, log URLs with
 their secrets, and follow redirects by rules that leak API keys.
@@ -6,170 +6,86 @@ their secrets, and follow redirects by rules that leak API keys.
 
 from __future__ import annotations
 
-import logging
-import socket
-import ssl
 import threading
-import urllib.request
-from collections.abc import AsyncGenerator, Iterator
-from contextlib import contextmanager
-from contextvars import ContextVar
-from dataclasses import dataclass, field
-from functools import cache, cached_property
-from typing import Any
+from collections.abc import AsyncGenerator, Awaitable, Callable, Iterator
+from contextlib import aclosing
+from dataclasses import dataclass
+from typing import Any, TypeVar
 
 import httpx
 
+from . import logs
+from .connection import Connection
+from .connection import Timeout as Timeout
 from .drivers import Driver
-from .errors import ArgumentError, ConfigError, Layer, NetworkError, require
+from .errors import ArgumentError, ConfigError, NetworkError
+from .failures import LIBRARY_ERRORS, explained, failure, proxy_refusal
 from .gate import Gate
-from .masking import masked_url, scrub
+from .masking import scrub
 from .request import Request, check_header, origin_of
-from .retry import check_number
-from .tls import Tls, default_context
 from .wire.compression import Inflater
 from .wire.uploads import Payload
 
-
-@dataclass(frozen=True, kw_only=True)
-class Timeout:
-    """Seconds to connect, to wait for the next bytes, and for a free connection."""
-
-    connect: float | None = 10
-    read: float | None = 60
-    pool: float | None = 5
-
-    def __post_init__(self) -> None:
-        for name, seconds in vars(self).items():
-            if seconds is not None:
-                check_number(f"timeout ({name})", seconds)
-            if seconds == 0:
-                raise ConfigError(f"timeout ({name}) cannot be 0; None means no limit")
+T = TypeVar("T")
 
 
-@dataclass(frozen=True)
-class Connection:
-    """The options that decide how connections are made."""
+@dataclass
+class _Line:
+    """A transport, and what it leads to."""
 
-    tls: Tls | ssl.SSLContext | None = None
-    proxy: str | bool = field(default=True, repr=False)
-    pool_size: int = 200
-    http2: bool = False
-    transport: Any = None
-
-    def __post_init__(self) -> None:
-        check_number("pool_size", self.pool_size, least=1, whole=True)
-        if not isinstance(self.tls, Tls | ssl.SSLContext | None):
-            raise ConfigError("tls must be a Tls or an ssl.SSLContext")
-        if not isinstance(self.proxy, bool):
-            _proxy(self.proxy, "proxy")
-        if self.http2:
-            require("h2", "http2")
-        if self.transport and (self.tls or self.http2 or isinstance(self.proxy, str)):
-            raise ConfigError("transport replaces tls, proxy and http2; set them on it")
-
-
-def _proxy(url: str, setting: str) -> httpx.Proxy:
-    try:
-        proxy = httpx.Proxy(url if "://" in url else f"http://{url}")
-        if not proxy.url.host:
-            raise ValueError
-    except (ValueError, TypeError, httpx.InvalidURL):
-        message = f"{setting} must be a URL such as http://user:password@host:3128"
-        raise ConfigError(message) from None
-    if proxy.url.scheme.startswith("socks"):
-        require("socksio", "a SOCKS proxy")
-    return proxy
+    transport: Any
+    origin: str
+    owner: object = None
+    proxied: bool = False
 
 
 class Pool:
     """Idle connections by origin, each in a transport of its own.
 
     One httpx transport scans all its connections for each request, which slows as they
-    grow in number. HTTP/2 does share a transport, since its requests share a connection.
+    grow in number. Tasks do share one for HTTP/2, and so one connection. Threads do not,
+    since httpcore takes no lock while it numbers a stream and encodes its headers.
     """
 
     def __init__(self, connection: Connection, driver: Driver) -> None:
         self._connection, self._driver = connection, driver
+        self.is_async = issubclass(driver.transport_class, httpx.AsyncBaseTransport)
+        self._multiplexes = connection.http2 and self.is_async
         self._gate = Gate(connection.pool_size)
-        self._idle: dict[str, list[Any]] = {}
+        self._idle: dict[str, list[_Line]] = {}
         self._lock = threading.Lock()
         self._owner: object = None
         self._closed = False
+        logs.hide_library_logs()
 
-    @cached_property
-    def _context(self) -> ssl.SSLContext:
-        tls = self._connection.tls
-        if isinstance(tls, Tls):
-            return tls._context()
-        return tls or default_context(self._connection.http2)
-
-    def _new_transport(self, origin: str) -> Any:
-        setting, proxy = self._connection.proxy, None
-        scheme, _, host = origin.partition("://")
-        if isinstance(setting, str):
-            proxy = _proxy(setting, "proxy")
-        elif setting and not urllib.request.proxy_bypass(host):
-            known = urllib.request.getproxies()
-            if url := known.get(scheme) or known.get("all"):
-                proxy = _proxy(url, f"the environment's proxy for {scheme}")
-        if proxy and proxy.url.scheme == "https":
-            proxy.ssl_context = self._context
-        _hide_library_logs()
-        unused = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
-        return self._driver.transport_class(
-            verify=self._context if scheme == "https" else unused,
-            proxy=proxy,
-            http2=self._connection.http2,
-            limits=httpx.Limits(max_connections=self._connection.pool_size),
-        )
-
-    def _take(self, origin: str) -> Any:
-        if self._connection.transport:
-            return self._connection.transport
-        with self._lock:
-            if self._owner != (owner := self._driver.owner()):
-                self._owner, self._idle = owner, {}  # after a fork, or in a new loop
-            idle = self._idle.setdefault(origin, [])
-            if not idle:
-                idle.append(self._new_transport(origin))
-            return idle[-1] if self._connection.http2 else idle.pop()
-
-    async def _give_back(self, origin: str, transport: Any) -> None:
-        self._gate.leave()
-        if self._connection.transport or self._connection.http2:
-            return
-        with self._lock:
-            has_room = sum(map(len, self._idle.values())) < self._connection.pool_size
-            if has_room and not self._closed:
-                self._idle.setdefault(origin, []).append(transport)
-                return
-        await self._driver.close(transport)
-
-    async def send(self, request: Request, timeout: Timeout) -> Incoming:
+    async def send(
+        self, request: Request, timeout: Timeout, on_sent: Callable[[], None] | None
+    ) -> Incoming:
+        """`on_sent` is called once the request is written, if the transport tells."""
         if self._closed:
             raise ConfigError("the client is closed")
-        outgoing, origin = self._outgoing(request, timeout), origin_of(request.url)
+        outgoing = self._outgoing(request, timeout)
+        if on_sent:
+            outgoing.extensions["trace"] = _tracer(on_sent, self.is_async)
+        line = await self._take(request, timeout)
         try:
-            await self._gate.enter(self._driver, timeout.pool)
-        except TimeoutError:
-            problem = f"all {self._connection.pool_size} connections stayed busy"
-            raise _failure(request, problem, "timeout", sent=False) from None
-        try:
-            transport = self._take(origin)
+            sending = self._driver.send(line.transport, outgoing)
+            reply = await _transferred(sending, request, line)
         except BaseException:
-            self._gate.leave()
+            await self._give_back(line)
             raise
-        sending = _sending.set(True)
-        try:
-            with _explained(request):
-                reply = await self._driver.send(transport, outgoing)
-        except BaseException:
-            await self._give_back(origin, transport)
-            raise
-        finally:
-            _sending.reset(sending)
-        return Incoming(request, reply, self, origin, transport)
+        incoming = Incoming(request, reply, self, line)
+        if reply.status_code == 407 and line.proxied:
+            await incoming.close()
+            raise proxy_refusal(request)
+        return incoming
+
+    async def close(self) -> None:
+        with self._lock:
+            self._closed, idle, self._idle = True, self._idle, {}
+        if self._owner == self._driver.owner():
+            for line in (line for lines in idle.values() for line in lines):
+                await self._driver.close(line.transport)
 
     def _outgoing(self, request: Request, timeout: Timeout) -> httpx.Request:
         content = request.content
@@ -188,47 +104,100 @@ class Pool:
                 extensions={"timeout": {**vars(timeout), "write": timeout.read}},
             )
         except (httpx.InvalidURL, UnicodeError) as error:
-            raise ArgumentError(
-                scrub(f"{request.operation}: {error}", request.secrets)
-            ) from None
+            problem = f"{request.operation}: {error}"
+        raise ArgumentError(scrub(problem, request.secrets))
 
-    async def close(self) -> None:
+    async def _take(self, request: Request, timeout: Timeout) -> _Line:
+        try:
+            await self._gate.enter(self._driver, timeout.pool)
+        except TimeoutError:
+            problem = f"all {self._connection.pool_size} connections stayed busy"
+            raise failure(request, problem, "timeout", sent=False) from None
+        try:
+            return self._line_to(origin_of(request.url))
+        except BaseException:
+            self._gate.leave()
+            raise
+
+    def _line_to(self, origin: str) -> _Line:
+        if self._connection.transport:
+            return _Line(self._connection.transport, origin)
         with self._lock:
-            self._closed, idle, self._idle = True, self._idle, {}
-        if self._owner == self._driver.owner():
-            for transport in (each for found in idle.values() for each in found):
-                await self._driver.close(transport)
+            if self._owner != (owner := self._driver.owner()):
+                self._owner, self._idle = owner, {}  # after a fork, or in a new loop
+            idle = self._idle.setdefault(origin, [])
+            if not idle:
+                proxy = self._connection.proxy_for(origin)
+                options = self._connection.transport_options(origin, proxy)
+                transport = self._driver.transport_class(**options)
+                idle.append(_Line(transport, origin, owner, proxy is not None))
+            return idle[-1] if self._multiplexes else idle.pop()
+
+    async def _give_back(self, line: _Line) -> None:
+        is_kept = self._connection.transport or self._multiplexes or self._keep(line)
+        self._gate.leave()
+        if not is_kept:
+            await self._driver.close(line.transport)
+
+    def _keep(self, line: _Line) -> bool:
+        with self._lock:
+            is_full = sum(map(len, self._idle.values())) >= self._connection.pool_size
+            if is_full or self._closed or line.owner != self._owner:
+                return False
+            self._idle.setdefault(line.origin, []).append(line)
+            return True
 
 
-@dataclass
 class Incoming:
     """A reply whose body is still to be read. It holds a connection until closed."""
 
-    request: Request
-    reply: httpx.Response
-    pool: Pool
-    origin: str
-    transport: Any
+    def __init__(
+        self, request: Request, reply: httpx.Response, pool: Pool, line: _Line
+    ) -> None:
+        self.status, self.headers = reply.status_code, reply.headers
+        self._request, self._reply, self._pool, self._line = request, reply, pool, line
+
+    async def read(self, limit: int) -> bytes | None:
+        """The whole body, unless it is over `limit` bytes."""
+        return await _transferred(self._joined(limit), self._request, self._line)
 
     async def chunks(self) -> AsyncGenerator[bytes, None]:
-        codings = self.reply.headers.get_list("Content-Encoding", split_commas=True)
+        request, line = self._request, self._line
+        async with aclosing(self._decoded()) as pieces:
+            while piece := await _transferred(anext(pieces, b""), request, line):
+                yield piece
+
+    async def close(self) -> None:
+        try:
+            await self._pool._driver.close(self._reply)
+        finally:
+            await self._pool._give_back(self._line)
+
+    async def _joined(self, room: int) -> bytes | None:
+        kept = []
+        async with aclosing(self._decoded()) as pieces:
+            async for piece in pieces:
+                kept.append(piece)
+                if (room := room - len(piece)) < 0:
+                    return None
+        return b"".join(kept)
+
+    async def _decoded(self) -> AsyncGenerator[bytes, None]:
+        reply = self._reply
+        if reply.is_stream_consumed and not isinstance(reply.stream, httpx.ByteStream):
+            yield reply.content  # a user's transport has read it, to log or cache it
+            return
+        codings = self.headers.get_list("Content-Encoding", split_commas=True)
         inflaters = [
             Inflater(coding.lower())
             for coding in reversed(codings)
             if coding.lower() not in ("", "identity", "none", "utf-8")
         ]
-        with _explained(self.request):
-            async for chunk in self.pool._driver.chunks(self.reply):
-                for piece in _inflated(chunk, inflaters):
-                    yield piece
-            for inflater in inflaters:
-                inflater.finish()
-
-    async def close(self) -> None:
-        try:
-            await self.pool._driver.close(self.reply)
-        finally:
-            await self.pool._give_back(self.origin, self.transport)
+        async for chunk in self._pool._driver.chunks(reply):
+            for piece in _inflated(chunk, inflaters):
+                yield piece
+        for inflater in inflaters:
+            inflater.finish()
 
 
 def _inflated(chunk: bytes, inflaters: list[Inflater]) -> Iterator[bytes]:
@@ -239,53 +208,27 @@ def _inflated(chunk: bytes, inflaters: list[Inflater]) -> Iterator[bytes]:
         yield chunk
 
 
-@contextmanager
-def _explained(request: Request) -> Iterator[None]:
-    """Turn the HTTP library's errors, which hold the request, into ours."""
+async def _transferred(work: Awaitable[T], request: Request, line: _Line) -> T:
+    """Let the HTTP library work, and keep its logs and errors from telling secrets."""
+    before = logs.in_transfer.set(True)
     try:
-        yield
-    except (httpx.TransportError, ssl.SSLError, NetworkError) as error:
-        problem = str(error) or type(error).__name__
-        raise _failure(request, problem, *_diagnosis(error)) from None
+        return await work
+    except (*LIBRARY_ERRORS, NetworkError) as error:
+        ours = explained(error, request, line.proxied)
+    finally:
+        logs.in_transfer.reset(before)
+    raise ours  # out here, so that the library's error is not even its context
 
 
-def _diagnosis(error: BaseException) -> tuple[Layer, bool]:
-    """The layer that failed, and whether the request may have reached the server."""
-    unsent = httpx.ConnectError | httpx.ConnectTimeout | httpx.PoolTimeout
-    sent = not isinstance(error, unsent)
-    if isinstance(error, httpx.ProxyError):
-        return "proxy", False
-    if isinstance(error, httpx.TimeoutException):
-        return "timeout", sent
-    cause: BaseException | None = error
-    while cause:
-        if isinstance(cause, socket.gaierror):
-            return "dns", False
-        passing = ssl.SSLEOFError | ssl.SSLWantReadError | ssl.SSLZeroReturnError
-        if isinstance(cause, ssl.SSLError) and not isinstance(cause, passing):
-            return "tls", sent
-        cause = cause.__cause__ or cause.__context__
-    return ("transfer" if sent else "connect"), sent
+def _tracer(on_sent: Callable[[], None], is_async: bool) -> Callable[..., object]:
+    """For httpcore's `trace` extension."""
 
+    def trace(event: str, details: dict[str, Any]) -> None:
+        is_written = event.endswith("receive_response_headers.started")
+        if is_written and details["request"].method != b"CONNECT":
+            on_sent()
 
-def _failure(request: Request, problem: str, layer: Layer, sent: bool) -> NetworkError:
-    address = masked_url(request.url.partition("?")[0])
-    text = f"{request.method} {address}: {layer} error: {problem}"
-    return NetworkError(scrub(text, request.secrets), layer, sent)
+    async def async_trace(event: str, details: dict[str, Any]) -> None:
+        trace(event, details)
 
-
-_sending = ContextVar("sending", default=False)
-
-
-@cache
-def _hide_library_logs() -> None:
-    """At DEBUG these log whole headers. Other users of httpx keep their records."""
-
-    def is_harmless(record: logging.LogRecord) -> bool:
-        has_headers = record.name.startswith("hpack") or "headers.complete" in str(
-            record.msg
-        )
-        return not (has_headers and _sending.get())
-
-    for name in ("httpcore.http11", "httpcore.http2", "hpack.hpack", "hpack.table"):
-        logging.getLogger(name).addFilter(is_harmless)
+    return async_trace if is_async else trace

@@ -1,18 +1,35 @@
 """How long a reply's headers say to wait."""
 
+from __future__ import annotations
+
 import datetime as dt
 import re
 import time
 from collections.abc import Mapping
 from email.utils import parsedate_to_datetime
+from typing import TYPE_CHECKING, Any
 
-_PREFIXES = ("x-ratelimit-", "ratelimit-", "x-rate-limit-")
+if TYPE_CHECKING:
+    from .response import Response
+
+_REMAINING = re.compile(r"rate-?limit.*remaining")
+_DURATION = re.compile(r"(\d+(?:\.\d+)?)(ms|[hms])", re.ASCII)
+_SECONDS_IN = {"ms": 0.001, "s": 1, "m": 60, "h": 3600}
 # A reset is a delay, a Unix time, or one in milliseconds; only its size tells which.
 _UNIX_SECONDS, _UNIX_MILLISECONDS = 1e9, 1e12
 
 
-def retry_after(headers: Mapping[str, str]) -> float | None:
-    return seconds_until(headers.get("retry-after", ""), headers)
+def is_throttled(response: Response[Any, Any, Any]) -> bool:
+    """Some servers say 403 for 429, and then also when to come back."""
+    if response.status == 403:
+        return asked_for(response.headers) is not None
+    return response.status == 429
+
+
+def asked_for(headers: Mapping[str, str]) -> float | None:
+    wait = seconds_until(headers.get("retry-after", ""), headers)
+    # A reset that has passed, though the server still refuses, tells nothing.
+    return (spent_for(headers) or None) if wait is None else wait
 
 
 def spent_for(headers: Mapping[str, str]) -> float | None:
@@ -20,11 +37,9 @@ def spent_for(headers: Mapping[str, str]) -> float | None:
     limits = {name: value for name, value in headers.items() if "limit" in name}
     waits: list[float] = []
     for name, value in limits.items():
-        if name == "ratelimit" and re.search(r"\b(r|remaining)=0\b", value):
-            waits += map(
-                float, re.findall(r"\b(?:r|remaining)=0\W+(?:t|reset)=(\d+)", value)
-            )
-        elif name.startswith(_PREFIXES) and "remaining" in name and _is_zero(value):
+        if name == "ratelimit":
+            waits += _spent_policies(value)
+        elif _REMAINING.search(name) and _is_zero(value):
             reset = name.replace("remaining", "reset")
             wait = seconds_until(
                 limits.get(f"{reset}-after") or limits.get(reset, ""), headers
@@ -33,12 +48,24 @@ def spent_for(headers: Mapping[str, str]) -> float | None:
     return max(waits, default=None)
 
 
+def _spent_policies(value: str) -> list[float]:
+    """From `"a";r=0;t=5, "b";r=9;t=60`, or from `limit=9, remaining=0, reset=5`."""
+    waits = []
+    for policy in value.split(",") if ";" in value else [value]:
+        reset = re.search(r"\b(?:t|reset)=(\d+)", policy)
+        if reset and re.search(r"\b(r|remaining)=0\b", policy):
+            waits.append(float(reset[1]))
+    return waits
+
+
 def _is_zero(text: str) -> bool:
     return bool(re.fullmatch(r"0+(\.0*)?", text.strip()))
 
 
 def seconds_until(text: str, headers: Mapping[str, str] | None = None) -> float | None:
-    """From a delay, a Unix time or a date, in a reply with these headers."""
+    """From a delay ("90", "1m30s"), a Unix time or a date, in a reply's headers."""
+    if text and not _DURATION.sub("", text):
+        return sum(float(n) * _SECONDS_IN[unit] for n, unit in _DURATION.findall(text))
     if re.fullmatch(r"\d+(\.\d*)?", text, re.ASCII):
         number = float(text)
         if number < _UNIX_SECONDS:

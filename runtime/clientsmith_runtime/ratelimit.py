@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import math
 import re
 import threading
-from collections import deque
-from collections.abc import Sequence
+from bisect import bisect_left, bisect_right, insort
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, NamedTuple, Protocol
 
 from .drivers import Driver
@@ -20,8 +22,8 @@ _UNITS = {
     **dict.fromkeys(("h", "hr", "hour", "hours"), 3600),
     **dict.fromkeys(("d", "day", "days"), 86400),
 }
-# The server counts a request when it arrives, some time between its start and its
-# reply. So it is counted here at its reply, or this long after its start if sooner.
+# The server counts a request when it arrives, some time between its being written and
+# its reply. So it is counted here at its reply, or this long after the writing if sooner.
 TRAVEL_SECONDS = 0.25
 
 
@@ -51,6 +53,8 @@ class Admission(NamedTuple):
     ticket: Any = None
     wait: float = 0
     paused: bool = False
+    on_sent: Callable[[], None] | None = None
+    """For a ledger that wants to know when the request has been written."""
 
 
 class Ledger(Protocol):
@@ -59,42 +63,55 @@ class Ledger(Protocol):
     async def admit(self, driver: Driver) -> Admission: ...
 
     async def settle(self, driver: Driver, ticket: Any) -> None:
-        """The ticket's reply has come."""
+        """The ticket's reply has come, or its request has failed."""
 
     async def pause(self, driver: Driver, seconds: float) -> None: ...
 
 
 @dataclass(slots=True)
 class _Ticket:
-    started: float
-    counted: float
+    arrived_by: float = math.inf  # signing and connecting can take any time
 
 
 class MemoryLedger:
+    """For each recent request, the time by which it has reached the server."""
+
     def __init__(self, rates: Sequence[Rate]) -> None:
-        self._windows = [(r, deque[_Ticket](maxlen=r.requests)) for r in rates]
-        self._paused_until = float("-inf")
+        self._rates = rates
+        self._memory = max((rate.seconds for rate in rates), default=0)
+        self._arrivals: list[float] = []  # in order
+        self._paused_until = -math.inf
         self._lock = threading.Lock()
 
     async def admit(self, driver: Driver) -> Admission:
         with self._lock:
-            now = driver.now()
+            now, arrivals = driver.now(), self._arrivals
             if now < self._paused_until:
                 return Admission(wait=self._paused_until - now, paused=True)
-            for rate, recent in self._windows:
-                if len(recent) == rate.requests:
-                    oldest = recent[0]
-                    # A reply may yet bring `counted` forward, so wake for that first.
-                    for moment in (oldest.started, oldest.counted):
-                        if now < moment + rate.seconds:
-                            return Admission(wait=moment + rate.seconds - now)
-            ticket = _Ticket(now, now + TRAVEL_SECONDS)
-            for _, recent in self._windows:
-                recent.append(ticket)
-            return Admission(ticket)
+            if not self._rates:
+                return Admission()
+            del arrivals[: bisect_right(arrivals, now - self._memory)]
+            for requests, seconds in self._rates:
+                if len(arrivals) >= requests:
+                    # A time still ahead may yet be brought forward, at most to now.
+                    free_at = min(arrivals[-requests], now) + seconds
+                    if now < free_at:
+                        return Admission(wait=free_at - now)
+            ticket = _Ticket()
+            arrivals.append(ticket.arrived_by)
+        sent = partial(self._arrives, driver, ticket, TRAVEL_SECONDS)
+        return Admission(ticket, on_sent=sent)
 
-    async def settle(self, driver: Driver, ticket: _Ticket) -> None:
-        ticket.counted = min(ticket.counted, driver.now())
+    async def settle(self, driver: Driver, ticket: _Ticket | None) -> None:
+        if ticket:
+            self._arrives(driver, ticket, 0)
+
+    def _arrives(self, driver: Driver, ticket: _Ticket, within: float) -> None:
+        with self._lock:
+            if (moment := driver.now() + within) < ticket.arrived_by:
+                del self._arrivals[bisect_left(self._arrivals, ticket.arrived_by)]
+                insort(self._arrivals, moment)
+                ticket.arrived_by = moment
 
     async def pause(self, driver: Driver, seconds: float) -> None:
         with self._lock:
@@ -115,7 +132,7 @@ class RateLimit:
         self._slots = Gate(concurrency) if concurrency else None
         self._queue = Gate()
 
-    async def _enter(self, driver: Driver, patience: float) -> Any:
+    async def _enter(self, driver: Driver, patience: float) -> Admission:
         """Wait for a turn. A pause that the server asked for may last `patience`."""
         if self._slots:
             await self._slots.enter(driver)
@@ -129,7 +146,7 @@ class RateLimit:
             self._leave()
             raise
 
-    async def _admitted(self, driver: Driver, patience: float) -> Any:
+    async def _admitted(self, driver: Driver, patience: float) -> Admission:
         while (admission := await self._ledger.admit(driver)).wait:
             if admission.paused and admission.wait > patience:
                 raise QuotaError(
@@ -137,7 +154,7 @@ class RateLimit:
                     " past the retry budget; raise Retry(budget=...) to wait for it"
                 )
             await driver.sleep(max(admission.wait, 1e-4))
-        return admission.ticket
+        return admission
 
     def _leave(self) -> None:
         if self._slots:

@@ -2,55 +2,99 @@
 
 from __future__ import annotations
 
+import re
 from typing import Any
-from urllib.parse import urljoin
+from urllib.parse import unquote_plus, urljoin
 
+from .masking import may_be_credential
 from .request import Request, origin_of
 from .response import Response
 
-_NOT_CREDENTIALS = {"accept", "accept-encoding", "accept-language", "user-agent"}
-_NOT_CREDENTIALS |= {"content-type", "range"}
+# The only headers that go to another origin. Without its condition or its key, a write
+# could overwrite a newer one or happen twice.
+_TRAVELS = re.compile(
+    r"accept(-encoding|-language)?|user-agent|content-(type|encoding|language|range)"
+    r"|range|if-(match|none-match|range|(un)?modified-since)|.*idempotency.?(key|token)",
+    re.IGNORECASE,
+)
 
 
-def onward(
-    request: Request, signed: Request, response: Response[Any, Any, Any]
-) -> Request | None:
-    """The unsigned request that a redirect asks for, if it can be made."""
-    if response.status not in (301, 302, 303, 307, 308):
+class Trail:
+    """The way that one attempt takes. Credentials stay behind once it leaves `home`."""
+
+    def __init__(self, request: Request, home: set[str], max_redirects: int) -> None:
+        self._request, self._home = request, {origin_of(request.url), *home}
+        self._limit, self._followed = max_redirects, 0
+        self.has_left_home = False
+
+    def follow(
+        self, signed: Request, response: Response[Any, Any, Any]
+    ) -> Request | None:
+        """The unsigned request that a reply redirects to, if it is to be made."""
+        is_redirect = response.status in (301, 302, 303, 307, 308)
+        if not (is_redirect and self._limit and "Location" in response.headers):
+            return None
+        onward = _asked_for(self._request, response)
+        if self._followed == self._limit:
+            response._note = "there were more redirects than max_redirects"
+        elif not origin_of(onward.url):
+            response._note = "the redirect's address is not an HTTP URL"
+        elif not onward._replayable:
+            response._note = "not followed, since the body is a stream that was read"
+        else:
+            self._guard(onward, signed)
+            self._request, self._followed = onward, self._followed + 1
+            return onward
         return None
-    following = request._copy()
-    following.secrets |= signed.secrets
+
+    def _guard(self, onward: Request, signed: Request) -> None:
+        onward.secrets |= signed.secrets
+        # Servers often repeat the query in a redirect, a key in it included.
+        private = _pairs(signed.url) - _pairs(self._request.url)
+        here, there = origin_of(self._request.url), origin_of(onward.url)
+        stays_home = there in self._home and not self.has_left_home
+        if not (stays_home or there in (here, _upgraded(here))):
+            self.has_left_home = True
+            private |= {p for p in _pairs(signed.url) if _is_secret(p, signed.secrets)}
+            for name in [n for n in onward.headers if not _TRAVELS.fullmatch(n)]:
+                del onward.headers[name]
+        if private & _pairs(onward.url):
+            address, _, query = onward.url.partition("?")
+            kept = "&".join(p for p in query.split("&") if _pair(p) not in private)
+            onward.url = f"{address}?{kept}" if kept else address
+
+
+def _asked_for(request: Request, response: Response[Any, Any, Any]) -> Request:
+    onward = request._copy()
     try:
-        location = response.headers["Location"]
-        following.url = urljoin(request.url, location).partition("#")[0]
-    except (KeyError, ValueError):
-        return None
+        location = urljoin(request.url, response.headers["Location"])
+    except ValueError:
+        location = ""
+    onward.url = location.partition("#")[0]
     # A moved resource (301) gets the same method: a GET would drop the write unnoticed.
-    sees_other = response.status == 303 or (response.status, request.method) == (
-        302,
-        "POST",
-    )
-    if sees_other and request.method != "HEAD":
-        following.method, following.content = "GET", None
+    status, method = response.status, request.method
+    if (status == 303 and method != "HEAD") or (status == 302 and method == "POST"):
+        onward.method, onward.content = "GET", None
         for name in ("Content-Type", "Content-Length"):
-            following.headers.pop(name, None)
-    if not origin_of(following.url) or not following._replayable:
-        response._note = (
-            "the redirect's address is not HTTP, or the body cannot be resent"
-        )
-        return None
+            onward.headers.pop(name, None)
     for name, value in response.cookies.items():
-        following.set_cookie(name, value)
-    return following
+        onward.set_cookie(name, value)
+    return onward
 
 
-def is_upgrade(request: Request, following: Request) -> bool:
-    """From HTTP to HTTPS on the same host, which is safer than staying."""
-    host = origin_of(request.url).removeprefix("http://").removesuffix(":80")
-    return origin_of(following.url) == f"https://{host}:443"
+def _upgraded(origin: str) -> str:
+    """From HTTP to HTTPS on the usual ports, which is safer than staying."""
+    return re.sub(r"^http://(.*):80$", r"https://\1:443", origin)
 
 
-def strip_credentials(request: Request) -> None:
-    for name in list(request.headers):
-        if name.lower() not in _NOT_CREDENTIALS:
-            del request.headers[name]
+def _pair(text: str) -> tuple[str, str]:
+    name, _, value = text.partition("=")
+    return unquote_plus(name), unquote_plus(value)
+
+
+def _pairs(url: str) -> set[tuple[str, str]]:
+    return {_pair(text) for text in url.partition("?")[2].split("&") if text}
+
+
+def _is_secret(pair: tuple[str, str], secrets: set[str]) -> bool:
+    return may_be_credential(pair[0]) and pair[1] in secrets

@@ -6,9 +6,14 @@ import re
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass
 from enum import Enum
-from typing import Any, Final, TypeAlias
+from typing import TYPE_CHECKING, Any, Final, TypeAlias
 
-from .errors import ConfigError
+from .drivers import invoke
+from .errors import ConfigError, NetworkError
+from .operation import content_of
+
+if TYPE_CHECKING:
+    from .response import Response
 
 
 class Action(Enum):
@@ -39,6 +44,14 @@ class ReadAs:
     target: Any
     error: bool = False
 
+    def __post_init__(self) -> None:
+        is_status = isinstance(self.target, int | str)
+        if is_status and not re.fullmatch(r"[1-5](\d\d|XX)|default", str(self.target)):
+            raise ConfigError(
+                "ReadAs takes a type, or a status such as 200, '4XX' or 'default',"
+                f" not {self.target!r}"
+            )
+
 
 Decision: TypeAlias = Action | ReadAs | None
 Route: TypeAlias = Action | ReadAs | Callable[[Any], Decision | Awaitable[Decision]]
@@ -49,6 +62,8 @@ NETWORK, DEFAULT = "network", "default"
 
 
 class RouteTable:
+    """A status's own route comes first, then the usual rules, then the default."""
+
     def __init__(self, routes: Routes) -> None:
         self._routes: dict[int | str, Route] = {}
         spans = []
@@ -73,6 +88,55 @@ class RouteTable:
 
     def get(self, key: int | str) -> Route | None:
         return self._routes.get(key)
+
+    def examines(self, status: int) -> bool:
+        """Whether a function will look at a reply of this status."""
+        return callable(self.get(status) or self.get(DEFAULT))
+
+    def default_action(self, status: int) -> Action | None:
+        route = self._default_for(status)
+        return route if isinstance(route, Action) else None
+
+    async def decide(self, response: Response[Any, Any, Any]) -> Decision:
+        """Mark a reply as its route says. None leaves it to the usual rules."""
+        route = self.get(response.status)
+        if route is None and callable(self.get(DEFAULT)):
+            route = self.get(DEFAULT)
+        decision = await _followed(route, response) if route else None
+        if decision:
+            _mark(response, decision)
+        return decision
+
+    async def decide_network(self, error: NetworkError) -> Decision:
+        return await _followed(self.get(NETWORK), error)
+
+    def conclude(self, response: Response[Any, Any, Any]) -> None:
+        """Mark a failure that will not be tried again as the default says."""
+        route = self._default_for(response.status)
+        if isinstance(route, Action | ReadAs):
+            _mark(response, route)
+
+    def _default_for(self, status: int) -> Route | None:
+        return None if status in self._routes else self.get(DEFAULT)
+
+
+async def _followed(route: Route | None, subject: object) -> Decision:
+    decision = await invoke(route, subject) if callable(route) else route
+    if not isinstance(decision, Action | ReadAs | None):
+        raise ConfigError("routes: a function must return an action, or None")
+    return decision
+
+
+def _mark(response: Response[Any, Any, Any], decision: Action | ReadAs) -> None:
+    if isinstance(decision, Action):
+        response._read_as(decision is ACCEPT, response._declared)
+        response._skip = decision is SKIP
+    elif isinstance(decision.target, int | str):
+        is_success = str(decision.target).startswith("2") and not decision.error
+        declared = response._call.operation.content_for(decision.target)
+        response._read_as(is_success, declared)
+    else:
+        response._read_as(not decision.error, content_of(decision.target))
 
 
 def _spans(key: Any) -> list[range]:

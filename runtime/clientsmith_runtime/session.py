@@ -2,18 +2,20 @@
 
 from __future__ import annotations
 
+import inspect
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
 import httpx
 
+from .connection import Connection
 from .counts import CallCounts
 from .drift import DriftPolicy
 from .drivers import Driver
 from .errors import ConfigError
 from .operation import Api
-from .pool import Connection, Pool
+from .pool import Pool
 from .ratelimit import RateLimit
 from .settings import Settings, combined
 from .shapes import Problem
@@ -37,11 +39,10 @@ class Session:
             settings.strict, settings.on_drift, shared.counts, shared.drift_reported
         )
         connection = settings.connection
-        is_sync = issubclass(driver.transport_class, httpx.BaseTransport)
-        wanted = httpx.BaseTransport if is_sync else httpx.AsyncBaseTransport
-        if connection.transport and not isinstance(connection.transport, wanted):
-            raise ConfigError(f"transport must be an httpx.{wanted.__name__}")
-        self.pool = shared.pools.setdefault(connection, Pool(connection, driver))
+        self.pool = shared.pools.get(connection) or shared.pools.setdefault(
+            connection, Pool(connection, driver)
+        )
+        _check_mode(settings, self.pool.is_async)
 
     def with_options(self, options: Mapping[str, Any]) -> Session:
         settings = Settings(combined(self.settings.options, options), self.settings.api)
@@ -61,3 +62,17 @@ class Session:
     async def close(self) -> None:
         for pool in list(self.shared.pools.values()):
             await pool.close()
+
+
+def _check_mode(settings: Settings, is_async: bool) -> None:
+    """Refuse what only the other kind of client can use."""
+    wanted = httpx.AsyncBaseTransport if is_async else httpx.BaseTransport
+    if not isinstance(settings.connection.transport, wanted | None):
+        raise ConfigError(f"transport must be an httpx.{wanted.__name__}")
+    given = {
+        "hooks": vars(settings.hooks),
+        "routes": settings.options.get("routes", {}),
+    }
+    for option, functions in given.items():
+        if not is_async and any(map(inspect.iscoroutinefunction, functions.values())):
+            raise ConfigError(f"{option}: an async function needs AsyncClient")

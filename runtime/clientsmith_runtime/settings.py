@@ -5,19 +5,19 @@ from __future__ import annotations
 import codecs
 import re
 import ssl
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import fields
 from typing import Any, Literal, TypedDict, TypeVar
 
 import httpx
 
+from .connection import Connection, Timeout, check_timeout
 from .credentials import Credentials, Keyring
 from .errors import ConfigError, Drift, did_you_mean
 from .hooks import Hooks
-from .masking import SECRET_NAME
+from .masking import may_be_credential
 from .operation import Api, Operation, Server
 from .plain import plain
-from .pool import Connection, Timeout
 from .ratelimit import RateLimit
 from .request import check_header, origin_of
 from .retry import Retry, check_number
@@ -77,10 +77,11 @@ def combined(old: Mapping[str, Any], new: Mapping[str, Any]) -> dict[str, Any]:
         if name in _MERGED:
             if not isinstance(value, Mapping | None):
                 raise ConfigError(f"{name} must be a dict")
-            value = value or {}
+            kept, value = old.get(name, {}), value or {}
             if name == "headers":
-                value = {str(key).title(): item for key, item in value.items()}
-            merged = {**old.get(name, {}), **value}
+                replaced = {str(key).lower() for key in value}
+                kept = {k: v for k, v in kept.items() if k.lower() not in replaced}
+            merged = {**kept, **value}
             options[name] = {k: v for k, v in merged.items() if v is not None}
     return options
 
@@ -94,16 +95,16 @@ class Settings:
         self.headers = _texts(options.get("headers", {}))
         self.cookies = _texts(options.get("cookies", {}))
         self.query: Mapping[str, Any] = options.get("query", {})
-        self.secrets = set(self.cookies.values())
-        for name, value in (self.headers | _texts(self.query)).items():
-            if SECRET_NAME.search(name) or re.search("token|key|auth", name, re.I):
+        # Masking a cookie such as "1" would garble every message.
+        self.secrets = {value for value in self.cookies.values() if len(value) >= 8}
+        for name, value in (self.headers | self.cookies | _texts(self.query)).items():
+            if may_be_credential(name):
                 self.secrets |= {value, value.rpartition(" ")[2]}
         for name, value in self.headers.items():
             check_header(name, value, ConfigError)
 
-        self.retry = self._typed("retry", Retry) or Retry(
-            0 if "retry" in options else 5
-        )
+        is_off = options.get("retry", True) is None
+        self.retry = self._typed("retry", Retry) or (Retry(0) if is_off else Retry())
         self.rate_limit = self._typed("rate_limit", RateLimit)
         self.routes = RouteTable(options.get("routes", {}))
         self.hooks = self._typed("hooks", Hooks) or Hooks()
@@ -118,6 +119,8 @@ class Settings:
             raise ConfigError("on_drift must be a function")
         self.accept = self._typed("accept", str)
         self.content_type = self._typed("content_type", str)
+        check_header("Accept", self.accept or "", ConfigError)
+        check_header("Content-Type", self.content_type or "", ConfigError)
         self.charset = _charset(self._typed("charset", str))
         self.max_reply_size = self._count("max_reply_size", 256 * 2**20)
 
@@ -136,7 +139,7 @@ class Settings:
         value = self.options.get(name)
         if value is not None and not isinstance(value, kind):
             found = type(value).__name__
-            raise ConfigError(f"{name} must be a {kind.__name__}, not a {found}")
+            raise ConfigError(f"{name} must be a {kind.__name__}, not {found}")
         return value
 
     def _count(self, name: str, default: int) -> int:
@@ -145,7 +148,9 @@ class Settings:
         return count
 
     def _origins(self, name: str) -> set[str]:
-        origins = {origin_of(str(url)) for url in self.options.get(name, ())}
+        given = self.options.get(name) or ()
+        urls = given if isinstance(given, Collection) else [""]
+        origins = {origin_of(str(url)) for url in urls}
         if "" in origins:
             raise ConfigError(
                 f"{name} must be a list such as ['https://eu.example.com']"
@@ -191,6 +196,10 @@ class Settings:
         url = self._server_url(operation.servers[0])
         return url if origin_of(url) else str(httpx.URL(self.base_url).join(url))
 
+    def home(self, operation: Operation) -> set[str]:
+        """The origins that credentials are meant for."""
+        return {origin_of(self.base_url_for(operation)), *self.trusted_origins}
+
     def trusts(self, url: str, operation: Operation) -> bool:
         """Whether a request that starts at `url` carries the credentials."""
         home, origin = origin_of(self.base_url_for(operation)), origin_of(url)
@@ -198,7 +207,7 @@ class Settings:
 
 
 def _texts(values: Mapping[str, Any]) -> dict[str, str]:
-    return {name: text_of(plain(value)) for name, value in values.items()}
+    return {str(name): text_of(plain(value)) for name, value in values.items()}
 
 
 def _charset(name: str | None) -> str | None:
@@ -211,4 +220,5 @@ def _charset(name: str | None) -> str | None:
 def _timeout(value: float | Timeout | None) -> Timeout:
     if isinstance(value, Timeout):
         return value
+    check_timeout("timeout", value)
     return Timeout(connect=value, read=value, pool=value)

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import hashlib
 import os
+import re
 import ssl
 import tempfile
 import warnings
 from dataclasses import dataclass, field
-from functools import cache
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -30,10 +32,15 @@ class Tls:
     key: FilePath | None = None
     password: str | None = field(default=None, repr=False)
     verify: bool = True
+    # A renewed certificate under the same name must not get the old one's connections.
+    _digest: bytes = field(init=False, repr=False)
 
     def __post_init__(self) -> None:
         if self.key and not self.certificate:
             raise ConfigError("Tls: key needs a certificate to go with it")
+        for name in ("password", "trust_password"):
+            if not isinstance(getattr(self, name), str | None):
+                raise ConfigError(f"Tls: {name} must be a string")
         if self.verify is False:
             warnings.warn(
                 "Tls(verify=False): anyone on the network path can read and change the"
@@ -42,10 +49,12 @@ class Tls:
             )
         elif self.verify is not True:
             raise ConfigError("Tls: verify is True or False; a file goes in trust")
-        self._context()
+        files = {"trust": self.trust, "certificate": self.certificate, "key": self.key}
+        contents = [_read(n, path) for n, path in files.items() if path is not None]
+        object.__setattr__(self, "_digest", hashlib.sha256(b"".join(contents)).digest())
+        context_for(self, False)
 
-    def _context(self) -> ssl.SSLContext:
-        """A new context, since the HTTP library sets its protocols on it."""
+    def _new_context(self) -> ssl.SSLContext:
         if self.trust and self.verify:
             context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
             context.verify_flags |= ssl.VERIFY_X509_PARTIAL_CHAIN
@@ -69,8 +78,12 @@ class Tls:
 
     def _load_certificate(self, context: ssl.SSLContext, path: FilePath) -> None:
         content = _read("certificate", path)
-        if self.key:
-            _read("key", self.key)
+        keys = _read("key", self.key) if self.key else content
+        if len(_PEM_KEY.findall(keys)) > 1:  # OpenSSL would take the first
+            raise ConfigError(
+                f"Tls: {self.key or path} holds several keys. Copy the one to use, and"
+                " its certificate, to a file of their own"
+            )
         try:
             if _is_pem(content):
                 # Without a password of some kind, OpenSSL would prompt for one.
@@ -88,12 +101,16 @@ class Tls:
             ) from None
 
 
-@cache
-def default_context(http2: bool) -> ssl.SSLContext:
-    return httpx.create_ssl_context()  # costs 50 ms, so clients share it
+@lru_cache(maxsize=64)
+def context_for(tls: Tls | None, http2: bool) -> ssl.SSLContext:
+    """Building one costs 50 ms, so clients share it. httpcore sets its protocols on it."""
+    return tls._new_context() if tls else httpx.create_ssl_context()
 
 
 def _read(setting: str, path: FilePath) -> bytes:
+    # The messages show the path, so it must not be a key.
+    if not isinstance(path, str | os.PathLike) or _is_pem(os.fsencode(path)):
+        raise ConfigError(f"Tls: {setting} must be a file's path, not its content")
     try:
         return Path(path).read_bytes()
     except OSError as error:
@@ -104,6 +121,7 @@ def _is_pem(content: bytes) -> bool:
     return b"-----BEGIN " in content
 
 
+_PEM_KEY = re.compile(rb"-----BEGIN [A-Z ]*PRIVATE KEY")
 # The identifiers that mark a private key in a PKCS#12 file, plain and encrypted.
 _KEY_BAGS = [bytes.fromhex(f"060b2a864886f70d010c0a010{n}") for n in (1, 2)]
 
