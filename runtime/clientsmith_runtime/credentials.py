@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from .errors import ConfigError, did_you_mean
 from .operation import Api, Scheme, Security
-from .request import Request, check_header
+from .request import Request
 
 if TYPE_CHECKING:
     from .response import Response
@@ -29,6 +29,8 @@ class Auth:
 
     _kinds: tuple[str, ...] = ()
     """The kinds of scheme that this can satisfy."""
+    _signs_last = False
+    """Its signature covers the URL or the body, which other credentials may change."""
 
     def _fits(self, scheme: Scheme) -> bool:
         return scheme.kind in self._kinds
@@ -62,17 +64,19 @@ Credentials = Auth | Sequence[Auth] | Mapping[str, Auth]
 Use = tuple[Auth, Scheme | None]
 
 
-def check_secret(setting: str, value: object) -> str:
-    if not isinstance(value, str) or not value:
-        raise ConfigError(f"{setting} must be a string that is not empty")
-    try:
-        check_header("Authorization", value)
-    except ValueError:
-        message = (
-            f"{setting} has a line break, a control character or a space at one end"
-        )
-        raise ConfigError(message) from None
+def check_text(setting: str, value: object) -> str:
+    if not isinstance(value, str):
+        raise ConfigError(f"{setting} must be a string, not {type(value).__name__}")
+    if not value.isprintable():
+        raise ConfigError(f"{setting} has a line break or another invisible character")
     return value
+
+
+def check_secret(setting: str, value: object) -> str:
+    text = check_text(setting, value)
+    if not text or text != text.strip():
+        raise ConfigError(f"{setting} is empty, or has a space at one end")
+    return text
 
 
 def quoted(text: str) -> str:
@@ -113,11 +117,14 @@ class Keyring:
     def for_security(self, security: Security | None) -> list[Use]:
         """The credentials to send, for an operation's own requirement."""
         security = self._api.security if security is None else security
-        if not self._held or (security is not None and not security):
-            return []
-        schemes = self._api.schemes
+        # The call loop signs from the end of the list.
+        return sorted(self._chosen(security), key=lambda use: not use[0]._signs_last)
+
+    def _chosen(self, security: Security | None) -> list[Use]:
         if security is None:
-            return [(c, schemes[n[0]] if n else None) for c, n in self._held]
+            return [(c, self._api.schemes[n[0]] if n else None) for c, n in self._held]
+        if not security or not self._held:
+            return []
         matches = [(list(self._match(needs)), len(needs)) for needs in security]
         # A whole alternative before part of one, and then the one that sends the most.
         best, _ = max(

@@ -12,8 +12,10 @@ from dataclasses import dataclass
 from typing import Any
 from urllib.parse import parse_qsl, urlsplit
 
+from ..credentials import check_secret
 from ..drivers import Driver
-from ..errors import AuthError
+from ..errors import AuthError, ConfigError
+from ..request import origin_of
 
 Prompt = Callable[[str], str | Awaitable[str | None] | None]
 """Shows the URL to visit. Returns the URL that the browser ended on, or None to wait
@@ -47,20 +49,15 @@ class Visit:
                 raise AuthError(
                     f"nobody logged in within {PATIENCE_SECONDS} s"
                 ) from None
-        parts = urlsplit(address.strip())
-        return dict(parse_qsl(f"{parts.query}&{parts.fragment}")) or {
-            "": address.strip()
-        }
+        address = address.strip().strip("'\"<>")
+        pairs = parse_qsl(address.replace("?", "&", 1).replace("#", "&"))
+        return dict(pairs) or {"": address}
 
     def _on_terminal(self, url: str) -> str | None:
         import webbrowser
 
         print(f"To log in, open:\n\n  {url}\n", file=sys.stderr)
-        if (
-            url.startswith(("https://", "http://"))
-            and webbrowser.open(url)
-            and self.arrival
-        ):
+        if webbrowser.open(url) and self.arrival:
             return None
         print(
             "Then paste the address that you are sent to: ",
@@ -73,6 +70,19 @@ class Visit:
         raise AuthError(
             "this login needs a person; log in once at a terminal, with a token store"
         )
+
+
+def check_prompt(name: str, prompt: object) -> None:
+    if prompt is not None and not callable(prompt):
+        raise ConfigError(f"{name}: prompt must be a function")
+
+
+def check_redirect(name: str, uri: str) -> str:
+    """It may also be an application's own scheme, or OAuth 1's "oob"."""
+    check_secret(f"{name}: redirect_uri", uri)
+    if uri.startswith(("http", "localhost", "127.")) and not origin_of(uri):
+        raise ConfigError(f"{name}: redirect_uri must be a URL such as {ANY_PORT}")
+    return uri
 
 
 async def show(prompt: Callable[[Any], Any], subject: object, driver: Driver) -> Any:

@@ -6,7 +6,7 @@ import hashlib
 import re
 import secrets
 import threading
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import httpx
@@ -31,6 +31,7 @@ _counting = threading.Lock()
 class _Challenge:
     scheme: str
     values: dict[str, str]
+    cookies: dict[str, str] = field(default_factory=dict)
     uses: int = 0
 
     @property
@@ -53,6 +54,7 @@ class Digest(Basic):
     """The first request goes without credentials, to get the server's challenge."""
 
     _kinds: tuple[str, ...] = ("digest",)
+    _signs_last = True
 
     def __init__(self, user: str, password: str) -> None:
         super().__init__(user, password)
@@ -70,6 +72,7 @@ class Digest(Basic):
         challenge = max(
             usable, key=lambda c: (c.scheme == "digest", c.algorithm != "MD5")
         )
+        challenge.cookies = response.cookies  # they lead back to the nonce's server
         self._by_origin[origin_of(request.url)] = challenge
         return challenge.scheme == "digest" or "Authorization" not in request.headers
 
@@ -78,7 +81,8 @@ class Digest(Basic):
         if challenge and challenge.scheme == "basic":
             await super()._sign(request, context)
         elif challenge:
-            request.secrets.add(self._password)
+            for name, value in challenge.cookies.items():
+                request.set_cookie(name, value)
             request.headers["Authorization"] = self._answer(request, challenge)
 
     def _answer(self, request: Request, challenge: _Challenge) -> str:
@@ -107,6 +111,7 @@ class Digest(Basic):
         session = [count, own, quality] if quality else []
         texts = {"username": self._user, "realm": realm, "nonce": nonce, "uri": target}
         texts["response"] = hashed(who, nonce, *session, hashed(*what))
+        request.secrets |= {self._password, texts["response"]}
         texts |= {"opaque": given["opaque"]} if "opaque" in given else {}
         items = [f"{name}={quoted(value)}" for name, value in texts.items()]
         items += [f"algorithm={given['algorithm']}"] if "algorithm" in given else []

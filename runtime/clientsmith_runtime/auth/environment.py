@@ -8,7 +8,7 @@ from typing import Any
 
 from ..credentials import Auth
 from ..errors import ConfigError
-from ..operation import Api, Scheme
+from ..operation import Api
 from .browser import ANY_PORT
 from .digest import BasicOrDigest
 from .interactive import OAuth2AuthorizationCode, OAuth2DeviceCode, OAuth2Implicit
@@ -39,23 +39,18 @@ _OAUTH2 = {
 _FLOWS = ("clientCredentials", "authorizationCode", "deviceAuthorization", "implicit")
 
 
-def _named_keys(api: Api) -> dict[str, tuple[str, Scheme]]:
-    return {
-        "KEY_"
-        + re.sub(r"[^A-Za-z0-9]+|(?<=[a-z])(?=[A-Z])", "_", name).upper(): (
-            name,
-            scheme,
-        )
-        for name, scheme in api.schemes.items()
-        if scheme.kind == "apiKey"
-    }
+def _named_keys(api: Api) -> dict[str, str]:
+    """The name of each key's scheme, by its variable."""
+    gaps = r"[^A-Za-z0-9]+|(?<=[a-z])(?=[A-Z])"
+    names = [name for name, scheme in api.schemes.items() if scheme.kind == "apiKey"]
+    return {f"KEY_{re.sub(gaps, '_', name).upper()}": name for name in names}
 
 
 def variables(api: Api) -> dict[str, str]:
     """The variables that matter for this API, with what each holds."""
     keys = {
         variable: f"The key for the scheme {name}"
-        for variable, (name, _) in _named_keys(api).items()
+        for variable, name in _named_keys(api).items()
     }
     has_oauth2 = any(
         s.kind in ("oauth2", "openIdConnect") for s in api.schemes.values()
@@ -85,16 +80,13 @@ def options_from(environment: Mapping[str, str], api: Api) -> dict[str, Any]:
 
 
 def _keys(values: Mapping[str, str], api: Api) -> list[Auth]:
-    found: list[Auth] = [
-        ApiKey(
-            values[variable],
-            header=scheme.header,
-            query=scheme.query,
-            cookie=scheme.cookie,
-        )
-        for variable, (_, scheme) in _named_keys(api).items()
-        if variable in values
-    ]
+    found: list[Auth] = []
+    for variable, name in _named_keys(api).items():
+        if key := values.get(variable):
+            at = api.schemes[name]
+            found.append(
+                ApiKey(key, header=at.header, query=at.query, cookie=at.cookie)
+            )
     if "API_KEY" in values:
         header, prefix = values.get("API_KEY_HEADER"), values.get("API_KEY_PREFIX", "")
         if not header and not _named_keys(api):
@@ -155,12 +147,7 @@ def _logins(values: Mapping[str, str], api: Api) -> list[Auth]:
         raise ConfigError(
             f"with these, OAUTH_FLOW must be one of {', '.join(possible)}"
         )
-    kind = OAuth2Implicit if flow == "implicit" else OAuth2AuthorizationCode
-    return [
-        kind(
-            client_id,
-            secret,
-            redirect_uri=values.get("REDIRECT_URI", ANY_PORT),
-            **options,
-        )
-    ]
+    back = values.get("REDIRECT_URI", ANY_PORT)
+    if flow == "implicit":
+        return [OAuth2Implicit(client_id, redirect_uri=back, **options)]
+    return [OAuth2AuthorizationCode(client_id, secret, redirect_uri=back, **options)]

@@ -14,9 +14,9 @@ from ..credentials import Context
 from ..errors import AuthError
 from ..quota import seconds_until
 from ..request import with_query
-from .browser import ANY_PORT, Prompt, listening, show
+from .browser import ANY_PORT, Prompt, check_prompt, check_redirect, listening, show
 from .oauth2 import OAuth2, OAuth2Options, token_from, token_of
-from .renewing import data_of, refusal
+from .renewing import fields_of, refusal
 from .stores import Token
 
 
@@ -30,25 +30,22 @@ class _InBrowser(OAuth2):
         prompt: Prompt | None = None,
         **options: Unpack[OAuth2Options],
     ) -> None:
-        super().__init__(client_id, client_secret, options)
-        self._redirect_uri, self._prompt = redirect_uri, prompt
+        super().__init__(client_id or "", client_secret, options)
+        check_prompt(type(self).__name__, prompt)
+        self._redirect_uri = check_redirect(type(self).__name__, redirect_uri)
+        self._prompt = prompt
 
     async def _authorize(
         self, context: Context, wanted: str, **fields: str
     ) -> dict[str, str]:
         """What the browser brings back, with the redirect_uri that it was given."""
-        url, state = await self._url(
-            "authorization_url", context
-        ), secrets.token_urlsafe(24)
+        url = await self._url("authorization_url", context)
+        state, client_id = secrets.token_urlsafe(24), self._client["client_id"]
         with listening(self._redirect_uri) as visit:
-            asked = self._asking(
-                client_id=self._id or "", redirect_uri=visit.redirect_uri, state=state
+            fields |= self._asking(
+                client_id=client_id, redirect_uri=visit.redirect_uri, state=state
             )
-            for name, value in {
-                **self._options.get("parameters", {}),
-                **asked,
-                **fields,
-            }.items():
+            for name, value in (self._parameters | fields).items():
                 url = with_query(url, name, value)
             answer = await visit.outcome(url, self._prompt, context.session.driver)
         if "error" in answer:
@@ -88,6 +85,16 @@ class OAuth2Implicit(_InBrowser):
     _flow = "implicit"
     _needs = ("authorization_url",)
 
+    def __init__(
+        self,
+        client_id: str,
+        *,
+        redirect_uri: str = ANY_PORT,
+        prompt: Prompt | None = None,
+        **options: Unpack[OAuth2Options],
+    ) -> None:
+        super().__init__(client_id, redirect_uri=redirect_uri, prompt=prompt, **options)
+
     async def _grant(self, context: Context) -> Token:
         return token_of(
             await self._authorize(context, "access_token", response_type="token")
@@ -115,22 +122,22 @@ class OAuth2DeviceCode(OAuth2):
         client_id: str,
         client_secret: str | None = None,
         *,
-        prompt: Callable[[DeviceCode], object] = _on_terminal,
+        prompt: Callable[[DeviceCode], object] | None = None,
         **options: Unpack[OAuth2Options],
     ) -> None:
-        super().__init__(client_id, client_secret, options)
-        self._prompt = prompt
+        super().__init__(client_id or "", client_secret, options)
+        check_prompt("OAuth2DeviceCode", prompt)
+        self._prompt = prompt or _on_terminal
 
     async def _grant(self, context: Context) -> Token:
         driver = context.session.driver
         response = await self._post("device_url", self._asking(), context)
-        data = data_of(response)
-        if not response.ok or not isinstance(data, dict) or "device_code" not in data:
-            raise refusal(response, "it sent no device_code")
+        data = fields_of(response)
+        if not response.ok or "device_code" not in data:
+            raise refusal(response, "device_code")
         page = data.get("verification_uri") or data.get("verification_url")
-        await show(
-            self._prompt, DeviceCode(str(page), str(data.get("user_code"))), driver
-        )
+        code = DeviceCode(str(page), str(data.get("user_code")))
+        await show(self._prompt, code, driver)
         interval = seconds_until(str(data.get("interval"))) or 5
         deadline = driver.now() + (seconds_until(str(data.get("expires_in"))) or 600)
         grant = "urn:ietf:params:oauth:grant-type:device_code"
@@ -138,8 +145,7 @@ class OAuth2DeviceCode(OAuth2):
         while driver.now() < deadline:
             await driver.sleep(interval)
             response = await self._post("token_url", fields, context)
-            answer = data_of(response)
-            error = answer.get("error") if isinstance(answer, dict) else None
+            error = fields_of(response).get("error")
             if error not in ("authorization_pending", "slow_down"):
                 return token_from(response)
             interval += 5 * (error == "slow_down")

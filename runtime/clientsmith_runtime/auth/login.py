@@ -5,20 +5,21 @@ from __future__ import annotations
 import hashlib
 import json
 import time
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
-from urllib.parse import urlencode
+from urllib.parse import parse_qsl, urlencode
 
-from ..credentials import Context
+from ..credentials import Context, check_secret, check_text
 from ..errors import AuthError, ConfigError
+from ..flow import Reply
 from ..operation import JSON, Call
-from ..plain import MISSING, KeyPath, find, keys_of, plain, with_value
+from ..plain import KeyPath, find, keys_of, plain, with_value
 from ..quota import seconds_until
 from ..request import Request, check_header, origin_of
 from ..wire.media import family
-from ..wire.styles import json_text
+from ..wire.styles import json_text, text_of
 from .renewing import Renewing, ask, data_of, received, refusal
-from .simple import with_prefix
+from .simple import check_place, given, with_prefix
 from .stores import Token, TokenStore
 
 
@@ -50,88 +51,79 @@ class Login(Renewing):
         store: TokenStore | None = None,
     ) -> None:
         super().__init__(store)
-        if (token_path is None) == (token_header is None):
+        sources = given(token_path=token_path, token_header=token_header)
+        places = given(
+            send_header=send_header,
+            send_query=send_query,
+            send_cookie=send_cookie,
+            send_body=send_body,
+        )
+        if len(sources) != 1:
             raise ConfigError("Login: give one of token_path and token_header")
-        places = [p for p in (send_header, send_query, send_cookie, send_body) if p]
         if len(places) > 1:
-            raise ConfigError("Login: give only one place to send the token in")
-        if isinstance(lifetime, int | float) and not lifetime > 0:
+            raise ConfigError(f"Login: give only one of {' and '.join(places)}")
+        for setting, place in (sources | places).items():
+            if not setting.endswith(("path", "body")):
+                check_place(f"Login: {setting}", place)
+            elif not isinstance(place, str | list | tuple):
+                raise ConfigError(f"Login: {setting} must be a path such as 'a.b'")
+        is_seconds = isinstance(lifetime, int | float) and lifetime > 0
+        if not is_seconds and not isinstance(lifetime, str | list | tuple | None):
             raise ConfigError("Login: lifetime must be more than 0 seconds, or a path")
-        self._prefix = send_prefix or ("" if places or send_prefix == "" else "Bearer")
+        if not origin_of(check_secret("Login: url", url)) and not url.startswith("/"):
+            raise ConfigError("Login: url must be a URL, or start with /")
+        for name, value in (headers or {}).items():
+            check_header(name, text_of(value), ConfigError)
+        if send_prefix is None:
+            send_prefix = "" if places else "Bearer"
+        self._prefix = with_prefix(check_text("Login: send_prefix", send_prefix), "")
+        self._method, self._url = check_secret("Login: method", method).upper(), url
+        self._parts = plain(given(headers=headers, query=query, body=body))
+        self._media_type, self._lifetime = content_type, lifetime
+        self._token_path, self._token_header = token_path, token_header
         self._header = send_header if places else "Authorization"
-        for name, value in {
-            self._header or "Prefix": f"{self._prefix}x",
-            **(headers or {}),
-        }.items():
-            check_header(name, value, ConfigError)
-        self._call = Call.to(
-            method,
-            url,
-            headers=headers,
-            query=query,
-            body=body,
-            content_type=content_type,
-        )
-        self._token_path, self._token_header, self._lifetime = (
-            token_path,
-            token_header,
-            lifetime,
-        )
         self._query, self._cookie, self._body = send_query, send_cookie, send_body
 
-    def _identity(self, context: Context) -> Iterable[object]:
+    def _issuer(self, context: Context) -> str:
+        base_url = "" if origin_of(self._url) else context.session.settings.base_url
+        return base_url.partition("?")[0].rstrip("/") + self._url
+
+    def _identity(self) -> object:
         # Any of its values may be the user's name or their password, so all are hashed
         # in, slowly enough that the key does not give the password away.
-        place = f"{context.session.settings.base_url} {self._call._url}".encode()
-        given = repr(plain(self._call.arguments)).encode()
-        return [hashlib.pbkdf2_hmac("sha256", given, place, 20_000).hex()]
+        text = json.dumps(self._parts, sort_keys=True, default=str).encode()
+        return hashlib.pbkdf2_hmac("sha256", text, self._url.encode(), 20_000).hex()
 
     async def _obtain(self, old: Token | None, context: Context) -> Token:
-        secrets = _strings(plain(self._call.arguments))
-        base_url = context.session.settings.base_url
-        response = await ask(
-            context,
-            self._call,
-            secrets,
-            base_url=base_url if origin_of(base_url) else None,
-        )
-        data = data_of(response)
-        if self._token_path is None:
-            value, place = (
-                response.headers.get(self._token_header or ""),
-                f"header {self._token_header}",
-            )
-        else:
-            body = data if keys_of(self._token_path) else response._error_body
-            value, place = (
-                find(body, self._token_path),
-                f"value at {self._token_path}",
-            )
-        if response.status >= 400 or type(value) not in (str, int) or value == "":
-            keys = (
-                f" (its keys: {', '.join(data)})"
-                if isinstance(data, dict) and data
-                else ""
-            )
-            raise refusal(response, f"the reply has no {place}{keys}" * response.ok)
+        url, base_url = self._url, context.session.settings.base_url
+        call = Call.to(self._method, url, content_type=self._media_type, **self._parts)
+        secrets = _strings([self._parts, dict(parse_qsl(url.partition("?")[2]))])
+        base = base_url if origin_of(base_url) else None
+        response = await ask(context, call, secrets, base_url=base)
+        token = received(self._token_in(response)).removeprefix(self._prefix)
         now, lifetime = time.time(), self._lifetime
         if not isinstance(lifetime, int | float | None):
-            stated = find(data, lifetime)
-            lifetime = (
-                None
-                if stated is MISSING
-                else seconds_until(str(stated), response.headers)
-            )
-            if lifetime is None:
-                raise AuthError(
-                    f"the login's reply has no lifetime at {self._lifetime}"
-                )
-        return Token(received(value), None, now, now + lifetime if lifetime else None)
+            stated = str(find(data_of(response), lifetime))
+            if (lifetime := seconds_until(stated, response.headers)) is None:
+                raise refusal(response, f"lifetime at {self._lifetime}")
+        expires_at = now + lifetime if lifetime else None
+        return Token(token, issued_at=now, expires_at=expires_at)
+
+    def _token_in(self, response: Reply) -> object:
+        if (path := self._token_path) is None:
+            wanted = f"header {self._token_header}"
+            value = response.headers.get(str(self._token_header))
+        else:
+            wanted = f"token at {path}"
+            body = data_of(response) if keys_of(path) else response._error_body
+            value = find(body, path)
+        if response.status >= 400 or type(value) not in (str, int) or value == "":
+            raise refusal(response, wanted)
+        return value
 
     async def _sign(self, request: Request, context: Context) -> None:
-        token = (await self._signing_token(request, context)).access_token
-        has_prefix = self._prefix and token.startswith(with_prefix(self._prefix, ""))
-        value = token if has_prefix else with_prefix(self._prefix, token)
+        token = await self._signing_token(request, context)
+        value = self._prefix + token.access_token
         if self._header:
             request.headers[self._header] = value
         elif self._query:
@@ -146,9 +138,8 @@ def _with_field(request: Request, path: KeyPath, value: str) -> bytes:
     kind = family(request.headers.setdefault("Content-Type", JSON))
     content = request.content or b""
     if isinstance(content, bytes) and kind == "form":
-        return b"&".join(
-            filter(None, [content, urlencode({str(path): value}).encode()])
-        )
+        field = urlencode({str(path): value}).encode()
+        return b"&".join(filter(None, [content, field]))
     if isinstance(content, bytes) and kind == "json":
         data = json.loads(content or b"{}")
         if isinstance(data, dict):
@@ -158,7 +149,7 @@ def _with_field(request: Request, path: KeyPath, value: str) -> bytes:
 
 def _strings(data: Any) -> Iterator[str]:
     if isinstance(data, str):
-        yield data
+        yield from (data, data.rpartition(" ")[2])  # as in "Basic ..."
     elif isinstance(data, dict | list):
         for item in data.values() if isinstance(data, dict) else data:
             yield from _strings(item)

@@ -3,23 +3,23 @@
 from __future__ import annotations
 
 import base64
+import copy
 import hmac
 import secrets
 import time
-from collections.abc import Iterable
 from typing import Literal
 from urllib.parse import parse_qsl, quote
 
 import httpx
 
-from ..credentials import Auth, Context, check_secret, quoted
+from ..credentials import Auth, Context, check_secret, check_text, quoted
 from ..errors import AuthError, ConfigError
 from ..flow import Reply
 from ..operation import Call
-from ..request import Request, with_query
+from ..request import Request, origin_of, with_query
 from ..wire.media import family
-from .browser import ANY_PORT, Prompt, listening
-from .renewing import Renewing, ask, data_of, refusal
+from .browser import ANY_PORT, Prompt, check_prompt, check_redirect, listening
+from .renewing import Renewing, ask, fields_of, received, refusal
 from .stores import Token, TokenStore
 
 Method = Literal["HMAC-SHA1", "HMAC-SHA256"]
@@ -32,6 +32,8 @@ def _escape(text: str) -> str:
 
 class OAuth1(Auth):
     """Signs as the consumer alone (two-legged), or with a token that you have."""
+
+    _signs_last = True
 
     def __init__(
         self,
@@ -49,35 +51,35 @@ class OAuth1(Auth):
             )
         self._key = check_secret("OAuth1: consumer_key", consumer_key)
         self._secret = check_secret("OAuth1: consumer_secret", consumer_secret)
-        self._token = token and check_secret("OAuth1: token", token)
-        self._token_secret = token and check_secret(
-            "OAuth1: token_secret", token_secret
-        )
-        self._method, self._realm = signature_method, realm
+        self._token: Token | None = None
+        if token is not None or token_secret is not None:
+            self._token = Token(
+                check_secret("OAuth1: token", token),
+                secret=check_text("OAuth1: token_secret", token_secret),
+            )
+        self._method = signature_method
+        self._realm = realm and check_text("OAuth1: realm", realm)
         self._extra: dict[str, str] = {}
 
     def _with(self, token: Token | None, **extra: str) -> OAuth1:
-        given = (token.access_token, token.secret) if token else (None, None)
-        other = OAuth1(
-            self._key,
-            self._secret,
-            *given,
-            signature_method=self._method,
-            realm=self._realm,
-        )
-        other._extra = extra
+        other = copy.copy(self)
+        other._token, other._extra = token, extra
         return other
 
     async def _sign(self, request: Request, context: Context) -> None:
+        token = self._token or Token("")
         fields = {
             "oauth_consumer_key": self._key,
             "oauth_nonce": secrets.token_hex(15),
             "oauth_signature_method": self._method,
             "oauth_timestamp": str(int(time.time())),
             "oauth_version": "1.0",
-            **({"oauth_token": self._token} if self._token else {}),
+            **({"oauth_token": token.access_token} if self._token else {}),
             **self._extra,
         }
+        # Servers refuse to check a query that has characters such as []| unescaped.
+        start, mark, query = request.url.partition("?")
+        request.url = start + mark + quote(query, safe="%&=+,;:/?@!*()")
         url = httpx.URL(request.url)  # as it will be on the wire
         path, _, given = url.raw_path.decode().partition("?")
         is_form = family(request.headers.get("Content-Type", "")) == "form"
@@ -87,20 +89,20 @@ class OAuth1(Auth):
         escaped = sorted((_escape(k), _escape(v)) for k, v in [*pairs, *fields.items()])
         address = f"{url.scheme}://{url.netloc.decode()}{path}"
         parts = [request.method, address, "&".join(map("=".join, escaped))]
-        key = f"{_escape(self._secret)}&{_escape(self._token_secret or '')}"
+        key = f"{_escape(self._secret)}&{_escape(token.secret or '')}"
         message = "&".join(map(_escape, parts))
         signature = hmac.digest(key.encode(), message.encode(), _DIGESTS[self._method])
         fields["oauth_signature"] = base64.b64encode(signature).decode()
         realm = [] if self._realm is None else [f"realm={quoted(self._realm)}"]
         listed = [f'{name}="{_escape(value)}"' for name, value in fields.items()]
         request.headers["Authorization"] = "OAuth " + ", ".join(realm + listed)
-        request.secrets.update(
-            filter(None, [self._secret, self._token, self._token_secret])
-        )
+        request.secrets |= {self._secret, token.access_token, token.secret or ""}
 
 
 class OAuth1ThreeLegged(Renewing):
     """A person grants access in a browser. Give it a `store`, and they do so once."""
+
+    _signs_last = True
 
     def __init__(
         self,
@@ -123,14 +125,26 @@ class OAuth1ThreeLegged(Renewing):
             signature_method=signature_method,
             realm=realm,
         )
-        self._urls = request_token_url, authorization_url, access_token_url
-        self._redirect_uri, self._prompt = redirect_uri, prompt
+        name = type(self).__name__
+        self._urls = {
+            "request_token_url": request_token_url,
+            "authorization_url": authorization_url,
+            "access_token_url": access_token_url,
+        }
+        for setting, url in self._urls.items():
+            if not origin_of(check_secret(f"{name}: {setting}", url)):
+                raise ConfigError(f"{name}: {setting} must be a whole URL")
+        check_prompt(name, prompt)
+        self._redirect_uri, self._prompt = check_redirect(name, redirect_uri), prompt
 
-    def _identity(self, context: Context) -> Iterable[object]:
-        return ["oauth1", self._urls[2], self._signer._key]
+    def _issuer(self, context: Context) -> str:
+        return self._urls["access_token_url"]
+
+    def _identity(self) -> object:
+        return ["oauth1", self._signer._key]
 
     async def _obtain(self, old: Token | None, context: Context) -> Token:
-        first, page, last = self._urls
+        first, page, last = self._urls.values()
         with listening(self._redirect_uri) as visit:
             signer = self._signer._with(None, oauth_callback=visit.redirect_uri)
             temporary = _token(
@@ -154,7 +168,8 @@ class OAuth1ThreeLegged(Renewing):
 
 
 def _token(response: Reply) -> Token:
-    data = data_of(response)
-    if not response.ok or not isinstance(data, dict) or not data.get("oauth_token"):
-        raise refusal(response, "it sent no oauth_token")
-    return Token(str(data["oauth_token"]), secret=str(data.get("oauth_token_secret")))
+    fields = fields_of(response)
+    if not response.ok or not fields.get("oauth_token"):
+        raise refusal(response, "oauth_token")
+    secret = str(fields.get("oauth_token_secret") or "")
+    return Token(received(fields["oauth_token"]), secret=secret)

@@ -7,14 +7,15 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, ClassVar, Literal, TypedDict, Unpack
 from urllib.parse import quote, urljoin
 
-from ..credentials import Context, check_secret
+from ..credentials import Context, check_secret, check_text
 from ..errors import AuthError, ConfigError, did_you_mean
 from ..flow import Reply
+from ..masking import SECRET_NAME
 from ..operation import JSON, Call, Scheme
 from ..quota import seconds_until
 from ..request import Request, origin_of
-from .renewing import Renewing, ask, data_of, received, refusal
-from .simple import basic_token
+from .renewing import Renewing, ask, fields_of, received, refusal
+from .simple import basic_token, given
 from .stores import Token, TokenStore
 
 FORM = "application/x-www-form-urlencoded"
@@ -25,6 +26,10 @@ _URLS = {
     "authorization_url": ("authorizationUrl", "authorization_endpoint"),
     "device_url": ("deviceAuthorizationUrl", "device_authorization_endpoint"),
 }
+
+_PLACES = {"secret_in": ("header", "body"), "token_in": ("header", "query")}
+_CLIENT = ("client_id", "client_secret")
+_SECRET_ENDINGS = ("code", "verifier", "token", "assertion")
 
 
 class OAuth2Options(TypedDict, total=False):
@@ -39,8 +44,25 @@ class OAuth2Options(TypedDict, total=False):
     parameters: Mapping[str, str]
     """More for the token and authorization requests, such as an audience."""
     secret_in: Literal["header", "body"]
-    token_in: Literal["header", "url"]
+    token_in: Literal["header", "query"]
     store: TokenStore | None
+
+
+def _check_options(name: str, options: Mapping[str, Any]) -> None:
+    for key, value in options.items():
+        if key not in OAuth2Options.__annotations__:
+            hint = did_you_mean(key, OAuth2Options.__annotations__)
+            raise ConfigError(f"{name}: there is no option {key!r}{hint}")
+        if key in _PLACES and value not in _PLACES[key]:
+            raise ConfigError(f"{name}: {key} must be one of {_PLACES[key]}")
+        if key.endswith("_url") and value is not None:
+            url = check_secret(f"{name}: {key}", value)
+            if not origin_of(url) and not url.startswith("/"):
+                raise ConfigError(f"{name}: {key} must be a URL, or start with /")
+    if not isinstance(options.get("scopes", ()), Iterable):
+        raise ConfigError(f"{name}: scopes must be a list of strings")
+    if not isinstance(options.get("parameters", {}), Mapping):
+        raise ConfigError(f"{name}: parameters must be a dict of strings")
 
 
 class OAuth2(Renewing):
@@ -51,38 +73,25 @@ class OAuth2(Renewing):
         self, client_id: str | None, client_secret: str | None, options: OAuth2Options
     ) -> None:
         super().__init__(options.get("store"))
-        name, given = type(self).__name__, dict[str, Any](options)
-        for key in given.keys() - OAuth2Options.__annotations__.keys():
-            hint = did_you_mean(key, OAuth2Options.__annotations__)
-            raise ConfigError(f"{name}: there is no option {key!r}{hint}")
-        for key, other in (("secret_in", "body"), ("token_in", "url")):
-            if given.get(key, other) not in ("header", other):
-                raise ConfigError(f"{name}: {key} must be 'header' or {other!r}")
-        for key in (*_URLS, "discovery_url"):
-            url = given.get(key)
-            if url is not None and not (
-                origin_of(str(url)) or str(url).startswith("/")
-            ):
-                raise ConfigError(
-                    f"{name}: {key} must be a URL, or a path from the root"
-                )
-        for key, value in (("client_id", client_id), ("client_secret", client_secret)):
-            if value is not None:
-                check_secret(f"{name}: {key}", value)
-        self._id, self._secret, self._options = client_id, client_secret, given
+        name = type(self).__name__
+        _check_options(name, options)
+        client = given(client_id=client_id, client_secret=client_secret)
+        self._client = {k: check_secret(f"{name}: {k}", v) for k, v in client.items()}
+        self._options = dict[str, Any](options)
         scopes = options.get("scopes", ())
-        self._scope = scopes if isinstance(scopes, str) else " ".join(scopes)
-        self._discovered: dict[str, Any] | None = None
+        scopes = scopes.split() if isinstance(scopes, str) else scopes
+        self._scopes = [check_secret(f"{name}: a scope", scope) for scope in scopes]
+        self._parameters = {
+            key: check_text(f"{name}: parameters[{key!r}]", value)
+            for key, value in options.get("parameters", {}).items()
+        }
+        self._discovered: dict[str, dict[str, Any]] = {}
 
     def _fits(self, scheme: Scheme) -> bool:
         return scheme.takes_bearer
 
     def _rank(self, scheme: Scheme) -> int:
-        return (
-            0
-            if self._flow in scheme.flows
-            else 1 if scheme.flows or scheme.discovery_url else 2
-        )
+        return (self._flow not in scheme.flows) + (not _has_urls(scheme))
 
     def _stated(self, setting: str, scheme: Scheme | None) -> str | None:
         """A URL from the user, or else from the spec unless the user gave discovery."""
@@ -94,53 +103,45 @@ class OAuth2(Renewing):
         if setting == "refresh_url" and self._options.get("token_url"):
             return None
         flows = sorted(scheme.flows, key=lambda flow: flow != self._flow)
-        return next(
-            filter(None, (scheme.flows[f].get(_URLS[setting][0]) for f in flows)), None
-        )
+        urls = (scheme.flows[flow].get(_URLS[setting][0]) for flow in flows)
+        return next(filter(None, urls), None)
 
     def _check(self, scheme: Scheme | None) -> None:
         for setting in self._needs:
-            if not self._stated(setting, scheme) and not self._stated(
-                "discovery_url", scheme
-            ):
+            if not any(self._stated(s, scheme) for s in (setting, "discovery_url")):
                 raise ConfigError(
                     f"{type(self).__name__}: the spec states no {setting}; pass it"
                 )
 
-    async def _url(self, setting: str, context: Context) -> str:
-        base = context.session.settings.base_url
-        url = self._stated(setting, context.scheme)
-        discovery = self._stated("discovery_url", context.scheme)
-        if not url and discovery:
-            if self._discovered is None:
-                response = await ask(
-                    context,
-                    Call.to("GET", urljoin(base, discovery)),
-                    (),
-                    max_redirects=5,
-                )
-                if not response.ok or not isinstance(data := data_of(response), dict):
-                    raise refusal(response, "it is not a discovery document")
-                self._discovered = data
-            url = self._discovered.get(_URLS[setting][1])
-        if not isinstance(url, str) or not origin_of(urljoin(base, url)):
-            raise AuthError(f"{type(self).__name__}: found no {setting}; pass it")
-        return urljoin(base, url)
+    def _resolved(self, setting: str, context: Context) -> str | None:
+        settings, scheme = context.session.settings, context.scheme
+        if scheme and not _has_urls(scheme):  # such as plain bearer, beside OAuth 2
+            scheme = min(settings.api.schemes.values(), key=self._rank)
+        url = self._stated(setting, scheme)
+        return url and urljoin(settings.base_url, url)
 
-    def _identity(self, context: Context) -> Iterable[object]:
-        base = context.session.settings.base_url
-        urls = (
-            self._stated(s, context.scheme)
-            for s in ("token_url", "discovery_url", "authorization_url")
-        )
-        extra = sorted(self._options.get("parameters", {}).items())
-        return [
-            self._flow,
-            urljoin(base, next(filter(None, urls), "")),
-            self._id,
-            self._scope,
-            extra,
-        ]
+    async def _url(self, setting: str, context: Context) -> str:
+        url = self._resolved(setting, context)
+        if not url and (discovery := self._resolved("discovery_url", context)):
+            wanted = _URLS[setting][1]
+            if wanted not in self._discovered.get(discovery, {}):
+                call = Call.to("GET", discovery)
+                response = await ask(context, call, (), max_redirects=5)
+                if not response.ok or wanted not in fields_of(response):
+                    raise refusal(response, wanted)
+                self._discovered[discovery] = fields_of(response)
+            url = str(self._discovered[discovery][wanted])
+        if not url or not origin_of(url):
+            raise AuthError(f"{type(self).__name__}: found no whole {setting}; pass it")
+        return url
+
+    def _issuer(self, context: Context) -> str:
+        settings = ("token_url", "discovery_url", "authorization_url")
+        return next(filter(None, (self._resolved(s, context) for s in settings)), "")
+
+    def _identity(self) -> list[object]:
+        client_id = self._client.get("client_id")
+        return [self._flow, client_id, sorted(self._scopes), self._parameters]
 
     async def _grant(self, context: Context) -> Token:
         """Log in from the start."""
@@ -149,69 +150,65 @@ class OAuth2(Renewing):
     async def _obtain(self, old: Token | None, context: Context) -> Token:
         if not old or not old.refresh_token:
             return await self._grant(context)
-        setting = (
-            "refresh_url"
-            if self._stated("refresh_url", context.scheme)
-            else "token_url"
-        )
+        has_own = self._resolved("refresh_url", context)
+        setting = "refresh_url" if has_own else "token_url"
         fields = {"grant_type": "refresh_token", "refresh_token": old.refresh_token}
         response = await self._post(setting, fields, context)
-        if response.status in (400, 401, 403) and self._flow != "provided":
+        # Some servers refuse with a 200. An outage is no reason to log in again.
+        is_refused = response.status in (200, 400, 401, 403)
+        if is_refused and not self._given and "access_token" not in fields_of(response):
             return await self._grant(context)
         return token_from(response, old.refresh_token)
 
     def _asking(self, **fields: str) -> dict[str, str]:
-        return fields | ({"scope": self._scope} if self._scope else {})
+        return fields | ({"scope": " ".join(self._scopes)} if self._scopes else {})
 
     async def _post(
         self, setting: str, fields: dict[str, str], context: Context
     ) -> Reply:
+        body, headers = self._parameters | fields, {"Accept": JSON}
         secrets = [
-            self._secret,
-            *map(fields.get, ("password", "refresh_token", "code", "device_code")),
+            value
+            for name, value in (body | self._client).items()
+            if SECRET_NAME.search(name) or name.endswith(_SECRET_ENDINGS)
         ]
-        body, headers = {**self._options.get("parameters", {}), **fields}, {
-            "Accept": JSON
-        }
-        if self._secret and self._options.get("secret_in") != "body":
-            secrets.append(
-                basic_token(quote(self._id or "", ""), quote(self._secret, ""))
-            )
+        if "client_secret" in self._client and self._options.get("secret_in") != "body":
+            pair = (quote(self._client.get(key, ""), "") for key in _CLIENT)
+            secrets.append(basic_token(*pair))
             headers["Authorization"] = f"Basic {secrets[-1]}"
         else:
-            client = {"client_id": self._id, "client_secret": self._secret}
-            body |= {name: value for name, value in client.items() if value}
+            body |= self._client
         url = await self._url(setting, context)
-        return await ask(
-            context,
-            Call.to("POST", url, headers=headers, body=body, content_type=FORM),
-            secrets,
-        )
+        call = Call.to("POST", url, headers=headers, body=body, content_type=FORM)
+        return await ask(context, call, secrets)
 
     async def _sign(self, request: Request, context: Context) -> None:
         token = await self._signing_token(request, context)
-        if self._options.get("token_in") == "url":
+        if self._options.get("token_in") == "query":
             request.set_query("access_token", token.access_token)
         else:
             request.headers["Authorization"] = f"Bearer {token.access_token}"
 
 
+def _has_urls(scheme: Scheme) -> bool:
+    return bool(scheme.flows or scheme.discovery_url)
+
+
 def token_from(response: Reply, refresh_token: str | None = None) -> Token:
-    data = data_of(response)
-    if response.ok and isinstance(data, dict) and data.get("access_token"):
-        return token_of(data, refresh_token)
-    error = data.get("error") if isinstance(data, dict) else None
-    raise refusal(
-        response, f"it sent no access_token ({error or 'nor a reason'})" * response.ok
-    )
+    fields = fields_of(response)
+    if not response.ok or not fields.get("access_token"):
+        raise refusal(response, "access_token")
+    return token_of(fields, refresh_token)
 
 
 def token_of(data: Mapping[str, Any], refresh_token: str | None = None) -> Token:
     now, lifetime = time.time(), seconds_until(str(data.get("expires_in")))
     refresh = data.get("refresh_token") or refresh_token
-    expires_at = now + lifetime if lifetime else None
     return Token(
-        received(data["access_token"]), refresh and str(refresh), now, expires_at
+        received(data["access_token"]),
+        refresh and str(refresh),
+        issued_at=now,
+        expires_at=now + lifetime if lifetime else None,
     )
 
 
@@ -221,7 +218,8 @@ class OAuth2ClientCredentials(OAuth2):
     def __init__(
         self, client_id: str, client_secret: str, **options: Unpack[OAuth2Options]
     ) -> None:
-        super().__init__(client_id, client_secret, options)
+        # A variable that is not set gives None, which must not pass for "no secret".
+        super().__init__(client_id or "", client_secret or "", options)
 
     async def _grant(self, context: Context) -> Token:
         fields = self._asking(grant_type="client_credentials")
@@ -241,10 +239,11 @@ class OAuth2Password(OAuth2):
         **options: Unpack[OAuth2Options],
     ) -> None:
         super().__init__(client_id, client_secret, options)
-        self._user, self._password = user, password
+        self._user = check_secret("OAuth2Password: user", user)
+        self._password = check_text("OAuth2Password: password", password)
 
-    def _identity(self, context: Context) -> Iterable[object]:
-        return [*super()._identity(context), self._user]
+    def _identity(self) -> list[object]:
+        return [*super()._identity(), self._user]
 
     async def _grant(self, context: Context) -> Token:
         fields = self._asking(
@@ -271,25 +270,21 @@ class OAuth2Token(OAuth2):
         super().__init__(client_id, client_secret, options)
         if access_token is not None or refresh_token is None:
             check_secret("OAuth2Token: access_token", access_token)
+        if not isinstance(expires_at, int | float | None):
+            raise ConfigError("OAuth2Token: expires_at must be seconds since 1970")
         if refresh_token is None:
             self._needs, expires_at = (), None  # the server decides when it is over
         else:
             check_secret("OAuth2Token: refresh_token", refresh_token)
-        self._given = Token(access_token or "", refresh_token, time.time(), expires_at)
+        self._given: Token = Token(
+            access_token or "", refresh_token, expires_at=expires_at
+        )
 
-    def _identity(self, context: Context) -> Iterable[object]:
+    def _identity(self) -> list[object]:
         # A store's tokens descend from the given one, and win until another is given.
-        return [
-            *super()._identity(context),
-            self._given.refresh_token or self._given.access_token,
-        ]
-
-    async def _obtain(self, old: Token | None, context: Context) -> Token:
-        if old is None and self._usable(self._given):
-            return self._given
-        return await super()._obtain(old or self._given, context)
+        origin = self._given.refresh_token or self._given.access_token
+        return [*super()._identity(), origin]
 
     async def _renew(self, request: Request, response: Reply, context: Context) -> bool:
-        return bool(self._given.refresh_token) and await super()._renew(
-            request, response, context
-        )
+        can_renew = self._given.refresh_token is not None
+        return can_renew and await super()._renew(request, response, context)

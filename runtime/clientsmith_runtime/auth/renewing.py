@@ -2,89 +2,133 @@
 
 from __future__ import annotations
 
+import contextlib
 import copy
 import hashlib
+import json
 import time
-from collections.abc import Iterable
-from typing import Any
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
 from urllib.parse import parse_qsl
 
 from ..credentials import Auth, Context, check_secret
 from ..errors import AuthError, ClientsmithError, ConfigError, DecodeError
 from ..flow import Exchange, Reply
 from ..gate import Gate
+from ..masking import scrub
 from ..operation import Call
 from ..request import Request
 from .stores import Token, TokenStore
 
+T = TypeVar("T")
 _LOCK_POLL_SECONDS = 0.05
+_GRACE_SECONDS = 5
+
+
+@dataclass(eq=False, repr=False)
+class _Held:
+    """The token from one server."""
+
+    key: str
+    gate: Gate = field(default_factory=Gate)
+    token: Token | None = None
+    refused: Token | None = None
+    failure: ClientsmithError | None = None
+    is_unsaved: bool = False
+    is_rotating: bool = False
+
+    def usable(self, token: Token | None) -> Token | None:
+        is_good = token and token != self.refused and token._is_fresh(time.time())
+        return token if is_good else None
 
 
 class Renewing(Auth):
+    _given: Token | None = None
+    """The user's own token, until there is a later one."""
+
     def __init__(self, store: TokenStore | None) -> None:
         if not isinstance(store, TokenStore | None):
             raise ConfigError(
                 "store must be a TokenStore, such as FileTokenStore(path)"
             )
-        self._store = store or TokenStore()
-        self._gate = Gate()
-        self._token: Token | None = None
-        self._refused: Token | None = None
-        self._unsaved = False
-        self._failure: ClientsmithError | None = None
+        self._store = TokenStore() if store is None else store
+        self._by_issuer: dict[str, _Held] = {}
 
-    def _identity(self, context: Context) -> Iterable[object]:
-        """What tells this login from others in a store. Never a password."""
+    def _issuer(self, context: Context) -> str:
+        """The URL that gives tokens. It may depend on the client that is asking."""
+        raise NotImplementedError
+
+    def _identity(self) -> object:
+        """JSON data that tells this login from others at its issuer."""
         raise NotImplementedError
 
     async def _obtain(self, old: Token | None, context: Context) -> Token:
         raise NotImplementedError
 
-    def _usable(self, token: Token | None) -> Token | None:
-        is_good = token and token != self._refused and token._is_fresh(time.time())
-        return token if is_good else None
+    def _held(self, context: Context) -> _Held:
+        issuer = self._issuer(context)
+        if issuer not in self._by_issuer:
+            # Users' stores hold these keys: a change here would log all of them out.
+            text = json.dumps([issuer, self._identity()], sort_keys=True)
+            key = hashlib.sha256(text.encode()).hexdigest()[:32]
+            self._by_issuer.setdefault(issuer, _Held(key))
+        return self._by_issuer[issuer]
 
     async def _prepare(self, context: Context) -> None:
         await self._current(context)
 
     async def _current(self, context: Context) -> Token:
-        if not self._unsaved and (token := self._usable(self._token)):
+        held, driver = self._held(context), context.session.driver
+        if not held.is_unsaved and (token := held.usable(held.token)):
             return token
         # Cancelled half-way, a renewal would lose a refresh token that was just rotated.
-        return await context.session.driver.shielded(self._renewed(context))
+        try:
+            return await driver.shielded(self._renewed(held, held.failure, context))
+        except Exception:
+            raise
+        except BaseException:
+            if held.is_rotating:  # the event loop may end as soon as this caller does
+                with contextlib.suppress(TimeoutError):
+                    await held.gate.enter(driver, _GRACE_SECONDS)
+                    held.gate.leave()
+            raise
 
-    async def _renewed(self, context: Context) -> Token:
-        before = self._token, self._failure
-        async with self._gate.held(context.session.driver):
-            if self._failure and self._failure is not before[1]:
-                raise copy.copy(self._failure)  # one bad password, not one per caller
-            if self._token and self._token is not before[0]:
-                return self._token
+    async def _renewed(
+        self, held: _Held, past_failure: Exception | None, context: Context
+    ) -> Token:
+        async with held.gate.held(context.session.driver):
+            if held.failure and held.failure is not past_failure:
+                raise copy.copy(held.failure)  # one bad password, not one per caller
+            if not held.is_unsaved and (token := held.usable(held.token)):
+                return token
             try:
-                return await self._renewed_in_store(context)
+                return await self._renewed_in_store(held, context)
             except ClientsmithError as error:
-                self._failure = error
+                held.failure = error
                 raise
 
-    async def _renewed_in_store(self, context: Context) -> Token:
-        driver, store = context.session.driver, self._store
-        identity = "\n".join(map(str, self._identity(context)))
-        key = hashlib.sha256(identity.encode()).hexdigest()[:32]
-        while (lock := await _stored(context, store.try_lock, key)) is None:
-            await driver.sleep(_LOCK_POLL_SECONDS)
+    async def _renewed_in_store(self, held: _Held, context: Context) -> Token:
+        store = self._store
+        while (unlock := await _stored(context, store.try_lock, held.key)) is None:
+            await context.session.driver.sleep(_LOCK_POLL_SECONDS)
         try:
-            old = self._token
-            if not self._unsaved:  # another process may have renewed it
-                old = await _stored(context, store.load, key) or old
-            token = self._usable(old) or await self._obtain(old, context)
-            self._token, self._refused = token, None
-            if token is not old or self._unsaved:
-                self._unsaved = True
-                await _stored(context, store.save, key, token)
-                self._unsaved = False
+            old = held.token or self._given
+            if not held.is_unsaved:  # another process may have renewed it
+                old = await _stored(context, store.load, held.key) or old
+            token = held.usable(old)
+            if not token:
+                held.is_rotating = bool(old and old.refresh_token)
+                token = await self._obtain(old, context)
+                held.is_unsaved = True
+            held.token, held.refused = token, None
+            if held.is_unsaved:
+                await _stored(context, store.save, held.key, token)
+                held.is_unsaved = False
             return token
         finally:
-            await _stored(context, store.unlock, key, lock)
+            held.is_rotating = False
+            await _stored(context, unlock)
 
     async def _signing_token(self, request: Request, context: Context) -> Token:
         token = request._signed_with[id(self)] = await self._current(context)
@@ -92,12 +136,13 @@ class Renewing(Auth):
         return token
 
     async def _renew(self, request: Request, response: Reply, context: Context) -> bool:
-        if request._signed_with[id(self)] is self._token:  # else it is renewed already
-            self._refused = self._token
+        held, token = self._held(context), request._signed_with[id(self)]
+        if token == held.token:  # else it is renewed already
+            held.refused = token
         return True
 
 
-async def _stored(context: Context, method: Any, *arguments: Any) -> Any:
+async def _stored(context: Context, method: Callable[..., T], *arguments: Any) -> T:
     try:
         return await context.session.driver.blocking(method, *arguments)
     except OSError as error:
@@ -128,9 +173,22 @@ def data_of(response: Reply) -> Any:
     return data
 
 
-def refusal(response: Reply, problem: str = "") -> AuthError:
-    if response.ok:  # its body may hold the token under a name that we do not know
-        response.content = b""
+def fields_of(response: Reply) -> dict[str, Any]:
+    data = data_of(response)
+    return data if isinstance(data, dict) else {}
+
+
+def refusal(response: Reply, wanted: str) -> AuthError:
+    """The error for a reply that lacks what was `wanted`."""
+    problem = ""
+    if response.status < 400:
+        # Its body may hold the token under a name that we do not know.
+        fields, response.content = fields_of(response), b""
+        problem = (
+            f"the reply has no {wanted} (it has: {', '.join(fields) or 'no fields'})"
+        )
+        if reason := fields.get("error_description") or fields.get("error"):
+            problem += f"; {scrub(str(reason), response._secrets)!r:.300}"
     return AuthError(f"the login failed: {response._message(problem)}")
 
 

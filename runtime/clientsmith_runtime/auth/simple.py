@@ -1,14 +1,15 @@
 """Credentials that are sent as they are."""
 
 import base64
+import re
 from collections.abc import Awaitable, Callable
 from typing import Any
 
-from ..credentials import Auth, Context, check_secret
+from ..credentials import Auth, Context, check_secret, check_text
 from ..drivers import invoke
 from ..errors import ConfigError
 from ..operation import Scheme
-from ..request import Request, check_header
+from ..request import Request
 from ..response import Response
 
 
@@ -20,11 +21,11 @@ class Basic(Auth):
     _kinds: tuple[str, ...] = ("basic",)
 
     def __init__(self, user: str, password: str) -> None:
-        if not isinstance(user, str) or not isinstance(password, str):
-            raise ConfigError("Basic: user and password must be strings")
+        name = type(self).__name__
+        self._user = check_text(f"{name}: user", user)
+        self._password = check_text(f"{name}: password", password)
         if ":" in user:
-            raise ConfigError("Basic: user cannot hold a colon")
-        self._user, self._password = user, password
+            raise ConfigError(f"{name}: user cannot hold a colon")
 
     async def _sign(self, request: Request, context: Context) -> None:
         token = basic_token(self._user, self._password)
@@ -41,13 +42,11 @@ class Bearer(Auth):
     def _fits(self, scheme: Scheme) -> bool:
         return scheme.takes_bearer
 
-    async def _current(self) -> str:
-        if not callable(self._token):
-            return self._token
-        return check_secret("Bearer: the function's token", await invoke(self._token))
-
     async def _sign(self, request: Request, context: Context) -> None:
-        token = await self._current()
+        token = self._token
+        if callable(token):
+            token = check_secret("Bearer: the function's token", await invoke(token))
+        token = token.removeprefix("Bearer ")
         request.secrets.add(token)
         request.headers["Authorization"] = f"Bearer {token}"
 
@@ -69,18 +68,15 @@ class ApiKey(Auth):
         cookie: str | None = None,
         prefix: str = "",
     ) -> None:
-        if sum(place is not None for place in (header, query, cookie)) > 1:
+        places = given(header=header, query=query, cookie=cookie)
+        if len(places) > 1:
             raise ConfigError("ApiKey: give only one of header, query and cookie")
         self._key = check_secret("ApiKey: key", key)
-        self._value = check_secret("ApiKey: prefix", with_prefix(prefix, key))
-        if header is not None:
-            check_header(header, self._value, ConfigError)
-        placed = header or query or cookie
-        self._place = (
-            Scheme("apiKey", header=header, query=query, cookie=cookie)
-            if placed
-            else None
-        )
+        self._value = with_prefix(check_text("ApiKey: prefix", prefix).lstrip(), key)
+        for setting, name in places.items():
+            check_place(f"ApiKey: {setting}", name)
+        place = Scheme("apiKey", header=header, query=query, cookie=cookie)
+        self._place = place if places else None
 
     def _fits(self, scheme: Scheme) -> bool:
         if self._place is None:
@@ -97,13 +93,24 @@ class ApiKey(Auth):
     async def _sign(self, request: Request, context: Context) -> None:
         place = self._place or context.scheme
         assert place
-        request.secrets.add(self._key)
+        request.secrets |= {self._key, self._key.rpartition(" ")[2]}
         if place.query:
             request.set_query(place.query, self._value)
         elif place.cookie:
             request.set_cookie(place.cookie, self._value)
         elif place.header:
             request.headers[place.header] = self._value
+
+
+def given(**settings: Any) -> dict[str, Any]:
+    return {name: value for name, value in settings.items() if value is not None}
+
+
+def check_place(setting: str, name: str) -> None:
+    check_secret(setting, name)
+    # The message leaves the name out, since it may be a whole line such as "Key: secret".
+    if setting.endswith("header") and not re.fullmatch(r"[-\w.$]+", name, re.ASCII):
+        raise ConfigError(f"{setting} must be the name of a header, and only that")
 
 
 def with_prefix(prefix: str, secret: str) -> str:

@@ -2,17 +2,20 @@
 
 from __future__ import annotations
 
-import dataclasses
+import contextlib
 import json
 import os
 import tempfile
-from dataclasses import dataclass, field
+from collections.abc import Callable
+from dataclasses import KW_ONLY, asdict, dataclass, field
 from pathlib import Path
-from typing import Any
+
+from pydantic import TypeAdapter
 
 from ..errors import AuthError, ConfigError
 
 FORMAT = 1
+_claims: dict[tuple[int, str], object] = {}
 
 
 @dataclass(frozen=True)
@@ -21,6 +24,7 @@ class Token:
 
     access_token: str = field(repr=False)
     refresh_token: str | None = field(default=None, repr=False)
+    _: KW_ONLY
     issued_at: float | None = None
     expires_at: float | None = None
     secret: str | None = field(default=None, repr=False)
@@ -48,12 +52,14 @@ class TokenStore:
     def save(self, key: str, token: Token) -> None:
         self._tokens[key] = token
 
-    def try_lock(self, key: str) -> Any:
-        """Take the sole right to renew, among processes: a handle, or None if taken."""
-        return True
+    def try_lock(self, key: str) -> Callable[[], object] | None:
+        """Take the sole right to renew: a function that gives it back, or None if taken.
 
-    def unlock(self, key: str, handle: Any) -> None:
-        """Give back what `try_lock` gave."""
+        This one holds within a process. A store that processes share needs its own.
+        """
+        place, claim = (id(self), key), object()
+        is_ours = _claims.setdefault(place, claim) is claim
+        return (lambda: _claims.pop(place)) if is_ours else None
 
 
 class FileTokenStore(TokenStore):
@@ -70,27 +76,24 @@ class FileTokenStore(TokenStore):
             raise ConfigError(f"FileTokenStore: {error}") from None
 
     def _read(self) -> dict[str, Token]:
-        try:
-            content = self._path.read_bytes()
-            data: Any = (
-                json.loads(content) if content else {"format": FORMAT, "tokens": {}}
-            )
+        content = self._path.read_bytes().strip() if self._path.exists() else b""
+        if not content:
+            return {}
+        # These errors quote the file, so they must not become the cause of ours.
+        with contextlib.suppress(ValueError, LookupError, TypeError):
+            data = json.loads(content)
             if data["format"] > FORMAT:
                 raise AuthError(f"{self._path} was written by a newer Clientsmith")
-            return {key: Token(**token) for key, token in data["tokens"].items()}
-        except FileNotFoundError:
-            return {}
-        except (ValueError, LookupError, TypeError, AttributeError):
-            raise AuthError(f"{self._path} is not a token file; move it away") from None
+            return TypeAdapter(dict[str, Token]).validate_python(data["tokens"])
+        raise AuthError(f"{self._path} is not a token file; move it away")
 
     def load(self, key: str) -> Token | None:
         return self._read().get(key)
 
     def save(self, key: str, token: Token) -> None:
-        tokens = {
-            k: dataclasses.asdict(t) for k, t in (self._read() | {key: token}).items()
-        }
-        handle, partial = tempfile.mkstemp(dir=self._path.parent)  # mode 600
+        tokens = {k: asdict(t) for k, t in (self._read() | {key: token}).items()}
+        folder, name = os.path.split(self._path)
+        handle, partial = tempfile.mkstemp(".partial", f"{name}.", folder)  # mode 600
         try:
             with open(handle, "w", encoding="utf-8") as file:
                 json.dump({"format": FORMAT, "tokens": tokens}, file, indent=2)
@@ -100,18 +103,17 @@ class FileTokenStore(TokenStore):
         finally:
             Path(partial).unlink(missing_ok=True)
 
-    def try_lock(self, key: str) -> Any:
+    def try_lock(self, key: str) -> Callable[[], object] | None:
         import sqlite3  # its lock works on every system, and ends with the process
 
-        lock = sqlite3.connect(f"{self._path}.lock", timeout=0, check_same_thread=False)
-        try:
-            lock.execute("BEGIN EXCLUSIVE")
-        except sqlite3.OperationalError as error:
-            lock.close()
-            if error.sqlite_errorcode != sqlite3.SQLITE_BUSY:
-                raise
-            return None
-        return lock
-
-    def unlock(self, key: str, handle: Any) -> None:
-        handle.close()
+        path = f"{self._path}.lock"
+        with contextlib.ExitStack() as held:
+            try:
+                lock = sqlite3.connect(path, timeout=0, check_same_thread=False)
+                held.callback(lock.close)
+                lock.execute("BEGIN EXCLUSIVE")
+            except sqlite3.Error as error:
+                if error.sqlite_errorcode == sqlite3.SQLITE_BUSY:
+                    return None
+                raise AuthError(f"cannot lock {path}: {error}") from None
+            return held.pop_all().close
