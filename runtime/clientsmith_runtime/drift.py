@@ -1,5 +1,6 @@
 """What a client does about replies that break their schema."""
 
+import sys
 import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -37,8 +38,17 @@ class DriftPolicy:
             if self.on_drift:
                 self.on_drift(_drift(call, problem))
             else:
-                warnings.warn(str(_drift(call, problem)), DriftWarning, stacklevel=2)
+                warnings.warn(str(_drift(call, problem)), DriftWarning, _user_level())
 
 
 def _drift(call: Call[Any, Any, Any, Any], problem: Problem) -> Drift:
     return Drift(call.name, problem.path(), problem.message, problem.value)
+
+
+def _user_level() -> int:
+    """The `stacklevel` of the nearest line outside the runtime."""
+    ours = (f"{__package__}.", "functools.", "contextlib.")
+    level, frame = 1, sys._getframe(1)
+    while frame.f_back and f"{frame.f_globals.get('__name__')}.".startswith(ours):
+        level, frame = level + 1, frame.f_back
+    return level

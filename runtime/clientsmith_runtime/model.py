@@ -21,6 +21,8 @@ from .shapes import Problem, Reading, Shape, problems_of
 # pydantic builds nested models by recursion; deeper ones are built when first met.
 _MOST_NESTED_BUILDS = 10
 _nested_builds = ContextVar("nested_builds", default=0)
+_VALIDATORS = ("function-before", "function-after", "function-wrap")
+_AS_IT_IS = core_schema.simple_ser_schema("any")
 
 
 class Model(BaseModel):
@@ -33,6 +35,7 @@ class Model(BaseModel):
         serialize_by_alias=True,
         protected_namespaces=(),
         hide_input_in_errors=True,
+        ser_json_inf_nan="constants",
     )
 
     __additional__: ClassVar[Any] = None
@@ -65,18 +68,31 @@ class Model(BaseModel):
     if not TYPE_CHECKING:  # type checkers derive both from the fields
 
         def __init__(self, /, **fields: Any) -> None:
-            super_init = super().__init__
-            _construct(object_shape(type(self)), fields, super_init)
+            _construct(object_shape(type(self)), fields, super().__init__)
 
         # Otherwise pydantic would call it for replies too.
         __init__.__pydantic_base_init__ = True
 
         def __setattr__(self, name: str, value: Any) -> None:
-            if not name.startswith("_") and name not in (self.__pydantic_extra__ or ()):
-                shape = object_shape(type(self))
-                if name not in shape.wire_names and not hasattr(type(self), name):
-                    _refuse_unknown(shape, name)
+            if not name.startswith("_") and not hasattr(type(self), name):
+                self._refuse_unknown(name)
             super().__setattr__(name, value)
+
+        def __delattr__(self, name: str) -> None:
+            if name in self.__pydantic_fields__:
+                self.__dict__[name] = None
+            else:
+                super().__delattr__(name)
+            self.__pydantic_fields_set__.discard(name)
+
+        def model_copy(self, *, update: Any = None, deep: bool = False) -> Self:
+            for name in update or ():
+                self._refuse_unknown(name)
+            return super().model_copy(update=update, deep=deep)
+
+    def _refuse_unknown(self, name: str) -> None:
+        if name not in self.__dict__ and name not in (self.__pydantic_extra__ or ()):
+            _refuse_unknown(object_shape(type(self)), name)
 
     def __repr_args__(self) -> Iterable[tuple[str | None, Any]]:
         for name, value in super().__repr_args__():
@@ -110,11 +126,16 @@ class Model(BaseModel):
 def _make_exact(schema: dict[str, Any], shape: Object) -> None:
     """Take from pydantic the values that it would convert or guess at."""
     for found in shape.properties.values():
+        outer = holder = schema["fields"][found.name]
+        if holder["schema"]["type"] == "default":
+            outer = holder = holder["schema"]
+        serialization = outer["schema"].get("serialization", _AS_IT_IS)
         if not found.shape.native:
-            holder = schema["fields"][found.name]
-            if holder["schema"]["type"] == "default":
+            while holder["schema"]["type"] in _VALIDATORS:  # a subclass's own still run
                 holder = holder["schema"]
             holder["schema"] = _delegated(found.shape, holder["schema"])
+        # Dumped by its declared type, a drifted value would be converted or warned of.
+        outer["schema"] = {**outer["schema"], "serialization": serialization}
     if shape.additional:
         schema["extras_schema"] = _delegated(shape.additional, core_schema.any_schema())
     schema["extras_keys_schema"] = core_schema.no_info_plain_validator_function(
@@ -125,7 +146,7 @@ def _make_exact(schema: dict[str, Any], shape: Object) -> None:
 def _unlike_a_field(wire_names: dict[str, str], key: str) -> str:
     # pydantic would mark the field of that name as set.
     if key in wire_names:
-        raise ValueError(f"this field's key is {wire_names[key]!r}")
+        raise ArgumentError(f"this field's key is {wire_names[key]!r}")
     return key
 
 
@@ -134,12 +155,11 @@ def _delegated(shape: Shape, declared: CoreSchema) -> CoreSchema:
         reading = Reading(hurried=True)
         value = shape.read(value, reading)
         if reading.problems:
-            raise ValueError(reading.problems[0].message)
+            raise ArgumentError(reading.problems[0].message)
         return value
 
-    as_it_is = core_schema.simple_ser_schema("any")
     return core_schema.no_info_wrap_validator_function(
-        read, declared, serialization=as_it_is
+        read, declared, serialization=_AS_IT_IS
     )
 
 
@@ -151,13 +171,21 @@ def _construct(shape: Object, fields: dict[str, Any], initialize: Any) -> None:
         raise ArgumentError(f"{shape.model.__name__}: a field is given twice")
     reading = Reading(request=True)
     checked = shape.walk(data, reading)
-    refuse(shape.model.__name__, reading.problems)
+    if not _converts(shape.model):
+        refuse(shape.model.__name__, reading.problems)
     values = {shape.wire_names[name]: item for name, item in checked.__dict__.items()}
     values |= checked.__pydantic_extra__ or {}
     try:
         initialize(**{key: values[key] for key in data})  # runs a subclass's validators
     except ValidationError as error:
         refuse(shape.model.__name__, problems_of(error))
+
+
+def _converts(model: type[Model]) -> bool:
+    """Whether a subclass has validators that may mend a value before it is checked."""
+    own = model.__pydantic_decorators__
+    found: list[Any] = [*own.field_validators.values(), *own.model_validators.values()]
+    return any(validator.info.mode != "after" for validator in found)
 
 
 def _refuse_unknown(shape: Object, name: str) -> None:

@@ -14,9 +14,9 @@ from pydantic import BaseModel, ValidationError
 from pydantic.fields import FieldInfo
 
 from . import shapes
-from .errors import did_you_mean
+from .errors import ArgumentError, did_you_mean
 from .markers import Forward, Mark, Tagged
-from .plain import MISSING, plain
+from .plain import plain
 from .shapes import Problem, Reading, Shape
 
 if TYPE_CHECKING:
@@ -156,44 +156,48 @@ class Object(Shape):
         shape = self.variant(value) if self.tags else self
         if reading.request:
             return shape.walk(value, reading)
+        refusal = None
         try:
             model = shape.model.__pydantic_validator__.validate_python(value)
             if shape._read_only <= model.__pydantic_fields_set__:
                 return model
-        except ValidationError:
-            pass
+        except ValidationError as error:
+            refusal = error
         if reading.hurried:
             return reading.flag("does not fit its schema", value)
-        return shape.walk(value, reading)
+        before = len(reading.problems)
+        model = shape.walk(value, reading)
+        if refusal and len(reading.problems) == before:
+            reading.problems += _from_validators(refusal)
+        return model
 
     def walk(self, data: abc.Mapping[str, Any], reading: Reading) -> Model:
         values: dict[str, Any] = dict.fromkeys(self.wire_names)
-        given, extra, drifted = set(), {}, {}
-        problems = reading.problems
+        given, extra = set(), {}
+        problems, before = reading.problems, len(reading.problems)
         for key, item in data.items():
-            before = len(problems)
             if found := self.properties.get(key):
-                item = values[found.name] = reading.enter(key, found.shape, item)
+                values[found.name] = reading.enter(key, found.shape, item)
                 given.add(found.name)
             else:
-                item = extra[key] = self._undeclared(key, data, reading)
+                extra[key] = self._undeclared(key, data, reading)
                 if key not in values:
                     given.add(key)
-            if len(problems) > before:
-                drifted[key] = item
+        drifted = {_mark(p) for p in problems[before:] if not p.is_noted}
         for key, found in self.properties.items():
             required = found.in_requests if reading.request else found.in_replies
             if required and key not in data:
                 problems.append(Problem("is required but missing", None, [key]))
+        for problem in problems[before:]:
+            problem.is_noted = True
         model = self.model.__new__(self.model)
-        model.__setstate__(
-            {
-                "__dict__": values,
-                "__pydantic_fields_set__": given,
-                "__pydantic_extra__": extra,
-                "__pydantic_private__": {"drifted": drifted} if drifted else None,
-            }
-        )
+        state = {"__pydantic_fields_set__": given, "__pydantic_extra__": extra}
+        model.__setstate__({"__dict__": values, "__pydantic_private__": None, **state})
+        if model.__pydantic_post_init__ and not reading.request:
+            model.model_post_init(None)  # a subclass's private attributes
+        if drifted:
+            private = {**(model.__pydantic_private__ or {}), "drifted": drifted}
+            object.__setattr__(model, "__pydantic_private__", private)
         return model
 
     def _undeclared(
@@ -212,7 +216,7 @@ class Object(Shape):
     def _check(self, model: Model, reading: Reading) -> Model:
         """Check what was assigned to a model; what a reply put there passes."""
         shape = object_shape(type(model))
-        drifted = (model.__pydantic_private__ or {}).get("drifted", {})
+        drifted = (model.__pydantic_private__ or {}).get("drifted", ())
         values = [
             (key, found.shape, model.__dict__[found.name])
             for key, found in shape.properties.items()
@@ -221,9 +225,10 @@ class Object(Shape):
         if shape.additional:
             extra = model.__pydantic_extra__ or {}
             values += [(key, shape.additional, item) for key, item in extra.items()]
+        own = Reading(request=True)
         for key, item_shape, item in values:
-            if drifted.get(key, MISSING) != item:
-                reading.enter(key, item_shape, item)
+            own.enter(key, item_shape, item)
+        reading.problems += [p for p in own.problems if _mark(p) not in drifted]
         return model
 
     def fit(self, value: Any) -> tuple[int, int]:
@@ -238,3 +243,18 @@ class Object(Shape):
         )
         known = len(self.properties.keys() & value.keys())
         return missing + 5 * len(glance.problems), known
+
+
+def _mark(problem: Problem) -> tuple[str | int, str]:
+    """What tells a drifted value in a model from one that was put there later."""
+    return problem.steps[0], repr(problem.value)
+
+
+def _from_validators(error: ValidationError) -> list[Problem]:
+    """What a subclass's own validators refused. Ours raise ArgumentError."""
+    return [
+        Problem(found["msg"], found["input"], list(found["loc"]))
+        for found in error.errors()
+        if found["type"] in ("value_error", "assertion_error")
+        and not isinstance(found.get("ctx", {}).get("error"), ArgumentError)
+    ]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from http import HTTPStatus
@@ -11,7 +12,7 @@ from typing import TYPE_CHECKING, Any, Generic, TypeVar, cast
 
 import httpx
 
-from .errors import ApiError, DecodeError, error_class
+from .errors import ApiError, DecodeError, DriftError, error_class
 from .masking import MASK, SECRET_NAME, masked_url, scrub
 from .objects import object_shape
 from .operation import Call, Error, Headers, Result
@@ -25,6 +26,7 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 _NEVER_A_BODY = (204, 205, 304)
+_PICKLED = "status headers url content attempts ok _charset _note _error_body"
 
 
 @dataclass(eq=False, repr=False)
@@ -92,7 +94,10 @@ class Response(Generic[Result, Error, Headers]):
             for key, found in shape.properties.items()
             if (text := self.headers.get(key)) is not None
         }
-        return cast("Headers", self._read(typed_fields(fields, shape), shape))
+        data = typed_fields(fields, shape)
+        if not self.ok:  # the spec promises nothing of a failure's headers
+            return cast("Headers", shape.read(data, Reading()))
+        return cast("Headers", self._read(data, shape))
 
     def raise_for_status(self) -> None:
         if not self.ok:
@@ -115,8 +120,8 @@ class Response(Generic[Result, Error, Headers]):
     def _decoded(self) -> tuple[Any, Shape]:
         if self.status in _NEVER_A_BODY or self._call.operation.method == "HEAD":
             return None, Shape()
-        arguments = self.content, self._content_type, self._declared, self._charset
-        return self._decoding(replies.decode, *arguments)
+        arguments = self.content, self._content_type, self._declared
+        return self._decoding(replies.decode, *arguments, self._text_charset)
 
     def _read(self, data: Any, shape: Shape, *, lenient: bool = False) -> Any:
         reading = Reading()
@@ -145,11 +150,9 @@ class Response(Generic[Result, Error, Headers]):
         # Never raises: the failure is the news, and whatever was sent helps explain it.
         try:
             data, shape = self._decoded
-            return (
-                self._read(data, shape, lenient=True)
-                if "" not in self._declared
-                else data
-            )
+            if "" in self._declared:  # the spec says that there is no body
+                return data
+            return self._read(data, shape, lenient=True)
         except DecodeError:
             try:
                 return self.text
@@ -187,18 +190,9 @@ class Response(Generic[Result, Error, Headers]):
 
     def __getstate__(self) -> dict[str, Any]:
         # Shapes, hooks and open uploads do not pickle, so the body is read beforehand.
-        state = {name: getattr(self, name) for name in ("_error_body", "typed_headers")}
-        kept = (
-            "status",
-            "headers",
-            "url",
-            "content",
-            "attempts",
-            "ok",
-            "_charset",
-            "_note",
-        )
-        state |= {name: getattr(self, name) for name in kept}
+        state = {name: getattr(self, name) for name in _PICKLED.split()}
+        with suppress(DriftError):
+            state["typed_headers"] = self.typed_headers
         call = Call.to(self._call.operation.method, self._call.operation.path)
-        data = state["_error_body"] if self.ok else None
+        data = self._error_body if self.ok else None
         return state | {"data": data, "_call": call, "_secrets": set()}

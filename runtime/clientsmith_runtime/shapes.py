@@ -11,7 +11,8 @@ import datetime as dt
 import operator
 import re
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from contextvars import ContextVar
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -41,6 +42,8 @@ class Problem:
     message: str
     value: Any
     steps: list[str | int] = field(default_factory=list)
+    # Whether the model that holds the value has noted that it came so.
+    is_noted: bool = False
 
     def path(self, root: str = "$", *, general: bool = False) -> str:
         """The place; with `general`, the same text for every item of a list or map."""
@@ -176,6 +179,12 @@ class Array(Shape):
             return reading.mismatch("an array", value)
         return [reading.enter(i, self.item, item) for i, item in enumerate(value)]
 
+    def fit(self, value: Any) -> tuple[int, int]:
+        if not isinstance(value, list | tuple | range):
+            return 1, 0
+        fits = [self.item.fit(item) for item in value[:20]]
+        return sum(faults for faults, _ in fits), sum(known for _, known in fits)
+
 
 class Map(Shape):
     json_types = frozenset({dict})
@@ -269,6 +278,10 @@ class Tags:
         return self.variants.get(text, self.default)
 
 
+# Not part of a Reading, since it must reach through pydantic to the unions below.
+_tried: ContextVar[dict[Any, tuple[Any, list[Problem], Any]]] = ContextVar("tried")
+
+
 class Choice(Shape):
     """A union: the tag decides, else the member that fits without fault and best."""
 
@@ -296,7 +309,23 @@ class Choice(Shape):
         members = self._by_type.get(kind, self.members)
         if len(members) == 1:
             return members[0].read(value, reading)
-        return self._best(members, value, reading)
+        if kind in JSON_TYPES and kind not in (list, dict):
+            return self._best(members, value, reading)
+        return self._best_once(members, value, reading)
+
+    def _best_once(self, members: list[Shape], value: Any, reading: Reading) -> Any:
+        """Each member that is tried reads the unions below again: remember those."""
+        known = _tried.get({})
+        key = self, id(value), reading.request, reading.hurried
+        if key not in known:
+            trial, token = Reading(reading.request, reading.hurried), _tried.set(known)
+            try:  # holding `value` keeps its id from being used again
+                known[key] = self._best(members, value, trial), trial.problems, value
+            finally:
+                _tried.reset(token)
+        result, problems, _ = known[key]
+        reading.problems += [replace(p, steps=list(p.steps)) for p in problems]
+        return result
 
     def _best(self, members: list[Shape], value: Any, reading: Reading) -> Any:
         fits = [(member.fit(value), member) for member in members]
@@ -329,6 +358,8 @@ class Choice(Shape):
 
 class Foreign(Shape):
     """A type of the user's own, which pydantic reads by its usual rules."""
+
+    native = False
 
     def __init__(self, annotation: Any) -> None:
         self.annotation = annotation

@@ -11,14 +11,13 @@ from pathlib import Path
 from typing import Any, Generic, Self
 
 from .drivers import invoke, iterate, run
-from .errors import ConfigError
+from .errors import ArgumentError, ConfigError, DecodeError
 from .flow import Exchange, Reply
 from .operation import Call, Record
 from .session import Session
 from .shapes import Shape
-from .wire.events import Event, Lines, Records
-from .wire.media import family
-from .wire.replies import LAST_EVENT
+from .wire.events import LAST_EVENT, Event, EventReader
+from .wire.media import Family, family
 from .wire.text import array_in
 
 Progress = Callable[[int, int | None], object]
@@ -30,7 +29,7 @@ class _Streaming(Generic[Record]):
         self._session, self._call = session, call
         self._exchange = Exchange(session, call)
         self._response: Reply | None = None
-        self._is_spent = False
+        self._is_spent = self._is_closed = False
 
     @property
     def response(self) -> Reply:
@@ -49,7 +48,7 @@ class _Streaming(Generic[Record]):
         self._is_spent = True
 
     async def _close(self) -> None:
-        self._is_spent = True
+        self._is_spent = self._is_closed = True
         await self._exchange.close()
 
     async def _bytes(self, progress: Progress | None) -> AsyncGenerator[bytes, None]:
@@ -60,6 +59,8 @@ class _Streaming(Generic[Record]):
             async with aclosing(counted):
                 async for chunk in counted:
                     yield chunk
+                    if self._is_closed:
+                        raise ConfigError("the stream was closed before its end")
         finally:
             await self._close()
 
@@ -67,10 +68,18 @@ class _Streaming(Generic[Record]):
         self._spend()
         blocking = self._session.driver.blocking
         path = Path(os.path.realpath(path))
-        partial = path.with_name(f".{path.name[:100]}.{os.urandom(4).hex()}.part")
+        if path.exists() and not path.is_file():
+            raise ArgumentError(f"cannot save to {path}: it is not a regular file")
+        partial = path.with_name(f".{path.name[:50]}.{os.urandom(4).hex()}.part")
+        resumes = append and "Range" in self._exchange.original.headers
 
         async def sink(response: Reply, chunks: AsyncGenerator[bytes, None]) -> None:
+            if resumes and response.status != 206:
+                problem = "the server ignored Range, so nothing was appended"
+                raise DecodeError(response._message(problem), response)
             with partial.open("wb") as file:
+                if path.exists() and not append:  # private content stays private
+                    shutil.copymode(path, partial)
                 async for chunk in _counted(chunks, response, progress):
                     await blocking(file.write, chunk)
                 file.flush()
@@ -82,42 +91,29 @@ class _Streaming(Generic[Record]):
                 await sink(self._response, self._exchange.chunks(self._response))
             else:
                 self._response = await self._exchange.open(sink)
-            await blocking(_append if append else _replace, partial, path)
+            finish = _append if append and path.exists() else os.replace
+            await blocking(finish, partial, path)
         finally:
             await self._close()
             partial.unlink(missing_ok=True)
         return path
 
     async def _events(self, last: str | None) -> AsyncGenerator[Event[Record], None]:
-        if self._response is None and not self._session.settings.accept:
+        settings = self._session.settings
+        if not settings.accept and "Accept" not in settings.headers:
             declared, _ = _streamed(self._call.operation.success, "any")
             self._exchange.original.headers["Accept"] = declared
         response = await self._open()
         labelled = family(response._content_type)
         declared, shape = _streamed(response._declared, labelled)
-        is_events = "events" in (labelled, family(declared)) and labelled != "lines"
-        records = Records(is_events, shape, last)
+        charset, limit = response._text_charset, settings.max_reply_size
+        reader = EventReader(family(declared), labelled, shape, charset, limit, last)
         async with aclosing(self._bytes(None)) as chunks:
-            try:
-                if (
-                    is_events
-                    and labelled not in ("events", "binary", "any")
-                    and "plain" not in response._content_type
-                ):
-                    raise ValueError("it is not a stream of events")
-                limit = self._session.settings.max_reply_size
-                lines = Lines(response._text_charset or "utf-8", limit)
-                chunk = b" "
-                while chunk and not records.done:
-                    chunk = await anext(chunks, b"")
-                    for event in records.feed(lines.feed(chunk)):
-                        data = response._read(event.data, shape)
-                        yield dataclasses.replace(event, data=data)
-                records.finish()
-            except (ValueError, LookupError, RecursionError) as error:
-                if hasattr(error, "attempts"):  # already one of ours
-                    raise
-                raise response._undecodable(error) from None
+            while not reader.done:
+                events = reader.feed(await anext(chunks, b""))
+                while event := response._decoding(next, events, None):
+                    data = response._read(event.data, shape)
+                    yield dataclasses.replace(event, data=data)
 
     async def _records(self, last: str | None) -> AsyncGenerator[Record, None]:
         async with aclosing(self._events(last)) as events:
@@ -125,7 +121,7 @@ class _Streaming(Generic[Record]):
                 yield event.data
 
 
-def _streamed(content: dict[str, Shape], labelled: str) -> tuple[str, Shape]:
+def _streamed(content: dict[str, Shape], labelled: Family) -> tuple[str, Shape]:
     """The declared media type that is a sequence, and the shape of one item."""
     for wanted in ({labelled} & {"events", "lines"}, {"events", "lines"}):
         for media_type, shape in content.items():
@@ -150,21 +146,14 @@ async def _counted(
             yield chunk
 
 
-def _replace(source: Path, target: Path) -> None:
-    if target.exists():
-        shutil.copymode(target, source)
-    source.replace(target)
-
-
 def _append(source: Path, target: Path) -> None:
-    with source.open("rb") as reading, target.open("ab") as writing:
-        size = writing.tell()
-        try:
+    size = target.stat().st_size
+    try:
+        with source.open("rb") as reading, target.open("ab") as writing:
             shutil.copyfileobj(reading, writing)
-            writing.flush()
-        except BaseException:
-            os.truncate(target, size)
-            raise
+    except BaseException:
+        os.truncate(target, size)
+        raise
 
 
 class Stream(_Streaming[Record]):

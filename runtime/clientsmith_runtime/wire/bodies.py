@@ -1,5 +1,6 @@
 """Request bodies."""
 
+import codecs
 import os
 from collections.abc import Iterator, Mapping
 from functools import partial
@@ -11,9 +12,11 @@ from ..request import check_header
 from ..shapes import Shape
 from . import styles, xml
 from .media import charset_of, essence, family
-from .uploads import File, Payload, described, is_upload
+from .uploads import File, Payload, described, is_chunks, is_upload
 
 _BINARY = "application/octet-stream"
+# The HTTP library copies what is left of a body after each write to the socket.
+_MOST_AT_ONCE = 8 * 2**20
 
 
 def encode_body(
@@ -22,13 +25,14 @@ def encode_body(
     """The content and the Content-Type for `data`, which is JSON data or an upload."""
     kind = family(media_type)
     is_range = "*" in essence(media_type)
-    if is_upload(data) or (kind == "binary" and _is_list_of(data, bytes)):
+    if is_upload(data) or is_chunks(data):
         file = described(data)
         if isinstance(data, File) and data.content_type:
             media_type = data.content_type
         elif is_range:
             media_type = file.content_type or _BINARY
-        return data if isinstance(data, bytes) else Payload([file]), media_type
+        is_small = isinstance(data, bytes) and len(data) <= _MOST_AT_ONCE
+        return data if is_small else Payload([file]), media_type
     if kind == "multipart":
         return _multipart(data, essence(media_type), body.parts)
     if is_range and isinstance(data, str):
@@ -36,13 +40,10 @@ def encode_body(
     elif is_range:
         media_type, kind = JSON, "json"
 
-    declared = charset_of(media_type)
+    declared = _charset(media_type)
     encoding = declared or charset or "utf-8"
     if kind == "json" or (kind in ("text", "binary") and not isinstance(data, str)):
-        return (
-            styles.json_text(data).encode(encoding if declared else "ascii"),
-            media_type,
-        )
+        return styles.json_text(data).encode(declared or "ascii"), media_type
     if kind == "lines" and isinstance(data, list):
         start = "\x1e" if essence(media_type).endswith("json-seq") else ""
         text = "".join(f"{start}{styles.json_text(item)}\n" for item in data)
@@ -59,8 +60,12 @@ def encode_body(
     return text.encode(encoding), media_type
 
 
-def _is_list_of(value: Any, kind: type) -> bool:
-    return isinstance(value, list) and all(isinstance(item, kind) for item in value)
+def _charset(media_type: str) -> str | None:
+    name = charset_of(media_type)
+    try:
+        return name and codecs.lookup(name) and name
+    except LookupError:
+        raise ArgumentError(f"there is no encoding {name!r}") from None
 
 
 def _fields(data: Any, parts: Mapping[str, Part]) -> Iterator[tuple[str, Any, Part]]:
@@ -112,6 +117,7 @@ def _parts(name: str, value: Any, part: Part) -> Iterator[tuple[str, File]]:
     """The parts for one field."""
     declared = (part.content_type or "").partition(",")[0].strip()
     is_json = family(declared) == "json"
+    is_styled = part.style or part.explode is not None
     if is_upload(value):
         file = described(value)
         one_type = "*" not in declared and declared == part.content_type
@@ -122,21 +128,21 @@ def _parts(name: str, value: Any, part: Part) -> Iterator[tuple[str, File]]:
         yield name, File(
             file.content, name=file_name, content_type=content_type, size=file.size
         )
-    elif isinstance(value, list) and any(map(is_upload, value)):
+    elif isinstance(value, list) and (
+        any(map(is_upload, value)) or not (is_styled or is_json)
+    ):
         for item in value:
             yield from _parts(name, item, part)
-    elif part.style or part.explode is not None:
+    elif is_styled:
         for key, text in _styled(name, value, part, str):
             yield key, File(text)
-    elif isinstance(value, list) and not is_json:
-        for item in value:
-            yield from _parts(name, item, part)
     elif isinstance(value, dict | list) or is_json:
         content_type = declared if is_json else JSON
         yield name, File(styles.json_text(value), content_type=content_type)
     else:
         exact = declared if declared and "*" not in declared else None
-        yield name, File(styles.text_of(value), content_type=exact)
+        content = styles.text_of(value).encode(_charset(declared) or "utf-8")
+        yield name, File(content, content_type=exact)
 
 
 def _quoted(name: str) -> str:

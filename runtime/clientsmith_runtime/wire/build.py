@@ -15,14 +15,15 @@ import httpx
 from ..errors import ArgumentError, ConfigError
 from ..masking import SECRET_NAME
 from ..model import refuse
-from ..objects import ANYTHING, Object
+from ..objects import ANYTHING
 from ..operation import Body, Call, Operation, Parameter
 from ..plain import KeyPath, plain, with_value
 from ..request import COOKIE_SAFE, Request, check_header, origin_of, query_name
-from ..shapes import Array, Reading, Shape
+from ..shapes import Reading, Shape
 from . import styles
 from .bodies import encode_body, form_text
 from .media import best_match, family
+from .text import array_in, objects_in
 from .uploads import UPLOAD, File, is_upload
 
 if TYPE_CHECKING:
@@ -31,8 +32,7 @@ if TYPE_CHECKING:
 _PLACEHOLDER = re.compile(r"\{([^{}]+)\}")
 _PATH_KEY = re.compile(r"((?:\{[^{}]*\}|[^?#])*)(?:\?((?:\{[^{}]*\}|[^#])*))?")
 _PATH_SAFE = "/%:@!$&'()*+,;="
-# Reserved characters that cannot end a value or change its meaning.
-_QUERY_RESERVED = ":/?@!$'()*,;=[]%"
+_STANDARD_HEADERS = {"Accept-Encoding": "gzip, deflate", "User-Agent": "clientsmith"}
 
 
 @dataclass(frozen=True)
@@ -91,15 +91,17 @@ def _build(
         for name, value in settings.cookies.items():
             request.set_cookie(name, value)
     for parameter, value in values.get("header", ()):
-        text = styles.simple(_media(parameter, value), bool(parameter.explode), str)
+        value = _media(parameter, value)
+        text = styles.joined(parameter.name, value, bool(parameter.explode), str)
         check_header(parameter.name, text)
         headers[parameter.name] = text
     for name, value in changes.headers.items():
         check_header(name, styles.text_of(value))
         headers[name] = styles.text_of(value)
     for parameter, value in values.get("cookie", ()):
-        for name, text in _pairs(parameter, value, COOKIE_SAFE):
-            request.set_cookie(name, text)
+        # Outside the spec, a cookie is most likely one that the server has set.
+        as_it_is = parameter.style == "cookie" or call._url is not None
+        _add_cookies(headers, parameter, value, str if as_it_is else _escape_cookie)
     for parameter, value in (pair for found in values.values() for pair in found):
         if isinstance(value, str) and SECRET_NAME.search(parameter.name):
             request.secrets.add(value)
@@ -108,9 +110,6 @@ def _build(
     if operation.body or changes.body:
         _add_body(request, call, shapes.get("body", ANYTHING), settings, changes)
     return request
-
-
-_STANDARD_HEADERS = {"Accept-Encoding": "gzip, deflate", "User-Agent": "clientsmith"}
 
 
 def _check(arguments: dict[str, Any], shapes: Mapping[str, Shape]) -> None:
@@ -134,15 +133,35 @@ def _media(parameter: Parameter, value: Any) -> Any:
     return styles.text_of(value)
 
 
-def _pairs(parameter: Parameter, value: Any, safe: str = "") -> list[tuple[str, str]]:
+def _pairs(
+    parameter: Parameter, value: Any, escaped: styles.Escape
+) -> list[tuple[str, str]]:
     style = parameter.style or "form"
     default = style in ("form", "cookie")
     explode = default if parameter.explode is None else parameter.explode
-    if parameter.allow_reserved or style == "cookie":
-        safe += _QUERY_RESERVED.replace(";", "") if safe else _QUERY_RESERVED
-    escaped = partial(styles.escape, safe=safe)
     value = _media(parameter, value)
     return styles.form(parameter.name, value, style, explode, escaped)
+
+
+def _escape_cookie(text: str) -> str:
+    return styles.escape(text, COOKIE_SAFE)
+
+
+def _add_cookies(
+    headers: httpx.Headers, parameter: Parameter, value: Any, escaped: styles.Escape
+) -> None:
+    pairs = _pairs(parameter, value, escaped)
+    for name, text in pairs:
+        if not name or re.search(r"[;\x00-\x1f\x7f]|^ | $| =|= ", f"{name}={text}"):
+            raise ArgumentError(
+                f"the cookie {parameter.name} has an empty name, a ';', a control"
+                " character or a space at one end"
+            )
+    replaced = {"", *dict(pairs)}
+    earlier = headers.get("Cookie", "").split("; ")
+    kept = [pair for pair in earlier if pair.partition("=")[0] not in replaced]
+    if pairs:
+        headers["Cookie"] = "; ".join([*kept, *map("=".join, pairs)])
 
 
 def _url(
@@ -167,7 +186,10 @@ def _url(
 
     given = []
     for parameter, value in values.get("query", ()):
-        given += ["=".join(pair) for pair in _pairs(parameter, value)]
+        escaped = (
+            styles.escape_unreserved if parameter.allow_reserved else styles.escape
+        )
+        given += ["=".join(pair) for pair in _pairs(parameter, value, escaped)]
     for parameter, value in values.get("querystring", ()):
         if family(parameter.media_type or "") == "form":
             given += form_text(value, {}).split("&")
@@ -259,15 +281,11 @@ def _suited(data: Any, media_types: tuple[str, ...]) -> str:
 def _with_text_files(data: dict[str, Any], shape: Shape) -> dict[str, Any]:
     """Text that is given for a file field is still sent as a file."""
     data = dict(data)
-    for option in shape.options():
-        for key, found in (
-            option.properties.items() if isinstance(option, Object) else ()
-        ):
-            kinds = found.shape.options()
-            kinds += [kind.item for kind in kinds if isinstance(kind, Array)]
-            value = data.get(key)
-            if UPLOAD in kinds and isinstance(value, str):
-                data[key] = File(value)
-            elif UPLOAD in kinds and isinstance(value, list):
-                data[key] = [File(v) if isinstance(v, str) else v for v in value]
+    for model in objects_in(shape):
+        for key in model.properties.keys() & data.keys():
+            value, kind = data[key], model.properties[key].shape
+            array = array_in(kind)
+            if UPLOAD in (array.item if array else kind).options():
+                items = value if isinstance(value, list) else [value]
+                data[key] = [File(v) if isinstance(v, str) else v for v in items]
     return data

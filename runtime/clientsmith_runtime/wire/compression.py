@@ -14,7 +14,7 @@ class Inflater:
 
     def feed(self, data: bytes) -> Iterator[bytes]:
         if data and self._coding not in ("gzip", "x-gzip", "deflate"):
-            problem = f"the body is in {self._coding!r}, which was not asked for"
+            problem = f"the body is in {self._coding!r}, which cannot be decompressed"
             raise NetworkError(problem, "transfer")
         while data:
             if self._stream is None or self._stream.eof:  # gzip may have many members

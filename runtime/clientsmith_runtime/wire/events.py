@@ -5,13 +5,16 @@ import json
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Generic
 
 from ..errors import ReplyTooLargeError
 from ..operation import Record
 from ..shapes import Shape
-from .text import typed
+from .media import Family, codec_for
+from .text import is_text, typed
 
+LAST_EVENT = "[DONE]"
 # Not str.splitlines, which also splits on characters that JSON strings may hold.
 _LINE_END = re.compile(r"\r\n|\r|\n")
 
@@ -26,56 +29,62 @@ class Event(Generic[Record]):
     retry: int | None = None
 
 
-class Lines:
-    def __init__(self, charset: str, longest: int) -> None:
-        is_utf8 = codecs.lookup(charset).name == "utf-8"
-        self._decoder = codecs.getincrementaldecoder(
-            "utf-8-sig" if is_utf8 else charset
-        )()
-        self._longest = longest
-        self._pending: list[str] = []
-        self._size = 0
+@dataclass
+class EventReader:
+    """Turns bytes into events. A line of JSON Lines is an event with only data."""
+
+    promised: Family
+    labelled: Family
+    shape: Shape
+    charset: str | None
+    longest: int
+    until: str | None = LAST_EVENT
+
+    def __post_init__(self) -> None:
+        self.done = False
+        kinds = self.promised, self.labelled
+        self._has_events = "events" in kinds and self.labelled != "lines"
+        self._line: list[str] = []
+        self._data: list[str] = []
+        self._fields: dict[str, Any] = {}
+        self._size = 0  # of the event so far
         self._after_return = False
 
-    def feed(self, chunk: bytes) -> list[str]:
-        """The lines that `chunk` completes. An empty chunk ends the text."""
-        text = self._decoder.decode(chunk, final=not chunk)
-        if text:
-            skip = self._after_return and text[0] == "\n"
-            self._after_return = text[-1] == "\r"
-            text = text[skip:]
-        *lines, rest = _LINE_END.split(text)
-        if lines:
-            lines[0] = "".join([*self._pending, lines[0]])
-            self._pending, self._size = [], 0
-        self._pending.append(rest)
-        self._size += len(rest)
-        if self._size > self._longest:
-            raise ReplyTooLargeError("a line of the reply is over max_reply_size")
-        if not chunk and self._size:
-            lines.append("".join(self._pending))
-        return lines
+    @cached_property
+    def _decoder(self) -> codecs.IncrementalDecoder:
+        return codecs.getincrementaldecoder(codec_for(self.charset))()
 
-
-class Records:
-    """Turns lines into events; a line of JSON Lines is an event with only data."""
-
-    def __init__(self, is_events: bool, shape: Shape, last: str | None) -> None:
-        self._is_events, self._shape, self._last = is_events, shape, last
-        self._fields: dict[str, Any] = {}
-        self._data: list[str] = []
-        self.done = False
-
-    def feed(self, lines: list[str]) -> Iterator[Event[Any]]:
-        for line in lines:
+    def feed(self, chunk: bytes) -> Iterator[Event[Any]]:
+        """The events that `chunk` completes. An empty chunk ends the stream."""
+        for line in () if self.done else self._lines(chunk):
+            if event := self._event(line) if self._has_events else _record(line):
+                yield event
             if self.done:
                 return
-            if self._is_events:
-                yield from self._event_line(line)
-            elif line := line.strip("\x1e \t"):
-                yield Event(json.loads(line))
+            if not self._data:
+                self._size = 0
+        self.done |= not chunk
+        is_open = self._data or "event" in self._fields
+        if self.done and is_open and self._data != [self.until]:
+            raise ValueError("it ends in the middle of an event")
 
-    def _event_line(self, line: str) -> Iterator[Event[Any]]:
+    def _lines(self, chunk: bytes) -> Iterator[str]:
+        text = self._decoder.decode(chunk, final=not chunk)
+        if text:  # a chunk may end between CR and LF
+            is_split = self._after_return and text[0] == "\n"
+            self._after_return, text = text[-1] == "\r", text[is_split:]
+        for index, piece in enumerate(_LINE_END.split(text)):
+            if index:
+                line, self._line = "".join(self._line), []
+                yield line
+            self._line.append(piece)
+            self._size += len(piece)
+            if self._size > self.longest:
+                raise ReplyTooLargeError("one record or event is over max_reply_size")
+        if not chunk and any(self._line):
+            yield "".join(self._line)
+
+    def _event(self, line: str) -> Event[Any] | None:
         name, _, value = line.partition(":")
         value = value.removeprefix(" ")
         if name == "data":
@@ -84,21 +93,23 @@ class Records:
             self._fields[name] = value
         elif name == "retry" and value.isascii() and value.isdigit():
             self._fields[name] = int(value)
+        elif name and self.labelled != "events":
+            raise ValueError("it is not a stream of events")
         elif not line:
-            text, self.done = "\n".join(self._data), self._data == [self._last]
-            if self._data and not self.done:
-                yield Event(self._parsed(text), **self._fields)
-            self._data = []
-            self._fields.pop("event", None)
+            data, self._data = self._data, []
+            kind = self._fields.pop("event", "") or "message"
+            self.done = data == [self.until]
+            if data and not self.done:
+                return Event(self._parsed("\n".join(data)), kind, **self._fields)
+        return None
 
     def _parsed(self, text: str) -> Any:
-        if all(option.json_types == {str} for option in self._shape.options()):
-            return text
         try:
-            return json.loads(text)
+            return text if is_text(self.shape) else json.loads(text)
         except ValueError:
-            return typed(text, self._shape)
+            return typed(text, self.shape)
 
-    def finish(self) -> None:
-        if self._data:
-            raise ValueError("it ends in the middle of an event")
+
+def _record(line: str) -> Event[Any] | None:
+    line = line.strip("\x1e \t")
+    return Event(json.loads(line)) if line else None

@@ -1,5 +1,6 @@
 """Media types."""
 
+import codecs
 import re
 from collections.abc import Iterable
 from functools import lru_cache
@@ -36,6 +37,12 @@ def charset_of(content_type: str) -> str | None:
     return found[1] if found else None
 
 
+def codec_for(charset: str | None) -> str:
+    """The codec that reads a reply; for UTF-8, the one that drops a byte-order mark."""
+    name = codecs.lookup(charset or "utf-8").name
+    return "utf-8-sig" if name == "utf-8" else name
+
+
 def best_match(content_type: str, declared: Iterable[str]) -> str | None:
     """The declared type that covers `content_type`: itself, a range, or its family."""
     by_essence = {essence(name): name for name in reversed(list(declared))}
@@ -43,5 +50,7 @@ def best_match(content_type: str, declared: Iterable[str]) -> str | None:
     for key in (name, name.partition("/")[0] + "/*", "*/*"):
         if key in by_essence:
             return by_essence[key]
+    if family(name) == "text":  # an HTML page is no kin of CSV
+        return None
     kin = (v for k, v in reversed(by_essence.items()) if family(k) == family(name))
     return next(kin, None)

@@ -1,6 +1,5 @@
 """Reply bodies as JSON data, text or bytes."""
 
-import codecs
 import json
 from typing import Any
 from urllib.parse import parse_qs
@@ -8,28 +7,17 @@ from urllib.parse import parse_qs
 from ..objects import ANYTHING
 from ..shapes import Array, Foreign, Shape
 from . import xml
-from .events import Lines, Records
-from .media import Family, best_match, charset_of, family
-from .text import typed, typed_fields
-
-LAST_EVENT = "[DONE]"
-
-
-def declared_for(content_type: str, content: dict[str, Shape]) -> tuple[str, Shape]:
-    """The declared media type and shape to read a reply by."""
-    if len(content) > 1 and (match := best_match(content_type, content)):
-        return match, content[match]
-    return next(iter(content.items()), ("*/*", ANYTHING))
+from .events import EventReader
+from .media import Family, best_match, codec_for, family
+from .text import is_text, kinds_of, typed, typed_fields
 
 
 def decode_text(body: bytes, charset: str | None) -> str:
-    return body.decode(charset or "utf-8-sig")
+    return body.decode(codec_for(charset))
 
 
 def decode_json(body: bytes, charset: str | None) -> Any:
-    if charset and codecs.lookup(charset).name != "utf-8":
-        return json.loads(body.decode(charset))
-    return json.loads(body)
+    return json.loads(decode_text(body, charset) if charset else body)
 
 
 def decode(
@@ -39,42 +27,59 @@ def decode(
 
     Raises ValueError or LookupError for a body that is not what it claims to be.
     """
-    declared, shape = declared_for(content_type, content)
-    charset = charset_of(content_type) or charset
+    matched = best_match(content_type, content) if len(content) > 1 else None
+    declared = matched or next(iter(content), "*/*")
+    shape = content.get(declared, ANYTHING)
     labelled, promised = family(content_type), family(declared)
     if isinstance(shape, Foreign) and shape.annotation is bytes:
         return body, ANYTHING
-    if promised in ("lines", "events") or labelled == "lines":
-        is_events = promised == "events"
-        records = Records(is_events, shape, LAST_EVENT)
-        lines = Lines(charset or "utf-8", len(body))
-        found = [e.data for e in records.feed(lines.feed(body) + lines.feed(b""))]
-        records.finish()
-        return found, Array(shape) if promised in ("lines", "events") else shape
-    is_text = {o.json_types for o in shape.options()} - {frozenset({type(None)})} == {
-        frozenset({str})
-    }
-    if is_text and not (labelled == "json" and promised in ("json", "any")):
-        return decode_text(body, charset), shape
-    if not body or (body.isspace() and labelled != "text"):
+    kind = _format(labelled, promised, shape if declared else ANYTHING)
+    if kind == "text" and promised == "json" and body.startswith((b'"', b"<")):
+        kind = "json"  # a mislabelled JSON string, or an HTML page to refuse
+    if kind in ("lines", "events"):
+        reader = EventReader(promised, labelled, shape, charset, len(body))
+        items = [event.data for part in (body, b"") for event in reader.feed(part)]
+        return items, Array(shape) if kind == promised else shape
+    if kind == "text" and (body or is_text(shape)):
+        return typed(decode_text(body, charset), shape), shape
+    if not body or (body.isspace() and kind != "binary"):
         return None, ANYTHING
-    if labelled == "xml" or (promised == "xml" and labelled != "json"):
-        return xml.read(body.decode(charset) if charset else body, shape), shape
-    if labelled == "form":
-        fields = parse_qs(decode_text(body, charset), keep_blank_values=True)
-        return typed_fields(fields, shape), shape
-    is_loose = not declared or (shape is ANYTHING and promised != "json")
-    if is_loose and labelled != "json":
-        return _untyped(body, labelled, charset), shape
+    if kind == "json":
+        return _json(body, charset, shape), shape
+    if kind == "xml":
+        return xml.read(decode_text(body, charset) if charset else body, shape), shape
+    if kind == "form":
+        return typed_fields(_form(body, charset), shape), shape
+    return body, shape
+
+
+def _format(labelled: Family, promised: Family, shape: Shape) -> Family:
+    """How to read a body, where its label and the spec may disagree."""
+    if promised in ("lines", "events"):
+        return promised
+    if labelled == "json" and promised in ("json", "any"):
+        return "json"
+    if is_text(shape):
+        return "text"
+    for kind in (labelled, promised):
+        if kind in ("json", "lines", "xml", "form"):
+            return kind
+    if shape is ANYTHING:
+        return "text" if labelled in ("text", "events") else "binary"
+    return "json" if kinds_of(shape) & {dict, list} else "text"
+
+
+def _json(body: bytes, charset: str | None, shape: Shape) -> Any:
     try:
-        return decode_json(body, charset), shape
+        return decode_json(body, charset)
     except json.JSONDecodeError:
-        if is_text and not body.startswith((b'"', b"{", b"[")):
-            return decode_text(body, charset), shape  # a string without its quotes
-        if promised == "text" and not shape.json_types & {dict, list}:
-            return typed(decode_text(body, charset), shape), shape
+        if is_text(shape) and not body.lstrip().startswith((b'"', b"{", b"[", b"<")):
+            return decode_text(body, charset)  # a string without its quotes
         raise
 
 
-def _untyped(body: bytes, labelled: Family, charset: str | None) -> Any:
-    return decode_text(body, charset) if labelled in ("text", "events") else body
+def _form(body: bytes, charset: str | None) -> dict[str, list[str]]:
+    text = decode_text(body, charset).strip()
+    if text.startswith(("<", "{")):
+        raise ValueError("it is not a form")
+    return parse_qs(text, True, encoding=charset or "utf-8", errors="strict")

@@ -2,10 +2,11 @@
 
 import json
 import math
-from collections.abc import Callable, Iterator
+import re
+from collections.abc import Callable, Iterable, Iterator
 from decimal import Decimal
 from typing import Any
-from urllib.parse import quote
+from urllib.parse import quote, unquote
 
 from ..errors import ArgumentError
 
@@ -15,6 +16,11 @@ _DELIMITERS = {"spaceDelimited": " ", "pipeDelimited": "|", "tabDelimited": "\t"
 
 def escape(text: str, safe: str = "", charset: str = "utf-8") -> str:
     return quote(text, safe=safe, encoding=charset)
+
+
+def escape_unreserved(text: str) -> str:
+    """For `allowReserved`: escapes pass, as does what cannot end or change a value."""
+    return quote(re.sub("%(?![0-9A-Fa-f]{2})", "%25", text), ":/?@!$'()*,;=[]%")
 
 
 def _no_json_form(value: Any) -> Any:
@@ -41,62 +47,68 @@ def text_of(value: Any) -> str:
     return "" if value is None else json_text(value)
 
 
-def _pieces(value: Any, explode: bool, escaped: Escape) -> list[str]:
-    if isinstance(value, dict):
-        pairs = [(escaped(str(k)), escaped(text_of(v))) for k, v in value.items()]
-        if explode:
-            return [f"{key}={item}" for key, item in pairs]
-        return [piece for pair in pairs for piece in pair]
-    items = value if isinstance(value, list) else [value]
-    return [escaped(text_of(item)) for item in items]
+def _apart(name: str, pieces: list[str], delimiter: str) -> list[str]:
+    if any(delimiter in piece for piece in pieces):
+        raise ArgumentError(
+            f"{name}: an item holds {unquote(delimiter)!r}, which is a separator there"
+        )
+    return pieces
 
 
-def simple(value: Any, explode: bool, escaped: Escape) -> str:
-    return ",".join(_pieces(value, explode, escaped))
+def _pairs(
+    name: str, items: Iterable[tuple[Any, Any]], escaped: Escape
+) -> list[tuple[str, str]]:
+    pairs = [(escaped(text_of(key)), escaped(text_of(item))) for key, item in items]
+    _apart(name, [key for key, _ in pairs], "=")
+    return pairs
+
+
+def joined(
+    name: str, value: Any, explode: bool, escaped: Escape, delimiter: str = ","
+) -> str:
+    """One text for a value: the simple style, and the core of the others."""
+    if not isinstance(value, list | dict):
+        return escaped(text_of(value))
+    if isinstance(value, list):
+        pieces = [escaped(text_of(item)) for item in value]
+    elif explode:
+        pieces = ["=".join(pair) for pair in _pairs(name, value.items(), escaped)]
+    else:
+        pieces = [escaped(text_of(item)) for pair in value.items() for item in pair]
+    return delimiter.join(_apart(name, pieces, delimiter))
 
 
 def in_path(name: str, value: Any, style: str, explode: bool, escaped: Escape) -> str:
     if style == "label":
-        return "." + ("." if explode else ",").join(_pieces(value, explode, escaped))
+        return "." + joined(name, value, explode, escaped, "." if explode else ",")
     if style == "matrix":
         pairs = form(name, value, "form", explode, escaped)
         return "".join(f";{key}={item}" if item else f";{key}" for key, item in pairs)
     if style in _DELIMITERS:
         return form(name, value, style, False, escaped)[0][1]
-    return simple(value, explode, escaped)
+    return joined(name, value, explode, escaped)
 
 
 def form(
     name: str, value: Any, style: str, explode: bool, escaped: Escape
 ) -> list[tuple[str, str]]:
     """The escaped pairs of one value in a query, a cookie or a form."""
-    if style == "deepObject" or (explode and _is_nested(value)):
-        # Where no style is defined, the bracket form is the one that servers know.
-        spread = isinstance(value, dict) and style != "deepObject"
-        return [
-            (escaped(key), escaped(text_of(leaf)))
-            for root, item in (value.items() if spread else [(name, value)])
-            for key, leaf in _bracketed(str(root), item)
-        ]
-    if explode and isinstance(value, dict):
-        return [(escaped(str(k)), escaped(text_of(v))) for k, v in value.items()]
-    pieces = _pieces(value, False, escaped)
-    if explode:
-        return [(escaped(name), piece) for piece in pieces]
-    delimiter = escaped(_DELIMITERS[style]) if style in _DELIMITERS else ","
-    is_list = isinstance(value, list | dict)
-    if is_list and style in _DELIMITERS and any(delimiter in p for p in pieces):
-        raise ArgumentError(
-            f"{name}: an item holds {_DELIMITERS[style]!r}, which separates the items"
-        )
-    return [(escaped(name), delimiter.join(pieces))]
+    if style == "deepObject":
+        return _pairs(name, _bracketed(name, value), escaped)
+    if not explode or not isinstance(value, list | dict):
+        delimiter = escaped(_DELIMITERS[style]) if style in _DELIMITERS else ","
+        return [(escaped(name), joined(name, value, False, escaped, delimiter))]
+    if _is_nested(value):  # no style is defined; servers know the bracket form
+        roots = value.items() if isinstance(value, dict) else [(name, value)]
+        leaves = (leaf for root, item in roots for leaf in _bracketed(root, item))
+        return _pairs(name, leaves, escaped)
+    items = value.items() if isinstance(value, dict) else [(name, v) for v in value]
+    return _pairs(name, items, escaped)
 
 
-def _is_nested(value: Any) -> bool:
+def _is_nested(value: list[Any] | dict[str, Any]) -> bool:
     items = value.values() if isinstance(value, dict) else value
-    return isinstance(value, list | dict) and any(
-        isinstance(item, list | dict) for item in items
-    )
+    return any(isinstance(item, list | dict) for item in items)
 
 
 def _bracketed(name: str, value: Any) -> Iterator[tuple[str, Any]]:
@@ -106,4 +118,5 @@ def _bracketed(name: str, value: Any) -> Iterator[tuple[str, Any]]:
         yield name, ""
     else:
         for key, item in value.items() if isinstance(value, dict) else enumerate(value):
+            _apart(name, [str(key)], "][")
             yield from _bracketed(f"{name}[{key}]", item)

@@ -7,14 +7,21 @@ from ..objects import ANYTHING, Object
 from ..shapes import Array, Shape
 
 _INTEGER = re.compile(r"[-+]?\d{1,4000}", re.ASCII)
-_NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?", re.ASCII)
+_NUMBER = re.compile(r"[-+]?(\d+(\.\d*)?|\.\d+)([eE][-+]?\d+)?", re.ASCII)
 _BOOLEANS = {"true": True, "false": False, "1": True, "0": False}
+
+
+def kinds_of(shape: Shape) -> set[type]:
+    return {kind for option in shape.options() for kind in option.json_types}
+
+
+def is_text(shape: Shape) -> bool:
+    return kinds_of(shape) - {type(None)} == {str}
 
 
 def typed(text: str, shape: Shape) -> Any:
     """The value that `text` spells for `shape`; text that spells none stays text."""
-    kinds = {kind for option in shape.options() for kind in option.json_types}
-    bare = text.strip()
+    kinds, bare = kinds_of(shape), text.strip()
     if str in kinds:
         return text
     if kinds & {int, float} and _INTEGER.fullmatch(bare):

@@ -2,26 +2,27 @@
 
 from __future__ import annotations
 
+import inspect
 import io
 import mimetypes
+import mmap
 import os
 import stat
-from collections.abc import AsyncGenerator, AsyncIterable, Callable, Iterable, Iterator
+from collections.abc import AsyncGenerator, AsyncIterable, Iterable, Sized
 from contextlib import ExitStack
 from dataclasses import KW_ONLY, dataclass, field
-from functools import partial
-from typing import IO, TYPE_CHECKING, Annotated, Any, TypeAlias
+from typing import IO, Annotated, Any, TypeAlias
 
+from pydantic import BaseModel
 from pydantic_core import CoreSchema, core_schema
 
-from ..errors import ArgumentError
+from ..drivers import Driver, Sync
+from ..errors import ArgumentError, ConfigError
 from ..markers import Mark
 from ..shapes import Reading, Shape
 
-if TYPE_CHECKING:
-    from ..drivers import Driver
-
 CHUNK_SIZE = 256 * 1024
+_BYTES = (bytes, bytearray, memoryview, mmap.mmap)
 Source: TypeAlias = (
     bytes | os.PathLike[str] | IO[bytes] | Iterable[bytes] | AsyncIterable[bytes]
 )
@@ -41,15 +42,22 @@ class File:
 
 
 def is_upload(value: Any) -> bool:
-    kinds = (File, bytes, bytearray, memoryview, os.PathLike, Iterator, AsyncIterable)
-    return isinstance(value, kinds) or callable(getattr(value, "read", None))
+    if isinstance(value, Sized | BaseModel):
+        return isinstance(value, _BYTES)
+    kinds = (File, os.PathLike, Iterable, AsyncIterable)
+    return isinstance(value, kinds) or hasattr(value, "read")
+
+
+def is_chunks(value: Any) -> bool:
+    is_list = isinstance(value, list | tuple) and bool(value)
+    return is_list and all(isinstance(item, bytes) for item in value)
 
 
 class _UploadShape(Shape):
     native = False
 
     def read(self, value: Any, reading: Reading) -> Any:
-        if is_upload(value) or isinstance(value, str) or _is_chunks(value):
+        if is_upload(value) or isinstance(value, str) or is_chunks(value):
             return value
         return reading.mismatch(self.expected(), value)
 
@@ -58,11 +66,6 @@ class _UploadShape(Shape):
 
     def __get_pydantic_core_schema__(self, source: Any, handler: Any) -> CoreSchema:
         return core_schema.any_schema()
-
-
-def _is_chunks(value: Any) -> bool:
-    is_list = isinstance(value, list | tuple) and bool(value)
-    return is_list and all(isinstance(item, bytes) for item in value)
 
 
 UPLOAD = _UploadShape()
@@ -94,48 +97,48 @@ class _Piece:
             raise ArgumentError('a file to upload must be opened with "rb"')
         self.source, self.size, self.start = source, file.size, None
         self.once = self.begun = False
-        if isinstance(source, bytes | bytearray | memoryview):
-            self.source, self.size = [bytes(source)], memoryview(source).nbytes
+        self.is_async = inspect.iscoroutinefunction(getattr(source, "read", None))
+        if isinstance(source, _BYTES) or is_chunks(source):
+            self.source = [source] if isinstance(source, _BYTES) else source
+            self.size = sum(memoryview(chunk).nbytes for chunk in self.source)
         elif isinstance(source, os.PathLike):
             status = os.stat(source)
             self.once = not stat.S_ISREG(status.st_mode)
             self.size = file.size if self.once else status.st_size
-        elif not isinstance(source, AsyncIterable) and _can_seek(source):
+        elif not self.is_async and hasattr(source, "seekable") and source.seekable():
             self.start = source.tell()
             source.seek(0, os.SEEK_END)
             self.size = source.tell() - self.start
             source.seek(self.start)
         else:
-            self.once = not isinstance(source, list | tuple)
-
-    def reader(self, opened: ExitStack) -> Callable[[], Any]:
-        """A function that gives the next chunk, or None at the end."""
-        source = self.source
-        if isinstance(source, os.PathLike):
-            source = opened.enter_context(open(source, "rb"))  # noqa: SIM115
-        elif self.start is not None:
-            source.seek(self.start)
-        if hasattr(source, "read"):
-            return lambda: source.read(CHUNK_SIZE) or None
-        return partial(next, iter(source), None)
+            self.once = True
 
     async def chunks(self, driver: Driver) -> AsyncGenerator[Any, None]:
-        self.begun = True
-        if isinstance(self.source, AsyncIterable):
-            async for chunk in self.source:
-                yield chunk
-        elif isinstance(self.source, list | tuple):
-            for chunk in self.source:
-                yield chunk
-        else:
-            with ExitStack() as opened:
-                read = self.reader(opened)
-                while (chunk := await driver.blocking(read)) is not None:
+        self.begun, source = True, self.source
+        awaits = self.is_async or isinstance(source, AsyncIterable)
+        if awaits and isinstance(driver, Sync):
+            raise ConfigError("an async upload needs AsyncClient, not Client")
+        with ExitStack() as opened:
+            if isinstance(source, os.PathLike):
+                source = opened.enter_context(open(source, "rb"))
+            elif self.start is not None:
+                source.seek(self.start)
+            if self.is_async:
+                while chunk := await source.read(CHUNK_SIZE):
                     yield chunk
-
-
-def _can_seek(source: Any) -> bool:
-    return hasattr(source, "seekable") and bool(source.seekable())
+            elif hasattr(source, "read"):
+                while chunk := await driver.blocking(source.read, CHUNK_SIZE):
+                    yield chunk
+            elif isinstance(source, AsyncIterable):
+                async for chunk in source:
+                    yield chunk
+            elif isinstance(source, list | tuple):
+                for chunk in source:
+                    yield chunk
+            else:
+                rest = iter(source)
+                while (chunk := await driver.blocking(next, rest, rest)) is not rest:
+                    yield chunk
 
 
 class Payload:
@@ -144,7 +147,7 @@ class Payload:
     def __init__(self, files: Iterable[File]) -> None:
         try:
             self._pieces = [_Piece(file) for file in files]
-        except OSError as error:
+        except (OSError, ValueError) as error:
             raise ArgumentError(f"cannot read the upload: {error}") from None
         sizes = [piece.size for piece in self._pieces if piece.size is not None]
         self.size = sum(sizes) if len(sizes) == len(self._pieces) else None
@@ -158,16 +161,18 @@ class Payload:
             sent = 0
             try:
                 async for chunk in piece.chunks(driver):
-                    if not isinstance(chunk, bytes | bytearray | memoryview):
+                    if not isinstance(chunk, _BYTES):
                         raise ArgumentError("an upload's iterator must give bytes")
-                    sent += len(chunk)
+                    view = memoryview(chunk).cast("B")
+                    sent += len(view)
                     if piece.size is not None and sent > piece.size:
                         break
-                    if chunk:
-                        yield bytes(chunk)
+                    for start in range(0, len(view), CHUNK_SIZE):
+                        yield bytes(view[start : start + CHUNK_SIZE])
+                    view.release()  # the iterator may resize its buffer
             except OSError as error:  # or it would pass for a fault of the network
                 raise ArgumentError(f"cannot read the upload: {error}") from error
             if piece.size not in (None, sent):
                 raise ArgumentError(
-                    f"an upload of {piece.size} bytes changed size while it was sent"
+                    f"an upload was to have {piece.size} bytes, but has another size"
                 )

@@ -1,0 +1,22 @@
+"""What reading and writing both ask of a model."""
+
+from typing import Any
+
+from ...markers import Xml
+from ...objects import Object
+
+PLAIN = Xml()
+XSI = "http://www.w3.org/2001/XMLSchema-instance"
+
+
+def hint_for(model: Object | None, key: str) -> Xml:
+    return model.model.__xml__.properties.get(key, PLAIN) if model else PLAIN
+
+
+def own_name(model: Object) -> str:
+    return model.model.__xml__.name or model.model.__name__
+
+
+def rank(model: Object, data: dict[str, Any]) -> int:
+    faults, known = model.fit(data)
+    return faults - known
