@@ -11,6 +11,7 @@ from tests.render.support import folder_of
 OPERATIONS = {
     "GET /repos/{r}/issues": ("issues", "issues/list-for-repo", "issues.list_for_repo"),
     "GET /b": ("buckets", "storage.buckets.list", "buckets.list"),
+    "GET /runs": ("JobRun", "JobRuns_ListByJob", "job_run.list_by_job"),
     "GET /oauth": ("OAuth Apps", "getOAuthIDs", "oauth_apps.get_oauth_ids"),
     "GET /cars": ("cars", "listCarsUsingGET_1", "cars.list_cars"),
     "GET /cars/{id}": ("cars", "read_car_cars__id__get", "cars.read_car"),

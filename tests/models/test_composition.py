@@ -187,15 +187,15 @@ def test_two_statements_about_one_property_are_merged(models_of):
     assert set(models.PetOwner.model_fields) == {"age", "name"}
 
 
-def test_conditional_and_merely_required_properties_can_be_set(models_of):
+def test_conditional_properties_can_be_set(models_of):
     conditions = {
         "if": obj(country={"const": "US"}),
         "then": obj(["zip"], zip=INTEGER),
         "else": obj(postcode=STRING),
         "dependentSchemas": {"zip": obj(state=STRING)},
     }
-    models = models_of(Address=obj(["city"], country=STRING) | conditions)
-    data = {"zip": 1, "postcode": "a", "state": "b", "city": "c"}
+    models = models_of(Address=obj(country=STRING) | conditions)
+    data = {"zip": 1, "postcode": "a", "state": "b"}
     assert models.Address(**data).to_dict() == data
     with pytest.raises(DriftError, match="zip"):
         read(models.Address, {"zip": "1"})

@@ -81,6 +81,10 @@ def _group_label(path: str, operation: dict[str, Any]) -> str:
 
 def _from_id(given: str, group: str) -> str:
     prefix, name = names.snake(group), names.snake(given, "call")
+    if parts := re.fullmatch(r"([A-Z][A-Za-z\d]+)_([A-Z]\w*)", given):  # Runs_List
+        noun, own = parts[1], names.capitalized(group)
+        if names.singular(noun) == own or names.singular(own) == noun:
+            return names.snake(parts[2], "call")
     pieces = re.split(r"[./]", given)
     for index, piece in enumerate(pieces[:-1]):
         if names.snake(piece) == prefix:  # as in service.group.list

@@ -274,16 +274,12 @@ class Flattener:
             )
             if hint := self.nodes.xml(whole):
                 hints[name] = hint
-        additional = self._values(parts, Place.inside(location, "{}", "Value"))
-        if additional is None:  # or the constructor would refuse what the server needs
-            undeclared = required - {field.wire_name for field in fields}
-            fields += [ir.Field(name, Scalar.ANY) for name in sorted(undeclared)]
         own = self.nodes.xml([part for part in parts if part.home is None])
         draft.bases = [self._name(base).location for base in draft.bases]
         draft.definition = replace(
             draft.definition,
             fields=tuple(fields),
-            additional=additional,
+            additional=self._values(parts, Place.inside(location, "{}", "Value")),
             xml=replace(own or Xml(), properties=hints) if own or hints else None,
             tags=self._subclasses(parts) if draft.is_named else None,
         )
