@@ -42,7 +42,8 @@ def words(text: str) -> tuple[str, ...]:
 
 def _identifier(text: str, prefix: str, is_valid: Callable[[str], bool]) -> str:
     text = unicodedata.normalize("NFKC", text)
-    text = "".join(letter for letter in text if f"a{letter}".isidentifier())
+    if not text.isidentifier():
+        text = "".join(letter for letter in text if f"a{letter}".isidentifier())
     text = text if is_valid(text) else prefix + text
     data = text.encode()
     if len(data) > LONGEST:  # the ends of a long name say the most
@@ -58,11 +59,9 @@ def snake(text: str, prefix: str = "field") -> str:
 
 def capitalized(text: str) -> str:
     """The words joined, for a part of a class's name."""
-    found = words(text)
+    found = (text,) if text.isascii() and text.isalnum() else words(text)
     if text.isupper() and len(found) > 1:
         found = tuple(word.lower() for word in found)
-    if text.isascii() and text.isalnum():
-        found = (text,)
     return "".join(word[0].upper() + word[1:] for word in found)
 
 
