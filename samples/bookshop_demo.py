@@ -17,8 +17,8 @@ def describe(product: models.Product) -> str:
 
 def tour(url: str) -> None:
     with Client(base_url=url, auth=TOKEN) as client:
-        page = client.products.list_products(limit=10)
-        for product in page.items:
+        # Two to a page; the cursor is followed to the end.
+        for product in client.products.list_products.paginate(limit=2):
             print("In stock:", describe(product))
 
         # The server sets the read-only id and added_at.

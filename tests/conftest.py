@@ -1,3 +1,5 @@
+import asyncio
+
 import pytest
 
 from clientsmith_runtime import drivers
@@ -44,11 +46,16 @@ class Clock:
         self.sleeps.append(seconds)
         self.now += seconds
 
+    async def sleep_and_yield(self, seconds):
+        await self.sleep(seconds)
+        await asyncio.sleep(0)
+
 
 @pytest.fixture
 def clock(monkeypatch):
     clock = Clock()
     for driver in (drivers.Sync, drivers.Async):
         monkeypatch.setattr(driver, "now", lambda _: clock.now)
-        monkeypatch.setattr(driver, "sleep", clock.sleep)
+    monkeypatch.setattr(drivers.Sync, "sleep", clock.sleep)
+    monkeypatch.setattr(drivers.Async, "sleep", clock.sleep_and_yield)
     return clock

@@ -10,6 +10,7 @@ from typing import Any
 
 from clientsmith_runtime import Scheme, Server, Xml
 from clientsmith_runtime.operation import Part, Security
+from clientsmith_runtime.paging.styles import BuiltIn
 
 
 class Scalar(Enum):
@@ -255,6 +256,13 @@ class Reply:
         return self.contents[0].whole if self.contents else Scalar.NULL
 
 
+@dataclass(frozen=True)
+class Pagination:
+    style: BuiltIn
+    item: Type
+    evidence: str
+
+
 @dataclass(frozen=True, kw_only=True)
 class Operation:
     method: str
@@ -273,6 +281,7 @@ class Operation:
     """None where it is the API's."""
     servers: tuple[Server, ...] = ()
     idempotency_header: str | None = None
+    pagination: Pagination | None = None
 
     @property
     def key(self) -> str:

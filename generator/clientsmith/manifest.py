@@ -11,6 +11,7 @@ from typing import Any
 
 from clientsmith import ir
 from clientsmith.diagnostics import InputError
+from clientsmith_runtime.paging.styles import style_data
 
 FILE_NAME = "clientsmith.json"
 FORMAT = 1
@@ -47,7 +48,9 @@ def describe(api: ir.Api, files: Mapping[str, str]) -> Manifest:
         operation.key: {
             "name": operation.full_name,
             "arguments": {each.key: each.name for each in operation.parameters},
-            "pagination": None,
+            "pagination": (
+                style_data(operation.pagination.style) if operation.pagination else None
+            ),
         }
         for operation in api.operations
     }

@@ -80,7 +80,7 @@ class Connection:
             "verify": self._context() if is_secure else _UNUSED_CONTEXT,
             "proxy": proxy,
             "http2": self.http2,
-            "limits": httpx.Limits(max_connections=self.pool_size),
+            "limits": httpx.Limits(),  # none, since the pool keeps the count
         }
 
     def _context(self) -> ssl.SSLContext:

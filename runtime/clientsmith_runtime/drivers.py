@@ -47,7 +47,8 @@ def iterate(source: AsyncGenerator[T, None]) -> Generator[T, None, None]:
     except StopAsyncIteration:
         return
     finally:
-        run(source.aclose())
+        if not getattr(source, "ag_running", False):  # as it is after that ConfigError
+            run(source.aclose())
 
 
 class Driver(Protocol):

@@ -47,7 +47,7 @@ class Pool:
     since httpcore takes no lock while it numbers a stream and encodes its headers.
     """
 
-    def __init__(self, connection: Connection, driver: Driver) -> None:
+    def __init__(self, connection: Connection, driver: Driver, closed: bool) -> None:
         self._connection, self._driver = connection, driver
         self.is_async = issubclass(driver.transport_class, httpx.AsyncBaseTransport)
         self._multiplexes = connection.http2 and self.is_async
@@ -55,13 +55,13 @@ class Pool:
         self._idle: dict[str, list[_Line]] = {}
         self._lock = threading.Lock()
         self._owner: object = None
-        self._closed = False
+        self._closed = closed
         logs.hide_library_logs()
 
     async def send(
         self, request: Request, timeout: Timeout, on_sent: Callable[[], None] | None
     ) -> Incoming:
-        """`on_sent` is called once the request is written, if the transport tells."""
+        """`on_sent` is called once the headers are written, if the transport tells."""
         if self._closed:
             raise ConfigError("the client is closed")
         outgoing = self._outgoing(request, timeout)
@@ -72,7 +72,7 @@ class Pool:
             sending = self._driver.send(line.transport, outgoing)
             reply = await _transferred(sending, request, line)
         except BaseException:
-            await self._give_back(line)
+            await self._give_back(line, is_sound=False)
             raise
         incoming = Incoming(request, reply, self, line)
         if reply.status_code == 407 and line.proxied:
@@ -133,8 +133,10 @@ class Pool:
                 idle.append(_Line(transport, origin, owner, proxy is not None))
             return idle[-1] if self._multiplexes else idle.pop()
 
-    async def _give_back(self, line: _Line) -> None:
-        is_kept = self._connection.transport or self._multiplexes or self._keep(line)
+    async def _give_back(self, line: _Line, is_sound: bool) -> None:
+        """A transport that was interrupted may hold a connection that it never frees."""
+        is_shared = self._connection.transport or self._multiplexes
+        is_kept = is_shared or (is_sound and self._keep(line))
         self._gate.leave()
         if not is_kept:
             await self._driver.close(line.transport)
@@ -156,6 +158,7 @@ class Incoming:
     ) -> None:
         self.status, self.headers = reply.status_code, reply.headers
         self._request, self._reply, self._pool, self._line = request, reply, pool, line
+        self._is_read = False
 
     async def read(self, limit: int) -> bytes | None:
         """The whole body, unless it is over `limit` bytes."""
@@ -168,10 +171,12 @@ class Incoming:
                 yield piece
 
     async def close(self) -> None:
+        is_sound = False
         try:
             await self._pool._driver.close(self._reply)
+            is_sound = self._is_read
         finally:
-            await self._pool._give_back(self._line)
+            await self._pool._give_back(self._line, is_sound)
 
     async def _joined(self, room: int) -> bytes | None:
         kept = []
@@ -198,6 +203,7 @@ class Incoming:
                 yield piece
         for inflater in inflaters:
             inflater.finish()
+        self._is_read = True
 
 
 def _inflated(chunk: bytes, inflaters: list[Inflater]) -> Iterator[bytes]:
@@ -224,7 +230,7 @@ def _tracer(on_sent: Callable[[], None], is_async: bool) -> Callable[..., object
     """For httpcore's `trace` extension."""
 
     def trace(event: str, details: dict[str, Any]) -> None:
-        is_written = event.endswith("receive_response_headers.started")
+        is_written = event.endswith("send_request_body.started")
         if is_written and details["request"].method != b"CONNECT":
             on_sent()
 

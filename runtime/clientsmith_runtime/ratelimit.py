@@ -7,6 +7,8 @@ import re
 import threading
 from bisect import bisect_left, bisect_right, insort
 from collections.abc import Callable, Sequence
+from concurrent.futures import Future
+from contextvars import ContextVar
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, NamedTuple, Protocol
@@ -25,6 +27,9 @@ _UNITS = {
 # The server counts a request when it arrives, some time between its being written and
 # its reply. So it is counted here at its reply, or this long after the writing if sooner.
 TRAVEL_SECONDS = 0.25
+# A token function or an upload may make calls of its own, which must not wait for the
+# request that is waiting for them.
+_on_caller_sent = ContextVar[Callable[[], None] | None]("on_caller_sent", default=None)
 
 
 class Rate(NamedTuple):
@@ -81,24 +86,34 @@ class MemoryLedger:
         self._memory = max((rate.seconds for rate in rates), default=0)
         self._arrivals: list[float] = []  # in order
         self._paused_until = -math.inf
+        self._departure: Future[None] | None = None
         self._lock = threading.Lock()
 
     async def admit(self, driver: Driver) -> Admission:
-        with self._lock:
-            now, arrivals = driver.now(), self._arrivals
-            if now < self._paused_until:
-                return Admission(wait=self._paused_until - now, paused=True)
-            if not self._rates:
-                return Admission()
-            del arrivals[: bisect_right(arrivals, now - self._memory)]
-            for requests, seconds in self._rates:
-                if len(arrivals) >= requests:
-                    # A time still ahead may yet be brought forward, at most to now.
-                    free_at = min(arrivals[-requests], now) + seconds
-                    if now < free_at:
-                        return Admission(wait=free_at - now)
-            ticket = _Ticket()
-            arrivals.append(ticket.arrived_by)
+        while True:
+            with self._lock:
+                if admission := self._admission(driver):
+                    return admission
+                departure = self._departure = Future()
+            await driver.wait(departure)
+
+    def _admission(self, driver: Driver) -> Admission | None:
+        """None if the wait cannot be known until an earlier request has left."""
+        now, arrivals = driver.now(), self._arrivals
+        if now < self._paused_until:
+            return Admission(wait=self._paused_until - now, paused=True)
+        if not self._rates:
+            return Admission()
+        del arrivals[: bisect_right(arrivals, now - self._memory)]
+        for requests, seconds in self._rates:
+            oldest = arrivals[-requests] if len(arrivals) >= requests else -math.inf
+            if oldest == math.inf:
+                return None
+            # A time that is still ahead may yet be brought forward, at most to now.
+            if now < (free_at := min(oldest, now) + seconds):
+                return Admission(wait=free_at - now)
+        ticket = _Ticket()
+        arrivals.append(ticket.arrived_by)
         sent = partial(self._arrives, driver, ticket, TRAVEL_SECONDS)
         return Admission(ticket, on_sent=sent)
 
@@ -112,6 +127,9 @@ class MemoryLedger:
                 del self._arrivals[bisect_left(self._arrivals, ticket.arrived_by)]
                 insort(self._arrivals, moment)
                 ticket.arrived_by = moment
+            departure, self._departure = self._departure, None
+        if departure and departure.set_running_or_notify_cancel():
+            departure.set_result(None)
 
     async def pause(self, driver: Driver, seconds: float) -> None:
         with self._lock:
@@ -134,6 +152,8 @@ class RateLimit:
 
     async def _enter(self, driver: Driver, patience: float) -> Admission:
         """Wait for a turn. A pause that the server asked for may last `patience`."""
+        if on_caller_sent := _on_caller_sent.get():
+            on_caller_sent()
         if self._slots:
             await self._slots.enter(driver)
         try:
@@ -154,6 +174,7 @@ class RateLimit:
                     " past the retry budget; raise Retry(budget=...) to wait for it"
                 )
             await driver.sleep(max(admission.wait, 1e-4))
+        _on_caller_sent.set(admission.on_sent)
         return admission
 
     def _leave(self) -> None:

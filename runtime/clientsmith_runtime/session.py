@@ -28,6 +28,7 @@ class Shared:
     drift_reported: dict[tuple[str, str], Problem] = field(default_factory=dict)
     # Has no rates, but still makes every caller wait when the server says so.
     limiter: RateLimit = field(default_factory=RateLimit)
+    closed: bool = False
 
 
 class Session:
@@ -40,7 +41,7 @@ class Session:
         )
         connection = settings.connection
         self.pool = shared.pools.get(connection) or shared.pools.setdefault(
-            connection, Pool(connection, driver)
+            connection, Pool(connection, driver, shared.closed)
         )
         _check_mode(settings, self.pool.is_async)
 
@@ -60,6 +61,7 @@ class Session:
         return Session(self.driver, Settings(options, Api()), self.shared)
 
     async def close(self) -> None:
+        self.shared.closed = True
         for pool in list(self.shared.pools.values()):
             await pool.close()
 

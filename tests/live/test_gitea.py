@@ -71,3 +71,21 @@ def test_the_client_passes_mypy_and_black_with_its_own_runtime(gitea, tmp_path):
         command = [sys.executable, "-m", *line.split()]
         done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
         assert done.returncode == 0, done.stdout + done.stderr
+
+
+def test_paging_with_a_page_size_above_the_servers_cap(
+    gitea, gitea_client_package, mode
+):
+    package = gitea_client_package
+    client = mode.client(
+        package, auth=package.auth.Bearer(gitea.token), on_drift=[].append
+    )
+    name = f"paged-{uuid.uuid4().hex}"
+    client.repository.create_current_user_repo(body={"name": name})
+    for number in range(1, 121):
+        client.issue.create_issue(gitea.user, name, body={"title": f"Issue {number}"})
+
+    pages = list(client.issue.list_issues.paginate(gitea.user, name, limit=100).pages())
+    assert [len(page.items) for page in pages] == [50, 50, 20, 0]
+    numbers = [issue.number for page in pages for issue in page.items]
+    assert sorted(numbers) == list(range(1, 121))

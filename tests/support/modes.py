@@ -57,8 +57,11 @@ class _Proxy:
         return _Proxy(aiter(self._target), self._mode)
 
     def __next__(self):
+        async def step():  # inside the loop, which then sees to closing a generator
+            return await anext(self._target)
+
         try:
-            return self._mode.blocking(anext(self._target))
+            return self._mode.blocking(step())
         except StopAsyncIteration:
             raise StopIteration from None
 

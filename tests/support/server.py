@@ -1,6 +1,7 @@
 """A real HTTP server on 127.0.0.1 that records requests and answers as told."""
 
 import json
+import sys
 import threading
 from dataclasses import dataclass, field
 from email.message import Message
@@ -110,6 +111,10 @@ class Server(ThreadingHTTPServer):
             self.requests.append(seen)
             answer = self._answers.pop(0) if self._answers[1:] else self._answers[0]
         return answer(seen) if callable(answer) else answer
+
+    def handle_error(self, request, address):
+        if not isinstance(sys.exception(), ConnectionError):  # clients do hang up
+            super().handle_error(request, address)
 
     def __enter__(self):
         threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()

@@ -1,9 +1,12 @@
 """The whole API."""
 
+from dataclasses import replace
+
 from clientsmith import ir, names
 from clientsmith.analyze.access import schemes, servers
 from clientsmith.analyze.naming import operation_names
 from clientsmith.analyze.operations import OperationReader
+from clientsmith.analyze.pagination import pagination_of
 from clientsmith.diagnostics import Diagnostics
 from clientsmith.manifest import Manifest
 from clientsmith.models.flatten import Flattener
@@ -33,6 +36,16 @@ def analyze(document: Document, pins: Manifest, diagnostics: Diagnostics) -> ir.
         for content in (operation.body.contents if operation.body else ())
         if family(content.media_type) == "multipart"
     ]
+    definitions = finish(flattener.drafts, used, uploads, pins)
+    operations = [
+        replace(
+            each,
+            pagination=pagination_of(
+                each, entry[3], document, definitions, diagnostics
+            ),
+        )
+        for each, entry in zip(operations, entries, strict=True)
+    ]
     info = document.data["info"]
     return ir.Api(
         title=info["title"],
@@ -42,7 +55,7 @@ def analyze(document: Document, pins: Manifest, diagnostics: Diagnostics) -> ir.
         schemes=schemes(document.data),
         security=document.data.get("security") or None,
         groups=_groups(operations, document),
-        definitions=finish(flattener.drafts, used, uploads, pins),
+        definitions=definitions,
     )
 
 

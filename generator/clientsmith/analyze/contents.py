@@ -51,7 +51,12 @@ class ContentReader:
         found: list[ir.Content] = []
         seen: list[tuple[Any, ir.Type]] = []
         declared = holder.get("content") or {}
-        for media_type in sorted(declared, key=_rank):
+        # Within a family, one that has a schema says more than one that has none.
+        ranks = {
+            name: (_rank(name)[0], "schema" not in media, _rank(name))
+            for name, media in declared.items()
+        }
+        for media_type in sorted(declared, key=ranks.__getitem__):
             media, at = declared[media_type], child(pointer, "content", media_type)
             kind = family(media_type)
             is_sequence = kind in _ONE_OF_SEQUENCE
@@ -71,7 +76,8 @@ class ContentReader:
             if type_ is None:
                 type_ = self._flattener.type_of(node, own)
                 seen.append((node.schema, type_))
-            if kind != "multipart":
+            is_file = type_ is Scalar.UPLOAD and kind not in ("json", "xml", "form")
+            if kind != "multipart" and not is_file:
                 type_ = as_text(type_)
             is_sequence &= type_ not in (Scalar.BYTES, Scalar.UPLOAD)
             found.append(ir.Content(_sendable(media_type), type_, is_sequence))

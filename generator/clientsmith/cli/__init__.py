@@ -1,12 +1,15 @@
 """The command line. Exit 0 is success, 1 a finding, 2 bad input."""
 
+import importlib
 from typing import Any
 
 import click
 
-from clientsmith.cli.generate import generate
 from clientsmith.cli.terminal import printable
 from clientsmith.diagnostics import InputError
+
+# Each is the function of that name in the module of that name.
+COMMANDS = ("generate", "init", "inspect", "diff", "call", "extract")
 
 
 class _BadInput(click.ClickException):
@@ -14,6 +17,18 @@ class _BadInput(click.ClickException):
 
 
 class _Commands(click.Group):
+    """Imports only the command that runs: some of them are slow to import."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        module = importlib.import_module(f"{__name__}.{cmd_name}")
+        command: click.Command = getattr(module, cmd_name)
+        return command
+
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)
@@ -23,7 +38,7 @@ class _Commands(click.Group):
             raise _BadInput(printable(str(error))) from None
 
 
-@click.group(cls=_Commands, commands=[generate])
+@click.group(cls=_Commands)
 @click.version_option(package_name="clientsmith")
 def main() -> None:
     """Typed Python clients from OpenAPI documents."""

@@ -9,6 +9,7 @@ from clientsmith.render import python
 from clientsmith.render.python import Code, call, literal, mapping, statement
 from clientsmith.render.scope import Scope
 from clientsmith_runtime.operation import JSON
+from clientsmith_runtime.paging.styles import BuiltIn, style_data
 from clientsmith_runtime.wire.media import family
 
 _LOCATIONS = {"querystring": "QueryString"}
@@ -69,6 +70,7 @@ def arguments(
 
 def slots(operation: ir.Operation, definitions: ir.Definitions) -> list[Slot]:
     kinds = [kind for _, kind, _ in arguments(operation, definitions)]
+    kinds += [operation.pagination.item] if operation.pagination else []
     return [
         Slot(k) for k in (*kinds, *operation.types(), operation.result, operation.error)
     ]
@@ -110,8 +112,19 @@ class EndpointCode:
             servers=scope.literal(operation.servers) if operation.servers else None,
             idempotency_header=_given(operation.idempotency_header),
             deprecated=_given(operation.deprecated or None),
+            pagination=(
+                self._style(operation.pagination.style)
+                if operation.pagination
+                else None
+            ),
         )
         return statement(code)
+
+    def _style(self, style: BuiltIn) -> Code:
+        given = {k: literal(v) for k, v in style_data(style).items() if k != "style"}
+        if otherwise := getattr(style, "otherwise", None):
+            given["otherwise"] = self._style(otherwise)
+        return call(f"{self._scope.name('paging')}.{type(style).__name__}", **given)
 
     def _parameter(self, parameter: ir.Parameter) -> Code:
         return call(
@@ -164,10 +177,14 @@ class EndpointCode:
         if len(items) > in_path:
             items.insert(in_path, "*")
         kinds = [operation.result, operation.error]
-        if operation.reply_headers or operation.record:
-            kinds.append(operation.reply_headers or Scalar.NULL)
-        kinds += [operation.record] if operation.record else []
-        returned = f"{scope.name('Call')}[{', '.join(map(scope.annotation, kinds))}]"
+        if operation.pagination:
+            kinds += filter(None, [operation.pagination.item, operation.reply_headers])
+        elif operation.record:
+            kinds += [operation.reply_headers or Scalar.NULL, operation.record]
+        elif operation.reply_headers:
+            kinds.append(operation.reply_headers)
+        call_class = scope.name("PagedCall" if operation.pagination else "Call")
+        returned = f"{call_class}[{', '.join(map(scope.annotation, kinds))}]"
         return statement(
             python.brackets(f"def {operation.name}(", items, f") -> {returned}:")
         )
@@ -195,7 +212,8 @@ class EndpointCode:
 
     def body(self) -> str:
         passed = [f"{name}={name}" for name, _, _ in self._arguments]
-        return statement(python.brackets("return OPERATION.call(", passed, ")"), 1)
+        method = "paged_call" if self._operation.pagination else "call"
+        return statement(python.brackets(f"return OPERATION.{method}(", passed, ")"), 1)
 
 
 def _given(value: object) -> Code | None:

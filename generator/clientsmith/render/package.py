@@ -1,8 +1,10 @@
 """The files of a generated package."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from importlib import resources
 from importlib.resources.abc import Traversable
+from pathlib import Path
 from typing import Any
 
 import jinja2
@@ -23,6 +25,10 @@ class Target:
     """The import name."""
     runtime: str | None = None
     """A shared runtime's module; without one, the package gets a copy."""
+    templates: Path | None = None
+    """A folder of templates that replace those of the same name."""
+    defaults: Mapping[str, Any] = field(default_factory=dict)
+    """The client's default `retry`, `rate_limit` and `routes`, as the runtime's objects."""
 
 
 def render(api: ir.Api, target: Target) -> dict[str, str]:

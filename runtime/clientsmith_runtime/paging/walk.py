@@ -165,9 +165,11 @@ class Walk:
             following = self._following(request, fetched)
             self._pages.add(content)
             head = row_digest(rows[0]) if rows else ""
-            self.position = Position(following, 0, seen, pages, content, head)
+            # On a resume, the page may be shorter than the rows delivered from it before.
+            skip = max(0, before.skip - len(rows) * (not is_again))
+            self.position = Position(following, skip, seen, pages, content, head)
             if self._dead_end:  # so that a checkpoint meets the same fault, not the end
-                self.position = replace(before, skip=len(rows))
+                self.position = replace(before, skip=max(before.skip, len(rows)))
             elif not following and seen is not None and seen < (total or 0):
                 message = f"{self._plan.call.name}: the pages ended after {seen} of {total} items"
                 warnings.warn(message, PaginationWarning, stacklevel=2)

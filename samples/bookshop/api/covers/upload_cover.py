@@ -1,4 +1,4 @@
-from ..._runtime import Body, Call, Operation, Path, RawBody, endpoint
+from ..._runtime import Body, Call, Operation, Path, Upload, endpoint
 from ...models import Cover, Problem
 
 OPERATION = Operation(
@@ -11,7 +11,7 @@ OPERATION = Operation(
 
 
 @endpoint
-def upload_cover(product_id: int, *, body: str | RawBody) -> Call[Cover, Problem]:
+def upload_cover(product_id: int, *, body: Upload) -> Call[Cover, Problem]:
     """Set a product's cover picture.
 
     Args:

@@ -2,8 +2,8 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from ..._runtime import Call, Operation, Query, endpoint
-from ...models import Problem, ProductPage
+from ..._runtime import Operation, PagedCall, Query, endpoint, paging
+from ...models import Problem, Product, ProductPage
 
 OPERATION = Operation(
     "GET",
@@ -14,6 +14,7 @@ OPERATION = Operation(
         "limit": Query("limit"),
     },
     responses={200: ProductPage, "4XX": {"application/problem+json": Problem}},
+    pagination=paging.Cursor(param="cursor", cursor="nextCursor", items="items"),
 )
 
 
@@ -23,7 +24,7 @@ def list_products(
     kind: Literal["book", "audiobook"] | None = None,
     cursor: str | None = None,
     limit: Annotated[int | None, Field(ge=1, le=100)] = None,
-) -> Call[ProductPage, Problem]:
+) -> PagedCall[ProductPage, Problem, Product]:
     """List the products, oldest first.
 
     Args:
@@ -31,4 +32,4 @@ def list_products(
         cursor: The `nextCursor` of the page before.
         limit: The most products on one page. Default: 2.
     """
-    return OPERATION.call(kind=kind, cursor=cursor, limit=limit)
+    return OPERATION.paged_call(kind=kind, cursor=cursor, limit=limit)

@@ -1,0 +1,72 @@
+"""Whether an operation only reads, as far as its method and names show."""
+
+import re
+
+from clientsmith import ir, names
+
+_READS = frozenset("""
+    list search query find get describe fetch lookup look filter retrieve read browse
+    scan select view show discover enumerate return preview history
+    """.split())  # noqa: SIM905
+_WRITES = frozenset("""
+    create add insert update modify edit patch put set delete remove clear purge destroy
+    cancel start stop run execute submit send publish import upload sync apply assign
+    receive pull poll consume dequeue pop claim acknowledge mark move merge reset resume
+    suspend restart enable disable register save upsert replace archive approve trigger
+    invoke generate allocate attach detach change revoke subscribe unsubscribe
+    """.split())  # noqa: SIM905
+
+
+def changes_data(operation: ir.Operation, *, is_declared_paged: bool = False) -> bool:
+    """A POST is taken to write unless its name, or whoever declared it paged, says not."""
+    if operation.method not in ("GET", "POST", "QUERY"):
+        return True
+    words = [word.lower() for word in names.words(operation.name)]
+    words = words[1:] if words[0] == operation.method.lower() and words[1:] else words
+    path = operation.path
+    action = [
+        w.lower() for w in names.words(re.split(r"[/:.=#]", path.rstrip("/"))[-1])
+    ]
+    if operation.method != "POST":
+        # Many nouns are verbs too, so a GET needs both its name and its path to say so.
+        is_named = (
+            words[0] in _WRITES and action[0] == words[0] and not _READS & {*words}
+        )
+        return is_named and (
+            not operation.summary or _leading(operation.summary) in _WRITES
+        )
+    if (
+        any(reply.status == "201" for reply in operation.replies)
+        and not is_declared_paged
+    ):
+        return True
+    if re.search(r"_(or|and)_(" + "|".join(_WRITES) + r")(_|$)", operation.name):
+        return True
+    said = _leading(operation.summary or operation.description)
+    if words[0] in _WRITES and words[-1] not in _READS:
+        return said not in _READS
+    if words[-1] in _WRITES and words[0] not in _READS:
+        return said not in _READS
+    if words[0] in _READS:
+        return False
+    reads = (
+        bool(_READS & {*words[:2], words[-1], action[0]})
+        or said in _READS
+        or is_declared_paged
+    )
+    return said in _WRITES or not reads
+
+
+def _leading(sentence: str) -> str:
+    """Its first word, as in "Lists the pets" or "<p>Searches ..."."""
+    found = re.search(
+        r"[a-z]+", re.sub(r"<[^>]*>|\[[^\]]*\]", "", sentence[:200]).lower()
+    )
+    word = found[0] if found else ""
+    forms = (
+        word,
+        word.removesuffix("s"),
+        word.removesuffix("es"),
+        word.removesuffix("ies") + "y",
+    )
+    return next((form for form in forms if form in _READS | _WRITES), word)

@@ -1,0 +1,213 @@
+"""An operation's inputs and outputs, as flat lists of named places."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+from clientsmith import ir, names
+from clientsmith.ir import Scalar
+from clientsmith_runtime.plain import KeyPath, keys_of
+from clientsmith_runtime.wire.media import family
+
+_DEEPEST = 3
+
+
+@dataclass(frozen=True)
+class Slot:
+    location: str
+    """query, header or body."""
+    keys: tuple[str, ...]
+    options: tuple[ir.Type, ...]
+    """What its value can be, without null."""
+    description: str = ""
+    deprecated: bool = False
+    least: object = None
+
+    @cached_property
+    def word(self) -> str:
+        """Its own name, in one spelling: "X-Page[Size]" is "page_size"."""
+        return (
+            "_".join(names.words("".join(self.keys[-1:])))
+            .lower()
+            .removeprefix("x_")
+            .removeprefix("ms_")
+        )
+
+    @cached_property
+    def context(self) -> str:
+        """The names of the objects around it, likewise."""
+        return "_".join(
+            word for key in self.keys[:-1] for word in names.words(key)
+        ).lower()
+
+    @property
+    def parameter(self) -> str:
+        """As a style names a part of the request."""
+        name = ".".join(self.keys)
+        return (
+            name
+            if self.location == "query" and ":" not in name
+            else f"{self.location}:{name}"
+        )
+
+    @property
+    def path(self) -> KeyPath:
+        """As a style names a part of the reply."""
+        if self.location == "header":
+            return f"header:{self.keys[0]}"
+        text = ".".join(self.keys) or "$"
+        is_plain = (
+            len(self.keys) == 1 and text != "$" and not text.startswith("header:")
+        )
+        return (
+            text if is_plain or tuple(keys_of(text)) == self.keys else list(self.keys)
+        )
+
+    def can_be(self, *kinds: Scalar) -> bool:
+        return any(kind in (*kinds, Scalar.ANY) for kind in self.options)
+
+    @property
+    def is_number(self) -> bool:
+        return any(kind in (Scalar.INTEGER, Scalar.NUMBER) for kind in self.options)
+
+    @property
+    def item(self) -> ir.Type | None:
+        """The type of its items, if it is an array."""
+        found = [kind.item for kind in self.options if isinstance(kind, ir.Array)]
+        return ir.union(found) if found else None
+
+    def named(self, pattern: str) -> bool:
+        """`pattern` is matched with the underscores left out of the name."""
+        return bool(re.fullmatch(pattern, self.word.replace("_", "")))
+
+    def says(self, pattern: str) -> bool:
+        return bool(re.search(pattern, self.description, re.IGNORECASE))
+
+
+class Slots:
+    def __init__(self, operation: ir.Operation, definitions: ir.Definitions) -> None:
+        self.operation, self._definitions = operation, definitions
+
+    @cached_property
+    def inputs(self) -> list[Slot]:
+        found = []
+        body = self.operation.body
+        if body and family(body.contents[0].media_type) in (
+            "json",
+            "form",
+            "xml",
+            "any",
+        ):
+            fields = self.fields(body.contents[0].type)
+            found = [
+                s
+                for s in fields
+                if len(s.keys) == 1
+                or re.search("pag|option|cursor|param|query|request|search", s.context)
+            ]
+        in_body = {slot.keys for slot in found}
+        for each in self.operation.parameters:
+            if (
+                each.location in ("query", "header")
+                and (each.wire_name,) not in in_body
+            ):
+                found.append(
+                    self._slot(
+                        each.location,
+                        (each.wire_name,),
+                        each.type,
+                        each.description,
+                        each.default,
+                    )
+                )
+                for inner in self.fields(each.type) if each.location == "query" else ():
+                    if len(inner.keys) == 1 and not each.media_type:
+                        is_deep = each.style == "deepObject"
+                        name = (
+                            f"{each.wire_name}[{inner.keys[0]}]"
+                            if is_deep
+                            else inner.keys[0]
+                        )
+                        found.append(
+                            Slot("query", (name,), inner.options, inner.description)
+                        )
+        return found
+
+    @cached_property
+    def outputs(self) -> list[Slot]:
+        """The whole body first, then its fields from the top down, then the headers."""
+        replies = [r for r in self.operation.replies if r.is_success and r.contents]
+        if not replies or replies[0].contents[0].is_sequence:
+            return []
+        kind = replies[0].type
+        headers = self.fields(self.operation.reply_headers or Scalar.ANY)
+        return [
+            self._slot("body", (), kind),
+            *sorted(self.fields(kind), key=lambda slot: len(slot.keys)),
+            *(
+                Slot("header", slot.keys, slot.options, slot.description)
+                for slot in headers
+            ),
+        ]
+
+    def fields(self, kind: ir.Type, keys: tuple[str, ...] = ()) -> Iterator[Slot]:
+        by_name: dict[str, list[ir.Field]] = {}
+        for option in ir.options(kind, self._definitions):
+            for field in (
+                self._definitions[option.location].fields
+                if isinstance(option, ir.Ref)
+                else ()
+            ):
+                by_name.setdefault(field.wire_name, []).append(field)
+        for name, found in by_name.items():
+            own = ir.union(field.type for field in found)
+            yield self._slot("body", (*keys, name), own, found[0].description)
+            if len(keys) + 1 < _DEEPEST:
+                yield from self.fields(own, (*keys, name))
+
+    def _slot(
+        self,
+        location: str,
+        keys: tuple[str, ...],
+        kind: ir.Type,
+        description: str = "",
+        default: object = None,
+    ) -> Slot:
+        options = [
+            o for o in ir.options(kind, self._definitions) if o is not Scalar.NULL
+        ]
+        least = self._minimum(kind) if default is None else default
+        is_deprecated = (
+            description.lower().startswith("deprecated") or "Deprecated." in description
+        )
+        return Slot(location, keys, tuple(options), description, is_deprecated, least)
+
+    def _minimum(self, kind: ir.Type) -> object:
+        first = ir.members(kind)[0]
+        alias = (
+            self._definitions[first.location].alias
+            if isinstance(first, ir.Ref)
+            else None
+        )
+        if alias:
+            return self._minimum(alias)
+        # A minimum of 0 is often only "not negative", so it does not name the first page.
+        return (
+            dict(first.limits).get("minimum") or None
+            if isinstance(first, ir.Limited)
+            else None
+        )
+
+    def is_object(self, kind: ir.Type) -> bool:
+        options = ir.options(kind, self._definitions)
+        return any(isinstance(o, ir.Ref | ir.Map) or o is Scalar.ANY for o in options)
+
+    def item_at(self, path: KeyPath) -> ir.Type:
+        keys = tuple(map(str, keys_of(path)))
+        found = (
+            s.item
+            for s in self.outputs
+            if s.keys in (keys, (path,)) and s.location == "body"
+        )
+        return next(found, None) or Scalar.ANY

@@ -1,0 +1,106 @@
+"""clientsmith inspect"""
+
+import json
+from pathlib import Path
+from typing import Any
+
+import click
+
+from clientsmith import ir, pipeline
+from clientsmith.cli import options
+from clientsmith.cli.terminal import printable, progress, show_warnings
+from clientsmith.manifest import Manifest
+from clientsmith_runtime.paging.styles import style_data
+
+
+@click.command()
+@click.argument("spec")
+@click.option("--json", "as_json", is_flag=True, help="Print JSON, not tables.")
+@options.spec_header
+@options.allow_ref
+@options.verbose
+def inspect(as_json: bool, verbose: bool, **given: Any) -> None:
+    """Show SPEC's operations, auth schemes and pagination, with the evidence."""
+    job = pipeline.Job(out=Path(), **given)
+    with progress() as stage:
+        api, warnings = pipeline.read_api(job, Manifest(), stage)
+    show_warnings(warnings, verbose)
+    schemes = [_scheme(name, api) for name in api.schemes]
+    operations = [_operation(operation, api) for operation in api.operations]
+    if as_json:
+        facts = {
+            "title": api.title,
+            "version": api.version,
+            "schemes": schemes,
+            "operations": operations,
+        }
+        click.echo(json.dumps(facts, indent=2))
+        return
+    _table(
+        ["Scheme", "Kind", "Details"],
+        [[s["name"], s["kind"], s["details"]] for s in schemes],
+    )
+    rows = [
+        [
+            o["name"],
+            o["operation"],
+            " or ".join(map(" and ".join, o["security"])),
+            _style(o["pagination"]),
+            o["evidence"] or "",
+        ]
+        for o in operations
+    ]
+    _table(["Call", "Request", "Auth", "Pagination", "Evidence"], rows)
+
+
+def _scheme(name: str, api: ir.Api) -> dict[str, Any]:
+    scheme = api.schemes[name]
+    places = [
+        f"{place} {key}"
+        for place in ("header", "query", "cookie")
+        if (key := getattr(scheme, place))
+    ]
+    return {
+        "name": name,
+        "kind": scheme.kind,
+        "details": ", ".join([*places, *scheme.flows]),
+    }
+
+
+def _operation(operation: ir.Operation, api: ir.Api) -> dict[str, Any]:
+    security = api.security if operation.security is None else operation.security
+    found = operation.pagination
+    return {
+        "name": operation.full_name,
+        "operation": operation.key,
+        "security": [list(needs) for needs in security or () if needs],
+        "pagination": style_data(found.style) if found else None,
+        "evidence": found.evidence if found else None,
+    }
+
+
+def _style(data: dict[str, Any] | None) -> str:
+    return (
+        f"{data['style']}, items at {data['items']}"
+        if data and "items" in data
+        else data["style"] if data else ""
+    )
+
+
+def _table(headings: list[str], rows: list[list[str]]) -> None:
+    from rich import box
+    from rich.console import Console
+    from rich.table import Column, Table
+
+    if rows:
+        table = Table(
+            *(Column(text, overflow="fold") for text in headings), box=box.SIMPLE_HEAD
+        )
+        for row in rows:
+            table.add_row(*map(printable, row))
+        console = Console(markup=False, highlight=False, emoji=False)
+        # In a pipe, each row stays on one line.
+        console.width = console.width if console.is_terminal else 10_000
+        with console.capture() as captured:
+            console.print(table)
+        click.echo("\n".join(line.rstrip() for line in captured.get().splitlines()))

@@ -1,0 +1,342 @@
+import json
+
+import pytest
+
+from tests.support.clients import cli, write_spec
+from tests.support.paged import paged
+from tests.support.server import reply
+
+S, N, B = {"type": "string"}, {"type": "integer"}, {"type": "boolean"}
+
+
+def obj(required=(), **properties):
+    return {"type": "object", "properties": properties, "required": list(required)}
+
+
+ROWS = {"type": "array", "items": obj(["id"], id=N)}
+
+
+def spec(query, result, method="get", name="listRows", body=None, headers=(), **more):
+    response = {"description": "", "content": {"application/json": {"schema": result}}}
+    operation = {
+        "operationId": name,
+        "parameters": [
+            {"name": key, "in": "query", "schema": schema}
+            for key, schema in query.items()
+        ],
+        "responses": {
+            "200": response | {"headers": {key: {"schema": S} for key in headers}}
+        },
+        **{key.replace("_", "-"): value for key, value in more.items()},
+    }
+    if body:
+        operation["requestBody"] = {"content": {"application/json": {"schema": body}}}
+    return {"paths": {"/rows": {method: operation}}}
+
+
+@pytest.fixture
+def inspect(tmp_path):
+    def inspect(document):
+        result = cli("inspect", write_spec(tmp_path, document), "--json")
+        assert result.exit_code == 0, result.output
+        return json.loads(result.stdout)["operations"][0]["pagination"], result.stderr
+
+    return inspect
+
+
+INFERRED = {
+    "offset": (
+        spec({"offset": N, "limit": N}, obj(data=ROWS, total=N)),
+        {
+            "style": "offset",
+            "param": "offset",
+            "items": "data",
+            "total": "total",
+            "size_param": "limit",
+        },
+    ),
+    "offset from one": (
+        spec({"startIndex": N | {"description": "1-based index"}}, ROWS),
+        {"style": "offset", "param": "startIndex", "first": 1},
+    ),
+    "page from zero": (
+        spec({"page": N | {"default": 0}}, obj(content=ROWS, totalPages=N, last=B)),
+        {
+            "style": "page",
+            "param": "page",
+            "items": "content",
+            "first": 0,
+            "total_pages": "totalPages",
+            "is_last": "last",
+        },
+    ),
+    "a minimum of zero names no first page": (
+        spec({"page": N | {"minimum": 0}}, ROWS),
+        {"style": "page", "param": "page"},
+    ),
+    "an offset that counts pages": (
+        spec({"offset": N | {"description": "The page number, starting at 1"}}, ROWS),
+        {"style": "page", "param": "offset", "first": 1},
+    ),
+    "cursor, not the sync token": (
+        spec(
+            {"pageToken": S, "syncToken": S},
+            obj(items=ROWS, nextPageToken=S, nextSyncToken=S),
+        ),
+        {
+            "style": "cursor",
+            "param": "pageToken",
+            "cursor": "nextPageToken",
+            "items": "items",
+        },
+    ),
+    "the next cursor, not its echo": (
+        spec(
+            {"cursor": S},
+            obj(
+                rows=ROWS, errors=ROWS, cursor=S, meta=obj(next_cursor=N, prev_cursor=S)
+            ),
+        ),
+        {
+            "style": "cursor",
+            "param": "cursor",
+            "cursor": "meta.next_cursor",
+            "items": "rows",
+            "previous": "meta.prev_cursor",
+        },
+    ),
+    "cursor in a header": (
+        spec({"page": N}, ROWS, headers=["X-Next-Page"]),
+        {"style": "cursor", "param": "page", "cursor": "header:X-Next-Page"},
+    ),
+    "a search by POST": (
+        spec(
+            {},
+            obj(hits=ROWS, cursor=S),
+            "post",
+            "searchRows",
+            obj(paging=obj(cursor=S)),
+        ),
+        {
+            "style": "cursor",
+            "param": "body:paging.cursor",
+            "cursor": "cursor",
+            "items": "hits",
+        },
+    ),
+    "last id": (
+        spec({"starting_after": S, "ending_before": S}, obj(data=ROWS, has_more=B)),
+        {
+            "style": "last_id",
+            "param": "starting_after",
+            "items": "data",
+            "has_more": "has_more",
+            "previous_param": "ending_before",
+        },
+    ),
+    "a URL before arithmetic": (
+        spec({"$skip": N}, obj(value=ROWS, **{"@odata.nextLink": S})),
+        {"style": "next_url", "url": "@odata.nextLink", "items": "value"},
+    ),
+    "arithmetic as the fallback": (
+        spec({"offset": N}, obj(values=ROWS, total=N, _links=obj(next=obj(href=S)))),
+        {
+            "style": "next_url",
+            "url": "_links.next.href",
+            "items": "values",
+            "total": "total",
+            "otherwise": {"style": "offset", "param": "offset"},
+        },
+    ),
+    "link header": (spec({"page": N}, ROWS, headers=["Link"]), {"style": "link"}),
+    "our extension comes first": (
+        spec(
+            {"page": N},
+            obj(a=ROWS),
+            x_clientsmith_pagination={"style": "link", "items": "a"},
+            x_ms_pageable={"nextLinkName": "n"},
+        ),
+        {"style": "link", "items": "a"},
+    ),
+    "x-ms-pageable": (
+        spec(
+            {"page": N},
+            obj(a=ROWS),
+            x_ms_pageable={"nextLinkName": "onward", "itemName": "a"},
+        ),
+        {"style": "next_url", "url": "onward", "items": "a"},
+    ),
+    "x-speakeasy-pagination": (
+        spec(
+            {"s": S},
+            obj(a=ROWS),
+            x_speakeasy_pagination={
+                "type": "cursor",
+                "inputs": [{"name": "s", "in": "parameters", "type": "cursor"}],
+                "outputs": {"nextCursor": "$.a[-1].id"},
+            },
+        ),
+        {"style": "last_id", "param": "s", "items": "a"},
+    ),
+    "x-speakeasy-pagination by page": (
+        spec(
+            {"p": N},
+            obj(a=ROWS),
+            x_speakeasy_pagination={
+                "type": "offsetLimit",
+                "inputs": [{"name": "p", "in": "parameters", "type": "page"}],
+                "outputs": {"numPages": "$.n"},
+            },
+        ),
+        {"style": "page", "param": "p", "items": "a", "total_pages": "n"},
+    ),
+    "x-fern-pagination": (
+        spec(
+            {"s": S},
+            obj(a=ROWS),
+            x_fern_pagination={
+                "cursor": "$request.s",
+                "next_cursor": "$response.m.n",
+                "results": "$response.a",
+            },
+        ),
+        {"style": "cursor", "param": "s", "cursor": "m.n", "items": "a"},
+    ),
+}
+
+
+@pytest.mark.parametrize("name", INFERRED)
+def test_inferred(inspect, name):
+    document, wanted = INFERRED[name]
+    assert inspect(document) == (wanted, "")
+
+
+NOT_PAGED = {
+    "a limit alone": spec({"limit": N}, ROWS),
+    "a time zone's offset": spec(
+        {"offset": N | {"description": "UTC offset in minutes"}}, ROWS
+    ),
+    "a start time": spec(
+        {"start": N | {"description": "Unix timestamp"}, "limit": N}, ROWS
+    ),
+    "a POST that creates": spec({"page": N}, ROWS, "post", "createRows"),
+    "a POST that consumes": spec(
+        {"cursor": S}, obj(rows=ROWS, next_cursor=S), "post", "receiveMessages"
+    ),
+    "a POST that says nothing": spec({"page": N}, ROWS, "post", "rows"),
+    "a DELETE, whatever its extension says": spec(
+        {}, obj(value=ROWS), "delete", x_ms_pageable={"nextLinkName": "n"}
+    ),
+    "one list, says x-ms-pageable": spec(
+        {}, obj(value=ROWS), x_ms_pageable={"nextLinkName": None}
+    ),
+    "switched off": spec({"page": N}, ROWS, x_clientsmith_pagination=False),
+}
+
+
+@pytest.mark.parametrize("name", NOT_PAGED)
+def test_not_paged(inspect, name):
+    assert inspect(NOT_PAGED[name]) == (None, "")
+
+
+@pytest.mark.parametrize(
+    "document",
+    [
+        spec({"page": N}, obj(cats=ROWS, dogs=ROWS)),
+        spec({"cursor": S, "limit": N}, ROWS),
+        spec(
+            {"keyMarker": S, "idMarker": S, "limit": N},
+            obj(rows=ROWS, nextKeyMarker=S, nextIdMarker=S),
+        ),
+    ],
+)
+def test_an_unclear_operation_gets_the_line_that_settles_it(inspect, document):
+    style, warning = inspect(document)
+    assert style is None
+    assert "pagination-unclear" in warning
+    line = next(
+        line for line in warning.splitlines() if line.startswith("    x-client")
+    )
+    given = json.loads(line.partition(": ")[2].replace("null", '"next"'))
+    operation = document["paths"]["/rows"]["get"] | {"x-clientsmith-pagination": given}
+    style, warning = inspect({"paths": {"/rows": {"get": operation}}})
+    assert (style["style"], style["param"], warning) == (
+        given["style"],
+        given["param"],
+        "",
+    )
+
+
+def test_a_wrong_extension_is_named(inspect):
+    style, warning = inspect(
+        spec({}, ROWS, x_clientsmith_pagination={"style": "offset", "parm": "o"})
+    )
+    assert style is None
+    assert "did you mean 'param'" in warning
+
+
+def test_inspect_shows_tables(tmp_path):
+    document = INFERRED["offset"][0] | {
+        "components": {
+            "securitySchemes": {
+                "key": {"type": "apiKey", "in": "header", "name": "X-Key"}
+            }
+        }
+    }
+    lines = cli("inspect", write_spec(tmp_path, document)).stdout.splitlines()
+    assert any("apiKey" in line and "header X-Key" in line for line in lines)
+    assert any("GET /rows" in line and "offset is an offset" in line for line in lines)
+
+
+@pytest.fixture(scope="module")
+def package(generate):
+    result = obj(data=ROWS, meta=obj(next=N))  # the cursor's type is wrong on purpose
+    return generate(spec({"cursor": S, "colour": S}, result, name="listAll"))
+
+
+def test_a_generated_pager_gives_models(package, server, mode):
+    server.answer(paged(5, lambda: 2))
+    client = mode.client(package, base_url=server.url, validation="strict")
+    assert [row.id for row in client.rows.list_all.paginate(colour="red")] == [
+        1,
+        2,
+        3,
+        4,
+        5,
+    ]
+    assert {request.query["colour"] for request in server.requests} == {"red"}
+
+
+def test_absent_items_are_an_empty_page_where_the_rest_fits(package, server, mode):
+    client = mode.client(package, base_url=server.url)
+    for data in ({}, {"meta": {}}, {"data": None}):
+        server.answer(reply(data))
+        assert list(client.rows.list_all.paginate()) == []
+    server.answer(reply({"meta": "log in first"}))
+    with pytest.raises(package.PaginationError):
+        list(client.rows.list_all.paginate())
+
+
+def test_a_bad_record(package, server, mode):
+    server.answer(reply({"data": [{"id": 1}, {"id": "two"}, {"id": 3}]}))
+    client, bad = mode.client(package, base_url=server.url, validation="strict"), []
+    with pytest.raises(package.DriftError, match=r"\$\.data\[1\]\.id"):
+        list(client.rows.list_all.paginate())
+    pager = client.rows.list_all.paginate().on_invalid(
+        lambda row, error: bad.append((row, error.path))
+    )
+    assert [row.id for row in pager] == [1, 3]
+    assert bad == [({"id": "two"}, "$.data[1].id")]
+    with pytest.warns(package.DriftWarning):
+        rows = list(client.with_options(validation="lenient").rows.list_all.paginate())
+    assert [row.id for row in rows] == [1, "two", 3]
+
+
+def test_a_generated_style_can_be_overridden(package, server, mode):
+    server.answer(paged(3, lambda: 2))
+    pager = mode.client(package, base_url=server.url).rows.list_all.paginate()
+    assert [
+        row.id
+        for row in pager.using(package.paging.Offset(param="offset", items="data"))
+    ] == [1, 2, 3]
+    assert server.last.query == {"offset": "3"}
