@@ -243,6 +243,7 @@ def test_not_paged(inspect, name):
     "document",
     [
         spec({"page": N}, obj(cats=ROWS, dogs=ROWS)),
+        spec({"page": N}, obj(name=S)),
         spec({"cursor": S, "limit": N}, ROWS),
         spec(
             {"keyMarker": S, "idMarker": S, "limit": N},

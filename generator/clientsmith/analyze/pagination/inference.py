@@ -77,7 +77,9 @@ class Inference:
             if self._rivals:
                 problem = f"the items could be {' or '.join(str(s.path) for s in self._rivals[:4])}"
             return Finding(
-                None, f"{found.evidence}, but {problem}", style_data(found.style)
+                None,
+                f"{found.evidence}, but {problem}",
+                style_data(found.style) | {"items": self._items_path},
             )
         return found
 
@@ -163,7 +165,7 @@ class Inference:
             found["total"] = self._output(
                 lambda s: s.is_number and s.named(f"total{own}(count)?")
             )
-        return {"items": self._items_path} | {
+        return {"items": self._items_path or "$"} | {
             k: slot.path for k, slot in found.items() if slot
         }
 
