@@ -6,8 +6,24 @@ from pathlib import Path
 
 import black
 
+from clientsmith import spec
+from clientsmith.analyze import analyze
+from clientsmith.diagnostics import Diagnostics
+from clientsmith.manifest import Manifest
 from clientsmith.spec import child
 from tests.models.support import STRING, array, content, obj
+from tests.support.clients import write_spec
+
+
+def api_of(folder, text):
+    document = spec.load(str(write_spec(folder, text)), Diagnostics())
+    return analyze(document, Manifest(), Diagnostics())
+
+
+def write_files(folder, files):
+    for name, text in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_bytes(text.encode())
 
 
 def folder_of(package):

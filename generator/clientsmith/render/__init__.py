@@ -1,5 +1,7 @@
 """From the IR to the text of a package."""
 
-from clientsmith.render.package import Target, render
+from clientsmith.render.package import render
+from clientsmith.render.pyproject import pyproject_text
+from clientsmith.render.target import Target
 
-__all__ = ["Target", "render"]
+__all__ = ["Target", "pyproject_text", "render"]

@@ -9,6 +9,7 @@ from clientsmith_runtime import Api, Scheme
 from clientsmith_runtime.auth.environment import variables
 from clientsmith_runtime.request import origin_of
 
+REQUIREMENTS = ("httpx>=0.28.1,<1", "pydantic>=2.12,<3")
 _SAMPLES = {
     Scalar.INTEGER: "1",
     Scalar.NUMBER: "1",
@@ -29,16 +30,16 @@ _FLOWS = {
 
 def markdown(text: str) -> str:
     """One line of text that Markdown shows as it is."""
-    return re.sub(r"([\\`*\[\]<>|&]|(?<!\w)_|_(?!\w))", r"\\\1", _one_line(text))
+    return re.sub(r"([\\`*\[\]<>|&]|(?<!\w)_|_(?!\w))", r"\\\1", one_line(text))
 
 
 def code_span(text: str) -> str:
-    text = _one_line(text).replace("|", "\\|")
+    text = one_line(text).replace("|", "\\|")
     fence = "`" * (1 + max(map(len, re.findall("`+", text)), default=0))
     return f"{fence} {text} {fence}" if "`" in text else f"`{text}`"
 
 
-def _one_line(text: str) -> str:
+def one_line(text: str) -> str:
     return "".join(filter(str.isprintable, " ".join(text.split())))
 
 

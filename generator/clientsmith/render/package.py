@@ -1,10 +1,8 @@
 """The files of a generated package."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable
 from importlib import resources
 from importlib.resources.abc import Traversable
-from pathlib import Path
 from typing import Any
 
 import jinja2
@@ -15,20 +13,10 @@ from clientsmith.models.declarations import Declarations
 from clientsmith.models.modules import lay_out, written
 from clientsmith.render import endpoints, guide, models, python
 from clientsmith.render.imports import exports, import_lines, module_order
+from clientsmith.render.overrides import Overrides, environment, public_view
 from clientsmith.render.scope import Scope
-from clientsmith_runtime import public
-
-
-@dataclass(frozen=True)
-class Target:
-    package: str
-    """The import name."""
-    runtime: str | None = None
-    """A shared runtime's module; without one, the package gets a copy."""
-    templates: Path | None = None
-    """A folder of templates that replace those of the same name."""
-    defaults: Mapping[str, Any] = field(default_factory=dict)
-    """The client's default `retry`, `rate_limit` and `routes`, as the runtime's objects."""
+from clientsmith.render.target import Target
+from clientsmith_runtime import RateLimit, public
 
 
 def render(api: ir.Api, target: Target) -> dict[str, str]:
@@ -52,21 +40,16 @@ class _Renderer:
     def __init__(self, api: ir.Api, target: Target) -> None:
         self._api, self._target = api, target
         self._declarations = Declarations()
-        self._templates = jinja2.Environment(
-            loader=jinja2.PackageLoader("clientsmith_templates", "."),
-            undefined=jinja2.StrictUndefined,
-            trim_blocks=True,
-            lstrip_blocks=True,
-            keep_trailing_newline=True,
-            auto_reload=False,
+        self._templates = environment(
+            jinja2.PackageLoader("clientsmith_templates", ".")
         )
+        names = self._templates.list_templates(["jinja"])
+        self._overrides = target.templates and Overrides(target.templates, names)
+        self._shown = {"package": target.package, "api": public_view(api)}
         self._templates.filters.update(
-            docstring=python.docstring,
             statement=python.statement,
-            quote=python.quote,
             exports=exports,
             reexported="{0} as {0}".format,
-            markdown=guide.markdown,
             code_span=guide.code_span,
         )
         self._templates.globals.update(
@@ -97,7 +80,7 @@ class _Renderer:
             "py.typed": "",
         }
         for group in api.groups:
-            files[f"api/{group.name}/__init__.py"] = self._text("group.py", group=group)
+            files[f"api/{group.name}/__init__.py"] = self._group(group)
             for operation in group.operations:
                 files[f"api/{group.name}/{operation.name}.py"] = self._endpoint(
                     operation
@@ -112,8 +95,24 @@ class _Renderer:
             files |= runtime_files(prefix="_runtime/")
         return files
 
-    def _text(self, template: str, /, **context: Any) -> str:
-        return self._templates.get_template(f"{template}.jinja").render(context)
+    def _text(
+        self,
+        template: str,
+        shown: Callable[[], dict[str, Any]] = dict,
+        /,
+        **context: Any,
+    ) -> str:
+        """`context` is for our template, and `shown` for one that replaces it."""
+        name = f"{template}.jinja"
+        text = self._templates.get_template(name).render(context)
+        if self._overrides and name in self._overrides:
+            return self._overrides.text(name, text, self._shown | shown())
+        return text
+
+    def _group(self, group: ir.Group) -> str:
+        return self._text(
+            "group.py", lambda: {"group": public_view(group)}, group=group
+        )
 
     def _client(self) -> str:
         api = self._api
@@ -129,7 +128,13 @@ class _Renderer:
             operation_variables=tuple(sorted(variables)),
         )
         groups = sorted(api.groups, key=lambda group: module_order(group.name))
-        return self._text("client.py", scope=scope, facts=facts, groups=groups)
+        defaults = [
+            (option, _default(value, scope))
+            for option, value in sorted(self._target.defaults.items())
+        ]
+        return self._text(
+            "client.py", scope=scope, facts=facts, groups=groups, defaults=defaults
+        )
 
     def _endpoint(self, operation: ir.Operation) -> str:
         definitions = self._api.definitions
@@ -137,7 +142,18 @@ class _Renderer:
         names = {operation.name, *(definitions[location].name for location in used)}
         scope = Scope(self._api, self._declarations, 2, names)
         code = endpoints.EndpointCode(operation, scope)
-        return self._text("endpoint.py", operation=operation, scope=scope, code=code)
+
+        def shown() -> dict[str, Any]:
+            pieces = {
+                "operation": code.operation(),
+                "decorator": f"@{scope.name('endpoint')}",
+                "signature": code.signature(),
+                "docstring": code.docstring(),
+                "body": code.body(),
+            }
+            return {"operation": public_view(operation), "code": pieces}
+
+        return self._text("endpoint.py", shown, scope=scope, code=code)
 
     def _models(self, module: ir.ModelModule) -> str:
         names = {
@@ -145,7 +161,14 @@ class _Renderer:
         }
         scope = Scope(self._api, self._declarations, 1, names, among_models=True)
         code = models.ModelCode(module, scope)
-        return self._text("models.py", module=module, scope=scope, code=code)
+        shown = {"name": module.name, "models": [d.name for d in module.definitions]}
+        return self._text(
+            "models.py",
+            lambda: {"module": shown},
+            module=module,
+            scope=scope,
+            code=code,
+        )
 
     def _index(self) -> str:
         definitions = self._api.definitions
@@ -157,3 +180,13 @@ class _Renderer:
         twins = {d.name: written(d.location, definitions) for d in ordered if d.same_as}
         modules = {key: by_module[key] for key in sorted(by_module, key=module_order)}
         return self._text("index.py", modules=modules, twins=twins)
+
+
+def _default(value: Any, scope: Scope) -> python.Code:
+    if not isinstance(value, RateLimit):
+        return scope.literal(value)
+    return python.call(
+        scope.name("RateLimit"),
+        *map(python.quote, value._given),
+        concurrency=str(value._concurrency) if value._concurrency else None,
+    )

@@ -6,10 +6,12 @@ black is slow, so statements are laid out here and it gets only those that are t
 from __future__ import annotations
 
 import dataclasses
+import math
 import re
 import textwrap
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
+from enum import Enum
 from functools import lru_cache
 from typing import Any
 
@@ -123,6 +125,10 @@ def literal(value: Any, spell: Callable[[str], str] = str) -> Code:
         return mapping((key, literal(item, spell)) for key, item in value.items())
     if isinstance(value, list | tuple):
         return brackets("[", (literal(item, spell) for item in value), "]")
+    if isinstance(value, Enum):
+        return spell(value.name)
+    if value == math.inf:
+        return f'{spell("float")}("inf")'
     if not dataclasses.is_dataclass(value):
         return repr(value).replace("e+", "e")
     positional, named = [], {}

@@ -13,7 +13,8 @@ from clientsmith.render.imports import import_lines, module_order
 _LIBRARIES = {
     **dict.fromkeys(("Mapping", "Sequence"), "collections.abc"),
     **dict.fromkeys(
-        ("TYPE_CHECKING", "Annotated", "Any", "Literal", "TypeAlias"), "typing"
+        ("TYPE_CHECKING", "Annotated", "Any", "ClassVar", "Literal", "TypeAlias"),
+        "typing",
     ),
     "Field": "pydantic",
 }
