@@ -16,7 +16,7 @@ from .markers import Tagged, Xml
 from .masking import MASK, SECRET_NAME
 from .objects import Object, object_shape
 from .plain import model_data
-from .shapes import Problem, Reading, Shape, problems_of
+from .shapes import Moment, Problem, Reading, Shape, problems_of
 
 # pydantic builds nested models by recursion; deeper ones are built when first met.
 _MOST_NESTED_BUILDS = 10
@@ -133,7 +133,9 @@ def _make_exact(schema: dict[str, Any], shape: Object) -> None:
         if not found.shape.native:
             while holder["schema"]["type"] in _VALIDATORS:  # a subclass's own still run
                 holder = holder["schema"]
-            holder["schema"] = _delegated(found.shape, holder["schema"])
+            holder["schema"] = _dated(found.shape, holder["schema"]) or _delegated(
+                found.shape, holder["schema"]
+            )
         # Dumped by its declared type, a drifted value would be converted or warned of.
         outer["schema"] = {**outer["schema"], "serialization": serialization}
     if shape.additional:
@@ -148,6 +150,27 @@ def _unlike_a_field(wire_names: dict[str, str], key: str) -> str:
     if key in wire_names:
         raise ArgumentError(f"this field's key is {wire_names[key]!r}")
     return key
+
+
+def _dated(shape: Shape, declared: Any) -> CoreSchema | None:
+    """For a lone date, the commonest case by far, the same reading at pydantic's speed."""
+    if declared["type"] == "nullable":
+        inner = _dated(shape, declared["schema"])
+        return inner and core_schema.nullable_schema(inner)
+    if declared["type"] not in ("date", "datetime") or declared.keys() - {
+        "type",
+        "microseconds_precision",
+    }:
+        return None
+    moment = getattr(shape, "members", [shape])[0]
+    if not isinstance(moment, Moment):
+        return None
+    text = core_schema.str_schema(
+        pattern=f"^{moment.form.pattern}$".replace(r"\d", "[0-9]")
+    )
+    parsed = core_schema.chain_schema([text, {**declared, "strict": False}])
+    either = core_schema.union_schema([parsed, declared], mode="left_to_right")
+    return core_schema.json_or_python_schema(parsed, either)
 
 
 def _delegated(shape: Shape, declared: CoreSchema) -> CoreSchema:

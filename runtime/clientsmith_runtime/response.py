@@ -59,7 +59,8 @@ class Response(Generic[Result, Error, Headers]):
         """A success's body as its declared type; None for a failure or no body."""
         if not self.ok:
             return None
-        return cast("Result", self._read(*self._decoded))
+        sound = self._directly()
+        return cast("Result", self._read(*self._decoded) if sound is None else sound)
 
     @property
     def error(self) -> Error | None:
@@ -122,6 +123,10 @@ class Response(Generic[Result, Error, Headers]):
             return None, Shape()
         arguments = self.content, self._content_type, self._declared
         return self._decoding(replies.decode, *arguments, self._text_charset)
+
+    def _directly(self) -> Any:
+        arguments = self.content, self._content_type, self._declared
+        return replies.decode_directly(*arguments, self._text_charset)
 
     def _read(self, data: Any, shape: Shape, *, lenient: bool = False) -> Any:
         reading = Reading()

@@ -5,7 +5,7 @@ from __future__ import annotations
 import base64
 import hashlib
 import json
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from typing import Any
 
 from ..errors import PaginationError
@@ -34,7 +34,12 @@ class Position:
 
 def dump(position: Position, subject: str) -> str:
     """`subject` is a digest of the operation and its filters."""
-    data = json.dumps({"subject": subject, **asdict(position)}, separators=(",", ":"))
+    request = position.request and vars(position.request)
+    data = json.dumps(
+        {"subject": subject, **vars(position), "request": request},
+        separators=(",", ":"),
+        default=dict,
+    )
     return f"cs{FORMAT}.{base64.urlsafe_b64encode(data.encode()).decode().rstrip('=')}"
 
 

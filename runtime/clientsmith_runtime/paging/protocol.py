@@ -39,14 +39,24 @@ class Fetched:
     """A page as it came, before any model is built."""
 
     response: Response[Any, Any, Any]
-    data: Any
-    items: list[Any]
+    count: int
+    """The items on this page."""
     seen: int | None
     """The items up to and with this page; None if the caller began further on."""
     pages: int
     """The pages up to and with this one."""
     sent: Callable[[str], Any]
     """The value that this page's request had for a parameter, or None."""
+
+    _items: Callable[[], list[Any]]
+
+    @property
+    def data(self) -> Any:
+        return self.response._decoded[0]
+
+    @property
+    def items(self) -> list[Any]:
+        return self._items()
 
     def find(self, path: KeyPath | None) -> Any:
         """The value at a path in the body, or in "header:Name"; None if there is none."""

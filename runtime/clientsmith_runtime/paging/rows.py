@@ -9,7 +9,7 @@ from typing import Any
 from ..errors import DecodeError, PaginationError
 from ..flow import Reply
 from ..objects import ANYTHING, Object
-from ..plain import MISSING, KeyPath, find, keys_of
+from ..plain import MISSING, KeyPath, find, keys_of, plain
 from ..shapes import Array, Choice, Map, Reading, Shape
 from ..wire.media import family
 from .checkpoints import digest
@@ -21,8 +21,14 @@ _COMPLAINT = re.compile(
 )
 
 
-def rows_of(response: Reply, style: Style) -> tuple[Any, list[Any], Shape]:
-    """The reply's data, its rows, and the shape of one row."""
+def rows_of(response: Reply, style: Style) -> tuple[list[Any], Shape]:
+    """The reply's rows and the shape of one. Sound rows may be models already."""
+    if style.items == "$" and isinstance(models := response._directly(), list):
+        return models, ANYTHING
+    return raw_rows(response, style)
+
+
+def raw_rows(response: Reply, style: Style) -> tuple[list[Any], Shape]:
     try:
         data, shape = response._decoded
     except DecodeError as error:
@@ -38,7 +44,7 @@ def rows_of(response: Reply, style: Style) -> tuple[Any, list[Any], Shape]:
     if not is_page:
         problem = f"this is not a page: it has no list of items at {style.items}"
         raise PaginationError(response._message(problem))
-    return data, rows, _row_shape(shape, style.items, data)
+    return rows, _row_shape(shape, style.items, data)
 
 
 def _complains(data: Any) -> bool:
@@ -119,5 +125,6 @@ def page_digest(rows: list[Any]) -> str:
 
 
 def _identity(row: Any) -> Any:
-    own = row.get("id") if isinstance(row, dict) else None
-    return row if own is None else own
+    fields = row if isinstance(row, dict) else getattr(row, "__dict__", {})
+    own = fields.get("id")
+    return own if type(own) in (str, int) else plain(row)

@@ -89,13 +89,14 @@ class BuiltIn:
 @dataclass(frozen=True, kw_only=True)
 class _Counting(BuiltIn):
     param: str
+    first: int | None = None
     size_param: str | None = None
     """The page size. It is only read: a server may cap it without saying so."""
 
     def _is_complete(self, page: Fetched, seen: int | None) -> bool:
         # Some servers' total counts this page alone, so one full page proves nothing.
         size = whole_number(page.sent(self.size_param)) if self.size_param else None
-        is_doubtful = seen == len(page.items) and size in (None, seen)
+        is_doubtful = seen == page.count and size in (None, seen)
         return (
             seen is not None
             and seen == whole_number(page.find(self.total))
@@ -103,9 +104,7 @@ class _Counting(BuiltIn):
         )
 
     def _is_at_start(self, sent: Mapping[str, Any]) -> bool:
-        return sent[self.param] is None or whole_number(sent[self.param]) == getattr(
-            self, "first"
-        )  # noqa: B009
+        return sent[self.param] is None or whole_number(sent[self.param]) == self.first
 
     def _position(self, page: Fetched) -> int | None:
         sent = page.sent(self.param)
@@ -130,8 +129,8 @@ class Offset(_Counting):
 
     def _following(self, page: Fetched, more: bool | None) -> Next | None:
         offset = self._position(page)
-        following = (self.first if offset is None else offset) + len(page.items)
-        if not page.items or (
+        following = (self.first if offset is None else offset) + page.count
+        if not page.count or (
             not more and self._is_complete(page, following - self.first)
         ):
             return None
@@ -140,9 +139,9 @@ class Offset(_Counting):
 
 @dataclass(frozen=True, kw_only=True)
 class PageNumber(_Counting):
+    """Without `first`, one extra request finds out whether pages start at 0 or 1."""
+
     name = "page"
-    first: int | None = None
-    """0 or 1. If it is not known, one extra request finds out."""
     last: int | None = None
     total_pages: KeyPath | None = None
 
@@ -157,10 +156,10 @@ class PageNumber(_Counting):
         if self.last is not None and number is not None and number >= self.last:
             return None
         if done is not None and pages is not None and not more:
-            if done == pages or (done > pages and not page.items):
+            if done == pages or (done > pages and not page.count):
                 return None
             more = done < pages
-        if not more and (not page.items or self._is_complete(page, page.seen)):
+        if not more and (not page.count or self._is_complete(page, page.seen)):
             return None
         if number is None:  # page 1 is the second page, or the first again
             return self._at(page, 1 + (self.first or 0), may_repeat=self.first is None)
@@ -178,7 +177,7 @@ class LastId(BuiltIn):
     _edge: ClassVar[int] = -1
 
     def _following(self, page: Fetched, more: bool | None) -> Next | None:
-        if not page.items:
+        if not page.count:
             return None
         value = find(page.items[self._edge], self.id)
         if value is MISSING or value is None:
@@ -217,7 +216,7 @@ class _Pointing(BuiltIn):
             return following
         # Counting is sound only from the start, or from a position that was sent.
         is_placed = any(page.sent(p) is not None for p in self.otherwise._parameters())
-        is_first = page.seen == len(page.items)
+        is_first = page.seen == page.count
         return self.otherwise._following(page, more) if is_placed or is_first else None
 
     def _parameters(self) -> list[str]:

@@ -12,6 +12,7 @@ from typing import Any, Generic
 from ..drivers import invoke
 from ..errors import DriftError, PaginationError, PaginationWarning
 from ..flow import Reply
+from ..objects import ANYTHING
 from ..operation import Call, Item
 from ..plain import keys_of
 from ..session import Session
@@ -20,7 +21,7 @@ from . import checkpoints
 from .checkpoints import Position
 from .protocol import Fetched, Next, Style
 from .requests import PageRequests
-from .rows import page_digest, row_digest, rows_of
+from .rows import page_digest, raw_rows, row_digest, rows_of
 from .styles import BuiltIn, whole_number
 
 OnInvalid = Callable[[Any, DriftError], object]
@@ -135,7 +136,7 @@ class Walk:
         response = await self._requests.exchange(request, self._parameters).success()
         self._made += 1
         self._secrets |= response._secrets
-        data, rows, shape = rows_of(response, self._style)
+        rows, shape = rows_of(response, self._style)
         content = page_digest(rows)
         is_again = request.may_repeat and before.row_before in map(row_digest, rows)
         if (
@@ -149,7 +150,12 @@ class Walk:
         seen = None if before.seen is None else before.seen + len(rows) * (not is_again)
         pages = before.pages + (not is_again)
         fetched = Fetched(
-            response, data, rows, seen, pages, partial(self._requests.sent, request)
+            response,
+            len(rows),
+            seen,
+            pages,
+            partial(self._requests.sent, request),
+            lambda: raw_rows(response, self._style)[0],
         )
         items, indexes, is_cut = await self._items(
             response, [] if is_again else rows, shape
@@ -203,6 +209,9 @@ class Walk:
         room = None if plan.items is None else plan.items - self._delivered
         items: list[Any] = []
         indexes: list[int] = []
+        if shape is ANYTHING and room is None:
+            indexes = list(range(self.position.skip, len(rows)))
+            return rows[self.position.skip :], indexes, False
         for index in range(self.position.skip, len(rows)):
             if len(items) == room:
                 return items, indexes, True

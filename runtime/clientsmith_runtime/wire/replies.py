@@ -1,10 +1,13 @@
 """Reply bodies as JSON data, text or bytes."""
 
 import json
+from functools import lru_cache
 from typing import Any
 from urllib.parse import parse_qs
 
-from ..objects import ANYTHING
+from pydantic_core import SchemaValidator, ValidationError, core_schema
+
+from ..objects import ANYTHING, Object
 from ..shapes import Array, Foreign, Shape
 from . import xml
 from .events import EventReader
@@ -51,6 +54,36 @@ def decode(
     if kind == "form":
         return typed_fields(_form(body, charset), shape), shape
     return body, shape
+
+
+def decode_directly(
+    body: bytes, content_type: str, content: dict[str, Shape], charset: str | None
+) -> Any:
+    """A sound model, or list of them, straight from JSON: twice as fast as `decode`.
+
+    None for anything else, drift included.
+    """
+    if len(content) != 1 or family(content_type) != "json":
+        return None
+    [(declared, shape)] = content.items()
+    is_utf8 = charset is None or charset.lower() == "utf-8"
+    validator = _validator(shape) if is_utf8 and family(declared) == "json" else None
+    try:
+        return validator and validator.validate_json(body)
+    except ValidationError:
+        return None
+
+
+@lru_cache(maxsize=1024)
+def _validator(shape: Shape) -> Any:
+    item = shape.item if isinstance(shape, Array) else shape
+    if not isinstance(item, Object) or not item.native:
+        return None
+    item.model.model_rebuild()
+    if item is shape:
+        return item.model.__pydantic_validator__
+    items = item.model.__pydantic_core_schema__
+    return SchemaValidator(core_schema.list_schema(items, fail_fast=True))
 
 
 def _format(labelled: Family, promised: Family, shape: Shape) -> Family:
