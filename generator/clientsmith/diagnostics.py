@@ -1,6 +1,6 @@
 """What the generator tells its user: errors that stop it and warnings that do not."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 
@@ -31,6 +31,10 @@ class Diagnostics:
 
     def warn(self, flaw: Flaw, pointer: str, message: str) -> None:
         self._found[Diagnostic(flaw, pointer, message)] = None
+
+    def keep(self, is_wanted: Callable[[str], bool]) -> None:
+        """Drop the warnings whose pointer is not wanted."""
+        self._found = {each: None for each in self._found if is_wanted(each.pointer)}
 
     def __iter__(self) -> Iterator[Diagnostic]:
         return iter(self._found)

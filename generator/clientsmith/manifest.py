@@ -1,51 +1,83 @@
 """clientsmith.json: the files that the generator owns, and the names that it chose."""
 
-import hashlib
 import json
-import keyword
 import re
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 from clientsmith import ir
 from clientsmith.diagnostics import InputError
+from clientsmith.files import digest
+from clientsmith.job import is_module, is_name
 from clientsmith_runtime.paging.styles import style_data
 
 FILE_NAME = "clientsmith.json"
 FORMAT = 1
+PYPROJECT = "../pyproject.toml"
+_ALWAYS = ("operations", "models", "files")
+_WHICH_VARIANT = re.compile(r" \| \S+| \(\d+\)")
+_BY_POSITION = re.compile(r" \| Option\d+| \(\d+\)")
 
 
 @dataclass(frozen=True)
 class Manifest:
     operations: Mapping[str, Any] = field(default_factory=dict)
-    """By "METHOD path": its name, its arguments' names and its pagination."""
+    """By "METHOD path": its id, its name, its arguments' names and its pagination."""
     models: Mapping[str, Any] = field(default_factory=dict)
     """By location: its name and module, and its fields' names or its twin."""
     files: Mapping[str, str] = field(default_factory=dict)
     """By path: the digest of what was written."""
+    runtime: str | None = None
+    """The shared runtime's module, if the client has no copy."""
+    pyproject: str | None = None
+    """The digest of the pyproject.toml that was written beside the client."""
+    set_aside: Mapping[str, Any] = field(default_factory=dict)
+    """The `operations` and `models` that were generated before a filter dropped them."""
+    unfinished: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    """By path: the digests that interrupted runs may have written."""
 
-    def field_names(self, location: str) -> Mapping[str, str]:
+    def model(self, location: str) -> dict[str, Any]:
+        """A model's entry, with its twin's fields if it is a twin."""
         entry = self.models.get(location, {})
-        names: Mapping[str, str] = self.models.get(entry.get("same_as"), entry).get(
-            "fields", {}
-        )
-        return names
+        twin = self.models.get(entry.get("same_as"), {})
+        return {**({"fields": twin["fields"]} if "fields" in twin else {}), **entry}
 
     def text(self) -> str:
-        data = {"format": FORMAT, **vars(self)}
-        return json.dumps(data, indent=2, sort_keys=True) + "\n"
+        data = {k: v for k, v in vars(self).items() if v or k in _ALWAYS}
+        return json.dumps({"format": FORMAT, **data}, indent=2, sort_keys=True) + "\n"
 
 
-def digest(content: bytes) -> str:
-    """The same for a checkout with CRLF line ends."""
-    return hashlib.sha256(content.replace(b"\r\n", b"\n")).hexdigest()[:16]
+def site(location: str) -> str:
+    """A model's location, whichever variant of a union it is or is part of."""
+    return _WHICH_VARIANT.sub("", location)
 
 
-def describe(api: ir.Api, files: Mapping[str, str]) -> Manifest:
+def is_positional(location: str) -> bool:
+    return bool(_BY_POSITION.search(location.rpartition(" > ")[2]))
+
+
+def shape(definition: ir.Definition) -> str:
+    """Tells apart the variants that have the same fields, of different types."""
+
+    def outline(kind: ir.Type) -> object:
+        if isinstance(kind, ir.Ref):
+            return site(kind.location)
+        if isinstance(kind, ir.Scalar | ir.Constants):
+            return kind.name if isinstance(kind, ir.Scalar) else sorted(kind.texts)
+        parts = kind.members if isinstance(kind, ir.Union) else [kind.item]
+        return type(kind).__name__, sorted(json.dumps(outline(p)) for p in parts)
+
+    fields = {f.wire_name: (f.required, outline(f.type)) for f in definition.fields}
+    return digest(json.dumps(fields, sort_keys=True).encode())
+
+
+def describe(api: ir.Api, ids: Mapping[str, str], files: Mapping[str, str]) -> Manifest:
+    """`ids` are the operationIds, by "METHOD path"."""
     operations = {
         operation.key: {
+            **({"id": ids[operation.key]} if operation.key in ids else {}),
             "name": operation.full_name,
             "arguments": {each.key: each.name for each in operation.parameters},
             "pagination": (
@@ -54,17 +86,38 @@ def describe(api: ir.Api, files: Mapping[str, str]) -> Manifest:
         }
         for operation in api.operations
     }
+    by_position = {site(at) for at in api.definitions if is_positional(at)}
     models: dict[str, Any] = {}
     for location, definition in api.definitions.items():
-        models[location] = {"name": definition.name, "module": definition.module}
+        entry = models[location] = {}
+        entry |= {"name": definition.name, "module": definition.module}
         if definition.same_as:
-            models[location]["same_as"] = definition.same_as
+            entry["same_as"] = definition.same_as
         elif definition.fields:
-            models[location]["fields"] = {
-                f.wire_name: f.name for f in definition.fields
-            }
+            entry["fields"] = {f.wire_name: f.name for f in definition.fields}
+        if definition.fields and site(location) in by_position:
+            entry["shape"] = shape(definition)
     digests = {path: digest(text.encode()) for path, text in files.items()}
     return Manifest(operations, models, digests)
+
+
+def setting_aside(new: Manifest, old: Manifest) -> Manifest:
+    """`new`, keeping the names of what a filter has dropped for when it comes back."""
+    former = {
+        "operations": old.operations,
+        "models": {location: old.model(location) for location in old.models},
+    }
+    aside = {}
+    for section, entries in former.items():
+        current = getattr(new, section)
+        taken = {entry["name"] for entry in current.values()}
+        if found := {
+            key: entry
+            for key, entry in {**old.set_aside.get(section, {}), **entries}.items()
+            if key not in current and entry["name"] not in taken
+        }:
+            aside[section] = found
+    return replace(new, set_aside=aside)
 
 
 def read(folder: Path) -> Manifest:
@@ -74,14 +127,9 @@ def read(folder: Path) -> Manifest:
         data = json.loads(path.read_bytes())
         if data["format"] > FORMAT:
             raise InputError(f"{path}: a newer Clientsmith wrote it; upgrade yours")
-        manifest = Manifest(data["operations"], data["models"], data["files"])
-        # These become code and paths, and anyone may have edited the file.
-        for name in _names(manifest):
-            if not name.isidentifier() or keyword.iskeyword(name) or name[0] == "_":
-                raise ValueError(f"{name!r} cannot be a name")
-        for name in manifest.files.keys():  # noqa: SIM118 (a list must fail here)
-            if re.search(r"^/|[\\:\0]|(^|/)\.{0,2}(/|$)", name):
-                raise ValueError(f"{name!r} is not a file inside the client")
+        keys = [key for key in vars(Manifest()) if key in data or key in _ALWAYS]
+        manifest = Manifest(**{key: data[key] for key in keys})
+        _check(manifest)
     except (FileNotFoundError, NotADirectoryError):
         return Manifest()
     except (ValueError, LookupError, TypeError, AttributeError) as error:
@@ -93,9 +141,24 @@ def read(folder: Path) -> Manifest:
     return manifest
 
 
-def _names(manifest: Manifest) -> Iterator[str]:
-    for entry in manifest.operations.values():
+def _check(manifest: Manifest) -> None:
+    """Its texts become code and paths, and anyone may have edited the file."""
+    for name in (*_names(vars(manifest)), *_names(manifest.set_aside)):
+        if not is_name(name) or name[0] == "_":
+            raise ValueError(f"{name!r} cannot be a name")
+    if manifest.runtime is not None and not is_module(manifest.runtime):
+        raise ValueError(f"{manifest.runtime!r} cannot be a module")
+    for name in manifest.files.keys() | (manifest.unfinished.keys() - {PYPROJECT}):
+        if re.search(r"^/|[\\:\0]|(^|/)\.{0,2}(/|$)", name):
+            raise ValueError(f"{name!r} is not a file inside the client")
+    for digests in [[*manifest.files.values()], *manifest.unfinished.values()]:
+        if not all(isinstance(each, str) for each in digests):
+            raise ValueError("a digest is not text")
+
+
+def _names(sections: Mapping[str, Any]) -> Iterator[str]:
+    for entry in sections.get("operations", {}).values():
         group, name = entry["name"].split(".")
         yield from (group, name, *entry["arguments"].values())
-    for entry in manifest.models.values():
+    for entry in sections.get("models", {}).values():
         yield from (entry["name"], entry["module"], *entry.get("fields", {}).values())

@@ -6,7 +6,8 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from clientsmith.diagnostics import InputError
-from clientsmith.manifest import FILE_NAME, Manifest, digest
+from clientsmith.files import digest
+from clientsmith.manifest import FILE_NAME, Manifest
 
 
 def write(folder: Path, files: Mapping[str, str], new: Manifest, old: Manifest) -> None:

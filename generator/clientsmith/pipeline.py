@@ -1,34 +1,18 @@
 """A spec and its options to the text of a client. Nothing is written here."""
 
 import gc
-import keyword
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass, field
-from pathlib import Path
+from dataclasses import dataclass, replace
 
-from clientsmith import ir, manifest, spec
+from clientsmith import ir, manifest, render, spec
 from clientsmith.analyze import analyze
 from clientsmith.diagnostics import Diagnostic, Diagnostics, InputError
-from clientsmith.render import Target, render
+from clientsmith.files import digest
+from clientsmith.job import Job as Job
+from clientsmith.job import is_module, is_name
 
 Progress = Callable[[str], object]
-
-
-@dataclass(frozen=True, kw_only=True)
-class Job:
-    """One client to make."""
-
-    spec: str
-    out: Path
-    runtime: str | None = None
-    strict: bool = False
-    headers: Mapping[str, str] = field(default_factory=dict, repr=False)
-    allow_refs: Sequence[str] = ()
-
-    @property
-    def package(self) -> str:
-        return self.out.absolute().name
 
 
 @dataclass(frozen=True)
@@ -38,20 +22,43 @@ class Built:
     """By path in the package, without the manifest."""
     manifest: manifest.Manifest
     warnings: list[Diagnostic]
+    pyproject: str | None
+    inputs: Mapping[str, str | None] | None
+    """The digests of the spec's files and the overlays; None if any was a URL."""
 
 
 def build(job: Job, previous: manifest.Manifest, progress: Progress = len) -> Built:
-    _check_names(job)
+    _check(job)
     with _no_garbage_collection():
-        api, warnings = read_api(job, previous, progress)
+        document, api, warnings = _read(job, previous, progress)
         progress("Writing the code")
-        files = render(api, Target(job.package, job.runtime))
-        return Built(api, files, manifest.describe(api, files), warnings)
+        target = render.Target(job.package, job.runtime, job.templates, job.defaults)
+        files = render.render(api, target)
+        pyproject = render.pyproject_text(api, target) if job.pyproject else None
+        ids = {
+            f"{method} {path}": operation["operationId"]
+            for method, path, operation, _ in document.operations()
+            if operation.get("operationId")
+        }
+        described = replace(
+            manifest.describe(api, ids, files),
+            runtime=job.runtime,
+            pyproject=pyproject and digest(pyproject.encode()),
+        )
+        if job.filters:
+            described = manifest.setting_aside(described, previous)
+        return Built(api, files, described, warnings, pyproject, document.inputs)
 
 
 def read_api(
     job: Job, pins: manifest.Manifest, progress: Progress = len
 ) -> tuple[ir.Api, list[Diagnostic]]:
+    return _read(job, pins, progress)[1:]
+
+
+def _read(
+    job: Job, pins: manifest.Manifest, progress: Progress
+) -> tuple[spec.Document, ir.Api, list[Diagnostic]]:
     diagnostics = Diagnostics()
     progress("Reading the spec")
     document = spec.load(
@@ -59,35 +66,31 @@ def read_api(
         diagnostics,
         headers=job.headers,
         allow_refs=job.allow_refs,
+        overlays=job.overlays,
         strict=job.strict,
     )
     progress("Naming operations and models")
     try:
-        api = analyze(document, pins, diagnostics)
+        api = analyze(document, pins, diagnostics, job)
     except RecursionError:
         raise InputError(
             "the spec's schemas are nested, or refer to one another through arrays and"
             " allOf, more than about 100 levels deep"
         ) from None
-    return api, [
-        Diagnostic(d.flaw, document.origin(d.pointer), d.message) for d in diagnostics
-    ]
+    warnings = [replace(d, pointer=document.origin(d.pointer)) for d in diagnostics]
+    return document, api, warnings
 
 
-def _check_names(job: Job) -> None:
-    if not _is_name(job.package):
+def _check(job: Job) -> None:
+    if not is_name(job.package):
         raise InputError(
             f"{job.out}: the folder's name is the import name, so {job.package!r} will"
             " not do; use letters, digits and underscores"
         )
-    if job.runtime is not None and not all(
-        map(_is_name, job.runtime.lstrip(".").split("."))
-    ):
+    if job.runtime is not None and not is_module(job.runtime):
         raise InputError(f"--runtime: {job.runtime!r} is not the name of a module")
-
-
-def _is_name(text: str) -> bool:
-    return text.isidentifier() and not keyword.iskeyword(text)
+    if job.templates and not job.templates.is_dir():
+        raise InputError(f"{job.templates}: there is no such folder of templates")
 
 
 @contextmanager

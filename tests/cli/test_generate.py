@@ -80,6 +80,7 @@ def test_the_manifest_names_operations_and_files(run, out):
     manifest = json.loads((out / "clientsmith.json").read_bytes())
     assert manifest["format"] == 1
     assert manifest["operations"]["GET /pets/{id}"] == {
+        "id": "getPet",
         "name": "pets.get_pet",
         "arguments": {"path:id": "id"},
         "pagination": None,

@@ -4,48 +4,65 @@ from dataclasses import replace
 
 from clientsmith import ir, names
 from clientsmith.analyze.access import schemes, servers
-from clientsmith.analyze.naming import operation_names
+from clientsmith.analyze.moves import follow_moves
+from clientsmith.analyze.naming import operation_names, overrides_by_key
 from clientsmith.analyze.operations import OperationReader
 from clientsmith.analyze.pagination import pagination_of
-from clientsmith.diagnostics import Diagnostics
+from clientsmith.analyze.selection import Reach, select
+from clientsmith.diagnostics import Diagnostics, InputError
+from clientsmith.job import Choices, Override
 from clientsmith.manifest import Manifest
 from clientsmith.models.flatten import Flattener
 from clientsmith.models.naming import finish
-from clientsmith.spec import Document, child
+from clientsmith.spec import Document, child, segments
 from clientsmith_runtime.wire.media import family
 
 
-def analyze(document: Document, pins: Manifest, diagnostics: Diagnostics) -> ir.Api:
+def analyze(
+    document: Document,
+    pins: Manifest,
+    diagnostics: Diagnostics,
+    choices: Choices | None = None,
+) -> ir.Api:
+    """Everything is read and named before any is dropped: no name depends on a filter."""
+    choices = choices or Choices()
+    entries, events = list(document.operations()), list(document.event_operations())
+    pins = follow_moves(pins, entries)
+    overrides = overrides_by_key(entries, choices.overrides)
+    chosen = operation_names(entries, pins, overrides, diagnostics)
+    webhooks = [event for event in events if _root(event[3]) == event[3]]
+    kept = select([*entries, *webhooks], chosen, choices)
+
     flattener = Flattener(document, diagnostics)
-    used: list[ir.Type] = [
+    components: list[ir.Type] = [
         flattener.named_type(child("#/components/schemas", name))
         for name in document.data["components"]["schemas"]
     ]
     reader = OperationReader(document, flattener, pins, diagnostics)
-    entries = list(document.operations())
-    chosen = operation_names(entries, pins, diagnostics)
-    operations = [
-        reader.operation(*entry, *chosen[f"{entry[0]} {entry[1]}"]) for entry in entries
-    ]
-    used += [kind for operation in operations for kind in operation.types()]
-    for event in document.event_operations():
-        used += reader.event_types(*event)
+    every = {
+        entry[3]: reader.operation(*entry, *chosen[f"{entry[0]} {entry[1]}"])
+        for entry in entries
+    }
+    wanted = {pointer: each for pointer, each in every.items() if pointer in kept}
+    used = [] if choices.filters else components
+    used += [kind for operation in wanted.values() for kind in operation.types()]
+    kept_roots = set(map(_root, kept))
+    for event in events:
+        payloads = reader.event_types(*event)
+        used += payloads if _root(event[3]) in kept_roots else []
     uploads = [
         content.type
-        for operation in operations
+        for operation in every.values()
         for content in (operation.body.contents if operation.body else ())
         if family(content.media_type) == "multipart"
     ]
     definitions = finish(flattener.drafts, used, uploads, pins)
     operations = [
-        replace(
-            each,
-            pagination=pagination_of(
-                each, entry[3], document, definitions, diagnostics
-            ),
-        )
-        for each, entry in zip(operations, entries, strict=True)
+        _paged(each, at, document, definitions, diagnostics, overrides.get(each.key))
+        for at, each in wanted.items()
     ]
+    if choices.filters:
+        diagnostics.keep(Reach(document, kept, definitions).covers)
     info = document.data["info"]
     return ir.Api(
         title=info["title"],
@@ -54,12 +71,39 @@ def analyze(document: Document, pins: Manifest, diagnostics: Diagnostics) -> ir.
         servers=servers(document.data),
         schemes=schemes(document.data),
         security=document.data.get("security") or None,
-        groups=_groups(operations, document),
+        groups=_groups(operations, {group for group, _ in chosen.values()}, document),
         definitions=definitions,
     )
 
 
-def _groups(operations: list[ir.Operation], document: Document) -> tuple[ir.Group, ...]:
+def _root(pointer: str) -> str:
+    """The operation or webhook that a callback belongs to."""
+    return child("#", *segments(pointer)[:3])
+
+
+def _paged(
+    operation: ir.Operation,
+    pointer: str,
+    document: Document,
+    definitions: ir.Definitions,
+    diagnostics: Diagnostics,
+    override: Override | None,
+) -> ir.Operation:
+    configured = override.pagination if override else None
+    try:
+        found = pagination_of(
+            operation, pointer, document, definitions, diagnostics, configured
+        )
+    except InputError as error:
+        if override:
+            raise InputError(f"{override.origin}: {error}") from None
+        raise
+    return replace(operation, pagination=found)
+
+
+def _groups(
+    operations: list[ir.Operation], every_group: set[str], document: Document
+) -> tuple[ir.Group, ...]:
     tags = document.data.get("tags")
     descriptions = {
         names.snake(str(tag.get("name")), "api"): str(tag.get("description") or "")
@@ -69,11 +113,12 @@ def _groups(operations: list[ir.Operation], document: Document) -> tuple[ir.Grou
     members: dict[str, list[ir.Operation]] = {}
     for operation in sorted(operations, key=lambda each: (each.group, each.name)):
         members.setdefault(operation.group, []).append(operation)
-    classes = names.Namespace(separator="")
+    space = names.Namespace(separator="")
+    classes = {g: space.claim(names.pascal(g) + "Api") for g in sorted(every_group)}
     return tuple(
         ir.Group(
             name,
-            classes.claim(names.pascal(name) + "Api"),
+            classes[name],
             descriptions.get(name.rstrip("_"), ""),
             tuple(found),
         )

@@ -6,8 +6,10 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from clientsmith import names
-from clientsmith.diagnostics import Diagnostics, Flaw
+from clientsmith.diagnostics import Diagnostics, Flaw, InputError
+from clientsmith.job import Override, is_name
 from clientsmith.manifest import Manifest
+from clientsmith_runtime.errors import did_you_mean
 
 DUPLICATE_ID = Flaw("operation-id-duplicate", "Give each operation an id of its own.")
 
@@ -19,18 +21,54 @@ CLIENT_MEMBERS = frozenset("""
 _MODULE_NAMES = frozenset({"builtins", "dt", "endpoint", "paging"})
 _VERSION = r"v\d[\w.-]*|\d[\d._-]*((alpha|beta|preview)\w*)?"
 _SAYS_NOTHING = re.compile(rf"api|apis|rest|{_VERSION}|\W*", re.IGNORECASE)
-_PLACEHOLDER = re.compile(r"\{([^{}]*)\}")
+PLACEHOLDER = re.compile(r"\{([^{}]*)\}")
 _EXTENSION = re.compile(r"\.(json|xml)$")
 
 Entry = tuple[str, str, dict[str, Any], str]
 
 
+def spelled(operation: str) -> str:
+    """As in the manifest: `get  /pets` is `GET /pets`."""
+    found = re.fullmatch(r"([A-Za-z]+)\s+(/.*)", operation)
+    return f"{found[1].upper()} {found[2]}" if found else operation
+
+
+def overrides_by_key(
+    entries: Sequence[Entry], overrides: Sequence[Override]
+) -> dict[str, Override]:
+    known: dict[str, list[str]] = {}
+    for method, path, operation, _ in entries:
+        key = f"{method} {path}"
+        for label in dict.fromkeys([key, operation.get("operationId") or key]):
+            known.setdefault(label, []).append(key)
+    found: dict[str, Override] = {}
+    for override in overrides:
+        given = spelled(override.operation)
+        keys = known.get(given, [])
+        if not keys:
+            hint = did_you_mean(given, known, cutoff=0.4)
+            problem = f"the spec has no operation {given!r}{hint}"
+        elif keys[1:]:
+            problem = f"several operations have that id; write {' or '.join(keys)}"
+        elif keys[0] in found:
+            problem = f"{keys[0]} is already set, at {found[keys[0]].origin}"
+        else:
+            found[keys[0]] = override
+            continue
+        raise InputError(f"{override.origin}: {problem}")
+    return found
+
+
 def operation_names(
-    entries: Sequence[Entry], pins: Manifest, diagnostics: Diagnostics
+    entries: Sequence[Entry],
+    pins: Manifest,
+    overrides: Mapping[str, Override],
+    diagnostics: Diagnostics,
 ) -> dict[str, tuple[str, str]]:
     """The group and the name of each operation, by "METHOD path"."""
     wishes: dict[str, dict[str, list[str]]] = {}
     pinned, ids = {}, set()
+    owners: dict[str, list[str]] = {}
     for method, path, operation, pointer in entries:
         key, given = f"{method} {path}", operation.get("operationId", "")
         label = _group_label(path, operation)
@@ -39,6 +77,10 @@ def operation_names(
             group += "_"
         if key in pins.operations:
             group, pinned[key] = pins.operations[key]["name"].split(".")
+        if key in overrides and overrides[key].name:
+            group, pinned[key] = _configured(overrides[key], group)
+        if key in pinned:
+            owners.setdefault(f"{group}.{pinned[key]}", []).append(key)
         found = _from_path(method, path, label)
         if own := own_id(method, path, operation):
             found = [_from_id(own, label), names.snake(given, "call"), *found]
@@ -46,6 +88,7 @@ def operation_names(
         if given and given in ids:
             diagnostics.warn(DUPLICATE_ID, pointer, f"{given!r} is used more than once")
         ids.add(given)
+    _refuse_shared_names(owners, overrides)
     return {
         key: (group, name)
         for group, found in wishes.items()
@@ -53,6 +96,34 @@ def operation_names(
         .assign(found, pinned)
         .items()
     }
+
+
+def _configured(override: Override, group: str) -> tuple[str, str]:
+    given, dot, name = str(override.name).rpartition(".")
+    checks = [(name, _MODULE_NAMES), *([(given, CLIENT_MEMBERS)] if dot else [])]
+    for part, reserved in checks:
+        usual = names.snake(part, "call")
+        if part in reserved | names.DEVICE_FILES or not is_name(usual):
+            usual += "_"
+        if part not in (usual, f"{usual}_"):
+            raise InputError(
+                f"{override.origin}: {part!r} cannot be a name here; use {usual!r}"
+            )
+    return given or group, name
+
+
+def _refuse_shared_names(
+    owners: Mapping[str, list[str]], overrides: Mapping[str, Override]
+) -> None:
+    """Callers of the name's old owner would reach another operation unawares."""
+    for name, keys in owners.items():
+        for key in keys if keys[1:] else ():
+            if key in overrides and overrides[key].name:
+                other = next(each for each in keys if each != key)
+                raise InputError(
+                    f"{overrides[key].origin}: {name} is the name of {other};"
+                    " choose another, or rename that operation too"
+                )
 
 
 def own_id(method: str, path: str, operation: dict[str, Any]) -> str:
@@ -65,7 +136,7 @@ def own_id(method: str, path: str, operation: dict[str, Any]) -> str:
 
 def _segments(path: str) -> list[str]:
     """The fixed texts of a path."""
-    found = re.split(r"[/?#&:=]", _PLACEHOLDER.sub(" ", path))
+    found = re.split(r"[/?#&:=]", PLACEHOLDER.sub(" ", path))
     return [text for each in found if (text := each.strip(" ."))]
 
 
@@ -103,8 +174,8 @@ def _from_path(method: str, path: str, group: str) -> list[str]:
         del said[0]
     if said and names.words(said[0])[0].upper() == method:
         method = ""
-    last = _PLACEHOLDER.findall(path.rstrip("/").rpartition("/")[2])
-    every = _PLACEHOLDER.findall(path)
+    last = PLACEHOLDER.findall(path.rstrip("/").rpartition("/")[2])
+    every = PLACEHOLDER.findall(path)
     return [
         names.snake(" ".join([method.lower(), *texts, *_by(keys)]), "call")
         for texts, keys in ((said, last), (said, every), (_segments(path), every))

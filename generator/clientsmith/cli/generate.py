@@ -26,6 +26,7 @@ from clientsmith.render.guide import first_call
 @click.option(
     "--strict", is_flag=True, help="Validate in full, and fail on any warning."
 )
+@options.selection
 @options.spec_header
 @options.allow_ref
 @options.verbose

@@ -16,6 +16,7 @@ from clientsmith_runtime.paging.styles import style_data
 @click.command()
 @click.argument("spec")
 @click.option("--json", "as_json", is_flag=True, help="Print JSON, not tables.")
+@options.selection
 @options.spec_header
 @options.allow_ref
 @options.verbose

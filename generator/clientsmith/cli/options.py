@@ -1,11 +1,10 @@
 """Options that several commands share."""
 
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 import click
-
-from clientsmith_runtime.request import check_header
 
 Command = Callable[..., Any]
 
@@ -15,6 +14,8 @@ def _headers(
 ) -> dict[str, str]:
     headers = {}
     for line in lines:
+        from clientsmith_runtime.request import check_header  # slow to import
+
         name, colon, value = (part.strip() for part in line.partition(":"))
         if not colon:
             raise click.BadParameter("write it as 'Name: value'")
@@ -43,3 +44,28 @@ allow_ref = click.option(
     help="Let references reach this folder, or URLs that start so.",
 )
 verbose = click.option("--verbose", "-v", is_flag=True, help="List every warning.")
+_FILTERS = {
+    "tag": "with this tag",
+    "operation": "with this operationId, Python name, or method and path",
+    "path": "whose path matches this glob",
+}
+
+
+def selection(command: Command) -> Command:
+    """Overlays and filters, under the names that a Job has for them."""
+    for verb, effect in (("exclude", "Drop"), ("include", "Keep")):
+        for noun, which in reversed(_FILTERS.items()):
+            command = click.option(
+                f"--{verb}-{noun}",
+                f"{verb}_{noun}s",
+                multiple=True,
+                metavar=noun.upper(),
+                help=f"{effect} the operations {which}.",
+            )(command)
+    return click.option(
+        "--overlay",
+        "overlays",
+        multiple=True,
+        type=click.Path(dir_okay=False, path_type=Path),
+        help="Correct the spec with this OpenAPI Overlay.",
+    )(command)

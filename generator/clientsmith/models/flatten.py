@@ -33,6 +33,7 @@ class Flattener:
         self._diagnostics = diagnostics
         self._variants = Variants(self.nodes)
         self._known: dict[tuple[str, ...], ir.Type | None] = {}
+        self._first_use: dict[tuple[str, ...], str] = {}
         self._named: dict[str, ir.Ref] = {}
         # Fields are read later, so that long chains of models need no deep recursion.
         self._later: deque[Callable[[], None]] = deque()
@@ -114,12 +115,17 @@ class Flattener:
     def _member(self, nodes: list[Node], place: Place) -> ir.Type:
         key = tuple(node.pointer for node in nodes)
         if key not in self._known:
-            self._known[key] = None
+            self._known[key], self._first_use[key] = None, place.location
             self._known[key] = self._read(nodes, place, None)
         if (kind := self._known[key]) is None:
             problem = "contains itself but has no name; read as Any"
             self._diagnostics.warn(UNNAMED_CYCLE, key[-1], problem)
             return Scalar.ANY
+        if (first := self._first_use[key]) != place.location:
+            for location in ir.references([kind]):
+                if location.startswith(first) and not self.drafts[location].is_named:
+                    rest = location.removeprefix(first)
+                    self.drafts[location].also_at.append(place.location + rest)
         return kind
 
     def _contained(self, nodes: list[Node], place: Place) -> ir.Type:
@@ -169,11 +175,7 @@ class Flattener:
             place = Place(hoisted.definition.location, "", hoisted.definition.location)
         found = []
         for variant in choice.variants:
-            at = (
-                place.step(variant.label, place.label + variant.label)
-                if variant.label
-                else place
-            )
+            at = place.variant(variant.label) if variant.label else place
             found.append(self._member(variant.nodes, at))
         kind = ir.union(found)
         if not hoisted or not choice.key:
@@ -232,7 +234,7 @@ class Flattener:
             return ir.Map(self._values(parts, place.value()) or Scalar.ANY)
         local = [part for part in parts if part.home is None]
         if not own and place.parent and not place.label:
-            place = place.step("object", "Object")
+            place = place.variant("Object")
         draft = own or self._draft(place, description=describe(local))
         if own:
             draft.bases = [target for target in targets if name_at(target)]

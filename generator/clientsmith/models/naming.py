@@ -8,6 +8,7 @@ from dataclasses import replace
 from clientsmith import ir, names
 from clientsmith.ir import Scalar
 from clientsmith.manifest import Manifest
+from clientsmith.models.pinning import relocated
 from clientsmith.models.places import Draft, Place
 from clientsmith.models.sharing import twins
 
@@ -32,13 +33,12 @@ def finish(
     pins: Manifest,
 ) -> dict[str, ir.Definition]:
     """The definitions that `used` reaches. `uploads` are the multipart bodies."""
-    definitions = {
-        location: _with_field_names(draft.definition, pins)
-        for location, draft in drafts.items()
-    }
+    definitions = {location: draft.definition for location, draft in drafts.items()}
     with_files = reached(definitions, uploads)
     for location in definitions.keys() - with_files:
         definitions[location] = _without_files(definitions[location])
+    pins = relocated(definitions, drafts, pins)
+    definitions = {at: _with_field_names(d, pins) for at, d in definitions.items()}
     for location, draft in drafts.items():
         bases = (b for b in draft.bases if _can_inherit(location, b, definitions))
         definitions[location] = replace(definitions[location], base=next(bases, None))
@@ -74,7 +74,7 @@ def reached(definitions: ir.Definitions, roots: Iterable[ir.Type]) -> set[str]:
 
 def _with_field_names(definition: ir.Definition, pins: Manifest) -> ir.Definition:
     wishes = {f.wire_name: _field_wishes(f.wire_name) for f in definition.fields}
-    pinned = pins.field_names(definition.location)
+    pinned = pins.models.get(definition.location, {}).get("fields", {})
     chosen = names.Namespace(_RESERVED_FIELDS).assign(wishes, pinned)
     fields = tuple(replace(f, name=chosen[f.wire_name]) for f in definition.fields)
     return replace(definition, fields=fields)
@@ -182,6 +182,11 @@ def _module_names(
         if draft.place.parent is None
     }
     pinned = {location: entry["module"] for location, entry in pins.models.items()}
+    held = {pinned[location] for location in wishes if location in pinned}
+    for location, draft in drafts.items():
+        # A class that has become a union's variant stays in its module.
+        if draft.place.parent and location in pinned and pinned[location] not in held:
+            pinned.setdefault(draft.place.parent, pinned[location])
     reserved = names.DEVICE_FILES | {"import_on_first_use"}
     modules = names.Namespace(reserved, fold=True).assign(wishes, pinned)
     for location, draft in drafts.items():

@@ -25,6 +25,9 @@ class Place:
     def step(self, step: str, label: str, suffix: str = "Object") -> Place:
         return Place(f"{self.location} > {step}", label, self.parent, suffix)
 
+    def variant(self, label: str) -> Place:
+        return Place(f"{self.location} | {label}", self.label + label, self.parent)
+
     def item(self) -> Place:
         if self.parent and (single := names.singular(self.label)):
             return replace(self.step("[]", single), plural=self.label)
@@ -44,3 +47,5 @@ class Draft:
     is_named: bool = False
     """Whether the spec itself gives it a name."""
     bases: list[str] = field(default_factory=list)
+    also_at: list[str] = field(default_factory=list)
+    """The locations that it would have, had another user of its schema come first."""

@@ -1,6 +1,6 @@
 """The loaded spec."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from clientsmith.spec import pointers
@@ -17,8 +17,15 @@ class Document:
     Treat `data` as read-only: one object can appear in several places.
     """
 
-    def __init__(self, data: Json, trail: Trail | None = None) -> None:
+    def __init__(
+        self,
+        data: Json,
+        trail: Trail | None = None,
+        inputs: Mapping[str, str | None] | None = None,
+    ) -> None:
         self.data = data
+        self.inputs = inputs
+        """The digests of the files that it was read from; None if any was a URL."""
         self._trail = trail or Trail()
 
     def at(self, pointer: str) -> Any:

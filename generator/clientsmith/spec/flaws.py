@@ -30,3 +30,6 @@ INVALID_SECURITY_SCHEME = Flaw(
 UNDEFINED_SECURITY_SCHEME = Flaw(
     "undefined-security-scheme", "Define the scheme, or correct its name."
 )
+OVERLAY_NO_MATCH = Flaw(
+    "overlay-no-match", "Correct the JSONPath, or delete the action if it is obsolete."
+)

@@ -1,18 +1,19 @@
 """The passes that make a Document, in order."""
 
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 from clientsmith.diagnostics import Diagnostics, InputError
 from clientsmith.spec.bundling import bundle
 from clientsmith.spec.document import Document
 from clientsmith.spec.download import is_url, public
+from clientsmith.spec.entries import Entry
 from clientsmith.spec.extra_paths import merge_extra_paths
 from clientsmith.spec.repair import repair
 from clientsmith.spec.sources import Sources
 from clientsmith.spec.swagger import upgrade
 from clientsmith.spec.trail import Trail
-from clientsmith.spec.validation import validate
 
 
 def load(
@@ -21,6 +22,7 @@ def load(
     *,
     headers: Mapping[str, str] = {},
     allow_refs: Sequence[str] = (),
+    overlays: Sequence[Path] = (),
     strict: bool = False,
 ) -> Document:
     """Read the spec at a path or URL. Raises InputError if it cannot be used.
@@ -28,10 +30,17 @@ def load(
     `headers` go to the spec's own origin only. `allow_refs` are the folders and URL
     prefixes that references may reach besides the spec's own folder or origin.
     """
+    # Slow to import, and the project file is read with this package too.
+    from clientsmith.spec.overlays import apply
+    from clientsmith.spec.validation import validate
+
     trail = Trail()
     sources = Sources(source, headers, allow_refs, trail)
     # The root document as written. Changes made to it here are seen by every pass.
     root = sources.documents[sources.root]
+    for path in overlays if isinstance(root, dict) else ():
+        content = sources.read_file(path, str(path), "the path of an overlay")
+        apply(Entry.read(content, str(path)), root, diagnostics)
 
     version = _settle_version(root, sources.name)
     data, schema_links = bundle(sources, trail)
@@ -42,7 +51,7 @@ def load(
     repair(data, trail, public(sources.root) if is_url(sources.root) else None)
     schema_links.update(data, trail)
     trail.report(diagnostics, sources.name)
-    return Document(data, trail)
+    return Document(data, trail, sources.inputs if sources.is_local else None)
 
 
 def _settle_version(root: Any, name: str) -> str:

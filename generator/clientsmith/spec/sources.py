@@ -10,10 +10,13 @@ from urllib.parse import unquote, urlsplit
 from urllib.request import url2pathname
 
 from clientsmith.diagnostics import InputError
+from clientsmith.files import digest
 from clientsmith.spec import limits
 from clientsmith.spec.download import Downloader, is_url, origin_of, public
 from clientsmith.spec.parsing import parse
 from clientsmith.spec.trail import Trail
+
+_A_SPEC = "the path or URL of an OpenAPI document"
 
 
 class UnreachableError(Exception):
@@ -31,6 +34,9 @@ class Sources:
         trail: Trail,
     ) -> None:
         self._trail = trail
+        self.inputs: dict[str, str | None] = {}
+        """The digest of each file that was looked for, by its path as it was named."""
+        self.is_local = not is_url(source)
         self._downloader = Downloader(source, headers)
         self._folders = [Path(a).resolve() for a in allow_refs if not is_url(a)]
         self._prefixes = [allowed for allowed in allow_refs if is_url(allowed)]
@@ -40,7 +46,7 @@ class Sources:
             self._prefixes += [origin_of(source), origin_of(self.root)]
         else:
             self.name = source
-            content = _read_file(Path(source), source)
+            content = self.read_file(Path(source), source)
             path = Path(source).resolve()
             self.root = path.as_uri()
             self._folders.append(path.parent)
@@ -67,7 +73,18 @@ class Sources:
             return public(url).removeprefix(public(self.root).rpartition("/")[0] + "/")
         return Path(os.path.relpath(_path(url), _path(self.root).parent)).as_posix()
 
+    def read_file(self, path: Path, name: str, what: str = _A_SPEC) -> bytes:
+        try:
+            with path.open("rb") as file:
+                content = file.read(limits.MAX_BYTES + 1)
+        except OSError as error:
+            raise InputError(f"{name}: {error.strerror}. Give {what}.") from None
+        limits.check_size(len(content), name)
+        self.inputs[str(path)] = digest(content)
+        return content
+
     def _fetch(self, url: str) -> str:
+        self.is_local = False
         try:
             location, content = self._downloader.get(url, self._check_url)
         except InputError as error:
@@ -84,6 +101,7 @@ class Sources:
     def _read(self, url: str) -> str:
         if not re.match(r"file:///(?!/)", url) or "\0" in unquote(url):
             raise UnreachableError("Refer to a file, an http(s) URL or a schema's $id.")
+        self.inputs[str(_path(url))] = None
         path = Path(os.path.realpath(_path(url)))
         if not any(path.is_relative_to(folder) for folder in self._folders):
             raise UnreachableError(
@@ -93,7 +111,7 @@ class Sources:
         label = self.label(path.as_uri())
         if not os.path.isfile(path):
             raise UnreachableError(f"There is no file {label}. Correct the reference.")
-        return self._keep(path.as_uri(), _read_file(path, label))
+        return self._keep(path.as_uri(), self.read_file(_path(url), label))
 
     def _keep(self, url: str, content: bytes) -> str:
         if url not in self.documents:
@@ -114,15 +132,3 @@ def _is_below(url: str, prefix: str) -> bool:
 
     same_origin = origin_of(url) == origin_of(prefix)
     return same_origin and folder(url).startswith(folder(prefix))
-
-
-def _read_file(path: Path, name: str) -> bytes:
-    try:
-        with path.open("rb") as file:
-            content = file.read(limits.MAX_BYTES + 1)
-    except OSError as error:
-        raise InputError(
-            f"{name}: {error.strerror}. Give the path or URL of an OpenAPI document."
-        ) from None
-    limits.check_size(len(content), name)
-    return content

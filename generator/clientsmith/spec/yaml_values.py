@@ -16,7 +16,7 @@ from clientsmith.spec.pointers import Json
 
 Pairs = list[tuple[str, Any]]
 
-_LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
+LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 _WORDS: dict[str, bool | None] = {
     **dict.fromkeys(["", "~", "null", "Null", "NULL"], None),
     **dict.fromkeys(["true", "True", "TRUE"], True),
@@ -31,7 +31,7 @@ _CHARACTERS_PER_VALUE = 64
 
 def read_yaml(content: bytes, make_object: Callable[[Pairs], Json]) -> Any:
     """The one document in `content`. An alias shares its anchor's value."""
-    return _Builder(yaml.parse(content, _LOADER), make_object).document()
+    return _Builder(yaml.parse(content, LOADER), make_object).document()
 
 
 def finite_float(text: str) -> float | str:

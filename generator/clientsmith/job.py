@@ -1,0 +1,78 @@
+"""What the user asks for. Quick to import: an unchanged client needs no more."""
+
+import keyword
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+# The one copy of the runtime that a project puts beside its clients.
+PROJECT_RUNTIME = "_clientsmith_runtime"
+
+
+@dataclass(frozen=True)
+class Override:
+    """What a project file says about one operation."""
+
+    operation: str
+    """Its operationId, or its method and path."""
+    origin: str
+    """The file and line, for errors."""
+    name: str | None = None
+    pagination: Any = None
+    """A style as data, or False for none."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Choices:
+    """Which operations a client has, and what the user says about some of them."""
+
+    include_tags: Sequence[str] = ()
+    include_operations: Sequence[str] = ()
+    include_paths: Sequence[str] = ()
+    exclude_tags: Sequence[str] = ()
+    exclude_operations: Sequence[str] = ()
+    exclude_paths: Sequence[str] = ()
+    overrides: Sequence[Override] = ()
+    origins: Mapping[tuple[str, str, str], str] = field(default_factory=dict)
+    """The file and line of each of `filters` that a project file gave."""
+
+    @property
+    def filters(self) -> list[tuple[str, str, str]]:
+        """Such as ("include", "tag", "pets")."""
+        return [
+            (verb, noun, pattern)
+            for verb in ("include", "exclude")
+            for noun in ("tag", "operation", "path")
+            for pattern in getattr(self, f"{verb}_{noun}s")
+        ]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Job(Choices):
+    """One client to make."""
+
+    spec: str
+    out: Path
+    overlays: Sequence[Path] = ()
+    runtime: str | None = None
+    templates: Path | None = None
+    defaults: Mapping[str, Any] = field(default_factory=dict)
+    """The client's `retry`, `rate_limit` and `routes`, as the runtime's objects."""
+    pyproject: bool = False
+    strict: bool = False
+    headers: Mapping[str, str] = field(default_factory=dict, repr=False)
+    allow_refs: Sequence[str] = ()
+
+    @property
+    def package(self) -> str:
+        return Path(os.path.abspath(self.out)).name
+
+
+def is_name(text: str) -> bool:
+    return text.isidentifier() and not keyword.iskeyword(text)
+
+
+def is_module(text: str) -> bool:
+    return all(map(is_name, text.lstrip(".").split(".")))

@@ -1,0 +1,169 @@
+"""The project file to jobs."""
+
+import os
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from clientsmith.diagnostics import InputError
+from clientsmith.job import PROJECT_RUNTIME, Job, Override, is_module, is_name
+from clientsmith.project import policies
+from clientsmith.spec.download import is_url
+from clientsmith.spec.entries import Entry
+from clientsmith_runtime.errors import ConfigError, did_you_mean
+from clientsmith_runtime.paging.styles import style_from
+from clientsmith_runtime.request import check_header
+
+FILE_NAME = "clientsmith.yaml"
+FORMAT = 1
+_API_KEYS = (
+    *("spec", "headers", "allow_refs", "overlays", "include", "exclude"),
+    *("operations", *policies.READERS, "templates", "strict"),
+)
+_VARIABLE = re.compile(r"\$\{(\w+)\}")
+
+
+@dataclass(frozen=True)
+class Project:
+    file: Path
+    out: Path
+    runtime: str
+    _jobs: Mapping[str, Job]
+    _headers: Mapping[str, Mapping[str, Entry]]
+
+    @property
+    def names(self) -> list[str]:
+        return list(self._jobs)
+
+    def job(self, name: str) -> Job:
+        """Only now is the environment read: one API needs no other's secrets."""
+        if name not in self._jobs:
+            hint = did_you_mean(name, self._jobs) or f"; it has {', '.join(self._jobs)}"
+            raise InputError(f"{self.file} has no API {name!r}{hint}")
+        headers = {key: _header(entry) for key, entry in self._headers[name].items()}
+        return replace(self._jobs[name], headers=headers)
+
+
+def job_for(folder: Path) -> Job | None:
+    """The job that ./clientsmith.yaml defines for the client in `folder`, if any."""
+    if not Path(FILE_NAME).is_file():
+        return None
+    project = read(Path(FILE_NAME))
+    for name in project.names:
+        if (project.out / name).resolve() == folder.resolve():
+            return project.job(name)
+    return None
+
+
+def read(file: Path) -> Project:
+    root = Entry.read(file.read_bytes(), str(file))
+    if stated := root.mapping().get("format"):
+        _check_format(stated)
+    keys = ["format", "out", "runtime", "apis"]
+    top = _given(root.mapping(keys, ["format", "out", "apis"], extensions=True))
+    out = _path(top["out"], file)
+    runtime = top["runtime"].text() if "runtime" in top else PROJECT_RUNTIME
+    if not is_module(runtime):
+        raise top["runtime"].error(f"{runtime!r} is not the name of a module")
+    jobs: dict[str, Job] = {}
+    headers = {}
+    for name, entry in top["apis"].mapping().items():
+        if not is_name(name) or name == PROJECT_RUNTIME:
+            raise entry.error(
+                f"an API's name is its import name, so {name!r} will not do;"
+                " use letters, digits and underscores"
+            )
+        if name.casefold() in map(str.casefold, jobs):
+            raise entry.error(f"{name!r} differs from another API only in case")
+        settings = _given(entry.mapping(_API_KEYS, ["spec"]))
+        jobs[name] = _job(settings, file, out / name, runtime)
+        headers[name] = settings["headers"].mapping() if "headers" in settings else {}
+    if not jobs:
+        raise top["apis"].error("apis lists no API")
+    return Project(file, out, runtime, jobs, headers)
+
+
+def _check_format(stated: Entry) -> None:
+    if stated.text() != str(FORMAT):
+        is_newer = type(stated.value) is int and stated.value > FORMAT
+        raise stated.error(
+            f"format {stated.text()} needs a newer Clientsmith; upgrade yours"
+            if is_newer
+            else f"format must be {FORMAT}"
+        )
+
+
+def _given(members: Mapping[str, Entry]) -> dict[str, Entry]:
+    """A key with nothing after it, as when its lines are commented out, says nothing."""
+    return {key: entry for key, entry in members.items() if entry.value is not None}
+
+
+def _job(settings: Mapping[str, Entry], file: Path, out: Path, runtime: str) -> Job:
+    def listed(key: str) -> list[Entry]:
+        return settings[key].items() if key in settings else []
+
+    templates, operations = settings.get("templates"), settings.get("operations")
+    return Job(
+        spec=_source(settings["spec"], file),
+        out=out,
+        runtime=runtime,
+        overlays=[_path(entry, file) for entry in listed("overlays")],
+        allow_refs=[_source(entry, file) for entry in listed("allow_refs")],
+        templates=_path(templates, file) if templates else None,
+        strict="strict" in settings and settings["strict"].flag(),
+        defaults=policies.defaults(settings),
+        overrides=(
+            [*map(_override, operations.mapping().values())] if operations else ()
+        ),
+        **_filters(settings),
+    )
+
+
+def _path(entry: Entry, file: Path) -> Path:
+    # The file is shared by a team, so a path typed on Windows must work everywhere.
+    return file.parent / os.path.expanduser(entry.text().replace("\\", "/"))
+
+
+def _source(entry: Entry, file: Path) -> str:
+    return entry.text() if is_url(entry.text()) else str(_path(entry, file))
+
+
+def _filters(settings: Mapping[str, Entry]) -> dict[str, Any]:
+    found: dict[str, Any] = {"origins": {}}
+    for verb in ("include", "exclude"):
+        if verb not in settings:
+            continue
+        lists = settings[verb].mapping(["tags", "operations", "paths"])
+        for key, patterns in lists.items():
+            found[f"{verb}_{key}"] = [each.text() for each in patterns.items()]
+            for each in patterns.items():
+                found["origins"][verb, key.removesuffix("s"), each.text()] = each.origin
+    return found
+
+
+def _override(entry: Entry) -> Override:
+    given = _given(entry.mapping(["name", "pagination"]))
+    paging = given.get("pagination")
+    if paging and paging.value is not False:
+        try:
+            style_from(paging.value)
+        except ConfigError as error:
+            members = paging.mapping() if isinstance(paging.value, dict) else {}
+            named = (e for key, e in members.items() if f"no {key!r}" in str(error))
+            raise next(named, paging).error(str(error)) from None
+    name = given["name"].text() if "name" in given else None
+    return Override(entry.label, entry.origin, name, paging.value if paging else None)
+
+
+def _header(entry: Entry) -> str:
+    def from_environment(found: re.Match[str]) -> str:
+        if not (value := os.environ.get(found[1], "").strip()):
+            raise entry.error(f"the environment variable {found[1]} is not set")
+        return value
+
+    value = _VARIABLE.sub(from_environment, entry.text())
+    with policies.blamed_on(entry):
+        check_header(entry.label, value, ConfigError)
+    return value
