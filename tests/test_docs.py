@@ -1,0 +1,117 @@
+"""Every Python example in the manual runs, and every link leads somewhere."""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from tests.support.clients import import_from
+from tests.support.server import Reply
+
+ROOT = Path(__file__).parents[1]
+PAGES = {page.name: page for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")]}
+SAMPLE_ORIGIN = "http://127.0.0.1:8321"
+# These need more than the sample server, and are run beside the tests of their subject.
+RUN_ELSEWHERE = {
+    "auth.md": "runtime/auth/test_page.py",
+    "resilience.md": "runtime/connection/test_pages.py",
+    "connection.md": "runtime/connection/test_pages.py",
+    "bodies.md": "test_docs.py",
+}
+
+
+def blocks(name, language):
+    text = PAGES[name].read_text(encoding="utf-8")
+    return re.findall(rf"^```{language}\n(.*?)^```", text, re.MULTILINE | re.DOTALL)
+
+
+def run(command, folder, **options):
+    done = subprocess.run(
+        command, cwd=folder, capture_output=True, text=True, **options
+    )
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
+@pytest.fixture
+def origin():
+    with import_from(ROOT / "samples", "bookshop_server").serve() as url:
+        yield url.removesuffix("/v1")
+
+
+@pytest.fixture
+def samples(tmp_path, origin):
+    """A copy of samples/ that names this test's own server."""
+    folder = shutil.copytree(
+        ROOT / "samples",
+        tmp_path / "samples",
+        ignore=shutil.ignore_patterns("__pycache__"),
+    )
+    for path in (folder / "bookshop/client.py", folder / "bookshop.openapi.yaml"):
+        text = path.read_text(encoding="utf-8")
+        assert SAMPLE_ORIGIN in text
+        path.write_text(text.replace(SAMPLE_ORIGIN, origin), encoding="utf-8")
+    return folder
+
+
+EXAMPLES = [
+    pytest.param(example, id=f"{name}-{number}")
+    for name in sorted(PAGES.keys() - RUN_ELSEWHERE.keys())
+    for number, example in enumerate(blocks(name, "python"), 1)
+]
+
+
+@pytest.mark.parametrize("example", EXAMPLES)
+def test_an_example_runs(example, samples, origin):
+    if "@endpoint" in example:  # an excerpt from the sample client
+        modules = samples.glob("bookshop/api/*/*.py")
+        assert any(example in module.read_text(encoding="utf-8") for module in modules)
+    else:
+        (samples / "example.py").write_text(
+            example.replace(SAMPLE_ORIGIN, origin), encoding="utf-8"
+        )
+        run([sys.executable, "example.py"], samples)
+
+
+@pytest.mark.parametrize("name", RUN_ELSEWHERE)
+def test_the_other_pages_have_a_test(name):
+    assert f'"{name}"' in (ROOT / "tests" / RUN_ELSEWHERE[name]).read_text(
+        encoding="utf-8"
+    )
+
+
+def test_the_example_of_streams(server, tmp_path):
+    events = Reply(
+        200, b"event: done\ndata: 2\n\n", {"Content-Type": "text/event-stream"}
+    )
+    server.answer(Reply(200, b"a,b\n"), Reply(204), events)
+    [example] = blocks("bodies.md", "python")
+    program = example.replace("https://files.example.com", server.url)
+    assert run([sys.executable, "-c", program], tmp_path) == "4 4\ndone 2\n"
+    assert b'filename="2024.csv"' in server.requests[1].body
+
+
+def test_the_tutorials_commands(samples):
+    _, *after_installing = blocks("tutorial.md", "sh")
+    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    script = "".join(after_installing)
+    output = run(["sh", "-ec", script], samples.parent, env=os.environ | {"PATH": path})
+    assert "Middlemarch" in output
+    assert (samples.parent / "shop.sqlite").stat().st_size
+
+
+@pytest.mark.parametrize("name", sorted(PAGES))
+def test_links_lead_somewhere(name):
+    page = PAGES[name]
+    text = re.sub(r"(?s)```.*?```|`[^`]*`", "", page.read_text(encoding="utf-8"))
+    targets = re.findall(r"\]\((?!https?:)([^)#]+)", text)
+    assert [t for t in targets if not (page.parent / t).exists()] == []
+
+
+def test_the_readme_lists_every_page():
+    readme = PAGES["README.md"].read_text(encoding="utf-8")
+    assert [name for name in PAGES if f"docs/{name}" not in readme] == ["README.md"]
