@@ -9,10 +9,21 @@ from clientsmith import ir, manifest, render, spec
 from clientsmith.analyze import analyze
 from clientsmith.diagnostics import Diagnostic, Diagnostics, InputError
 from clientsmith.files import digest
+from clientsmith.job import PROJECT_RUNTIME, is_module, is_name
 from clientsmith.job import Job as Job
-from clientsmith.job import is_module, is_name
 
 Progress = Callable[[str], object]
+
+# A type checker reads both imports, and only one of them resolves.
+_IMPORT_PROJECT_RUNTIME = f"""\
+# mypy: disable-error-code="import-not-found, misc"
+# pyright: reportMissingImports=false
+
+if __name__.count(".") > 1:  # the project's folder is imported as a package
+    from ...{PROJECT_RUNTIME} import *  # noqa: F403
+else:  # it is on sys.path
+    from {PROJECT_RUNTIME} import *  # noqa: F403
+"""
 
 
 @dataclass(frozen=True)
@@ -34,6 +45,8 @@ def build(job: Job, previous: manifest.Manifest, progress: Progress = len) -> Bu
         progress("Writing the code")
         target = render.Target(job.package, job.runtime, job.templates, job.defaults)
         files = render.render(api, target)
+        if job.runtime == PROJECT_RUNTIME:
+            files["_runtime/__init__.py"] = _IMPORT_PROJECT_RUNTIME
         pyproject = render.pyproject_text(api, target) if job.pyproject else None
         ids = {
             f"{method} {path}": operation["operationId"]

@@ -16,10 +16,6 @@ def printable(text: str) -> str:
     return "".join(c if c.isprintable() or c == "\n" else ascii(c)[1:-1] for c in text)
 
 
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
-
-
 @contextmanager
 def progress() -> Iterator[Callable[[str], object]]:
     """A spinner with the current stage, on a terminal only."""
@@ -32,12 +28,16 @@ def progress() -> Iterator[Callable[[str], object]]:
         yield status.update
 
 
-def show_warnings(warnings: Sequence[Diagnostic], everything: bool) -> None:
+def show_warnings(
+    warnings: Sequence[Diagnostic], everything: bool, prefix: str = ""
+) -> None:
     by_flaw: dict[Flaw, list[Diagnostic]] = {}
     for warning in warnings:
         by_flaw.setdefault(warning.flaw, []).append(warning)
     for flaw, found in by_flaw.items():
-        click.secho(f"warning [{flaw.code}] ({len(found)})", fg="yellow", err=True)
+        click.secho(
+            f"{prefix}warning [{flaw.code}] ({len(found)})", fg="yellow", err=True
+        )
         shown = found if everything else found[:SHOWN_PER_CODE]
         for warning in shown:
             click.echo(printable(f"  {warning.pointer}: {warning.message}"), err=True)

@@ -31,7 +31,7 @@ class Project:
     out: Path
     runtime: str
     _jobs: Mapping[str, Job]
-    _headers: Mapping[str, Mapping[str, Entry]]
+    _settings: Mapping[str, Mapping[str, Entry]]
 
     @property
     def names(self) -> list[str]:
@@ -42,8 +42,13 @@ class Project:
         if name not in self._jobs:
             hint = did_you_mean(name, self._jobs) or f"; it has {', '.join(self._jobs)}"
             raise InputError(f"{self.file} has no API {name!r}{hint}")
-        headers = {key: _header(entry) for key, entry in self._headers[name].items()}
-        return replace(self._jobs[name], headers=headers)
+        settings = self._settings[name]
+        listed = settings["headers"].mapping() if "headers" in settings else {}
+        return replace(
+            self._jobs[name],
+            spec=_source(_expanded(settings["spec"]), self.file),
+            headers={key: _header(entry) for key, entry in listed.items()},
+        )
 
 
 def job_for(folder: Path) -> Job | None:
@@ -63,12 +68,12 @@ def read(file: Path) -> Project:
         _check_format(stated)
     keys = ["format", "out", "runtime", "apis"]
     top = _given(root.mapping(keys, ["format", "out", "apis"], extensions=True))
-    out = _path(top["out"], file)
+    out = _path(top["out"].text(), file)
     runtime = top["runtime"].text() if "runtime" in top else PROJECT_RUNTIME
     if not is_module(runtime):
         raise top["runtime"].error(f"{runtime!r} is not the name of a module")
     jobs: dict[str, Job] = {}
-    headers = {}
+    settings = {}
     for name, entry in top["apis"].mapping().items():
         if not is_name(name) or name == PROJECT_RUNTIME:
             raise entry.error(
@@ -77,12 +82,11 @@ def read(file: Path) -> Project:
             )
         if name.casefold() in map(str.casefold, jobs):
             raise entry.error(f"{name!r} differs from another API only in case")
-        settings = _given(entry.mapping(_API_KEYS, ["spec"]))
-        jobs[name] = _job(settings, file, out / name, runtime)
-        headers[name] = settings["headers"].mapping() if "headers" in settings else {}
+        settings[name] = _given(entry.mapping(_API_KEYS, ["spec"]))
+        jobs[name] = _job(settings[name], file, out / name, runtime)
     if not jobs:
         raise top["apis"].error("apis lists no API")
-    return Project(file, out, runtime, jobs, headers)
+    return Project(file, out, runtime, jobs, settings)
 
 
 def _check_format(stated: Entry) -> None:
@@ -106,12 +110,12 @@ def _job(settings: Mapping[str, Entry], file: Path, out: Path, runtime: str) -> 
 
     templates, operations = settings.get("templates"), settings.get("operations")
     return Job(
-        spec=_source(settings["spec"], file),
+        spec=settings["spec"].text(),
         out=out,
         runtime=runtime,
-        overlays=[_path(entry, file) for entry in listed("overlays")],
-        allow_refs=[_source(entry, file) for entry in listed("allow_refs")],
-        templates=_path(templates, file) if templates else None,
+        overlays=[_path(entry.text(), file) for entry in listed("overlays")],
+        allow_refs=[_source(entry.text(), file) for entry in listed("allow_refs")],
+        templates=_path(templates.text(), file) if templates else None,
         strict="strict" in settings and settings["strict"].flag(),
         defaults=policies.defaults(settings),
         overrides=(
@@ -121,13 +125,13 @@ def _job(settings: Mapping[str, Entry], file: Path, out: Path, runtime: str) -> 
     )
 
 
-def _path(entry: Entry, file: Path) -> Path:
+def _path(text: str, file: Path) -> Path:
     # The file is shared by a team, so a path typed on Windows must work everywhere.
-    return file.parent / os.path.expanduser(entry.text().replace("\\", "/"))
+    return file.parent / os.path.expanduser(text.replace("\\", "/"))
 
 
-def _source(entry: Entry, file: Path) -> str:
-    return entry.text() if is_url(entry.text()) else str(_path(entry, file))
+def _source(text: str, file: Path) -> str:
+    return text if is_url(text) else str(_path(text, file))
 
 
 def _filters(settings: Mapping[str, Entry]) -> dict[str, Any]:
@@ -157,13 +161,17 @@ def _override(entry: Entry) -> Override:
     return Override(entry.label, entry.origin, name, paging.value if paging else None)
 
 
-def _header(entry: Entry) -> str:
+def _expanded(entry: Entry) -> str:
     def from_environment(found: re.Match[str]) -> str:
         if not (value := os.environ.get(found[1], "").strip()):
             raise entry.error(f"the environment variable {found[1]} is not set")
         return value
 
-    value = _VARIABLE.sub(from_environment, entry.text())
+    return _VARIABLE.sub(from_environment, entry.text())
+
+
+def _header(entry: Entry) -> str:
+    value = _expanded(entry)
     with policies.blamed_on(entry):
         check_header(entry.label, value, ConfigError)
     return value

@@ -1,0 +1,73 @@
+"""Bringing a folder up to date, by way of its stamp where nothing has changed.
+
+The stages take long to import, so only a folder that must be built imports them.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from clientsmith.diagnostics import counted
+from clientsmith.job import Job
+from clientsmith.stamp import Report, Stamp
+
+if TYPE_CHECKING:
+    from clientsmith.output import Update
+
+
+@dataclass(frozen=True)
+class Plan:
+    folder: Path
+    report: Report
+    stamp: Stamp
+    update: Update | None = None
+    """None where the stamp shows that there is nothing to do."""
+    inputs: Mapping[str, str | None] | None = None
+    """None where one is a URL, which only fetching it shows to be unchanged."""
+
+    def differences(self) -> list[tuple[str, Path]]:
+        return self.update.differences() if self.update else []
+
+    def remember(self) -> None:
+        """Record that the folder is now up to date."""
+        if self.update and self.inputs is not None:
+            self.stamp.save(self.report, self.inputs, self.update.result())
+
+
+def plan_client(job: Job, progress: Callable[[str], object]) -> Plan:
+    stamp = Stamp(job.out, repr(job), job.templates)
+    if report := stamp.recall():
+        return Plan(job.out, report, stamp)
+    from clientsmith import manifest, output, pipeline
+    from clientsmith.render.guide import first_call
+
+    previous = manifest.read(job.out)
+    built = pipeline.build(job, previous, progress)
+    beside = {manifest.PYPROJECT: built.pyproject} if built.pyproject else {}
+    update = output.Update(job.out, built.files | beside, built.manifest, previous)
+    counts = [
+        counted(len(built.api.operations), "operation"),
+        counted(len(built.api.definitions), "model"),
+        counted(len(built.warnings), "warning"),
+    ]
+    call = first_call(built.api, job.package)
+    report = Report(", ".join(counts), call, built.warnings)
+    return Plan(job.out, report, stamp, update, built.inputs)
+
+
+def plan_runtime(folder: Path) -> Plan:
+    """The copy of the runtime that a project's clients share."""
+    stamp = Stamp(folder, "the runtime", None)
+    if report := stamp.recall():
+        return Plan(folder, report, stamp)
+    from clientsmith import files, manifest, output
+    from clientsmith.render.package import runtime_files
+
+    texts = runtime_files()
+    digests = {name: files.digest(text.encode()) for name, text in texts.items()}
+    new = manifest.Manifest(files=digests)
+    update = output.Update(folder, texts, new, manifest.read(folder))
+    return Plan(folder, Report("the shared runtime"), stamp, update, {})
