@@ -21,7 +21,8 @@ from .fanout import (
     one_outcome,
     one_result,
 )
-from .flow import Exchange, result_of, show_debug_log
+from .flow import Exchange, result_of
+from .logs import show_debug_log
 from .operation import Api, Call, Item, PagedCall, Record, RequestParts, Result
 from .paging import Style
 from .paging.pagers import AsyncPager, Pager, plan_for

@@ -15,7 +15,6 @@ from .drivers import invoke
 from .errors import ClientsmithError, ConfigError, NetworkError, ReplyTooLargeError
 from .failures import is_lasting
 from .hooks import RetryEvent
-from .logs import show_debug_log as show_debug_log
 from .operation import Call
 from .pool import Incoming
 from .redirects import Trail

@@ -1,8 +1,8 @@
 """Keeping secrets out of logs, errors and reprs."""
 
+import json
 import re
 from collections.abc import Iterable, Mapping
-from urllib.parse import quote, quote_plus
 
 MASK = "***"
 SECRET_NAME = re.compile(
@@ -29,10 +29,22 @@ def may_be_credential(name: str) -> bool:
 def scrub(text: str, secrets: Iterable[str]) -> str:
     for secret in sorted(filter(None, secrets), key=len, reverse=True):
         # A very short secret would also match inside ordinary words.
-        edge = r"\b" if len(secret) < 6 and secret.isalnum() else ""
-        for spelling in {secret, quote(secret, safe=""), quote_plus(secret)}:
-            text = re.sub(edge + re.escape(spelling) + edge, MASK, text)
+        is_word = len(secret) < 6 and secret.isalnum()
+        pattern = re.sub("[^A-Za-z0-9]", lambda found: _spellings(found[0]), secret)
+        text = re.sub(rf"(?<!\w){pattern}(?!\w)" if is_word else pattern, MASK, text)
     return text
+
+
+def _spellings(character: str) -> str:
+    """A pattern for it as it is, or escaped. Servers differ in which ones they escape."""
+    code = ord(character)
+    in_url = "%" + character.encode(errors="surrogatepass").hex("%")
+    in_json = json.dumps(character)[1:-1]
+    forms = [in_url, f"\\u{code:04x}", in_json, f"\\{character}"]
+    forms += ["+"] if character == " " else []
+    escaped = "|".join(map(re.escape, dict.fromkeys(forms)))
+    in_html = rf"\\?&(?:[a-z]+|#0*{code}|#x0*{code:x});"
+    return f"(?:(?i:{in_html}|{escaped})|{re.escape(character)})"
 
 
 def masked_url(url: str, secrets: Iterable[str] = ()) -> str:

@@ -15,8 +15,7 @@ from typing import Any, TypeVar
 import httpx
 
 from . import logs
-from .connection import Connection
-from .connection import Timeout as Timeout
+from .connection import Connection, Timeout
 from .drivers import Driver
 from .errors import ArgumentError, ConfigError, NetworkError
 from .failures import LIBRARY_ERRORS, explained, failure, proxy_refusal

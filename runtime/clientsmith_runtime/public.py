@@ -2,6 +2,7 @@
 
 from . import auth, paging
 from .client import AsyncClient, Client
+from .connection import Timeout
 from .counts import CallCounts
 from .errors import (
     ApiError,
@@ -33,7 +34,6 @@ from .model import Model
 from .operation import Call, PagedCall
 from .paging.pagers import AsyncPager, Pager
 from .paging.walk import Page
-from .pool import Timeout
 from .ratelimit import RateLimit
 from .request import Request
 from .response import Response

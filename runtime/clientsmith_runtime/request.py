@@ -40,7 +40,9 @@ class Request:
     def set_cookie(self, name: str, value: str) -> None:
         pairs = self.headers.get("Cookie", "").split("; ")
         kept = [pair for pair in pairs if pair and pair.partition("=")[0] != name]
-        pair = f"{quote(name, safe='[]$')}={quote(value, safe=COOKIE_SAFE + '%')}"
+        # A value that the server has set, escaped or in quotes, goes back as it came.
+        text = quote(value, safe=COOKIE_SAFE + '%"')
+        pair = f"{quote(name, safe='[]$')}={text}"
         self.headers["Cookie"] = "; ".join([*kept, pair])
 
     def _copy(self) -> Request:

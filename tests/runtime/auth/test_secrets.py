@@ -2,10 +2,12 @@
 
 import base64
 import datetime as dt
+import html
 import json
 import logging
+import re
 import traceback
-from urllib.parse import parse_qsl
+from urllib.parse import parse_qsl, quote, quote_plus
 
 import pytest
 
@@ -202,7 +204,6 @@ def test_a_token_under_an_unknown_name_is_not_shown(server, shown, answer):
     assert MARK not in shown(credentials(token_url="/login"))
 
 
-@pytest.mark.xfail(reason="scrub knows no JSON or HTML escapes", strict=False)
 @pytest.mark.parametrize(
     "password", [f'{MARK}"\\', f"{MARK}é", f"{MARK}/x", f"{MARK}<&"]
 )
@@ -210,6 +211,34 @@ def test_an_echo_that_is_escaped(server, shown, password):
     text = json.dumps({"got": password}).replace("/", "\\/").replace("<&", "&lt;&amp;")
     server.answer(Reply(400, text.encode()))
     assert MARK not in shown(login(body={"own": password}))
+
+
+@pytest.mark.parametrize(
+    "escape",
+    [
+        json.dumps,
+        html.escape,
+        quote,
+        quote_plus,
+        lambda text: html.escape(json.dumps(text)),
+        lambda text: json.dumps(text, ensure_ascii=False).replace("<", "\\u003C"),
+        lambda text: text.encode("ascii", "xmlcharrefreplace").decode(),
+        lambda text: text.replace("é", "&eacute;").replace("/", "&#x2F;"),
+    ],
+)
+def test_each_way_to_escape_an_echo(server, shown, escape):
+    password = f"""é/<"a b'&\\😀{MARK}"""
+    server.answer(Reply(400, f"before {escape(password)} after".encode()))
+    text = shown(login(body={"own": password}))
+    assert MARK not in text
+    assert re.search(r"before \S*\*\*\*\S* after", text)
+
+
+def test_a_quoted_cookie_goes_back_as_it_came(mode, server):
+    server.answer(Reply(204, headers={"Set-Cookie": 'id="a/b=="; Path=/'}))
+    client = mode.client(base_url=server.url)
+    client.with_options(cookies=client.request("GET", "/").cookies).request("GET", "/")
+    assert server.last.headers["Cookie"] == 'id="a/b=="'
 
 
 def test_tokens_and_their_files_are_not_shown(tmp_path):
