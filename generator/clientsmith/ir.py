@@ -245,11 +245,16 @@ class Body:
         return union([first, *(kind for kind in others if kind is not Scalar.ANY)])
 
 
+Hint = Mapping[str, Any]
+"""Examples for a value and its parts, in the form that the runtime's fake reads."""
+
+
 @dataclass(frozen=True)
 class Reply:
     status: str
     contents: tuple[Content, ...]
     is_success: bool
+    hint: Hint = field(default_factory=dict, compare=False, repr=False)
 
     @property
     def type(self) -> Type:
@@ -282,6 +287,10 @@ class Operation:
     servers: tuple[Server, ...] = ()
     idempotency_header: str | None = None
     pagination: Pagination | None = None
+    shared_hints: Mapping[str, Hint] = field(
+        default_factory=dict, compare=False, repr=False
+    )
+    """Those that replies refer to by key. All operations have the same mapping."""
 
     @property
     def key(self) -> str:

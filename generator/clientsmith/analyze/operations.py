@@ -8,6 +8,7 @@ from typing import Any
 from clientsmith import ir, names
 from clientsmith.analyze.access import schemes, servers
 from clientsmith.analyze.contents import ContentReader
+from clientsmith.analyze.examples import ExampleReader
 from clientsmith.analyze.naming import argument_names, own_id
 from clientsmith.diagnostics import Diagnostics
 from clientsmith.ir import Scalar
@@ -55,6 +56,7 @@ class OperationReader:
         self._document, self._flattener, self._pins = document, flattener, pins
         self._diagnostics = diagnostics
         self._contents = ContentReader(flattener)
+        self._examples = ExampleReader(document)
         self._credentials = {
             f"{location}:{name}".lower()
             for scheme in schemes(document.data).values()
@@ -86,6 +88,7 @@ class OperationReader:
             security=None if security == (root.get("security") or None) else security,
             servers=() if own_servers == servers(root) else own_servers,
             idempotency_header=next(filter(_IDEMPOTENCY_KEY.fullmatch, keys), None),
+            shared_hints=self._examples.shared,
         )
 
     def event_types(
@@ -220,7 +223,8 @@ class OperationReader:
                 if has_body
                 else ()
             )
-            replies.append(ir.Reply(status, contents, is_success))
+            hint = self._examples.hint(reply, contents)
+            replies.append(ir.Reply(status, contents, is_success, hint))
         if method != "HEAD" and not any(r.contents for r in replies if r.is_success):
             # Specs often say nothing of a body that the server does send.
             anything = (ir.Content("*/*", Scalar.ANY),)

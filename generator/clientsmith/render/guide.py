@@ -51,10 +51,18 @@ def environment(api: ir.Api, package: str) -> dict[str, str]:
     return variables(Api(schemes=api.schemes, env_prefix=env_prefix(package)))
 
 
-def credential(scheme: Scheme) -> str | None:
-    """The code that makes a credential for `scheme`."""
-    if scheme.kind == "apiKey":
-        return 'auth.ApiKey("KEY")'
+def place(scheme: Scheme) -> tuple[str, str] | None:
+    """Where a key goes: such as "header", and the name there."""
+    found = ((key, getattr(scheme, key)) for key in ("header", "query", "cookie"))
+    return next(((key, name) for key, name in found if name), None)
+
+
+def credential(scheme: Scheme, api: ir.Api) -> str | None:
+    """The code that makes a credential for `scheme`, and for no other of the API's."""
+    if where := place(scheme):
+        is_alone = sum(each.kind == "apiKey" for each in api.schemes.values()) == 1
+        selector = "" if is_alone else f", {where[0]}={quote(where[1])}"
+        return f'auth.ApiKey("KEY"{selector})'
     if scheme.kind == "basic":
         return 'auth.Basic("USER", "PASSWORD")'
     if scheme.kind == "digest":
@@ -73,9 +81,9 @@ def first_call(api: ir.Api, package: str) -> str:
         options.append(
             f"base_url={quote('https://HOST/' + url.strip('/'))}".replace('/"', '"')
         )
-    found = next(filter(None, map(credential, api.schemes.values())), None)
-    options += [f"auth={found}"] if found else []
     operation = min(api.operations, key=_effort, default=None)
+    found = _credentials(api, operation)
+    options += [f"auth={found}"] if found else []
     line = 'client.request("GET", "/").status'
     if operation:
         given = [
@@ -91,6 +99,16 @@ def first_call(api: ir.Api, package: str) -> str:
         f"with Client({', '.join(options)}) as client:\n"
         f"    print({line})"
     )
+
+
+def _credentials(api: ir.Api, operation: ir.Operation | None) -> str | None:
+    """For the first way to log in that the operation takes; else for any scheme."""
+    security = (operation.security if operation else None) or api.security or ()
+    for needs in (*security, *([name] for name in api.schemes)):
+        codes = [credential(api.schemes[n], api) for n in needs if n in api.schemes]
+        if found := list(dict.fromkeys(filter(None, codes))):
+            return f"[{', '.join(found)}]" if found[1:] else found[0]
+    return None
 
 
 def _effort(operation: ir.Operation) -> tuple[object, ...]:

@@ -12,6 +12,7 @@ from clientsmith import ir
 from clientsmith.models.declarations import Declarations
 from clientsmith.models.modules import lay_out, written
 from clientsmith.render import endpoints, guide, models, python
+from clientsmith.render.examples import examples_text
 from clientsmith.render.imports import exports, import_lines, module_order
 from clientsmith.render.overrides import Overrides, environment, public_view
 from clientsmith.render.scope import Scope
@@ -77,6 +78,8 @@ class _Renderer:
             "api/__init__.py": '"""One package per group, and one module per endpoint."""\n',
             "models/__init__.py": self._index(),
             "README.md": self._text("README.md"),
+            "testing.py": self._text("testing.py"),
+            "examples.json": examples_text(api),
             "py.typed": "",
         }
         for group in api.groups:
@@ -87,10 +90,9 @@ class _Renderer:
                 )
         for module in lay_out(definitions):
             files[f"models/{module.name}.py"] = self._models(module)
-        if self._target.runtime:
-            files["_runtime/__init__.py"] = self._text(
-                "runtime.py", module=self._target.runtime
-            )
+        if shared := self._target.runtime:
+            for name, origin in ("__init__", shared), ("testing", f"{shared}.testing"):
+                files[f"_runtime/{name}.py"] = self._text("runtime.py", module=origin)
         else:
             files |= runtime_files(prefix="_runtime/")
         return files

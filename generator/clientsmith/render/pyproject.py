@@ -25,7 +25,7 @@ def pyproject_text(api: ir.Api, target: Target) -> str:
     elif target.runtime:
         folders.append(target.runtime.partition(".")[0])
     summary = f"A client for {guide.one_line(api.title)}"
-    tables = {
+    tables: dict[str, dict[str, object]] = {
         "build-system": {
             "requires": ["hatchling>=1.27"],
             "build-backend": "hatchling.build",
