@@ -1,0 +1,1 @@
+from clientsmith_runtime import *  # noqa: F403

@@ -1,0 +1,1 @@
+"""One package per group, and one module per endpoint."""

@@ -1,0 +1,7 @@
+from typing import Literal
+
+from .._runtime import Model
+
+
+class Parcel(Model):
+    state: Literal["underway", "delivered"]

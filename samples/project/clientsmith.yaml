@@ -1,0 +1,20 @@
+format: 1
+out: clients
+# Leave this out to get one copy of the runtime in clients/, shared by both.
+runtime: clientsmith_runtime
+apis:
+  orders:
+    spec: specs/orders.yaml
+    overlays: [specs/orders.overlay.yaml]
+    exclude: {tags: [internal]}
+    operations:
+      orderSearchV2:
+        name: search
+        pagination: {style: cursor, param: from, cursor: resume, items: orders}
+    retry: {retries: 3, delays: [1, 5]}
+    rate_limit: 10/s
+    strict: true
+  parcels:
+    spec: specs/parcels.yaml
+    routes: {404: SKIP}
+    strict: true
