@@ -17,6 +17,7 @@ from .paging.protocol import Style
 from .paging.walk import Walk
 from .retry import check_number
 from .session import Session
+from .workers import is_stopping
 
 Input = TypeVar("Input")
 Many = Iterable[Input] | AsyncIterable[Input]
@@ -128,7 +129,7 @@ def all_items(session: Session, style: Style | None, call: Any) -> Job:
         items: list[Any] = []
         try:
             for _ in range(_PAGES_AHEAD):
-                if (page := await walk.page()) is None:
+                if is_stopping() or (page := await walk.page()) is None:
                     return items, None
                 items += page.items
         except ClientsmithError as error:

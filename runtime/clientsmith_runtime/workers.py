@@ -11,6 +11,11 @@ stopping = contextvars.ContextVar[threading.Event | None]("stopping", default=No
 """In a worker thread: set when nobody wants its result any more."""
 
 
+def is_stopping() -> bool:
+    event = stopping.get()
+    return event is not None and event.is_set()
+
+
 class Workers:
     has_failed = False
 

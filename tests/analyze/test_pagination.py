@@ -4,7 +4,7 @@ import pytest
 
 from tests.support.clients import cli, write_spec
 from tests.support.paged import paged
-from tests.support.server import reply
+from tests.support.server import Reply, reply
 
 S, N, B = {"type": "string"}, {"type": "integer"}, {"type": "boolean"}
 
@@ -341,3 +341,43 @@ def test_a_generated_style_can_be_overridden(package, server, mode):
         for row in pager.using(package.paging.Offset(param="offset", items="data"))
     ] == [1, 2, 3]
     assert server.last.query == {"offset": "3"}
+
+
+@pytest.mark.parametrize(("kind", "sent"), [(S, ["0", "1"]), (N, [0, 1])])
+def test_a_count_in_the_body_has_its_declared_type(generate, server, mode, kind, sent):
+    body = obj(["text"], text=S, offset=kind)
+    package = generate(spec({}, ROWS, "post", "searchAll", body))
+    server.answer(reply([{"id": 1}]), reply([]))
+    client = mode.client(package, base_url=server.url)
+    list(client.rows.search_all.paginate(body={"text": "a"}))
+    assert [r.json for r in server.requests] == [
+        {"text": "a", "offset": n} for n in sent
+    ]
+
+
+def test_a_form_body_and_xml_replies(generate, server, mode):
+    rows = ROWS | {"xml": {"wrapped": True}}
+    rows["items"] = ROWS["items"] | {"xml": {"name": "row"}}
+    result = obj(rows=rows, nextToken=S, isTruncated=B)
+    document = spec({}, result, "post", "listAll", obj(nextToken=S, colour=S))
+    operation = document["paths"]["/rows"]["post"]
+    for part, media_type in [
+        (operation["requestBody"], "application/x-www-form-urlencoded"),
+        (operation["responses"]["200"], "text/xml"),
+    ]:
+        part["content"] = {media_type: part["content"]["application/json"]}
+    pages = [
+        "<rows><row><id>1</id></row></rows><nextToken>007</nextToken>",
+        "<rows/><nextToken>a+b</nextToken><isTruncated>true</isTruncated>",
+        "<nextToken>c</nextToken>",
+        "<rows><row><id>2</id></row><row><id>3</id></row></rows><nextToken/>",
+    ]
+    labelled = {"Content-Type": "text/xml"}
+    server.answer(*(Reply(200, f"<r>{p}</r>".encode(), labelled) for p in pages))
+    client = mode.client(generate(document), base_url=server.url, validation="strict")
+    pager = client.rows.list_all.paginate(body={"colour": "red"})
+    assert [row.id for row in pager] == [1, 2, 3]
+    assert [r.body for r in server.requests[1:3]] == [
+        b"colour=red&nextToken=007",
+        b"colour=red&nextToken=a%2Bb",
+    ]

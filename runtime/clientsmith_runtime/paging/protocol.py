@@ -32,6 +32,8 @@ class Next:
     method: str | None = None
     may_repeat: bool = False
     """If this turns out to be the page before once more, pass over it."""
+    may_end: bool = False
+    """If the server refuses this or sends a page again, the pages have ended."""
 
 
 @dataclass(frozen=True)

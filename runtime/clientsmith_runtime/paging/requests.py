@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import uuid
 from dataclasses import replace
 from typing import Any
 from urllib.parse import parse_qsl, unquote_plus, urljoin, urlsplit
@@ -10,9 +11,10 @@ from ..errors import PaginationError
 from ..flow import Exchange, Reply
 from ..masking import SECRET_NAME
 from ..operation import Call
-from ..plain import MISSING, find, plain
+from ..plain import MISSING, find, keys_of, plain, with_value
 from ..request import origin_of, query_name
 from ..session import Session
+from ..shapes import Reading, Shape
 from ..wire.build import Changes, build_request
 from .checkpoints import digest
 from .protocol import Next, located
@@ -25,7 +27,8 @@ class PageRequests:
         address, _, query = self._first.url.partition("?")
         self._query = [pair for pair in query.split("&") if pair]
         parts = urlsplit(address)
-        self._home = f"{parts.scheme}://{parts.netloc}"
+        self._home, self._path = f"{parts.scheme}://{parts.netloc}", parts.path or "/"
+        self._key_header = call.operation.idempotency_header or "Idempotency-Key"
 
     def subject(self) -> str:
         """The same for the same rows: on any host, and after a secret is rotated."""
@@ -35,6 +38,7 @@ class PageRequests:
             for name, parameter in operation.parameters.items()
             if arguments[name] is not None
             and parameter.location != "query"
+            and parameter.name.lower() != self._key_header.lower()
             and not SECRET_NAME.search(parameter.name)
         }
         query = sorted(
@@ -63,7 +67,24 @@ class PageRequests:
         query = (request.url or self._first.url).partition("?")[2]
         return dict(parse_qsl(query)).get(name)
 
-    def exchange(self, request: Next, replaced: list[str]) -> Exchange:
+    def as_declared(self, request: Next) -> Next:
+        """With a count as text, where the body's schema takes no number for it."""
+        endpoint, values = self._call._endpoint, dict(request.values)
+        shape = endpoint.shapes.get("body") if endpoint else None
+        for key, value in request.values.items():
+            location, name = located(key)
+            if shape and location == "body" and self._refuses(shape, name, value):
+                is_text = not self._refuses(shape, name, str(value))
+                values[key] = str(value) if is_text else value
+        return replace(request, values=values)
+
+    @staticmethod
+    def _refuses(shape: Shape, path: str, value: Any) -> bool:
+        reading = Reading(request=True)
+        shape.read(with_value(None, path, value), reading)
+        return any(p.steps == list(keys_of(path)) for p in reading.problems)
+
+    def exchange(self, request: Next, replaced: list[str], is_first: bool) -> Exchange:
         """`replaced` are the style's parameters: the caller's value is for the start only."""
         values: dict[str, dict[str, Any]] = {"query": {}, "header": {}, "body": {}}
         for key, value in request.values.items():
@@ -83,6 +104,9 @@ class PageRequests:
             } - values["query"].keys()
             address, _, query = outgoing.url.partition("?")
             outgoing.url = f"{address}?{'&'.join(p for p in query.split('&') if query_name(p) not in stale)}"
+        if not is_first and self._key_header in outgoing.headers:
+            # Under the same key, the server would replay the first page.
+            outgoing.headers[self._key_header] = str(uuid.uuid4())
         if request.method and request.method != outgoing.method:
             outgoing.method, outgoing.content = request.method, None
             outgoing.headers.pop("Content-Type", None)
@@ -92,7 +116,8 @@ class PageRequests:
         if request.url is None:
             return None
         settings = self._session.settings
-        url = self._home + request.url if request.url.startswith("/") else request.url
+        url = self._path + request.url if request.url.startswith("?") else request.url
+        url = self._home + url if url.startswith("/") else url
         if origin_of(url) not in (origin_of(self._home), *settings.trusted_origins):
             raise PaginationError(
                 f"the next page is on another origin, {origin_of(url) or 'not HTTP'}."
@@ -127,7 +152,7 @@ class PageRequests:
         try:
             url = (
                 under_base
-                if base and is_same_path and given[0] != "?"
+                if base and is_same_path and not given.startswith("?")
                 else urljoin(response.url, given)
             )
             parts = urlsplit(url)
@@ -137,10 +162,22 @@ class PageRequests:
             url = "/" + url.partition(parts.netloc)[2].removeprefix("/")
         return replace(request, url=url)
 
+    @staticmethod
+    def secrets_of(exchange: Exchange) -> set[str]:
+        """Those of the request as it was sent, with any that a hook put in its query."""
+        built, sent = (
+            set(parse_qsl(request.url.partition("?")[2]))
+            for request in (exchange.original, exchange.sent)
+        )
+        added = {value for name, value in sent - built if SECRET_NAME.search(name)}
+        return exchange.sent.secrets | added
+
     def without_secrets(self, request: Next | None, secrets: set[str]) -> Next | None:
         """Servers echo API keys in their links. Signing puts them back."""
         if request is None or request.url is None:
             return request
         address, mark, query = request.url.partition("?")
         kept = [pair for pair in query.split("&") if not self._is_secret(pair, secrets)]
+        if address == self._path:  # which may hold a key too
+            address, mark = "", "?"
         return replace(request, url=address + mark + "&".join(kept))

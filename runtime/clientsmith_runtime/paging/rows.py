@@ -114,17 +114,13 @@ def _row_shape(shape: Shape, path: KeyPath, data: Any) -> Shape:
     return Choice(found) if found[1:] else found[0] if found else ANYTHING
 
 
-def row_digest(row: Any) -> str:
-    """By its id where it has one, since other fields may change between requests."""
-    return digest(_identity(row))
+def ids_of(rows: list[Any]) -> list[Any]:
+    """Each row's id; nothing unless they tell all the rows apart."""
+    records = (r if isinstance(r, dict) else getattr(r, "__dict__", {}) for r in rows)
+    ids = [own for record in records if type(own := record.get("id")) in (str, int)]
+    return ids if len(set(ids)) == len(rows) else []
 
 
-def page_digest(rows: list[Any]) -> str:
-    identities = list(map(_identity, rows))
-    return digest(identities) if rows else ""
-
-
-def _identity(row: Any) -> Any:
-    fields = row if isinstance(row, dict) else getattr(row, "__dict__", {})
-    own = fields.get("id")
-    return own if type(own) in (str, int) else plain(row)
+def page_digest(rows: list[Any], ids: list[Any]) -> str:
+    """By the ids if there are any, since other fields may change between requests."""
+    return digest(ids or plain(rows)) if rows else ""

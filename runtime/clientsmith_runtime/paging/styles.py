@@ -70,6 +70,14 @@ class BuiltIn:
     def _following(self, page: Fetched, more: bool | None) -> Next | None:
         raise NotImplementedError
 
+    def _is_short(self, page: Fetched) -> bool:
+        """Whether the stated total is yet to be reached."""
+        total = whole_number(page.find(self.total))
+        return page.seen is not None and page.seen < (total or 0)
+
+    def _check(self, page: Fetched) -> None:
+        """Refuse a page before its rows are given out."""
+
     def _start(self) -> Next:
         """For the first request, where the caller has not set these values."""
         return Next()
@@ -93,15 +101,17 @@ class _Counting(BuiltIn):
     size_param: str | None = None
     """The page size. It is only read: a server may cap it without saying so."""
 
-    def _is_complete(self, page: Fetched, seen: int | None) -> bool:
-        # Some servers' total counts this page alone, so one full page proves nothing.
+    def _is_full(self, page: Fetched) -> bool:
+        """If so, a total that ends here may be stale, capped or of this page alone."""
+        if page.seen is None:
+            return True
+        if page.seen > page.count:
+            return page.count * page.pages >= page.seen
         size = whole_number(page.sent(self.size_param)) if self.size_param else None
-        is_doubtful = seen == page.count and size in (None, seen)
-        return (
-            seen is not None
-            and seen == whole_number(page.find(self.total))
-            and not is_doubtful
-        )
+        return size is None or page.count >= size
+
+    def _is_at_total(self, page: Fetched, seen: int | None) -> bool:
+        return seen is not None and seen == whole_number(page.find(self.total))
 
     def _is_at_start(self, sent: Mapping[str, Any]) -> bool:
         return sent[self.param] is None or whole_number(sent[self.param]) == self.first
@@ -112,9 +122,9 @@ class _Counting(BuiltIn):
             raise PaginationError(f"{self.param} must be a whole number")
         return whole_number(sent)
 
-    def _at(self, page: Fetched, position: int, may_repeat: bool = False) -> Next:
+    def _at(self, page: Fetched, position: int, **doubts: Any) -> Next:
         value = str(position) if isinstance(page.sent(self.param), str) else position
-        return Next({self.param: value}, may_repeat=may_repeat)
+        return Next({self.param: value}, **doubts)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -130,11 +140,10 @@ class Offset(_Counting):
     def _following(self, page: Fetched, more: bool | None) -> Next | None:
         offset = self._position(page)
         following = (self.first if offset is None else offset) + page.count
-        if not page.count or (
-            not more and self._is_complete(page, following - self.first)
-        ):
+        may_end = not more and self._is_at_total(page, following - self.first)
+        if not page.count or (may_end and not self._is_full(page)):
             return None
-        return self._at(page, following)
+        return self._at(page, following, may_end=may_end)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -150,20 +159,24 @@ class PageNumber(_Counting):
 
     def _following(self, page: Fetched, more: bool | None) -> Next | None:
         number, pages = self._position(page), whole_number(page.find(self.total_pages))
-        done = None if page.seen is None else page.pages
-        if number is not None and self.first is not None:
-            done = number - self.first + 1
         if self.last is not None and number is not None and number >= self.last:
             return None
-        if done is not None and pages is not None and not more:
-            if done == pages or (done > pages and not page.count):
+        done = page.pages
+        if page.seen is None:  # if the first is unknown, this is at least so many
+            done = (number or 0) + 1 - (1 if self.first is None else self.first)
+        may_end = not more and self._is_at_total(page, page.seen)
+        if pages is not None and not more:
+            # A server that caps the size may still count pages of the size asked for.
+            is_doubtful = self._is_short(page) or (done > 1 and self._is_full(page))
+            if done == pages and not is_doubtful:
                 return None
             more = done < pages
-        if not more and (not page.count or self._is_complete(page, page.seen)):
+        if not more and (not page.count or (may_end and not self._is_full(page))):
             return None
-        if number is None:  # page 1 is the second page, or the first again
-            return self._at(page, 1 + (self.first or 0), may_repeat=self.first is None)
-        return self._at(page, number + 1)
+        may_end = not more and (may_end or pages is not None)
+        # After no number or 0, page 1 is the second page, or the first again.
+        following = 1 + ((self.first or 0) if number is None else number)
+        return self._at(page, following, may_repeat=following == 1, may_end=may_end)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -183,6 +196,14 @@ class LastId(BuiltIn):
         if value is MISSING or value is None:
             raise PaginationError(f"an item has no {self.id} to continue from")
         return Next({self.param: value})
+
+    def _check(self, page: Fetched) -> None:
+        sent = page.sent(self.param)
+        ids = (find(item, self.id) for item in page.items)
+        if sent is not None and page.pages > 1 and sent in ids:
+            raise PaginationError(
+                f"the server sent the item at {self.param} again, so rows would repeat"
+            )
 
     def _backwards(self) -> Any:
         if self.previous_param is None:
@@ -209,10 +230,7 @@ class _Pointing(BuiltIn):
 
     def _following(self, page: Fetched, more: bool | None) -> Next | None:
         following = self._pointer(page)
-        is_short = page.seen is not None and page.seen < (
-            whole_number(page.find(self.total)) or 0
-        )
-        if following or not self.otherwise or not (more or is_short):
+        if following or not self.otherwise or not (more or self._is_short(page)):
             return following
         # Counting is sound only from the start, or from a position that was sent.
         is_placed = any(page.sent(p) is not None for p in self.otherwise._parameters())
@@ -242,7 +260,7 @@ class Cursor(_Pointing):
 
     def _pointer(self, page: Fetched) -> Next | None:
         value = page.find(self.cursor)
-        if not value or value == -1:
+        if self._is_end(page, value):
             return None
         # Specs often leave open whether "next" is a cursor or a link that holds one.
         if isinstance(value, str) and re.match(r"https?://|[/?]", value):
@@ -251,6 +269,14 @@ class Cursor(_Pointing):
             if holds_it or (query and address == page.response.url.partition("?")[0]):
                 return Next(url=value)
         return Next({self.param: value})
+
+    def _is_end(self, page: Fetched, value: Any) -> bool:
+        if type(value) is not int or value != 0:
+            return not value or value == -1
+        # 0 mostly stands for none, but it is also the position of the first row.
+        is_backwards = self.cursor == self.previous
+        is_wanted = is_backwards or self._more(page)
+        return not is_wanted or whole_number(page.sent(self.param)) == 0
 
     def _backwards(self) -> Self:
         if self.previous is None:

@@ -10,7 +10,7 @@ from functools import partial
 from typing import Any, Generic
 
 from ..drivers import invoke
-from ..errors import DriftError, PaginationError, PaginationWarning
+from ..errors import ApiError, DriftError, PaginationError, PaginationWarning
 from ..flow import Reply
 from ..objects import ANYTHING
 from ..operation import Call, Item
@@ -18,14 +18,16 @@ from ..plain import keys_of
 from ..session import Session
 from ..shapes import Reading, Shape
 from . import checkpoints
-from .checkpoints import Position
+from .checkpoints import Position, digest
 from .protocol import Fetched, Next, Style
 from .requests import PageRequests
-from .rows import page_digest, raw_rows, row_digest, rows_of
-from .styles import BuiltIn, whole_number
+from .rows import ids_of, page_digest, raw_rows, rows_of
+from .styles import BuiltIn, Offset, PageNumber, whole_number
 
 OnInvalid = Callable[[Any, DriftError], object]
 _REMEMBERED = 1000
+_MOST_EMPTY = 1000
+_OUT_OF_RANGE = (400, 404, 416, 422)
 
 
 @dataclass(frozen=True)
@@ -82,16 +84,22 @@ class Walk:
         self._subject = self._requests.subject()
         self._own = plan.style if isinstance(plan.style, BuiltIn) else None
         self._parameters = self._own._parameters() if self._own else []
-        given = plan.checkpoint
+        # What gives a position its meaning; a regenerated client may page otherwise.
+        traits = ("name", "param", "cursor", "url", "rel")
+        self._kind = digest([getattr(self._own, trait, None) for trait in traits])
         self.position = (
-            self._start() if given is None else checkpoints.load(given, self._subject)
+            self._start()
+            if plan.checkpoint is None
+            else checkpoints.load(plan.checkpoint, self._subject, self._kind)
         )
         self._secrets: set[str] = set()
         self._asked, self._pages = _Recent(), _Recent()
         self._dead_end: PaginationError | None = None
-        self._delivered = self._made = 0
-        # The latest page: where it began, and the row that each of its items came from.
+        self._delivered = self._made = self._empty = 0
+        self._stated: int | None = None  # the latest total
+        # The latest page: where it began, its ids, and the row of each of its items.
         self._before = self.position
+        self._ids: list[Any] = []
         self._rows: list[int] = []
 
     def _start(self) -> Position:
@@ -103,11 +111,16 @@ class Walk:
 
     def checkpoint(self, unread: int = 0) -> str:
         """Resumes with the last `unread` items of the latest page."""
-        position = (
-            replace(self._before, skip=self._rows[-unread]) if unread else self.position
-        )
+        position = self._inside(self._rows[-unread]) if unread else self.position
         request = self._requests.without_secrets(position.request, self._secrets)
-        return checkpoints.dump(replace(position, request=request), self._subject)
+        position = replace(position, request=request)
+        return checkpoints.dump(position, self._subject, self._kind)
+
+    def _inside(self, skip: int) -> Position:
+        """After so many rows of the latest page."""
+        read = self._ids[:skip]
+        marks = [digest(read[0]), digest(read[-1])] if read else []
+        return replace(self._before, skip=skip, marks=marks)
 
     async def page(self) -> Page[Any] | None:
         """The next page; None at the end, or at a limit."""
@@ -120,6 +133,12 @@ class Walk:
             try:
                 if self._dead_end:
                     raise self._dead_end
+                if self._empty == _MOST_EMPTY:
+                    self._empty = 0
+                    raise PaginationError(
+                        f"{_MOST_EMPTY:,} pages in a row were empty, yet said that more"
+                        " follow; read again or resume to go on"
+                    )
                 if page := await self._fetch(self.position.request):
                     return page
             except PaginationError as error:
@@ -133,76 +152,132 @@ class Walk:
 
     async def _fetch(self, request: Next) -> Page[Any] | None:
         before = self.position
-        response = await self._requests.exchange(request, self._parameters).success()
-        self._made += 1
-        self._secrets |= response._secrets
-        rows, shape = rows_of(response, self._style)
-        content = page_digest(rows)
-        is_again = request.may_repeat and before.row_before in map(row_digest, rows)
-        if (
-            rows
-            and not is_again
-            and (content == before.page_before or content in self._pages)
-        ):
+        try:
+            response = await self._reply(request)
+        except ApiError as error:
+            if request.may_end and error.status in _OUT_OF_RANGE:
+                return self._end(error.response)
+            raise
+        try:
+            rows, shape = rows_of(response, self._style)
+        except PaginationError:
+            if request.may_end:
+                return self._end(response)
+            raise
+        ids = ids_of(rows)
+        content = page_digest(rows, ids)
+        is_same = bool(rows) and content == before.page_before
+        is_again = request.may_repeat and (
+            is_same or before.row_before in map(digest, ids)
+        )
+        if rows and not is_again and (is_same or content in self._pages):
+            if request.may_end:
+                return self._end(response)
             raise PaginationError(
                 "the server sent a page again; it may be ignoring the paging parameter"
             )
-        seen = None if before.seen is None else before.seen + len(rows) * (not is_again)
-        pages = before.pages + (not is_again)
+        new = [] if is_again else rows
         fetched = Fetched(
             response,
             len(rows),
-            seen,
-            pages,
+            None if before.seen is None else before.seen + len(new),
+            before.pages + (not is_again),
             partial(self._requests.sent, request),
             lambda: raw_rows(response, self._style)[0],
         )
-        items, indexes, is_cut = await self._items(
-            response, [] if is_again else rows, shape
-        )
-        self._before, self._rows = before, indexes
-        self._delivered += len(items)
-        total = whole_number(
-            fetched.find(getattr(self._style, "total", None) or "header:X-Total-Count")
-        )
-        if is_cut:
-            self.position = replace(before, skip=indexes[-1] + 1)
-        else:
-            following = self._following(request, fetched)
-            self._pages.add(content)
-            head = row_digest(rows[0]) if rows else ""
-            # On a resume, the page may be shorter than the rows delivered from it before.
-            skip = max(0, before.skip - len(rows) * (not is_again))
-            self.position = Position(following, skip, seen, pages, content, head)
-            if self._dead_end:  # so that a checkpoint meets the same fault, not the end
-                self.position = replace(before, skip=max(before.skip, len(rows)))
-            elif not following and seen is not None and seen < (total or 0):
-                message = f"{self._plan.call.name}: the pages ended after {seen} of {total} items"
-                warnings.warn(message, PaginationWarning, stacklevel=2)
-        is_last = self.position.request is None
-        return (
-            None
-            if is_again and not is_last
-            else Page(items, is_last, self.checkpoint(), response, total)
-        )
+        if self._own:
+            self._own._check(fetched)
+        skip = self._rows_read(ids)
+        items, indexes, is_cut = await self._items(response, new, shape, skip)
+        following, fault = (request, None) if is_cut else self._next(request, fetched)
+        total = self._total(fetched)
+        if not following and not fault:
+            self._warn_if_short(fetched.seen, total)
 
-    def _following(self, request: Next, fetched: Fetched) -> Next | None:
+        # Nothing from here on can fail.
+        self._before, self._ids, self._rows = before, ids, indexes
+        self._delivered += len(items)
+        self._empty = 0 if rows else self._empty + 1
+        self._dead_end = fault
+        if is_cut:
+            self.position = self._inside(indexes[-1] + 1)
+        elif fault:  # so that a checkpoint meets the same fault, not the end
+            self.position = self._inside(max(skip, len(rows)))
+        else:
+            self._pages.add(content)
+            # On a resume, the page may be shorter than the rows delivered from it before.
+            left, head = max(0, skip - len(new)), digest(ids[0]) if ids else ""
+            self.position = Position(
+                following, left, fetched.seen, fetched.pages, content, head
+            )
+        is_last = self.position.request is None
+        if is_again and not is_last:
+            return None
+        return Page(items, is_last, self.checkpoint(), response, total)
+
+    async def _reply(self, request: Next) -> Reply:
+        if isinstance(self._style, Offset | PageNumber):
+            request = self._requests.as_declared(request)
+        is_first = self.position.pages == 0
+        exchange = self._requests.exchange(request, self._parameters, is_first)
+        response = await exchange.success()
+        self._made += 1
+        self._secrets |= self._requests.secrets_of(exchange)
+        return response
+
+    def _end(self, response: Reply) -> Page[Any]:
+        """The look past the stated end found nothing."""
+        self._warn_if_short(self.position.seen, self._stated)
+        self.position = replace(self.position, request=None)
+        return Page([], True, self.checkpoint(), response, self._stated)
+
+    def _total(self, page: Fetched) -> int | None:
+        path = getattr(self._style, "total", None) or "header:X-Total-Count"
+        total = whole_number(page.find(path))
+        # A page past the end often states no total, or 0.
+        if page.count or total or self._stated is None:
+            self._stated = total
+        return self._stated
+
+    def _warn_if_short(self, seen: int | None, total: int | None) -> None:
+        if seen is not None and seen < (total or 0):
+            self._warn(f"the pages ended after {seen} of {total} items")
+
+    def _warn(self, message: str) -> None:
+        named = f"{self._plan.call.name}: {message}"
+        warnings.warn(named, PaginationWarning, stacklevel=2)
+
+    def _rows_read(self, ids: list[Any]) -> int:
+        """On a resume inside a page, whose rows may have moved since."""
+        skip, marks = self.position.skip, self.position.marks
+        if not marks or not ids:
+            return skip
+        found = list(map(digest, ids))
+        if marks[-1] in found:
+            return found.index(marks[-1]) + 1
+        if len(found) < skip and found[0] == marks[0]:
+            return skip
+        self._warn("the last item read has left its page, so rows may come again")
+        return 0
+
+    def _next(
+        self, request: Next, fetched: Fetched
+    ) -> tuple[Next | None, PaginationError | None]:
         """A fault here is raised on the next turn: this page's rows are good."""
-        self._asked.add(checkpoints.digest([request.values, request.url]))
+        self._asked.add(digest([request.values, request.url]))
         try:
             following = self._style.next(fetched)
             if following is None:
-                return None
+                return None, None
             following = self._requests.resolved(following, fetched.response)
-            if checkpoints.digest([following.values, following.url]) in self._asked:
+            if digest([following.values, following.url]) in self._asked:
                 raise PaginationError("the next page's cursor or URL was used before")
         except PaginationError as error:
-            self._dead_end = error
-            return None
-        return following
+            return None, error
+        return following, None
 
     async def _items(
-        self, response: Reply, rows: list[Any], shape: Shape
+        self, response: Reply, rows: list[Any], shape: Shape, skip: int
     ) -> tuple[list[Any], list[int], bool]:
         """The models, the row of each, and whether the limit cut the page short."""
         plan, reading = self._plan, Reading()
@@ -210,9 +285,8 @@ class Walk:
         items: list[Any] = []
         indexes: list[int] = []
         if shape is ANYTHING and room is None:
-            indexes = list(range(self.position.skip, len(rows)))
-            return rows[self.position.skip :], indexes, False
-        for index in range(self.position.skip, len(rows)):
+            return rows[skip:], list(range(skip, len(rows))), False
+        for index in range(skip, len(rows)):
             if len(items) == room:
                 return items, indexes, True
             item = shape.read(rows[index], reading)

@@ -1,0 +1,203 @@
+"""Servers and situations in which a row could be lost or repeated unnoticed."""
+
+import base64
+import threading
+import warnings
+
+import pytest
+
+from clientsmith_runtime import (
+    ACCEPT,
+    SKIP,
+    Call,
+    Client,
+    Hooks,
+    NotFoundError,
+    PaginationError,
+    PaginationWarning,
+    auth,
+    paging,
+)
+from clientsmith_runtime.workers import stopping
+from tests.runtime.paging.test_pager import CURSOR, NEXT_URL, ids, page
+from tests.support.paged import STYLES, paged
+from tests.support.server import reply
+
+OFFSET = paging.Offset(param="offset", items="data", total="total")
+PAGES = paging.PageNumber(
+    param="page", items="data", first=1, total="total", total_pages="pages"
+)
+
+
+@pytest.fixture
+def client(server, mode):
+    return mode.client(base_url=server.url)
+
+
+def first_checkpoint(pager):
+    return next(iter(pager.pages())).checkpoint
+
+
+@pytest.mark.parametrize("style", [OFFSET, PAGES])
+def test_a_stale_total_at_the_end_of_a_full_page(client, server, style):
+    stale = {"total": 4, "pages": 2}
+    server.answer(page(1, 2, **stale), page(3, 4, **stale), page(5, **stale), page())
+    assert ids(client.paginate("/rows", style)) == [1, 2, 3, 4, 5]
+
+
+@pytest.mark.parametrize("style", [OFFSET, PAGES])
+@pytest.mark.parametrize(
+    "beyond", [reply({}, 404), reply({"error": "no such page"}), page(1, 2), page()]
+)
+def test_any_refusal_past_a_reached_total_is_the_end(client, server, style, beyond):
+    server.answer(page(1, 2, total=2), beyond)
+    pages = list(client.paginate("/rows", style).pages())
+    assert [(ids(p.items), p.is_last) for p in pages] == [([1, 2], False), ([], True)]
+
+
+@pytest.mark.parametrize("routes", [{}, {404: SKIP}, {404: ACCEPT}])
+def test_a_refusal_before_the_total_is_an_error(server, mode, routes):
+    server.answer(page(1, 2, total=3), reply({"detail": "gone"}, 404))
+    client = mode.client(base_url=server.url, routes=routes)
+    with pytest.raises((NotFoundError, PaginationError)):
+        list(client.paginate("/rows", OFFSET))
+
+
+def test_pages_counted_by_a_size_that_the_server_capped(client, server):
+    server.answer(page(1, 2, total=3, pages=1), page(3, total=3, pages=1))
+    assert ids(client.paginate("/rows", PAGES)) == [1, 2, 3]
+
+
+def test_a_total_that_the_last_page_omits_still_warns_and_can_be_retried(
+    client, server
+):
+    server.answer(page(1, 2, total=6), page(total=0))
+    pager = client.paginate("/rows", OFFSET)
+    with warnings.catch_warnings(action="error"), pytest.raises(PaginationWarning):
+        list(pager)
+    assert pager.has_more
+
+
+def test_a_server_that_reads_page_0_as_page_1(client, server):
+    server.answer(page(1, 2, pages=2), page(1, 2, pages=2), page(3, pages=2))
+    style = paging.PageNumber(param="page", items="data", first=0, total_pages="pages")
+    assert ids(client.paginate("/rows", style)) == [1, 2, 3]
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [["a", "b", "a", "c"], [{"id": "sensor", "at": at} for at in range(4)]],
+)
+def test_rows_that_look_alike_are_not_a_repeated_page(client, server, rows):
+    server.answer(reply(rows[:2]), reply(rows[2:]), reply([]))
+    assert list(client.paginate("/rows", paging.PageNumber(param="page"))) == rows
+
+
+def test_an_inclusive_last_id_raises_before_a_row_repeats(client, server):
+    server.answer(page(1, 2, more=True), page(2, 3, more=False))
+    got = []
+    with pytest.raises(PaginationError, match="repeat"):
+        got.extend(client.paginate("/rows", STYLES["last id"]))
+    assert ids(got) == [1, 2]
+
+
+def test_unusual_cursors(client, server):
+    style = paging.Cursor(param="body:c", cursor="next", items="data", has_more="more")
+    cursors = [0, "0", 2**70 + 1, {"key": {"N": "1"}}, [1.5, "a"]]
+    server.answer(
+        *(page(n, next=cursor, more=True) for n, cursor in enumerate(cursors)),
+        page(5, next=0),
+    )
+    checkpoint = None
+    for _ in range(6):
+        pager = client.paginate(Call.to("POST", "/rows"), style).resume(checkpoint)
+        checkpoint = first_checkpoint(pager)
+    assert [request.json["c"] for request in server.requests[1:]] == cursors
+    assert not pager.has_more
+
+
+def test_backwards_to_position_0(client, server):
+    server.answer(page(3, 4, back=0), page(1, 2, back=0))
+    style = paging.Cursor(param="at", cursor="next", previous="back", items="data")
+    assert ids(client.paginate("/rows?at=2", style).backwards()) == [3, 4, 1, 2]
+
+
+def test_empty_pages_without_end(client, server, monkeypatch):
+    monkeypatch.setattr("clientsmith_runtime.paging.walk._MOST_EMPTY", 3)
+    server.answer(*[page(more=True)] * 4, page(1, more=False))
+    style = paging.PageNumber(param="page", items="data", first=1, has_more="more")
+    pager = client.paginate("/rows", style)
+    with pytest.raises(PaginationError, match="3 pages in a row were empty"):
+        list(pager)
+    assert ids(pager) == [1]
+
+
+def test_a_resume_inside_a_page_whose_rows_have_moved(client, server):
+    server.answer(page(1, 2, 3, 4))
+    pager = client.paginate("/rows", CURSOR).limit(items=2)
+    assert ids(pager) == [1, 2]
+
+    def rest(*now):
+        server.answer(page(*now))
+        return ids(client.paginate("/rows", CURSOR).resume(pager.checkpoint))
+
+    assert rest(0, 1, 2, 3, 4) == rest(2, 3, 4) == [3, 4]
+    with pytest.warns(PaginationWarning, match="left its page"):
+        assert rest(3, 4) == [3, 4]
+
+
+def test_a_checkpoint_is_refused_for_another_style(client, server):
+    server.answer(page(1, next="a"))
+    checkpoint = first_checkpoint(client.paginate("/rows", CURSOR))
+    with pytest.raises(PaginationError, match="another pagination style"):
+        client.paginate("/rows", OFFSET).resume(checkpoint)
+
+
+def test_a_checkpoint_holds_no_key_from_the_base_url_or_a_hook(server, mode):
+    def add_key(request):
+        if "api_key" not in request.url:
+            request.url += "&api_key=s3cr3t-b"
+
+    server.answer(paged(4, lambda: 2))
+    url = f"{server.url}/s3cr3t-a"
+    client = mode.client(base_url=url, hooks=Hooks(request=add_key))
+    checkpoint = first_checkpoint(client.paginate("/rows?a=1", STYLES["next url"]))
+    assert b"s3cr3t" not in base64.urlsafe_b64decode(checkpoint[4:] + "==")
+    pager = client.paginate("/rows?a=1", STYLES["next url"]).resume(checkpoint)
+    assert ids(pager) == [3, 4]
+    assert server.last.path == "/s3cr3t-a/rows"
+
+
+def test_each_page_has_its_own_idempotency_key(client, server):
+    server.answer(page(1, next="a"), page(2, next="b"), page(3))
+    call = Call.to("POST", "/rows", headers={"Idempotency-Key": "mine"})
+    list(client.paginate(call, CURSOR))
+    keys = [request.headers["Idempotency-Key"] for request in server.requests]
+    assert (keys[0], len(set(keys))) == ("mine", 3)
+
+
+def test_no_base_url_and_a_redirect(server, mode):
+    moved = reply({}, 307, headers={"Location": "/new/rows"})
+    server.answer(moved, page(1, next="?p=2"), page(2))
+    client = mode.client(auth=auth.Bearer("t0ken"))
+    assert ids(client.paginate(f"{server.url}/rows", NEXT_URL)) == [1, 2]
+    assert server.last.target == "/new/rows?p=2"
+
+
+def test_a_stopped_thread_asks_for_no_further_page(server):
+    has_begun, asked = threading.Event(), []
+
+    def hold(request):
+        if "/second" not in request.url:
+            assert has_begun.wait(20)
+        else:
+            asked.append(request.url)
+            has_begun.set()
+            assert stopping.get().wait(20)
+
+    server.answer(lambda r: paged(1 if r.path == "/first" else 50, lambda: 1)(r))
+    with Client(base_url=server.url, hooks=Hooks(request=hold)) as client:
+        calls = [Call.to("GET", "/first"), Call.to("GET", "/second")]
+        for _ in client.map_items(calls, style=STYLES["cursor"]):
+            break
+    assert len(asked) == 1
