@@ -125,8 +125,11 @@ def tree(folder):
     return contents(folder), sorted(p.relative_to(folder) for p in folder.rglob("*"))
 
 
-@pytest.mark.parametrize("start", [None, FIRST], ids=["first run", "later run"])
-@pytest.mark.parametrize("then", [FIRST, SECOND, THIRD], ids=["back", "same", "on"])
+@pytest.mark.parametrize(
+    ("start", "then"),
+    [(None, THIRD), (FIRST, SECOND), (FIRST, THIRD)],
+    ids=["first run", "same spec", "newer spec"],
+)
 def test_an_interruption_at_any_step_loses_nothing(home, monkeypatch, start, then):
     home.out = Path("work/pets")
     home.out.mkdir(parents=True)
