@@ -1,0 +1,28 @@
+"""What regenerating a client would change for its callers."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+from clientsmith.diff.access import client_changes
+from clientsmith.diff.changes import Change
+from clientsmith.diff.models import ModelComparison
+from clientsmith.diff.operations import operation_changes
+from clientsmith.diff.reading import read_files, read_folder
+from clientsmith.diff.report import FORMATS
+from clientsmith.manifest import Manifest
+
+__all__ = ["FORMATS", "Change", "compare"]
+
+
+def compare(
+    folder: Path, previous: Manifest, files: Mapping[str, str], manifest: Manifest
+) -> list[Change]:
+    """From the client in `folder` to the one in `files`, breaking changes first."""
+    old, new = read_folder(folder, previous), read_files(files, manifest)
+    models = ModelComparison(old, new)
+    changes = [
+        *client_changes(old, new),
+        *operation_changes(old, new, models.types),
+        *models.changes(),
+    ]
+    return sorted(changes, key=lambda change: not change.is_breaking)

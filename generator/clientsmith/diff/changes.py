@@ -1,0 +1,46 @@
+"""A difference, and whom it breaks."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from enum import Flag, auto
+from typing import Literal
+
+
+class Use(Flag):
+    """Which way a value travels."""
+
+    NEITHER = 0
+    SENT = auto()
+    RECEIVED = auto()
+    BOTH = SENT | RECEIVED
+
+
+@dataclass(frozen=True)
+class Finding:
+    message: str
+    breaks: Use = Use.NEITHER
+
+    def used(self, use: Use) -> "Finding":
+        return replace(self, breaks=self.breaks & use)
+
+
+@dataclass(frozen=True)
+class Change:
+    scope: Literal["client", "operation", "model"]
+    subject: str
+    message: str
+    is_breaking: bool
+    also: tuple[str, ...] = ()
+    """Other models that share the changed class or inherit the changed field."""
+
+
+def about(part: str, findings: Iterable[Finding], use: Use) -> Iterator[Finding]:
+    for finding in findings:
+        yield Finding(f"{part}: {finding.message}", finding.breaks & use)
+
+
+def listed(texts: Iterable[str], most: int) -> str:
+    items = list(texts)
+    if len(items) <= most + 1:
+        return ", ".join(items)
+    return f"{', '.join(items[:most])} and {len(items) - most} more"

@@ -1,0 +1,203 @@
+"""Changes to what an operation takes and returns."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from clientsmith.diff.access import security_changes, server_changes
+from clientsmith.diff.changes import Change, Finding, Use, about
+from clientsmith.diff.surface import NONE, Operation, Surface, Type, spelled
+from clientsmith.diff.types import TypeComparison
+
+# With any other change to a style, the same items come and old checkpoints resume.
+_PLACING = ("style", "items", "param", "first", "cursor", "id", "url")
+
+
+def operation_changes(
+    old: Surface, new: Surface, types: TypeComparison
+) -> Iterator[Change]:
+    fresh = {
+        o.key: name for name, o in new.operations.items() if name not in old.operations
+    }
+    renamed = {
+        name: fresh[each.key]
+        for name, each in old.operations.items()
+        if name not in new.operations and each.key in fresh
+    }
+    for name in sorted(old.operations.keys() | new.operations.keys()):
+        was, now = old.operations.get(name), new.operations.get(renamed.get(name, name))
+        found = (
+            [Finding(f"renamed to {renamed[name]}", Use.BOTH)]
+            if name in renamed
+            else []
+        )
+        if was and now:
+            found += [*_operation(was, now, types), *_access(was, now, old, new)]
+        elif was:
+            found.append(Finding("removed", Use.BOTH))
+        elif name not in renamed.values():
+            found.append(Finding("new operation"))
+        for finding in dict.fromkeys(found):
+            yield Change("operation", name, finding.message, bool(finding.breaks))
+
+
+def _operation(
+    old: Operation, new: Operation, types: TypeComparison
+) -> Iterator[Finding]:
+    if old.key != new.key:
+        yield Finding(f"request {old.key} -> {new.key}")
+    if old.deprecated != new.deprecated:
+        yield Finding("deprecated" if new.deprecated else "no longer deprecated")
+    yield from _arguments(old, new, types)
+    yield from _body_media(old.media_types, new.media_types)
+    # No code makes use of a result that is always None.
+    use = Use.NEITHER if old.result == (NONE,) else Use.RECEIVED
+    yield from about("result", types.compare(old.result, new.result, use), use)
+    yield from _successes(old, new, types)
+    yield from _errors(old, new, types)
+    if old.reply_headers and new.reply_headers:
+        found = types.compare(old.reply_headers, new.reply_headers, Use.RECEIVED)
+        yield from about("reply headers", found, Use.RECEIVED)
+    elif old.reply_headers:
+        yield Finding("typed reply headers removed", Use.RECEIVED)
+    elif new.reply_headers:
+        yield Finding(f"new typed reply headers {spelled(new.reply_headers)}")
+    yield from _pagination(old.pagination, new.pagination)
+    if (was := old.idempotency_header) != (now := new.idempotency_header):
+        yield Finding(f"idempotency header: {was or 'none'} -> {now or 'none'}")
+
+
+def _access(
+    was: Operation, now: Operation, old: Surface, new: Surface
+) -> Iterator[Finding]:
+    """What an operation takes from the client on both sides is reported there, once."""
+    if was.security is not None or now.security is not None:
+        yield from security_changes(
+            old.security if was.security is None else was.security,
+            new.security if now.security is None else now.security,
+        )
+    if was.servers or now.servers:
+        yield from server_changes(
+            was.servers or old.servers, now.servers or new.servers
+        )
+
+
+def _arguments(
+    old: Operation, new: Operation, types: TypeComparison
+) -> Iterator[Finding]:
+    renamed = {
+        was: now
+        for was, now in zip(old.positional, new.positional, strict=False)
+        if was not in new.arguments and now not in old.arguments
+    }
+    for name, before in old.arguments.items():
+        after = new.arguments.get(renamed.get(name, name))
+        if after is None:
+            yield Finding(f"argument {name} removed", Use.SENT)
+            continue
+        if name in renamed:
+            yield Finding(f"argument {name} renamed to {renamed[name]}", Use.SENT)
+        elif before.place != after.place and name not in new.positional:
+            yield Finding(f"argument {name}: sent as {before.place} -> {after.place}")
+        if after.required and not before.required:
+            yield Finding(f"argument {name} is now required", Use.SENT)
+        elif before.required and not after.required:
+            yield Finding(f"argument {name} is now optional")
+        # An optional argument takes None, though its type here leaves that out.
+        extra = () if before.required and after.required else (NONE,)
+        was, now = (*before.type, *extra), (*after.type, *extra)
+        yield from about(
+            f"argument {name}", types.compare(was, now, Use.SENT), Use.SENT
+        )
+    for name, argument in new.arguments.items():
+        if name not in old.arguments and name not in renamed.values():
+            if argument.required:
+                yield Finding(f"new required argument {name}", Use.SENT)
+            else:
+                yield Finding(f"new optional argument {name}")
+    if any(
+        name in new.arguments and new.positional[index : index + 1] != (name,)
+        for index, name in enumerate(old.positional)
+    ):
+        orders = (f"({', '.join(side.positional)})" for side in (old, new))
+        yield Finding(f"positional arguments {' -> '.join(orders)}", Use.SENT)
+
+
+def _body_media(old: tuple[str, ...], new: tuple[str, ...]) -> Iterator[Finding]:
+    if not (old and new):
+        return
+    if old[0] != new[0]:
+        breaks = Use.NEITHER if old[0] in new else Use.SENT
+        yield Finding(f"body: sent as {old[0]} -> {new[0]}", breaks)
+    for media in old[1:]:
+        if media not in new:
+            yield Finding(f"body: media type {media} removed", Use.SENT)
+    for media in new[1:]:
+        if media not in old:
+            yield Finding(f"body: new media type {media}")
+
+
+def _is_success(status: str, operation: Operation) -> bool:
+    if any(each.startswith("2") for each in operation.replies):
+        return status.startswith("2")
+    return status == "default" or status.startswith("3")
+
+
+def _successes(
+    old: Operation, new: Operation, types: TypeComparison
+) -> Iterator[Finding]:
+    was, now = ([s for s in o.replies if _is_success(s, o)] for o in (old, new))
+    if was and now and set(was) != set(now):
+        yield Finding(f"success status {', '.join(was)} -> {', '.join(now)}")
+    before, after = (
+        {media: kind for s in statuses for media, kind in side.replies[s].items()}
+        for side, statuses in ((old, was), (new, now))
+    )
+    if not (before and after):
+        return
+    for media in dict.fromkeys([*before, *after]):
+        if media not in after:
+            yield Finding(f"result: media type {media} removed", Use.RECEIVED)
+        elif media not in before:
+            yield Finding(f"result: new media type {media}")
+        elif media != next(iter(before)):  # the first is the result itself
+            found = types.compare(before[media], after[media], Use.RECEIVED)
+            yield from about(f"result as {media}", found, Use.RECEIVED)
+
+
+def _errors(old: Operation, new: Operation, types: TypeComparison) -> Iterator[Finding]:
+    before, after = _error_types(old), _error_types(new)
+    for status in sorted(before.keys() & after.keys()):
+        found = types.compare(before[status], after[status], Use.RECEIVED)
+        yield from about(f"error {status}", found, Use.RECEIVED)
+    if lost := sorted(before.keys() - after.keys()):
+        yield Finding(f"no longer declares a body for error {', '.join(lost)}")
+    if gained := sorted(after.keys() - before.keys()):
+        errors = (f"{status} ({spelled(after[status])})" for status in gained)
+        yield Finding(f"new error {', '.join(errors)}")
+
+
+def _error_types(operation: Operation) -> dict[str, Type]:
+    return {
+        status: next(iter(contents.values()))
+        for status, contents in operation.replies.items()
+        if contents and not _is_success(status, operation)
+    }
+
+
+def _pagination(
+    old: Mapping[str, Any] | None, new: Mapping[str, Any] | None
+) -> Iterator[Finding]:
+    if old and new:
+        keys = (
+            sorted(old.keys() | new.keys())
+            if old["style"] == new["style"]
+            else ["style"]
+        )
+        for key in keys:
+            if (was := old.get(key)) != (now := new.get(key)):
+                breaks = Use.BOTH if key in _PLACING else Use.NEITHER
+                yield Finding(f"pagination: {key} {was!r} -> {now!r}", breaks)
+    elif old:
+        yield Finding("paginate removed", Use.BOTH)
+    elif new:
+        yield Finding(f"now has paginate, by {new['style']}")

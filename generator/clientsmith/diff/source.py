@@ -1,0 +1,137 @@
+"""The expressions of one generated module. It is parsed, and never run."""
+
+import ast
+from collections.abc import Collection
+from dataclasses import replace
+from typing import Any, TypeVar
+
+from clientsmith.diff.surface import NONE, Option, Type
+
+Node = TypeVar("Node", bound=ast.AST)
+
+_LIBRARIES = ("typing", "pydantic", "collections.abc", "_runtime")
+_CONTAINERS: dict[str, Option] = {
+    **dict.fromkeys(("list", "Sequence"), Option("list", "")),
+    **dict.fromkeys(("dict", "Mapping"), Option("dict", "")),
+}
+# The plain forms that an argument also takes follow from the type beside them.
+_OTHER_FORMS = ("JsonObject", "IsoText", "RawBody")
+_NOT_LIMITS = ("alias", "deprecated")
+
+
+class Source:
+    def __init__(self, text: str | bytes, models: Collection[str]) -> None:
+        self.statements = ast.parse(text).body
+        self._models = models
+        self._imported = {
+            each.asname or each.name: each.name
+            for statement in self.statements
+            if isinstance(statement, ast.ImportFrom) and statement.module in _LIBRARIES
+            for each in statement.names
+        }
+
+    def name(self, node: ast.expr) -> str:
+        """What `node` names, calls or subscripts, by its library's name for it."""
+        if isinstance(node, ast.Subscript):
+            return self.name(node.value)
+        if isinstance(node, ast.Call):
+            return self.name(node.func)
+        if isinstance(node, ast.Name):
+            return self._imported.get(node.id, node.id)
+        return node.attr if isinstance(node, ast.Attribute) else ""
+
+    def is_model(self, node: ast.expr) -> bool:
+        return (
+            isinstance(node, ast.Name)
+            and node.id in self._models
+            and node.id not in self._imported
+        )
+
+    def type(self, node: ast.expr | None) -> Type:
+        if node is None:
+            return ()
+        members = []
+        while isinstance(node, ast.BinOp):  # a union may have a thousand members
+            members.append(node.right)
+            node = node.left
+        found = (o for member in (node, *members[::-1]) for o in self._member(member))
+        return tuple(dict.fromkeys(found))
+
+    def _member(self, node: ast.expr) -> Type:
+        name = self.name(node)
+        if isinstance(node, ast.Constant) and node.value is None:
+            return (NONE,)
+        if self.is_model(node):
+            return (Option("named", ast.unparse(node)),)
+        if not isinstance(node, ast.Subscript):
+            plain = Option("plain", name or ast.unparse(node))
+            return () if name in _OTHER_FORMS else (plain,)
+        parts = subscripts(node)
+        if name == "Literal":
+            values = map(ast.literal_eval, parts)
+            return tuple(
+                NONE if value is None else Option("constant", repr(value))
+                for value in values
+            )
+        if name in _CONTAINERS:
+            return (replace(_CONTAINERS[name], item=self.type(parts[-1])),)
+        facts = self.field_facts(node).items()
+        limits = tuple(sorted(fact for fact in facts if fact[0] not in _NOT_LIMITS))
+        return tuple(
+            replace(option, limits=limits) if limits and option != NONE else option
+            for option in self.type(parts[0])
+        )
+
+    def marker(self, node: ast.expr, name: str) -> ast.Call | None:
+        """The call of `name` in an `Annotated[...]`."""
+        calls = (part for part in subscripts(node)[1:] if isinstance(part, ast.Call))
+        return next((call for call in calls if self.name(call) == name), None)
+
+    def field_facts(self, node: ast.expr) -> dict[str, Any]:
+        call = self.marker(node, "Field")
+        return self.data(call)[1] if call else {}
+
+    def data(self, node: ast.expr) -> tuple[list[Any], dict[str, Any]]:
+        """The arguments of a call that has only literals."""
+        call = expect(node, ast.Call)
+        named = {key: ast.literal_eval(value) for key, value in keywords(call).items()}
+        return [*map(ast.literal_eval, call.args)], named
+
+
+def expect(node: ast.AST | None, kind: type[Node]) -> Node:
+    if not isinstance(node, kind):
+        place = f"line {node.lineno}" if isinstance(node, ast.expr) else "a definition"
+        raise ValueError(f"{place} is not as it was generated")
+    return node
+
+
+def subscripts(node: ast.expr) -> list[ast.expr]:
+    if not isinstance(node, ast.Subscript):
+        return []
+    return node.slice.elts if isinstance(node.slice, ast.Tuple) else [node.slice]
+
+
+def keywords(call: ast.Call) -> dict[str, ast.expr]:
+    return {each.arg: each.value for each in call.keywords if each.arg}
+
+
+def entries(node: ast.expr | None) -> dict[str, ast.expr]:
+    if node is None:
+        return {}
+    table = expect(node, ast.Dict)
+    keys = (str(expect(key, ast.Constant).value) for key in table.keys)
+    return dict(zip(keys, table.values, strict=True))
+
+
+def assigned(statements: list[ast.stmt]) -> dict[str, ast.expr]:
+    found = {}
+    for each in statements:
+        if isinstance(each, ast.Assign):
+            found[ast.unparse(each.targets[0])] = each.value
+        elif isinstance(each, ast.AnnAssign) and each.value:
+            found[ast.unparse(each.target)] = each.value
+    return found
+
+
+def literal(node: ast.expr | None) -> Any:
+    return None if node is None else ast.literal_eval(node)

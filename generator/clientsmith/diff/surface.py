@@ -1,0 +1,158 @@
+"""What a generated client shows to its callers."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from enum import Enum
+from typing import Any, Literal
+
+from clientsmith.diff.changes import Use, listed
+from clientsmith_runtime import Scheme, Server
+from clientsmith_runtime.operation import Security
+
+
+@dataclass(frozen=True)
+class Option:
+    """One member of a union."""
+
+    kind: Literal["plain", "constant", "list", "dict", "named"]
+    name: str
+    """A plain type's or a model's name, or a constant's repr."""
+    item: Type = ()
+    limits: tuple[tuple[str, Any], ...] = ()
+
+
+Type = tuple[Option, ...]
+ANY, NONE = Option("plain", "Any"), Option("plain", "None")
+
+
+def without_none(kind: Type) -> Type:
+    return tuple(option for option in kind if option != NONE)
+
+
+def nested(kind: Type) -> Iterator[Option]:
+    for option in kind:
+        yield option
+        yield from nested(option.item)
+
+
+def spelled(kind: Type) -> str:
+    values = [option.name for option in kind if option.kind == "constant"]
+    parts = [f"Literal[{listed(values, 5)}]"] if values else []
+    for option in kind:
+        if option.kind in ("list", "dict"):
+            key = "str, " if option.kind == "dict" else ""
+            parts.append(f"{option.kind}[{key}{spelled(option.item)}]")
+        elif option.kind != "constant":
+            parts.append(option.name)
+    return " | ".join(dict.fromkeys(parts)) or "None"
+
+
+class Presence(Enum):
+    REQUIRED = "required"
+    OPTIONAL = "optional"
+    READ_ONLY = "read-only"
+    WRITE_ONLY = "write-only"
+
+    @property
+    def use(self) -> Use:
+        if self is Presence.READ_ONLY:
+            return Use.RECEIVED
+        return Use.SENT if self is Presence.WRITE_ONLY else Use.BOTH
+
+    @property
+    def must_be_sent(self) -> bool:
+        return self in (Presence.REQUIRED, Presence.WRITE_ONLY)
+
+    @property
+    def may_be_missing(self) -> bool:
+        return self in (Presence.OPTIONAL, Presence.WRITE_ONLY)
+
+
+@dataclass(frozen=True)
+class Field:
+    type: Type
+    presence: Presence
+    wire_name: str
+    deprecated: bool
+    owner: str
+    """The class that declares it."""
+
+
+@dataclass(frozen=True)
+class Tags:
+    key: str
+    variants: Mapping[str, Type]
+    default: Type
+
+
+@dataclass(frozen=True)
+class Model:
+    """A class or, if `alias` is set, a name for another type."""
+
+    name: str
+    alias: Type = ()
+    bases: tuple[str, ...] = ()
+    fields: Mapping[str, Field] = field(default_factory=dict)
+    """Inherited or not."""
+    additional: Type = ()
+    tags: Tags | None = None
+    xml: str = ""
+
+
+@dataclass(frozen=True)
+class Argument:
+    type: Type
+    required: bool
+    place: str
+    """How it is sent, such as `Query('limit')`."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Operation:
+    key: str
+    arguments: Mapping[str, Argument]
+    positional: tuple[str, ...]
+    media_types: tuple[str, ...]
+    """The body's; the first is the default."""
+    result: Type
+    replies: Mapping[str, Mapping[str, Type]]
+    """By status and media type."""
+    reply_headers: Type
+    pagination: Mapping[str, Any] | None
+    security: Security | None
+    servers: tuple[Server, ...]
+    idempotency_header: str | None
+    deprecated: bool
+
+
+@dataclass(frozen=True, kw_only=True)
+class Surface:
+    operations: Mapping[str, Operation]
+    models: Mapping[str, Model]
+    """By every name: the names of a shared shape have the one class."""
+    locations: Mapping[str, str]
+    """Where each model stands in the spec, by name."""
+    servers: tuple[Server, ...]
+    schemes: Mapping[str, Scheme]
+    security: Security | None
+    defaults: Mapping[str, str]
+
+    def expanded(self, kind: Type, inside: tuple[str, ...] = ()) -> Type:
+        """`kind`, with each alias among its members replaced by what it stands for."""
+        found: list[Option] = []
+        for option in kind:
+            alias = self.models[option.name].alias if option.kind == "named" else ()
+            if not alias:
+                found.append(option)
+            elif option.name not in inside:
+                found += self.expanded(alias, (*inside, option.name))
+        return tuple(dict.fromkeys(found))
+
+    def outline(self, kind: Type, depth: int = 4) -> frozenset[object]:
+        """Equal for types that mean the same, whatever their aliases and order."""
+        return frozenset(
+            (replace(option, item=()), depth and self.outline(option.item, depth - 1))
+            for option in self.expanded(kind)
+        )
