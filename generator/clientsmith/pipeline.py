@@ -1,9 +1,10 @@
 """A spec and its options to the text of a client. Nothing is written here."""
 
 import gc
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 from clientsmith import ir, manifest, render, spec
 from clientsmith.analyze import analyze
@@ -15,14 +16,14 @@ from clientsmith.job import Job as Job
 Progress = Callable[[str], object]
 
 # A type checker reads both imports, and only one of them resolves.
-_IMPORT_PROJECT_RUNTIME = f"""\
+_IMPORT_EITHER_WAY = """\
 # mypy: disable-error-code="import-not-found, misc"
 # pyright: reportMissingImports=false
 
-if __name__.count(".") > 1:  # the project's folder is imported as a package
-    from ...{PROJECT_RUNTIME} import *  # noqa: F403
+if str(__package__).count(".") > 1:  # the project's folder is imported as a package
+    from ...{module} import *  # noqa: F403
 else:  # it is on sys.path
-    from {PROJECT_RUNTIME} import *  # noqa: F403
+    from {module} import *  # noqa: F403
 """
 
 
@@ -46,7 +47,7 @@ def build(job: Job, previous: manifest.Manifest, progress: Progress = len) -> Bu
         target = render.Target(job.package, job.runtime, job.templates, job.defaults)
         files = render.render(api, target)
         if job.runtime == PROJECT_RUNTIME:
-            files["_runtime/__init__.py"] = _IMPORT_PROJECT_RUNTIME
+            files |= _reexports(files)
         pyproject = render.pyproject_text(api, target) if job.pyproject else None
         ids = {
             f"{method} {path}": operation["operationId"]
@@ -92,6 +93,17 @@ def _read(
         ) from None
     warnings = [replace(d, pointer=document.origin(d.pointer)) for d in diagnostics]
     return document, api, warnings
+
+
+def _reexports(files: Iterable[str]) -> dict[str, str]:
+    """A client's `_runtime` modules, for the copy that lies beside the client."""
+    stems = {name: Path(name).stem for name in files if name.startswith("_runtime/")}
+    return {
+        name: _IMPORT_EITHER_WAY.format(
+            module=f"{PROJECT_RUNTIME}.{stem}".removesuffix(".__init__")
+        )
+        for name, stem in stems.items()
+    }
 
 
 def _check(job: Job) -> None:

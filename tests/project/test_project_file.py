@@ -26,7 +26,7 @@ PETS = HEAD + "  pets:\n    spec: spec.yaml\n"
 
 def configure(text):
     write_spec(Path(), SPEC)
-    Path("clientsmith.yaml").write_text(text)
+    Path("clientsmith.yaml").write_text(text, "utf-8")
 
 
 def python(*arguments, **options):
@@ -49,6 +49,7 @@ def test_clients_share_one_copy_of_the_runtime(home, server, other_server, on_pa
     program = (SAMPLE / "report.py").read_text()
     if on_path:
         program = program.replace("from clients import", "import")
+    program = f"import {'' if on_path else 'clients.'}orders.testing\n{program}"
     orders = [{"id": 1, "placedAt": "2030-01-31T12:00:00Z"}, {"id": 2, "parcel": "A"}]
     server.answer(
         reply({"orders": orders, "resume": "x"}),
@@ -188,6 +189,7 @@ def test_a_mistake_is_explained_with_its_line(home, line):
         ),
         (PETS + "  Pets: {spec: spec.yaml}", "only in case"),
         (PETS.replace("    spec", "\tspec"), "line 6"),
+        (PETS.replace("out: ", "out:\xa0"), "no-break spaces"),
     ],
 )
 def test_a_file_that_cannot_be_used(home, text, message):

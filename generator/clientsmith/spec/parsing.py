@@ -16,6 +16,7 @@ from clientsmith.spec.yaml_values import Pairs, finite_float, read_yaml
 
 _JSON_START = re.compile(r'\s*(\{\s*"|\[)')
 _MARKUP_START = re.compile(r"\s*<[!?a-zA-Z]")
+_NO_BREAK_SPACE = re.compile(rb"(?m)^ *(-|[\w-]+:)?\xc2\xa0")
 _SURROGATE = re.compile(r"[\ud800-\udfff]")
 
 
@@ -73,6 +74,10 @@ def _yaml_error(error: yaml.YAMLError, content: bytes, name: str) -> InputError:
     remedy = "Correct the YAML there."
     if "cannot start any token" in problem:
         remedy = "Indent with spaces, not tabs, and quote text that starts with @ or `."
+    elif _NO_BREAK_SPACE.search(content):
+        remedy = (
+            "The file has no-break spaces where YAML needs plain ones; retype them."
+        )
     return InputError(f"{name}, {place}: {problem}. {remedy}")
 
 
