@@ -90,7 +90,7 @@ class BaseClient(Generic[Mode]):
         )
 
     async def _close(self) -> None:
-        if self._is_owner:
+        if self._is_owner or self._session.is_unpickled:
             await self._session.close()
 
     if not TYPE_CHECKING:  # or a misspelled group would pass

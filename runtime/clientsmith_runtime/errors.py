@@ -43,6 +43,14 @@ class QuotaError(ClientsmithError):
     """The server's quota resets later than the retry budget allows waiting for."""
 
 
+class SharedStateError(ClientsmithError):
+    """Redis, which holds a quota or a login for all workers, cannot be used."""
+
+
+class UnsharedWarning(UserWarning):
+    """A quota or a refresh token was pickled, and each worker will have its own."""
+
+
 class ReplyTooLargeError(ClientsmithError):
     """A reply is larger than `max_reply_size`."""
 

@@ -24,9 +24,11 @@ from .errors import (
     QuotaError,
     ReplyTooLargeError,
     ServerError,
+    SharedStateError,
     TooManyRequestsError,
     UnauthorizedError,
     UnprocessableError,
+    UnsharedWarning,
 )
 from .fanout import Outcome
 from .hooks import Hooks, RetryEvent
@@ -92,12 +94,14 @@ __all__ = [
     "Retry",
     "RetryEvent",
     "ServerError",
+    "SharedStateError",
     "Stream",
     "Timeout",
     "Tls",
     "TooManyRequestsError",
     "UnauthorizedError",
     "UnprocessableError",
+    "UnsharedWarning",
     "auth",
     "paging",
 ]

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
+import copy
 import re
 from collections.abc import Callable, Mapping
-from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from http import HTTPStatus
@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 _NEVER_A_BODY = (204, 205, 304)
-_PICKLED = "status headers url content attempts ok _charset _note _error_body"
+_PICKLED = "status headers url content attempts ok _charset _note _skip"
 
 
 @dataclass(eq=False, repr=False)
@@ -49,6 +49,9 @@ class Response(Generic[Result, Error, Headers]):
     # Why no more attempts were made, and whether a route asked for a skip.
     _note: str = ""
     _skip: bool = False
+    # What pickling worked out beforehand: errors by property, and a masked excerpt.
+    _unreadable: dict[str, Exception] | None = None
+    _masked_excerpt: str | None = None
 
     def __post_init__(self) -> None:
         self.ok = 200 <= self.status < 300
@@ -59,6 +62,7 @@ class Response(Generic[Result, Error, Headers]):
         """A success's body as its declared type; None for a failure or no body."""
         if not self.ok:
             return None
+        self._check_readable("data")
         sound = self._directly()
         return cast("Result", self._read(*self._decoded) if sound is None else sound)
 
@@ -86,6 +90,7 @@ class Response(Generic[Result, Error, Headers]):
     @cached_property
     def typed_headers(self) -> Headers:
         """The headers that the spec declares for a success, as a model."""
+        self._check_readable("typed_headers")
         model = self._call.operation.reply_headers
         if model is None:
             return cast("Headers", None)
@@ -103,6 +108,10 @@ class Response(Generic[Result, Error, Headers]):
     def raise_for_status(self) -> None:
         if not self.ok:
             raise self._failure()
+
+    def _check_readable(self, name: str) -> None:
+        if self._unreadable and name in self._unreadable:
+            raise copy.copy(self._unreadable[name])
 
     def _read_as(self, ok: bool, declared: dict[str, Shape]) -> None:
         self.ok, self._declared = ok, declared
@@ -180,6 +189,8 @@ class Response(Generic[Result, Error, Headers]):
         return scrub("; ".join(parts), self._secrets)
 
     def _excerpt(self) -> str:
+        if self._masked_excerpt is not None:
+            return self._masked_excerpt
         text = scrub(self.content[:8000].decode(errors="replace"), self._secrets)
         if title := re.search(r"<title>(.*?)</title>", text, re.I | re.S):
             text = f"an HTML page titled {title[1].strip()!r}"
@@ -196,8 +207,16 @@ class Response(Generic[Result, Error, Headers]):
     def __getstate__(self) -> dict[str, Any]:
         # Shapes, hooks and open uploads do not pickle, so the body is read beforehand.
         state = {name: getattr(self, name) for name in _PICKLED.split()}
-        with suppress(DriftError):
-            state["typed_headers"] = self.typed_headers
-        call = Call.to(self._call.operation.method, self._call.operation.path)
-        data = self._error_body if self.ok else None
-        return state | {"data": data, "_call": call, "_secrets": set()}
+        unreadable: dict[str, Exception] = {}
+        for name in ("data", "typed_headers"):
+            try:
+                state[name] = getattr(self, name)
+            except (DecodeError, DriftError) as error:
+                unreadable[name] = copy.copy(error)  # without its traceback
+        return state | {
+            "_error_body": state.get("data") or self._error_body,
+            "_call": Call.to(self._call.operation.method, self._call.operation.path),
+            "_unreadable": unreadable,
+            "_masked_excerpt": self._excerpt(),
+            "_secrets": set(),
+        }

@@ -3,17 +3,20 @@
 from __future__ import annotations
 
 import inspect
+import ssl
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import httpx
 
 from .connection import Connection
+from .copies import the_one
 from .counts import CallCounts
 from .drift import DriftPolicy
-from .drivers import Driver
+from .drivers import Async, Driver
 from .errors import ConfigError
+from .logs import show_debug_log
 from .operation import Api
 from .pool import Pool
 from .ratelimit import RateLimit
@@ -29,9 +32,12 @@ class Shared:
     # Has no rates, but still makes every caller wait when the server says so.
     limiter: RateLimit = field(default_factory=RateLimit)
     closed: bool = False
+    stays_open: bool = False
 
 
 class Session:
+    is_unpickled = False
+
     def __init__(self, driver: Driver, settings: Settings, shared: Shared) -> None:
         self.driver, self.settings, self.shared = driver, settings, shared
         self.counts = shared.counts
@@ -60,7 +66,29 @@ class Session:
         options |= {"rate_limit": RateLimit(), "max_redirects": 0, **own}
         return Session(self.driver, Settings(options, Api()), self.shared)
 
+    def __getstate__(self) -> tuple[Any, ...]:
+        if isinstance(self.settings.connection.tls, ssl.SSLContext):
+            raise ConfigError("an ssl.SSLContext does not pickle; use tls=Tls(...)")
+        settings = self.settings
+        return self.driver, settings.options, settings.api, self.shared.limiter
+
+    def __setstate__(self, state: tuple[Any, ...]) -> None:
+        """A worker unpickles a client for each task, so the copies share their state."""
+        driver, options, api, limiter = state
+        settings = Settings(options, api)
+        first = Shared(limiter=limiter, stays_open=True)
+        shared = the_one(Shared, f"shared {limiter._serial}", first)
+        # Async connections end with their loop, and each copy has its own transport.
+        if isinstance(driver, Async) or settings.connection.transport:
+            shared = replace(shared, pools={}, stays_open=False)
+        Session.__init__(self, driver, settings, shared)
+        self.is_unpickled = True
+        if settings.debug:
+            show_debug_log()
+
     async def close(self) -> None:
+        if self.shared.stays_open:
+            return
         self.shared.closed = True
         for pool in list(self.shared.pools.values()):
             await pool.close()

@@ -11,6 +11,7 @@ from .interactive import (
 from .login import Login
 from .oauth1 import OAuth1, OAuth1ThreeLegged
 from .oauth2 import OAuth2ClientCredentials, OAuth2Password, OAuth2Token
+from .redis_store import RedisTokenStore
 from .simple import ApiKey, Basic, Bearer
 from .stores import FileTokenStore, Token, TokenStore
 
@@ -32,6 +33,7 @@ __all__ = [
     "OAuth2Implicit",
     "OAuth2Password",
     "OAuth2Token",
+    "RedisTokenStore",
     "Token",
     "TokenStore",
 ]

@@ -11,6 +11,7 @@ from typing import Any
 
 import httpx
 
+from ..copies import OnePerProcess
 from ..credentials import Context, quoted
 from ..errors import AuthError
 from ..request import Request, origin_of
@@ -50,7 +51,7 @@ def _challenges(header: str) -> list[_Challenge]:
     return found
 
 
-class Digest(Basic):
+class Digest(Basic, OnePerProcess):
     """The first request goes without credentials, to get the server's challenge."""
 
     _kinds: tuple[str, ...] = ("digest",)
@@ -58,7 +59,11 @@ class Digest(Basic):
 
     def __init__(self, user: str, password: str) -> None:
         super().__init__(user, password)
+        OnePerProcess.__init__(self)
         self._by_origin: dict[str, _Challenge] = {}
+
+    def __getstate__(self) -> object:
+        return vars(self) | {"_by_origin": {}}  # two workers cannot count one nonce
 
     async def _renew(
         self, request: Request, response: Response[Any, Any, Any], context: Context

@@ -7,13 +7,21 @@ import copy
 import hashlib
 import json
 import time
+import warnings
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 from urllib.parse import parse_qsl
 
+from ..copies import OnePerProcess
 from ..credentials import Auth, Context, check_secret
-from ..errors import AuthError, ClientsmithError, ConfigError, DecodeError
+from ..errors import (
+    AuthError,
+    ClientsmithError,
+    ConfigError,
+    DecodeError,
+    UnsharedWarning,
+)
 from ..flow import Exchange, Reply
 from ..gate import Gate
 from ..masking import scrub
@@ -43,17 +51,36 @@ class _Held:
         return token if is_good else None
 
 
-class Renewing(Auth):
+class Renewing(Auth, OnePerProcess):
     _given: Token | None = None
     """The user's own token, until there is a later one."""
 
     def __init__(self, store: TokenStore | None) -> None:
+        super().__init__()
         if not isinstance(store, TokenStore | None):
             raise ConfigError(
                 "store must be a TokenStore, such as FileTokenStore(path)"
             )
         self._store = TokenStore() if store is None else store
         self._by_issuer: dict[str, _Held] = {}
+
+    def __getstate__(self) -> object:
+        # Tokens go along, so that a worker need not log in. A renewal under way stays.
+        by_issuer = {
+            issuer: _Held(held.key, token=held.token, is_unsaved=held.is_unsaved)
+            for issuer, held in self._by_issuer.copy().items()
+        }
+        tokens = [self._given, *(held.token for held in by_issuer.values())]
+        can_rotate = any(token and token.refresh_token for token in tokens)
+        if can_rotate and not self._store._spans_machines:
+            warnings.warn(
+                f"{self!r} is being pickled with a refresh token. If the server rotates"
+                " it, the first worker to renew logs out those that do not share its"
+                " store; give it store=auth.RedisTokenStore(url)",
+                UnsharedWarning,
+                stacklevel=3,
+            )
+        return vars(self) | {"_by_issuer": by_issuer}
 
     def _issuer(self, context: Context) -> str:
         """The URL that gives tokens. It may depend on the client that is asking."""

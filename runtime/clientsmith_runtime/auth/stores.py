@@ -61,6 +61,11 @@ class TokenStore:
         is_ours = _claims.setdefault(place, claim) is claim
         return (lambda: _claims.pop(place)) if is_ours else None
 
+    @property
+    def _spans_machines(self) -> bool:
+        """A store with a lock of its own is taken to be one that workers share."""
+        return type(self).try_lock not in (TokenStore.try_lock, FileTokenStore.try_lock)
+
 
 class FileTokenStore(TokenStore):
     """A file that only its owner can read, which processes may share."""
