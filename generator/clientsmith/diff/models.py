@@ -45,7 +45,7 @@ class ModelComparison:
         new = self._new
         used = {new.models[name].name for name in mentioned(new)}
         for name in new.models.keys() - self._old.models.keys():
-            if new.models[name].name not in used:
+            if new.models[name].name not in used and not new.models[name].is_plain:
                 yield Change("model", name, "new model", False)
 
     def _changed(self) -> Iterator[Change]:

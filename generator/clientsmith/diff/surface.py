@@ -100,6 +100,11 @@ class Model:
     tags: Tags | None = None
     xml: str = ""
 
+    @property
+    def is_plain(self) -> bool:
+        """A name for a string, number or date, which its uses spell out."""
+        return bool(self.alias) and all(each.kind == "plain" for each in self.alias)
+
 
 @dataclass(frozen=True)
 class Argument:

@@ -9,7 +9,16 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 from clientsmith.diff.changes import Finding, Use
-from clientsmith.diff.surface import ANY, NONE, Option, Surface, Type, nested, spelled
+from clientsmith.diff.surface import (
+    ANY,
+    NONE,
+    Option,
+    Surface,
+    Type,
+    nested,
+    spelled,
+    without_none,
+)
 
 _LOWER, _UPPER = ("ge", "gt", "min_length"), ("le", "lt", "max_length")
 _PARSED = ("date", "datetime")
@@ -49,7 +58,7 @@ class TypeComparison:
         lost = tuple(o for o in lost if o not in after)
         gained = tuple(o for o in gained if o not in before)
         pairs, lost, gained = _paired(lost, gained)
-        retyping = f"{spelled(old)} -> {spelled(new)}"
+        retyping = _retyping(old, new)
         for was, now in pairs:
             yield from _limits(was, now)
             if was.kind == "named":
@@ -94,6 +103,12 @@ class TypeComparison:
                 elif option.kind == "named" or option.name in _PARSED:
                     return True
         return False
+
+
+def _retyping(old: Type, new: Type) -> str:
+    if NONE in old and NONE in new:
+        old, new = without_none(old), without_none(new)
+    return f"{spelled(old)} -> {spelled(new)}"
 
 
 def _paired(lost: Type, gained: Type) -> tuple[list[tuple[Option, Option]], Type, Type]:
@@ -155,7 +170,7 @@ def _members(
 
 def _union_change(lost: Type, gained: Type, before: Type) -> str:
     """For a union that is too long to be read twice."""
-    if len(before) - len(lost) < 3:
+    if len(without_none(before)) - len(lost) < 3:
         return ""
     parts = [f"can no longer be {spelled(lost)}"] if lost else []
     parts += [f"may now be {spelled(gained)}"] if gained else []

@@ -25,7 +25,8 @@ def uses(surface: Surface) -> dict[str, Use]:
                         found[surface.models[each].name] |= use
 
     def unreached() -> list[Type]:
-        return [(Option("named", name),) for name, use in found.items() if not use]
+        names = (name for name, use in found.items() if not use)
+        return [(Option("named", n),) for n in names if not surface.models[n].is_plain]
 
     arguments = _arguments(surface)
     reach(arguments, Use.SENT)
@@ -41,6 +42,7 @@ def mentioned(surface: Surface) -> set[str]:
     found = set(_names(_arguments(surface) | _replies(surface)))
     for model in surface.models.values():
         found |= set(_names(_parts(model, Use.BOTH))) - {model.name}
+        found |= set(model.bases)
     return found
 
 
