@@ -148,6 +148,44 @@ INFERRED = {
             "otherwise": {"style": "offset", "param": "offset"},
         },
     ),
+    "a link object is no cursor": (
+        spec({"after": N}, obj(items=ROWS, _links=obj(next=obj(href=S)))),
+        {
+            "style": "next_url",
+            "url": "_links.next.href",
+            "items": "items",
+        },
+    ),
+    "a page number in a group of options": (
+        spec({"queryOptions.page": N, "queryOptions.pageSize": N}, ROWS),
+        {
+            "style": "page",
+            "param": "queryOptions.page",
+            "size_param": "queryOptions.pageSize",
+        },
+    ),
+    "a description that names the reply's field": (
+        spec(
+            {"resumeAt": S | {"description": "To continue: lastId"}},
+            obj(contents=ROWS, prefixes=ROWS, lastId=S),
+        ),
+        {
+            "style": "cursor",
+            "param": "resumeAt",
+            "cursor": "lastId",
+            "items": "contents",
+        },
+    ),
+    "a count beside links both ways": (
+        spec({}, obj(results=ROWS, count=N, next=S, previous=S)),
+        {
+            "style": "next_url",
+            "url": "next",
+            "previous": "previous",
+            "items": "results",
+            "total": "count",
+        },
+    ),
     "link header": (spec({"page": N}, ROWS, headers=["Link"]), {"style": "link"}),
     "our extension comes first": (
         spec(
@@ -245,6 +283,12 @@ def test_not_paged(inspect, name):
         spec({"page": N}, obj(cats=ROWS, dogs=ROWS)),
         spec({"page": N}, obj(name=S)),
         spec({"cursor": S, "limit": N}, ROWS),
+        spec({"max_id": S, "limit": N}, ROWS),
+        spec({}, obj(rows=ROWS, next_cursor=S, has_more=B)),
+        spec(
+            {"keyMarker": S, "uploadMarker": S, "limit": N},
+            obj(rows=ROWS, nextKeyMarker=S, nextUploadMarker=S),
+        ),
         spec(
             {"keyMarker": S, "idMarker": S, "limit": N},
             obj(rows=ROWS, nextKeyMarker=S, nextIdMarker=S),

@@ -5,17 +5,16 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
-from clientsmith import names
 from clientsmith.analyze.pagination import vocabulary as words
+from clientsmith.analyze.pagination.items import item_candidates
 from clientsmith.analyze.pagination.slots import Slot, Slots
 from clientsmith.ir import Scalar
 from clientsmith_runtime import paging
 from clientsmith_runtime.paging.styles import BuiltIn, style_data
 from clientsmith_runtime.plain import KeyPath
 
-_ASIDES = r"(.*(error|warning|failure|failed|unreachable|unprocessed|facet|aggregation|link)s?|.*errors.*|unreachable.*|failed.*|included?|includes|sorts?|filters?|schemas|meta(data)?|columns?|headers|notices|suggestions|expand)"
-_USUAL = "data|items?|results?|values?|records|entries|elements|content|objects|rows|hits|list|resources|edges|nodes|docs|collection|members?"
-_ENVELOPES = r"|(.*_)?(meta|metadata|pag\w*|links?|cursors?|info|next|prev|previous|data|results?|response|list|summary|embedded|header|hits)"
+# How surely a place in the reply feeds a parameter.
+WEAK, LIKELY, STRONG, CERTAIN = 1, 2, 3, 4
 
 
 @dataclass(frozen=True)
@@ -30,13 +29,15 @@ class Inference:
     def __init__(self, slots: Slots) -> None:
         self._slots = slots
         self._inputs = sorted(slots.inputs, key=lambda slot: slot.deprecated)
-        self._items, self._rivals = self._find_items()
+        self._candidates = item_candidates(slots)
+        self._items = self._candidates[0] if len(self._candidates) == 1 else None
+        self._items_path = self._candidates[0].path if self._candidates else None
         home = self._items.keys[:-1] if self._items else ()
         # Not every nested object speaks of the page: an owner may have a total too.
         self._outputs = [
             slot
             for slot in slots.outputs[1:]
-            if slot.keys[:-1] == home or re.fullmatch(_ENVELOPES, slot.context)
+            if slot.keys[:-1] == home or words.in_envelope(slot)
         ]
         self._size = self._input(words.is_size)
 
@@ -54,104 +55,45 @@ class Inference:
             lambda s: words.is_token_input(s) and not words.is_backward(s)
         )
         if found is None:
-            if token is None or not (
-                self._size or token.says(words.PAGING_TEXT) or "cursor" in token.word
-            ):
-                return None
-            guess = {
-                "style": "cursor",
-                "param": token.parameter,
-                "cursor": None,
-                "items": self._items_path,
-            }
-            return Finding(
-                None,
-                f"nothing in the reply is plainly the next {token.parameter}",
-                guess,
-            )
-        if self._items is None:
-            assert found.style
-            if not (counting or token or self._size):
-                return None  # an envelope that single things share with lists
-            problem = "the reply declares no list of items"
-            if self._rivals:
-                problem = f"the items could be {' or '.join(str(s.path) for s in self._rivals[:4])}"
-            return Finding(
-                None,
-                f"{found.evidence}, but {problem}",
-                style_data(found.style) | {"items": self._items_path},
-            )
-        return found
+            return self._unpaired(token)
+        if self._items:
+            return found
+        if not (counting or token or self._size):
+            return None  # an envelope that single things share with lists
+        problem = "the reply declares no list of items"
+        if rivals := [str(slot.path) for slot in self._candidates[:4]]:
+            problem = f"the items could be {' or '.join(rivals)}"
+        assert found.style
+        guess = style_data(found.style) | {"items": self._items_path}
+        return Finding(None, f"{found.evidence}, but {problem}", guess)
+
+    def _unpaired(self, token: Slot | None) -> Finding | None:
+        """Half of a style, which is worth a warning."""
+        guess = {"style": "cursor", "param": None, "cursor": None}
+        items = {"items": self._items_path}
+        if token and (
+            self._size or token.says(words.PAGING_TEXT) or "cursor" in token.word
+        ):
+            problem = f"nothing in the reply is plainly the next {token.parameter}"
+            return Finding(None, problem, guess | {"param": token.parameter} | items)
+        if not self._items:
+            return None
+        giver = self._output(lambda s: words.is_next(s) and words.is_token_output(s))
+        if giver and (self._size or self._output(words.is_has_more)):
+            problem = f"no parameter plainly takes the reply's {giver.path}"
+            return Finding(None, problem, guess | {"cursor": giver.path} | items)
+        bound = self._input(lambda s: s.named("maxid|sinceid"))
+        if bound and self._size:
+            # It depends on the order of the items, and on whether the bound is included.
+            problem = f"{bound.parameter} may or may not take the last item's id"
+            last_id = {"style": "last_id", "param": bound.parameter}
+            return Finding(None, problem, last_id | items)
+        return None
 
     def items_path(self) -> KeyPath:
         if self._items is None:
             raise ValueError("it does not say where the items are")
         return self._items.path
-
-    @property
-    def _items_path(self) -> Any:
-        return (
-            self._items.path
-            if self._items
-            else self._rivals[0].path if self._rivals else None
-        )
-
-    def _find_items(self) -> tuple[Slot | None, list[Slot]]:
-        arrays = [s for s in self._slots.outputs if s.item and s.location == "body"]
-        untyped = (s for s in self._slots.outputs[1:] if s.options == (Scalar.ANY,))
-        arrays = arrays or [
-            s for s in untyped if s.named("items|results|records|entries")
-        ]
-        if arrays and not arrays[0].keys:
-            return arrays[0], []
-        operation = self._slots.operation
-        last = [s for s in re.split("[/#=:.]", operation.path) if s and "{" not in s][
-            -1:
-        ]
-        subject = {
-            _stem(w) for text in (operation.name, *last) for w in names.words(text)
-        }
-
-        def is_subject(slot: Slot) -> bool:
-            own = {_stem(word) for word in slot.word.split("_")} - {
-                "list",
-                "summary",
-                "info",
-                "detail",
-                "set",
-            }
-            return bool(own) and own <= subject
-
-        arrays = [
-            s
-            for s in arrays
-            if is_subject(s)
-            or not any(
-                re.fullmatch(_ASIDES, k.lower().replace("_", "")) for k in s.keys
-            )
-        ]
-        arrays = [s for s in arrays if len(s.keys) == len(arrays[0].keys)]
-        if arrays and len(arrays[0].keys) > 1:
-            arrays = [
-                s
-                for s in arrays
-                if is_subject(s)
-                or s.named(_USUAL)
-                or re.fullmatch(_ENVELOPES, s.context)
-            ]
-        tests: list[Callable[[Slot], bool]] = [
-            lambda slot: not slot.deprecated,
-            lambda slot: slot.named(_USUAL) or is_subject(slot),
-            lambda slot: self._slots.is_object(slot.item or Scalar.ANY),
-        ]
-        for test in tests:
-            arrays = list(filter(test, arrays)) or arrays
-        if (
-            len(arrays) > 1
-            and len(usual := [s for s in arrays if s.named(_USUAL)]) == 1
-        ):
-            arrays = usual
-        return (arrays[0], []) if len(arrays) == 1 else (None, arrays)
 
     def _common(self) -> dict[str, Any]:
         facts = {
@@ -203,7 +145,7 @@ class Inference:
         pair, strength = self._cursor_pair()
         url = self._output(lambda s: words.is_url(s) and words.is_next(s))
         has_link = self._output(lambda s: s.location == "header" and s.named("link"))
-        if pair and strength > (2 if url else 1 if has_link else 0):
+        if pair and strength > (LIKELY if url else WEAK if has_link else 0):
             return self._cursor(*pair, common)
         # A bare "next" that no parameter could take back can only be an address.
         url = url or self._output(
@@ -212,35 +154,41 @@ class Inference:
             and bool(counting or self._size or self._output(words.is_backward))
         )
         if url:
-            back = self._output(
-                lambda s: words.is_backward(s)
-                and s.can_be(Scalar.STRING)
-                and (words.is_url(s) or s.named("prev(ious)?(page)?"))
-            )
-            is_post = (
-                self._slots.operation.method == "POST"
-                and not self._slots.operation.body
-            )
-            style = paging.NextUrl(
-                url=url.path,
-                previous=back.path if back else None,
-                method="GET" if is_post else None,
-                **common,
-            )
-            return Finding(style, f"the reply's {url.path} is the next page's URL")
+            return self._next_url(url, common)
         if has_link and (
             counting or self._size or (self._items and not self._items.keys)
         ):
             return Finding(paging.LinkHeader(**common), "the reply has a Link header")
         return None
 
+    def _next_url(self, url: Slot, common: dict[str, Any]) -> Finding:
+        back = self._output(
+            lambda s: words.is_backward(s)
+            and s.can_be(Scalar.STRING)
+            and (words.is_url(s) or s.named("prev(ious)?(page)?"))
+        )
+        # Beside links both ways, a bare count is by convention that of all the pages.
+        count = self._output(lambda s: s.named("count") and s.is_number)
+        if count and back and count.keys[:-1] == url.keys[:-1]:
+            common.setdefault("total", count.path)
+        operation = self._slots.operation
+        style = paging.NextUrl(
+            url=url.path,
+            previous=back.path if back else None,
+            method="GET" if operation.method == "POST" and not operation.body else None,
+            **common,
+        )
+        return Finding(style, f"the reply's {url.path} is the next page's URL")
+
     def _cursor_pair(self) -> tuple[tuple[Slot, Slot] | None, int]:
         """The parameter, the place in the reply that feeds it, and how sure that is."""
         inputs = [slot for slot in self._inputs if not words.is_backward(slot)]
+        link_objects = {s.keys[:-1] for s in self._outputs if words.is_url(s)}
         scored = [
             (strength, taker, giver)
             for giver in self._outputs
             if not giver.item
+            and giver.keys not in link_objects
             and not words.is_url(giver)
             and not words.is_backward(giver)
             for taker in inputs
@@ -251,7 +199,7 @@ class Inference:
             (taker, giver) for strength, taker, giver in scored if strength == best
         ]
         pairs = [pair for pair in pairs if not pair[0].deprecated] or pairs
-        if len({giver.word for _, giver in pairs}) > 1 and best == 4:
+        if len({giver.word for _, giver in pairs}) > 1 and best == CERTAIN:
             # Several cursors that belong together; one of them alone would lose rows.
             pairs = [
                 pair
@@ -339,33 +287,24 @@ def _strength(taker: Slot, giver: Slot) -> int:
     is_its_next = is_next and other.replace("next", "", 1) == own.replace("next", "", 1)
     is_position = taker.named("page|start|from|offset|position|.*(token|id|key)")
     if is_its_next and (takes_token or counts or is_position):
-        return 4
+        return CERTAIN
     if other == own and (takes_token or (gives_token and taker.named(".*token"))):
-        # The same name may be only an echo of what was sent.
-        is_echo = giver.says(
-            r"current (page|cursor|position)|was (sent|used|passed|specified|provided)|that you (specified|sent)|echo"
-        ) and not giver.says("next|more|subsequent|additional")
-        is_sure = gives_token and (
-            giver.says(words.PAGING_TEXT) or not giver.named("after|.*cursor|marker")
-        )
-        return (
-            0
-            if is_echo or not (gives_token or giver.says(words.PAGING_TEXT))
-            else 2 if is_sure else 1
-        )
+        if words.is_echo(giver):
+            return 0
+        is_explained = giver.says(words.PAGING_TEXT)
+        if gives_token and (is_explained or not giver.named("after|.*cursor|marker")):
+            return LIKELY
+        return WEAK if gives_token or is_explained else 0
     if takes_token and gives_token:
-        return 3 if is_next or giver.named("(end|last).*") else 1
-    if taker.named("after|(starting|start)after") and giver.named("lastid"):
-        return 2
-    is_bare_number = giver.named("next") and giver.is_number
-    return 1 if counts and is_bare_number else 0
+        return STRONG if is_next or giver.named("(end|last).*") else WEAK
+    if giver.named("lastid") and (
+        taker.named("after|(starting|start)after")
+        or (taker.says(words.PAGING_TEXT) and giver.keys[-1] in taker.description)
+    ):
+        return LIKELY
+    return WEAK if counts and giver.named("next") and giver.is_number else 0
 
 
 def _bare(style: BuiltIn) -> BuiltIn:
     """As the fallback of another style, which reads the items and the signals."""
     return replace(style, items="$", total=None, has_more=None, is_last=None)
-
-
-def _stem(word: str) -> str:
-    word = word.lower()
-    return re.sub("ies$", "y", word).removesuffix("s").removesuffix("e")

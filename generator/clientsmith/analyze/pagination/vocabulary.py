@@ -5,18 +5,84 @@ import re
 from clientsmith.analyze.pagination.slots import Slot
 from clientsmith.ir import Scalar
 
+# Names, which are matched whole, in lower case and without separators.
 _TOKEN_WORDS = (
     "token|cursor|marker|continuation|continue|bookmark|position|key|id|pointer"
 )
 _NOT_PAGING = (
-    r".*(access|auth|api|csrf|client|idempot|sync|refresh|session|security|bearer|user"
-    r"|device|card|payment|upload|change|consisten|delta|lock|verif|oauth).*"
+    "(?!.*marker$)"
+    ".*(access|auth|api|csrf|client|idempot|sync|refresh|session|security|bearer|user"
+    "|device|card|payment|upload|change|consisten|delta|lock|verif|oauth).*"
 )
-_BACKWARD = r"(prev|previous|before|endingbefore|backward).*|.*(before|prev|previous)(cursor|token|id)?"
-PAGING_TEXT = r"pagina|paging|next (page|set|batch|group|result)|(previous|prior|last|earlier) (\w+ )?(call|request|response|page)|cursor|more results|continu"
-_IN_TIME = r"\b(time(stamp|zone)?|date|epoch|seconds|millis\w*|bytes?|utc|minutes|characters?)\b"
-_OF_PAGES = r"^\W*(\w+ ){0,3}(page (number|index)|(number|index) of (the )?pages?\b|which page|pages to skip)"
-_OF_THIS_PAGE = r"(this|current|per|the) (page|response|batch)|(items|results|records) returned|returned in|this (set|result set)\b"
+_BACKWARD = (
+    "(prev|previous|before|endingbefore|backward).*"
+    "|.*(before|prev|previous)(cursor|token|id)?"
+)
+_ENVELOPES = (
+    "(.*_)?(meta|metadata|pag\\w*|links?|cursors?|info|next|prev|previous|data|results?"
+    "|response|list|summary|embedded|header|hits)"
+)
+_GROUP = "pagination|paginate|paging|pageable|(query|list|request)?(options|params)"
+_SIZES = (
+    f"({_GROUP})?(page)?(limit|size|count|take|top|rows|max|length|num|first)|.*perpage"
+    "|max(imum)?(results?|items|records|count|rows|entries|keys|pagesize)"
+    "|(result|num|number|batch)(s|size|limit|count|results|ofresults)"
+)
+_PAGES = f"({_GROUP}|current|start)?(page|pg)(number|num|no|nr|index|idx|nbr)?"
+_OFFSETS = (
+    f"({_GROUP}|page|result|row)?(offset|skip)|skip(count|results)"
+    "|start(at|index|row|record|position|offset)|first(result|index)"
+)
+_TOKENS_IN = (
+    ".*(cursor|marker|continuation|bookmark).*|continue|iterator|next|(page)?after"
+    "|(next|page|pagination|paging|skip|scroll|resume|start|continue|nextpage)"
+    "(token|key|id)"
+    "|.*(page|next|pagination)token|nextpage|exclusivestart.*|startafter|searchafter"
+)
+_TOKENS_OUT = (
+    "(end|last|after|page|pagination|paging|scroll)?(cursor|marker|bookmark)"
+    "|.*continuation.*|continue|iterator|after|lastevaluated.*"
+    "|(page|pagination|paging|skip|scroll|resume)(token|id|key)"
+)
+_URLS = (
+    "(odata)?(next|prev|previous)(page|records|results|set)?(link|url|uri|href|path)"
+    "|(link|url|uri)(next|prev|previous)(page)?"
+)
+_THINGS = "count|results?|items?|records?|elements|entries|rows|hits|(set)?size|matches"
+_TOTALS = (
+    f"(pagination|odata)?total(number)?(of)?({_THINGS})?(count)?|({_THINGS})total"
+    "|numfound|odatacount"
+)
+_PAGE_TOTALS = (
+    "(pagination)?"
+    "(total(number)?(of)?pages?(count)?|pages?(count|total)|num(berof)?pages|pages)"
+)
+_MORE = (
+    "has(more|next)(page|pages|results|items|data|records)?"
+    "|more(results|items|records|data|pages)?(available|exist)?|(is)?truncated"
+)
+
+# Descriptions, which are searched.
+PAGING_TEXT = (
+    "pagina|paging|next (page|set|batch|group|result)|cursor|more results|continu"
+    r"|(previous|prior|last|earlier) (\w+ )?(call|request|response|page)"
+)
+_IN_TIME = (
+    r"\b(time(stamp|zone)?|date|epoch|seconds|millis\w*|bytes?|utc|minutes"
+    r"|characters?)\b"
+)
+_OF_PAGES = (
+    r"^\W*(\w+ ){0,3}"
+    r"(page (number|index)|(number|index) of (the )?pages?\b|which page|pages to skip)"
+)
+_OF_THIS_PAGE = (
+    "(this|current|per|the) (page|response|batch)|(items|results|records) returned"
+    r"|returned in|this (set|result set)\b"
+)
+_AS_SENT = (
+    "current (page|cursor|position)|was (sent|used|passed|specified|provided)"
+    "|that you (specified|sent)|echo"
+)
 
 
 def _is_scalar(slot: Slot) -> bool:
@@ -36,24 +102,30 @@ def is_foreign(slot: Slot) -> bool:
     return slot.named(_NOT_PAGING)
 
 
+def in_envelope(slot: Slot) -> bool:
+    """At the top of the reply, or in an object that speaks of the page."""
+    return not slot.context or bool(re.fullmatch(_ENVELOPES, slot.context))
+
+
+def is_echo(slot: Slot) -> bool:
+    """Whether a place in a reply only repeats what was sent."""
+    return slot.says(_AS_SENT) and not slot.says("next|more|subsequent|additional")
+
+
 def is_backward(slot: Slot) -> bool:
     return slot.named(_BACKWARD) or bool(re.search("(^|_)prev", slot.context))
 
 
 def is_size(slot: Slot) -> bool:
-    sizes = r"(page|pagination|paging)?(limit|size|count|take|top|rows|max|length|num|first)|.*perpage|max(imum)?(results?|items|records|count|rows|entries|keys|pagesize)|(result|num|number|batch)(s|size|limit|count|results|ofresults)"
-    return slot.named(sizes) and _is_scalar(slot)
+    return slot.named(_SIZES) and _is_scalar(slot)
 
 
 def is_page_number(slot: Slot) -> bool:
     in_page_object = slot.context.endswith(
         ("page", "paging", "pagination")
     ) and slot.named("number|index|no|num")
-    pages = (
-        r"(pagination|paging|current|start)?(page|pg)(number|num|no|nr|index|idx|nbr)?"
-    )
     is_misnamed = slot.named("offset|start|index") and slot.says(_OF_PAGES)
-    return (slot.named(pages) or in_page_object or is_misnamed) and _is_counter(slot)
+    return (slot.named(_PAGES) or in_page_object or is_misnamed) and _is_counter(slot)
 
 
 def is_offset(slot: Slot, has_size: bool) -> bool:
@@ -64,9 +136,7 @@ def is_offset(slot: Slot, has_size: bool) -> bool:
     )
     if slot.says(_OF_PAGES) or slot.says(r"^\W*(the )?(identifier|id)\b"):
         return False
-    if slot.named(
-        r"(page|pagination|paging|result|row)?(offset|skip)|skip(count|results)|start(at|index|row|record|position|offset)|first(result|index)"
-    ):
+    if slot.named(_OFFSETS):
         is_other = slot.says(_IN_TIME) and not slot.says(
             "pagina|paging|results|items|records"
         )
@@ -84,8 +154,7 @@ def is_token_input(slot: Slot) -> bool:
         slot.can_be(Scalar.BOOLEAN) and Scalar.ANY not in slot.options
     ):
         return False
-    plain = r".*(cursor|marker|continuation|bookmark).*|continue|iterator|next|(page)?after|(next|page|pagination|paging|skip|scroll|resume|start|continue|nextpage)(token|key|id)|.*(page|next|pagination)token|nextpage|exclusivestart.*|startafter|searchafter"
-    return slot.named(plain) or (
+    return slot.named(_TOKENS_IN) or (
         slot.named(f".*({_TOKEN_WORDS})|start|from|offset|page")
         and slot.says(PAGING_TEXT)
         and not slot.is_number
@@ -109,9 +178,7 @@ def is_token_output(slot: Slot) -> bool:
         return slot.named(f"next|.*({_TOKEN_WORDS}|page|after)") and not slot.named(
             ".*(run|billing|step|action).*"
         )
-    return slot.named(
-        r"(end|last|after|page|pagination|paging|scroll)?(cursor|marker|bookmark)|.*continuation.*|continue|iterator|after|(page|pagination|paging|skip|scroll|resume)(token|id|key)|lastevaluated.*"
-    )
+    return slot.named(_TOKENS_OUT)
 
 
 def is_url(slot: Slot) -> bool:
@@ -120,9 +187,7 @@ def is_url(slot: Slot) -> bool:
         slot.location == "header" and slot.named("link")
     ):
         return False
-    if slot.named(
-        r"(odata)?(next|prev|previous)(page|records|results|set)?(link|url|uri|href|path)|(link|url|uri)(next|prev|previous)(page)?"
-    ):
+    if slot.named(_URLS):
         return True
     if slot.named("href|url|uri|link|path"):
         return bool(re.search(r"(next|prev|previous)(_page)?$", slot.context))
@@ -134,11 +199,7 @@ def is_url(slot: Slot) -> bool:
 
 
 def is_total(slot: Slot) -> bool:
-    things = "count|results?|items?|records?|elements|entries|rows|hits|size|matches"
-    named = slot.named(
-        rf"(pagination|odata)?total(number)?(of)?({things})?(count)?|({things})total|numfound|odatacount"
-    )
-    named = named or (slot.named("count") and slot.says(r"\btotal\b"))
+    named = slot.named(_TOTALS) or (slot.named("count") and slot.says(r"\btotal\b"))
     return (
         named
         and _is_counter(slot)
@@ -149,20 +210,12 @@ def is_total(slot: Slot) -> bool:
 
 
 def is_total_pages(slot: Slot) -> bool:
-    return (
-        slot.named(
-            r"(pagination)?(total(number)?(of)?pages?(count)?|pages?(count|total)|num(berof)?pages|pages)"
-        )
-        and slot.is_number
-    )
+    return slot.named(_PAGE_TOTALS) and slot.is_number
 
 
 def is_has_more(slot: Slot) -> bool:
-    named = slot.named(
-        r"has(more|next)(page|pages|results|items|data|records)?|more(results|items|records|data|pages)?(available|exist)?|(is)?truncated"
-    )
     return (
-        named
+        slot.named(_MORE)
         and slot.can_be(Scalar.BOOLEAN)
         and not (slot.named("truncated") and not slot.says("more|pagina"))
     )
