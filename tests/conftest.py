@@ -59,3 +59,10 @@ def clock(monkeypatch):
     monkeypatch.setattr(drivers.Sync, "sleep", clock.sleep)
     monkeypatch.setattr(drivers.Async, "sleep", clock.sleep_and_yield)
     return clock
+
+
+@pytest.fixture(scope="session", autouse=True)
+def private_cache(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("CLIENTSMITH_CACHE", str(tmp_path_factory.mktemp("cache")))
+        yield

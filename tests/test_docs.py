@@ -21,6 +21,8 @@ RUN_ELSEWHERE = {
     "resilience.md": "runtime/connection/test_pages.py",
     "connection.md": "runtime/connection/test_pages.py",
     "bodies.md": "test_docs.py",
+    "testing.md": "runtime/testing/test_fake.py",
+    "workers.md": "live/test_workers.py",
 }
 
 
@@ -67,19 +69,23 @@ EXAMPLES = [
 
 @pytest.mark.parametrize("example", EXAMPLES)
 def test_an_example_runs(example, samples, origin):
-    if "@endpoint" in example:  # an excerpt from the sample client
+    if "OPERATION = " in example:  # an excerpt from the sample client
         modules = samples.glob("bookshop/api/*/*.py")
         assert any(example in module.read_text(encoding="utf-8") for module in modules)
     else:
         (samples / "example.py").write_text(
             example.replace(SAMPLE_ORIGIN, origin), encoding="utf-8"
         )
-        run([sys.executable, "example.py"], samples)
+        run(
+            [sys.executable, "example.py"],
+            samples,
+            env=os.environ | {"PYTHONPATH": "project"},
+        )
 
 
 @pytest.mark.parametrize("name", RUN_ELSEWHERE)
 def test_the_other_pages_have_a_test(name):
-    assert f'"{name}"' in (ROOT / "tests" / RUN_ELSEWHERE[name]).read_text(
+    assert f'{name}"' in (ROOT / "tests" / RUN_ELSEWHERE[name]).read_text(
         encoding="utf-8"
     )
 

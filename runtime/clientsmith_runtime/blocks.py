@@ -2,7 +2,7 @@
 
 from .client import BaseClient
 from .drivers import Async, Sync
-from .endpoints import Group, Mode, endpoint, import_on_first_use
+from .endpoints import Group, Mode, endpoint, import_on_first_use, paged_endpoint
 from .markers import (
     ABSENT,
     IsoText,
@@ -57,4 +57,5 @@ __all__ = [
     "endpoint",
     "forward",
     "import_on_first_use",
+    "paged_endpoint",
 ]

@@ -208,17 +208,17 @@ class AsyncPaged(
         )
 
 
-@overload
-def endpoint(  # type: ignore[overload-overlap]
-    function: Callable[P, PagedCall[Result, Error, Item, Headers]],
-) -> PagedEndpoint[P, Result, Error, Item, Headers]: ...
-@overload
 def endpoint(
     function: Callable[P, Call[Result, Error, Headers, Record]],
-) -> Endpoint[P, Result, Error, Headers, Record]: ...
-def endpoint(function: Callable[..., Any]) -> Any:
-    is_paged = function.__annotations__["return"].__origin__ is PagedCall
-    return (PagedEndpoint if is_paged else Endpoint)(function)
+) -> Endpoint[P, Result, Error, Headers, Record]:
+    return Endpoint(function)
+
+
+# Not an overload of `endpoint`: with an Any among its types, mypy would give up on it.
+def paged_endpoint(
+    function: Callable[P, PagedCall[Result, Error, Item, Headers]],
+) -> PagedEndpoint[P, Result, Error, Item, Headers]:
+    return PagedEndpoint(function)
 
 
 def import_on_first_use(package: str, places: dict[str, str]) -> None:

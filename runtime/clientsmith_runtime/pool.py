@@ -100,7 +100,10 @@ class Pool:
                 request.url,
                 headers=request.headers,
                 content=content,
-                extensions={"timeout": {**vars(timeout), "write": timeout.read}},
+                extensions={
+                    "timeout": {**vars(timeout), "write": timeout.read},
+                    "clientsmith": request,
+                },
             )
         except (httpx.InvalidURL, UnicodeError) as error:
             problem = f"{request.operation}: {error}"

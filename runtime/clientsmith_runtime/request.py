@@ -34,6 +34,8 @@ class Request:
     # What each credential signed with, so that it can tell if a refusal is news.
     _signed_with: dict[int, Any] = field(default_factory=dict)
 
+    _call: Any = None
+
     def set_query(self, name: str, value: str) -> None:
         self.url = with_query(self.url, name, value)
 
@@ -49,7 +51,13 @@ class Request:
         headers = httpx.Headers(self.headers, encoding="utf-8")
         secrets = set(self.secrets)
         return Request(
-            self.operation, self.method, self.url, headers, self.content, secrets
+            self.operation,
+            self.method,
+            self.url,
+            headers,
+            self.content,
+            secrets,
+            _call=self._call,
         )
 
     @property

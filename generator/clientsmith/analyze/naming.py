@@ -18,7 +18,7 @@ CLIENT_MEMBERS = frozenset("""
     open_stream paginate request with_options
     """.split())  # noqa: SIM905
 # An endpoint's module needs these names for itself.
-_MODULE_NAMES = frozenset({"builtins", "dt", "endpoint", "paging"})
+_MODULE_NAMES = frozenset({"builtins", "dt", "endpoint", "paged_endpoint", "paging"})
 _VERSION = r"v\d[\w.-]*|\d[\d._-]*((alpha|beta|preview)\w*)?"
 _SAYS_NOTHING = re.compile(rf"api|apis|rest|{_VERSION}|\W*", re.IGNORECASE)
 PLACEHOLDER = re.compile(r"\{([^{}]*)\}")

@@ -167,6 +167,10 @@ class EndpointCode:
             (name, self._scope.annotation(kind)) for name, kind in kinds.items()
         )
 
+    def decorator(self) -> str:
+        is_paged = self._operation.pagination is not None
+        return self._scope.name("paged_endpoint" if is_paged else "endpoint")
+
     def signature(self) -> str:
         operation, scope = self._operation, self._scope
         items = [

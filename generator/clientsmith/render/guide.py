@@ -5,7 +5,7 @@ import re
 from clientsmith import ir, names
 from clientsmith.ir import Scalar
 from clientsmith.render.python import quote
-from clientsmith_runtime import Api, Scheme
+from clientsmith_runtime import Api, Scheme, Server
 from clientsmith_runtime.auth.environment import variables
 from clientsmith_runtime.request import origin_of
 
@@ -76,8 +76,11 @@ def credential(scheme: Scheme, api: ir.Api) -> str | None:
 def first_call(api: ir.Api, package: str) -> str:
     """A program that makes the simplest call that only reads."""
     options = []
-    url = api.servers[0].url if api.servers else ""
-    if not origin_of(re.sub(r"\{.*?\}", "1", url)):
+    server = api.servers[0] if api.servers else Server("")
+    url = re.sub(r"\{(.*?)\}", lambda m: server.variables.get(m[1], m[0]), server.url)
+    if "{" in url:  # a variable with no default
+        options.append(f"base_url={quote(url)}")
+    elif not origin_of(url):
         options.append(
             f"base_url={quote('https://HOST/' + url.strip('/'))}".replace('/"', '"')
         )

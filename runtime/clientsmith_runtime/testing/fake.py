@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import inspect
 import json
 from collections.abc import Mapping
 from dataclasses import replace
@@ -24,7 +23,6 @@ from ..endpoints import (
     SyncPaged,
 )
 from ..errors import ConfigError
-from ..flow import Exchange
 from ..request import origin_of
 from ..session import Session, Shared
 from ..settings import Options, Settings, combined
@@ -93,9 +91,9 @@ class BaseFake(Generic[SyncClient, AwaitedClient]):
             )
         return self._stubs.setdefault(own.name, Stub())
 
-    async def _answer(self, content: bytes) -> httpx.Response:
-        exchange = _running_exchange()
-        call, request = exchange.call, replace(exchange.sent, content=content)
+    async def _answer(self, sent: httpx.Request, content: bytes) -> httpx.Response:
+        request = replace(sent.extensions["clientsmith"], content=content)
+        call = request._call
         given = {k: v for k, v in call.arguments.items() if v is not None}
         self.calls.append(received := Received(call.name, given, request))
         if not call._endpoint and call.name not in self._stubs:
@@ -108,16 +106,6 @@ class BaseFake(Generic[SyncClient, AwaitedClient]):
 @cache
 def _examples(package: str) -> Any:
     return json.loads(resources.files(package).joinpath("examples.json").read_bytes())
-
-
-def _running_exchange() -> Exchange:
-    """A driver is handed only the request; the call is with the exchange that sent it."""
-    frame = inspect.currentframe()
-    while frame and frame.f_code is not Exchange._transmit.__code__:
-        frame = frame.f_back
-    assert frame
-    exchange: Exchange = frame.f_locals["self"]
-    return exchange
 
 
 class _Session(Session):
@@ -154,9 +142,9 @@ class _Pretending:
 
 class _Sync(_Pretending, Sync):
     async def send(self, transport: Any, request: httpx.Request) -> httpx.Response:
-        return await self._fake._answer(request.read())
+        return await self._fake._answer(request, request.read())
 
 
 class _Async(_Pretending, Async):
     async def send(self, transport: Any, request: httpx.Request) -> httpx.Response:
-        return await self._fake._answer(await request.aread())
+        return await self._fake._answer(request, await request.aread())

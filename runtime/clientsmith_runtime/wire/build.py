@@ -83,7 +83,7 @@ def _build(
         {"Accept": settings.accept or _accept(operation), **_STANDARD_HEADERS},
         encoding="utf-8",
     )
-    request = Request(call.name, operation.method, url, headers)
+    request = Request(call.name, operation.method, url, headers, _call=call)
     if at_home:
         request.secrets.update(settings.secrets)
         for name, value in settings.headers.items():

@@ -2,7 +2,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from ..._runtime import Operation, PagedCall, Query, endpoint, paging
+from ..._runtime import Operation, PagedCall, Query, paged_endpoint, paging
 from ...models import Problem, Product, ProductPage
 
 OPERATION = Operation(
@@ -18,7 +18,7 @@ OPERATION = Operation(
 )
 
 
-@endpoint
+@paged_endpoint
 def list_products(
     *,
     kind: Literal["book", "audiobook"] | None = None,

@@ -1,6 +1,6 @@
 from typing import Any
 
-from ..._runtime import Operation, PagedCall, Query, endpoint, paging
+from ..._runtime import Operation, PagedCall, Query, paged_endpoint, paging
 from ...models import Order, OrderPage
 
 OPERATION = Operation(
@@ -12,7 +12,7 @@ OPERATION = Operation(
 )
 
 
-@endpoint
+@paged_endpoint
 def search(*, from_: str | None = None) -> PagedCall[OrderPage, Any, Order]:
     """Search the orders."""
     return OPERATION.paged_call(from_=from_)

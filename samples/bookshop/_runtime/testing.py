@@ -1,0 +1,1 @@
+from clientsmith_runtime.testing import *  # noqa: F403
