@@ -7,7 +7,6 @@ from collections.abc import AsyncGenerator, AsyncIterator, Callable, Iterable, I
 from functools import partial
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, Self, Unpack, cast, overload
 
-from .auth.environment import options_from
 from .counts import CallCounts
 from .drivers import Async, Driver, Sync, iterate, run
 from .endpoints import Group, Mode, submodule, submodules
@@ -55,6 +54,8 @@ class BaseClient(Generic[Mode]):
     @classmethod
     def from_env(cls, **options: Unpack[Options]) -> Self:
         """A client from the variables that its README lists, and from `options`."""
+        from .auth.environment import options_from  # it loads every kind of login
+
         return cls(**{**options_from(os.environ, cls._api), **options})
 
     def _start(self, session: Session, is_owner: bool) -> None:

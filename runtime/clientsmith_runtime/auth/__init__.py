@@ -1,19 +1,49 @@
 """Credentials, for a client's `auth` option."""
 
+from typing import TYPE_CHECKING
+
 from ..credentials import Auth
-from .digest import BasicOrDigest, Digest
-from .interactive import (
-    DeviceCode,
-    OAuth2AuthorizationCode,
-    OAuth2DeviceCode,
-    OAuth2Implicit,
+from ..endpoints import import_on_first_use
+
+if TYPE_CHECKING:
+    from .digest import BasicOrDigest, Digest
+    from .interactive import (
+        DeviceCode,
+        OAuth2AuthorizationCode,
+        OAuth2DeviceCode,
+        OAuth2Implicit,
+    )
+    from .login import Login
+    from .oauth1 import OAuth1, OAuth1ThreeLegged
+    from .oauth2 import OAuth2ClientCredentials, OAuth2Password, OAuth2Token
+    from .redis_store import RedisTokenStore
+    from .simple import ApiKey, Basic, Bearer
+    from .stores import FileTokenStore, Token, TokenStore
+
+import_on_first_use(
+    __name__,
+    {
+        "BasicOrDigest": "digest",
+        "Digest": "digest",
+        "DeviceCode": "interactive",
+        "OAuth2AuthorizationCode": "interactive",
+        "OAuth2DeviceCode": "interactive",
+        "OAuth2Implicit": "interactive",
+        "Login": "login",
+        "OAuth1": "oauth1",
+        "OAuth1ThreeLegged": "oauth1",
+        "OAuth2ClientCredentials": "oauth2",
+        "OAuth2Password": "oauth2",
+        "OAuth2Token": "oauth2",
+        "RedisTokenStore": "redis_store",
+        "ApiKey": "simple",
+        "Basic": "simple",
+        "Bearer": "simple",
+        "FileTokenStore": "stores",
+        "Token": "stores",
+        "TokenStore": "stores",
+    },
 )
-from .login import Login
-from .oauth1 import OAuth1, OAuth1ThreeLegged
-from .oauth2 import OAuth2ClientCredentials, OAuth2Password, OAuth2Token
-from .redis_store import RedisTokenStore
-from .simple import ApiKey, Basic, Bearer
-from .stores import FileTokenStore, Token, TokenStore
 
 __all__ = [
     "ApiKey",
