@@ -2,6 +2,7 @@
 
 import keyword
 import os
+import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -72,6 +73,11 @@ class Job(Choices):
 
 def is_name(text: str) -> bool:
     return text.isidentifier() and not keyword.iskeyword(text)
+
+
+def is_taken(package: str) -> bool:
+    """Whether Python or a client's own requirements have a module of that name."""
+    return package in sys.stdlib_module_names or package in ("httpx", "pydantic")
 
 
 def is_module(text: str) -> bool:

@@ -19,6 +19,10 @@ PYPROJECT = "../pyproject.toml"
 _ALWAYS = ("operations", "models", "files")
 _WHICH_VARIANT = re.compile(r" \| \S+| \(\d+\)")
 _BY_POSITION = re.compile(r" \| Option\d+| \(\d+\)")
+_CONFLICT = re.compile(
+    rb"^<{7}.*?\n(?P<ours>.*?)(^\|{7}.*?)?^={7}\r?\n(?P<theirs>.*?)^>{7}[^\n]*",
+    re.MULTILINE | re.DOTALL,
+)
 
 
 @dataclass(frozen=True)
@@ -124,7 +128,9 @@ def read(folder: Path) -> Manifest:
     """The manifest of the client in `folder`; an empty one if there is none."""
     path = folder / FILE_NAME
     try:
-        data = json.loads(path.read_bytes())
+        content = path.read_bytes()
+        is_conflicted = _CONFLICT.search(content)
+        data = _both_branches(path, content) if is_conflicted else json.loads(content)
         if data["format"] > FORMAT:
             raise InputError(f"{path}: a newer Clientsmith wrote it; upgrade yours")
         keys = [key for key in vars(Manifest()) if key in data or key in _ALWAYS]
@@ -139,6 +145,39 @@ def read(folder: Path) -> Manifest:
             " pins the client's names"
         ) from None
     return manifest
+
+
+def _both_branches(path: Path, content: bytes) -> Any:
+    """The names and files of both sides of a merge conflict, as git marks one."""
+    ours, theirs = (
+        json.loads(_CONFLICT.sub(side, content))
+        for side in (rb"\g<ours>", rb"\g<theirs>")
+    )
+    both = _joined(ours, theirs)
+    for section in ("operations", "models"):
+        owners: dict[str, str] = {}
+        for key, entry in (*ours[section].items(), *theirs[section].items()):
+            name, kept = entry["name"], both[section][key]["name"]
+            if name != kept:
+                problem = f"{key} is both {kept} and {name}"
+            elif owners.setdefault(name, key) != key:
+                problem = f"{name} is both {owners[name]} and {key}"
+            else:
+                continue
+            raise InputError(
+                f"{path}: the merged branches disagree: {problem}. Take the client's"
+                " folder from one of them, regenerate, and correct the other's callers"
+            )
+    for name, own in theirs["files"].items():
+        if own != both["files"][name]:  # the merge may have taken either file
+            both.setdefault("unfinished", {}).setdefault(name, []).append(own)
+    return both
+
+
+def _joined(ours: Any, theirs: Any) -> Any:
+    if not (isinstance(ours, dict) and isinstance(theirs, dict)):
+        return ours
+    return theirs | {key: _joined(own, theirs.get(key)) for key, own in ours.items()}
 
 
 def _check(manifest: Manifest) -> None:

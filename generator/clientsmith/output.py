@@ -60,8 +60,8 @@ class Update:
     def refuse_losses(self, force: bool) -> None:
         if self._foreign:
             raise InputError(
-                f"{self._path(self._foreign[0])} is in the way, and Clientsmith did not"
-                " write it. Move it, or choose another --out"
+                f"{self._path(self._foreign[0])} is in the way, and is not one of this"
+                " client's generated files. Move it, or choose another --out"
             )
         if self._edited and not force:
             listed = [f"  {self._path(name)}" for name in self._edited[:_MOST_LISTED]]
@@ -71,7 +71,7 @@ class Update:
                 "these generated files were edited by hand, so nothing was written:\n"
                 + "\n".join(listed)
                 + "\nMove the changes to a file of your own, an overlay or a template."
-                " --force discards them."
+                " --force discards them, and also what a merge left there."
             )
 
     def apply(self) -> None:

@@ -112,6 +112,9 @@ def _check(job: Job) -> None:
             f"{job.out}: the folder's name is the import name, so {job.package!r} will"
             " not do; use letters, digits and underscores"
         )
+    for folder in job.out.parents:
+        if folder.is_file():
+            raise InputError(f"{job.out}: cannot be made, as {folder} is a file")
     if job.runtime is not None and not is_module(job.runtime):
         raise InputError(f"--runtime: {job.runtime!r} is not the name of a module")
     if job.templates and not job.templates.is_dir():

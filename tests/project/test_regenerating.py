@@ -214,3 +214,19 @@ def test_the_bytes_do_not_depend_on_seed_folder_or_locale(home):
         subprocess.run(command, cwd=folder, env=os.environ | settings, check=True)
         results.append(contents(folder))
     assert results[0] == results[1]
+
+
+def test_a_file_in_place_of_a_parent_folder_is_named(home):
+    spec = write_spec(Path(), FIRST)
+    Path("src").write_text("mine")
+    said = home.run("generate", spec, "--out", "src/pets", exit_code=2).stderr
+    assert "src is a file" in said
+
+
+def test_a_name_that_would_hide_a_module_is_pointed_out(home):
+    spec = write_spec(Path(), FIRST | {"info": {"title": "Calendar", "version": "1"}})
+    arguments = ("generate", spec, "--out", "app/calendar", "--runtime", "shared")
+    assert "hide" in home.run(*arguments).stderr
+    Path("app/__init__.py").touch()
+    assert "hide" not in home.run(*arguments).stderr
+    assert "clients/calendar_api" in home.run("init", spec).stdout

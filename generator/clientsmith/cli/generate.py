@@ -11,7 +11,7 @@ import click
 from clientsmith.cli import options
 from clientsmith.cli.terminal import printable, progress, show_warnings
 from clientsmith.diagnostics import InputError, counted
-from clientsmith.job import PROJECT_RUNTIME, Job
+from clientsmith.job import PROJECT_RUNTIME, Job, is_taken
 from clientsmith.regeneration import Plan, plan_client, plan_runtime
 
 
@@ -121,6 +121,12 @@ def _planned(job: Job, verbose: bool, is_one_of_many: bool) -> Plan:
         raise InputError(f"{prefix}{error}") from None
     warnings = plan.report.warnings
     show_warnings(warnings, verbose, prefix)
+    if is_taken(job.package) and not (job.out.parent / "__init__.py").exists():
+        click.echo(
+            f"note: a module named {job.package} exists, and one would hide the other."
+            " Choose another name, or import the client from inside a package.",
+            err=True,
+        )
     if job.strict and warnings:
         found = counted(len(warnings), "warning")
         raise click.ClickException(

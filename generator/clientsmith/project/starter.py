@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from clientsmith import names
-from clientsmith.job import is_name
+from clientsmith.job import is_name, is_taken
 from clientsmith.project.reading import FORMAT
 from clientsmith.spec.download import is_url
 
@@ -27,7 +27,7 @@ _HINTS = """\
 
 def name_for(title: str) -> str:
     name = names.snake(title, "api")
-    return name if is_name(name) else f"{name}_api"
+    return name if is_name(name) and not is_taken(name) else f"{name}_api"
 
 
 def head(out: str) -> str:

@@ -17,8 +17,14 @@ _SAMPLES = {
     Scalar.DATE: '"2030-01-31"',
     Scalar.DATETIME: '"2030-01-31T12:00:00Z"',
 }
-
-
+# Some APIs take GET for everything.
+_CHANGES = frozenset("""
+    accept activate add apply associate attach buy cancel clear close copy create
+    deactivate delete deregister destroy detach disable disassociate enable execute
+    import invoke kill logout modify move pay purchase purge put reboot register reject
+    release remove replace reset restart restore revoke run send set shutdown start
+    stop submit terminate update upload
+    """.split())  # noqa: SIM905
 _FLOWS = {
     "clientCredentials": 'auth.OAuth2ClientCredentials("ID", "SECRET")',
     "password": 'auth.OAuth2Password("USER", "PASSWORD", client_id="ID")',
@@ -117,8 +123,11 @@ def _credentials(api: ir.Api, operation: ir.Operation | None) -> str | None:
 def _effort(operation: ir.Operation) -> tuple[object, ...]:
     required = sum(parameter.required for parameter in operation.parameters)
     is_dull = not ir.references([operation.result])
+    words = operation.name.split("_")
+    verb = words[1] if words[0] == "get" and words[1:] else words[0]
     return (
         operation.method != "GET",
+        verb in _CHANGES,
         operation.deprecated,
         required,
         is_dull,

@@ -107,7 +107,7 @@ class Maker:
         if isinstance(shape, Object):
             yield from self._objects(shape, broken)
             return
-        step = -1 if len(self.inside) >= _FULL_DEPTH else 1
+        step = -1 if len(self.inside) > _FULL_DEPTH else 1
         for member in sorted(shape.members, key=lambda m: step * (not faults(m, None))):
             yield from self._candidates(member, broken)
 

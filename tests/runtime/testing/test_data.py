@@ -66,6 +66,12 @@ CASES = {
     "text": ("text/csv", STRING, "a,é\n", "a,é\n"),
     "binary": ("image/png", STRING | {"format": "binary"}, None, b"example"),
     "xml": ("application/xml", ref("Row"), None, ROW),
+    "xml_deep": (
+        "application/xml",
+        obj(a=obj(b={"properties": {"c": ref("Row"), "d": array(STRING)}})),
+        None,
+        {"a": {"b": {"c": ROW}}},
+    ),
     "xml_text": ("application/xml", ref("Row"), "<r><id>4</id></r>", {"id": 4}),
     "events": ("text/event-stream", ref("Row"), {"id": 3}, [{"id": 3}]),
     "lines": ("application/x-ndjson", ref("Row"), None, [ROW]),
