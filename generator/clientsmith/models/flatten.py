@@ -13,7 +13,15 @@ from clientsmith import ir, names
 from clientsmith.diagnostics import Diagnostics, Flaw
 from clientsmith.ir import Scalar
 from clientsmith.models import keywords
-from clientsmith.models.nodes import Node, Nodes, all_stated, last_with, name_at, stated
+from clientsmith.models.nodes import (
+    Node,
+    Nodes,
+    all_stated,
+    last_with,
+    name_at,
+    stated,
+    told_apart,
+)
 from clientsmith.models.places import Draft, Place
 from clientsmith.models.variants import Choice, Variants
 from clientsmith.spec import Document
@@ -276,6 +284,7 @@ class Flattener:
             )
             if hint := self.nodes.xml(whole):
                 hints[name] = hint
+        hints = told_apart(hints)
         own = self.nodes.xml([part for part in parts if part.home is None])
         draft.bases = [self._name(base).location for base in draft.bases]
         draft.definition = replace(

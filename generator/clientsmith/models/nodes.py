@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -153,16 +154,34 @@ class Nodes:
         }
         kind = hints.get("nodeType")
         is_array = last_with(parts, "items") is not None
+        is_attribute = hints.get("attribute") is True or kind == "attribute"
+        if is_attribute and last_with(parts, "properties"):
+            return Xml(texts.get("name"))  # an object can only be an element
         return Xml(
             texts.get("name"),
             texts.get("namespace"),
             texts.get("prefix"),
-            attribute=hints.get("attribute") is True or kind == "attribute",
+            attribute=is_attribute,
             text=kind in ("text", "cdata")
             or True in (hints.get("x-text"), hints.get("x-ms-text")),
             wrapped=is_array and (hints.get("wrapped") is True or kind == "element"),
             items=items,
         )
+
+
+def told_apart(hints: dict[str, Xml]) -> dict[str, Xml]:
+    """An object's hints. Lists whose items have one name can only be wrapped."""
+    items = {
+        key: hint.items.name
+        for key, hint in hints.items()
+        if hint.items and hint.items.name and not hint.wrapped
+    }
+    uses = Counter(items.values())
+    return hints | {
+        key: replace(hints[key], wrapped=True)
+        for key, name in items.items()
+        if uses[name] > 1
+    }
 
 
 def last_with(parts: Sequence[Node], key: str) -> Node | None:

@@ -72,6 +72,21 @@ CASES = {
         None,
         {"a": {"b": {"c": ROW}}},
     ),
+    "xml_lists_of_one_item_name": (
+        "application/xml",
+        obj(
+            a=array(STRING | {"xml": {"name": "item"}}),
+            b=array(INTEGER | {"xml": {"name": "item"}}),
+        ),
+        None,
+        {"a": ["string"], "b": [1]},
+    ),
+    "xml_object_as_attribute": (
+        "application/xml",
+        obj(a=obj(id=INTEGER) | {"xml": {"attribute": True}}),
+        None,
+        {"a": ROW},
+    ),
     "xml_text": ("application/xml", ref("Row"), "<r><id>4</id></r>", {"id": 4}),
     "events": ("text/event-stream", ref("Row"), {"id": 3}, [{"id": 3}]),
     "lines": ("application/x-ndjson", ref("Row"), None, [ROW]),
