@@ -1,0 +1,126 @@
+"""clientsmith extract"""
+
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import click
+import yaml
+
+from clientsmith import extract as api
+from clientsmith.cli import running
+from clientsmith.diagnostics import counted
+
+_EXAMPLE = "'{style: cursor, param: after, cursor: meta.next, items: data}'"
+_PASSED_ON = (
+    "limit table prefix add_status add_headers on_failure errors resume overwrite"
+)
+
+
+def _style(context: click.Context, option: click.Parameter, text: str | None) -> Any:
+    if text is None or text.strip().lower() in ("none", "false"):
+        return None if text is None else False
+    try:
+        data = yaml.safe_load(text)
+    except yaml.YAMLError:
+        data = None
+    if not isinstance(data, dict | str):
+        raise click.BadParameter(f"write none, or a style such as {_EXAMPLE}")
+    return {"style": data} if isinstance(data, str) else data
+
+
+@click.command()
+@running.shared_options
+@click.option(
+    "--to",
+    required=True,
+    type=running.FILE,
+    help="The output: a .jsonl, .csv, .sqlite or .parquet file.",
+)
+@click.option("--limit", type=click.IntRange(1), help="Stop at this many rows.")
+@click.option("--resume", is_flag=True, help="Go on with a run that was stopped.")
+@click.option(
+    "--pagination",
+    metavar="STYLE",
+    callback=_style,
+    help=f"none, or such as {_EXAMPLE}.",
+)
+@click.option("--items", metavar="PATH", help="Where the rows are in a reply.")
+@click.option("--table", metavar="NAME", help="The name of the main table.")
+@click.option("--prefix", default="", help="Goes before the name of each table.")
+@click.option("--add-status", is_flag=True, help="Add the reply's status to each row.")
+@click.option(
+    "--add-header",
+    "add_headers",
+    multiple=True,
+    metavar="NAME",
+    help="Add this header of the reply to each row.",
+)
+def extract(**given: Any) -> None:
+    """Write every item of every page to files.
+
+    Give a generated client and an operation, such as pets.list_pets or
+    "GET /pets"; or, without a spec, a method and a URL.
+    """
+    job = running.job_from(given, pagination=given["pagination"], items=given["items"])
+    with running.connected(given) as client:
+        if given["dry_run"]:
+            running.show_requests(client, job, paged=True)
+            return
+        try:
+            with _progress_bar(given["limit"]) as advance:
+                summary = api.extract(
+                    client,
+                    job,
+                    given["to"],
+                    on_progress=advance,
+                    on_skip=running.skip_reporter(),
+                    **{name: given[name] for name in _PASSED_ON.split()},
+                )
+        except api.CallFailed as error:
+            _show_counts(error.summary)
+            if error.summary.rows:
+                running.note("The rows so far are kept; --resume goes on from there.")
+            raise
+    _show_counts(summary)
+    if summary.has_more:
+        running.note(
+            "Stopped at --limit, and more remain; --resume goes on from there."
+        )
+
+
+def _show_counts(summary: api.Summary) -> None:
+    if len(summary.tables) > 1 and summary.rows:
+        for name, rows in summary.tables.items():
+            if rows:
+                running.note(f"{name}: {counted(rows, 'row')}")
+    running.show_counts(summary, counted(summary.rows, "row"))
+
+
+@contextmanager
+def _progress_bar(limit: int | None) -> Iterator[Callable[[api.Summary], None] | None]:
+    if not sys.stderr.isatty():
+        yield None
+        return
+    from rich import progress
+    from rich.console import Console
+
+    bar = progress.Progress(
+        progress.BarColumn(),
+        "{task.completed:,} rows",
+        progress.TimeElapsedColumn(),
+        console=Console(stderr=True),
+        transient=True,
+    )
+    task = bar.add_task("", total=limit)
+
+    def advance(summary: api.Summary) -> None:
+        bar.start()  # not before the first page: a login may need the terminal
+        total = min(filter(None, (limit, summary.expected)), default=None)
+        bar.update(task, completed=summary.rows, total=total)
+
+    try:
+        yield advance
+    finally:
+        bar.stop()

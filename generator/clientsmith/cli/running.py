@@ -1,0 +1,225 @@
+"""What `call` and `extract` share: their options, their client and their reports."""
+
+import os
+import sys
+import warnings
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import click
+
+from clientsmith.cli.options import Command, header
+from clientsmith.cli.terminal import printable
+from clientsmith.diagnostics import InputError, counted
+from clientsmith.extract import (
+    CallFailed,
+    Children,
+    Each,
+    Failure,
+    Job,
+    Summary,
+    connect,
+    preview,
+)
+from clientsmith.extract.bodies import read_json
+from clientsmith.extract.clients import runtime_of
+
+Given = dict[str, Any]
+FILE = click.Path(dir_okay=False, path_type=Path)
+_METHODS = ("GET", "POST", "PUT", "PATCH", "DELETE", "HEAD", "OPTIONS", "QUERY")
+_SKIPS_SHOWN = 10
+_NEED_EACH = ("fields", "concurrency", "as_body", "template", "batch", "children")
+
+
+def _pairs(
+    context: click.Context, option: click.Parameter, texts: tuple[str, ...]
+) -> dict[str, Any]:
+    """A name that is repeated has a list."""
+    found: dict[str, list[str]] = {}
+    for text in texts:
+        name, equals, value = text.partition("=")
+        if not (name.strip() and equals):
+            raise click.BadParameter(f"write it as {option.metavar}")
+        found.setdefault(name.strip(), []).append(value)
+    return {name: each if each[1:] else each[0] for name, each in found.items()}
+
+
+_OPTIONS: list[Callable[[Command], Command]] = [
+    click.argument("target", metavar="DIR|METHOD"),
+    click.argument("operation", metavar="OPERATION|URL"),
+    click.option(
+        "--base-url", metavar="URL", help="The server, in place of the spec's."
+    ),
+    click.option(
+        "--param",
+        "params",
+        multiple=True,
+        metavar="NAME=VALUE",
+        callback=_pairs,
+        help="A parameter, by its Python or wire name. Repeat it for a list.",
+    ),
+    header("A header for every request. Credentials come from the environment."),
+    click.option(
+        "--body", metavar="TEXT|@FILE", help="The request's body; @- is stdin."
+    ),
+    click.option(
+        "--client",
+        "factory",
+        metavar="MODULE:FUNCTION",
+        help="A function that returns a configured client.",
+    ),
+    click.option(
+        "--rate-limit", "rates", multiple=True, metavar="RATE", help="Such as 10/s."
+    ),
+    click.option("--retries", type=click.IntRange(0), help="The most for one request."),
+    click.option(
+        "--timeout",
+        type=click.FloatRange(0, min_open=True),
+        metavar="SECONDS",
+        help="For connecting, and for each read.",
+    ),
+    click.option("--dry-run", is_flag=True, help="Show the request, and send nothing."),
+    click.option("--each", metavar="FILE", help="Run once per record of JSON Lines."),
+    click.option(
+        "--field",
+        "fields",
+        multiple=True,
+        metavar="PARAMETER=FIELD",
+        callback=_pairs,
+        help="Take a parameter from this field of the record, such as owner.login.",
+    ),
+    click.option(
+        "--concurrency", type=click.IntRange(1), help="Records under way at once (8)."
+    ),
+    click.option("--as-body", is_flag=True, help="Send each record as the body."),
+    click.option(
+        "--template",
+        metavar="JSON|@FILE",
+        help='The body, with "{{field}}" for a value of the record.',
+    ),
+    click.option(
+        "--on-failure",
+        type=click.Choice(["fail", "retry", "ignore"]),
+        default="fail",
+        help="Stop (the default), retry any failure that is safe to, or go on.",
+    ),
+    click.option("--errors", type=FILE, help="Write what was ignored here."),
+    click.option("--overwrite", is_flag=True, help="Replace existing output."),
+]
+
+
+def shared_options(command: Command) -> Command:
+    for option in reversed(_OPTIONS):
+        command = option(command)
+    return command
+
+
+def _content(text: str | None) -> bytes | Path | None:
+    if text is None or not text.startswith("@"):
+        return None if text is None else os.fsencode(text)
+    if text == "@-":
+        return sys.stdin.buffer.read()
+    if not Path(text[1:]).is_file():
+        raise InputError(f"There is no file {text[1:]}.")
+    return Path(text[1:])
+
+
+def _each(given: Given, children: Children | None) -> Each | None:
+    if given["each"] is None:
+        for name in filter(given.get, _NEED_EACH):
+            flag = name.replace("_", "-").replace("fields", "field")
+            raise InputError(f"--{flag} needs --each.")
+        return None
+    if any(isinstance(place, list) for place in given["fields"].values()):
+        raise InputError("--field names a parameter twice.")
+    template = _content(given["template"])
+    if isinstance(template, Path):
+        template = template.read_bytes()
+    return Each(
+        given["each"],
+        fields=given["fields"],
+        concurrency=given["concurrency"] or Each.concurrency,
+        as_body=given["as_body"],
+        template=None if template is None else read_json(template, "--template"),
+        batch=given.get("batch"),
+        batch_into=given.get("batch_into"),
+        children=children,
+    )
+
+
+def _is_url(given: Given) -> bool:
+    return given["target"].upper() in _METHODS and (
+        "://" in given["operation"] or not Path(given["target"]).is_dir()
+    )
+
+
+def job_from(given: Given, children: Children | None = None, **others: Any) -> Job:
+    method = f"{given['target']} " if _is_url(given) else ""
+    return Job(
+        method + given["operation"],
+        params=given["params"],
+        headers=given["headers"],
+        body=_content(given["body"]),
+        each=_each(given, children),
+        **others,
+    )
+
+
+def note(text: object) -> None:
+    click.echo(printable(str(text)), err=True)
+
+
+@contextmanager
+def connected(given: Given) -> Iterator[Any]:
+    """The client. Inside, a warning is one plain line and a failed call is exit 1."""
+    folder = None if _is_url(given) else given["target"]
+    with connect(folder, factory=given["factory"]) as client, warnings.catch_warnings():
+        runtime = runtime_of(client)
+        warnings.showwarning = lambda message, *_, **__: note(f"warning: {message}")
+        for kind in (runtime.DriftWarning, runtime.PaginationWarning):
+            warnings.simplefilter("default", kind)
+        try:
+            yield client.with_options(**_client_options(given, runtime))
+        except runtime.ConfigError as error:
+            raise InputError(str(error)) from None
+        except CallFailed as error:
+            raise click.ClickException(printable(str(error))) from None
+
+
+def _client_options(given: Given, runtime: Any) -> Given:
+    options = {n: given[n] for n in ("base_url", "timeout") if given[n] is not None}
+    if given["rates"]:
+        options["rate_limit"] = runtime.RateLimit(*given["rates"])
+    if given["retries"] is not None:
+        options["retry"] = runtime.Retry(given["retries"])
+    return options
+
+
+def show_requests(client: Any, job: Job, paged: bool = False) -> None:
+    for number, text in enumerate(preview(client, job, paged=paged)):
+        click.echo("\n" * (number > 0) + printable(text))
+
+
+def skip_reporter() -> Callable[[Failure], None]:
+    shown = 0
+
+    def report(failure: Failure) -> None:
+        nonlocal shown
+        shown += 1
+        # One that has left a part of its rows is never passed over in silence.
+        if shown <= _SKIPS_SHOWN or failure.rows_kept:
+            note(f"skipped: {failure}")
+        elif shown == _SKIPS_SHOWN + 1:
+            note("skipped: more; --errors FILE keeps them all")
+
+    return report
+
+
+def show_counts(summary: Summary, done: str) -> None:
+    retries = f"{summary.retries:,} {'retry' if summary.retries == 1 else 'retries'}"
+    note(
+        f"{done}, {counted(summary.requests, 'request')}, {retries},"
+        f" {counted(summary.skips, 'skip')}, {counted(summary.drifts, 'drifted value')}"
+    )

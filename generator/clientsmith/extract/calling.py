@@ -1,0 +1,183 @@
+"""One call, or one for each record, with each reply as it came."""
+
+import os
+import re
+import sqlite3
+import threading
+from collections.abc import Callable, Generator, Iterator
+from contextlib import ExitStack, closing
+from dataclasses import dataclass
+from itertools import takewhile
+from pathlib import Path
+from typing import Any, Literal
+
+from clientsmith.diagnostics import InputError
+from clientsmith.extract import outcomes
+from clientsmith.extract.extracting import check_distinct
+from clientsmith.extract.job import AnyPath, Job
+from clientsmith.extract.operations import PLACEHOLDER
+from clientsmith.extract.ordering import in_order
+from clientsmith.extract.outcomes import CallFailed, Failure, Summary, Tally
+from clientsmith.extract.records import value_at
+from clientsmith.extract.tasks import Task, Tasks, tasks_of
+from clientsmith.extract.values import text_of
+from clientsmith.names import DEVICE_FILES
+
+_LONGEST_FILE_NAME = 255
+
+
+@dataclass(frozen=True)
+class Reply:
+    line: int | None
+    input: dict[str, Any]
+    """The parameters that came from the record."""
+    response: Any
+    """The client's own `Response`. Its body is empty if it went to `file`."""
+    file: Path | None = None
+
+
+def call(
+    client: Any,
+    job: Job | str,
+    *,
+    output: AnyPath | None = None,
+    on_failure: Literal["fail", "retry", "ignore"] = "fail",
+    errors: AnyPath | None = None,
+    overwrite: bool = False,
+    on_reply: Callable[[Reply], object] | None = None,
+    on_skip: Callable[[Failure], object] | None = None,
+) -> Summary:
+    """Make the job's calls. With `each`, `output` is a pattern such as "out/{id}.pdf".
+
+    After a failure no call is started, and those under way are still reported: a later
+    failure goes to `errors` and `on_skip`. Then CallFailed is raised.
+    """
+    errors = None if errors is None else Path(errors)
+    with tasks_of(client, job, on_failure) as tasks, ExitStack() as stack:
+        calls = _Calls(tasks, output, on_failure)
+        check_distinct(tasks.job, errors)
+        _check_free(errors, overwrite)
+        calls.check(errors, overwrite)
+        if errors:
+            errors.parent.mkdir(parents=True, exist_ok=True)
+        log = errors and stack.enter_context(errors.open("wb", buffering=0))
+        tally, replies, skips = Tally(client), 0, 0
+        fatal: Failure | None = None
+        for outcome, is_fatal in stack.enter_context(closing(calls.outcomes())):
+            if isinstance(outcome, Reply):
+                replies += 1
+                if on_reply:
+                    on_reply(outcome)
+                continue
+            if log:
+                log.write(outcomes.failure_line(outcome))
+            if is_fatal and not fatal:
+                fatal = outcome
+            else:
+                skips += 1
+                if on_skip:
+                    on_skip(outcome)
+        summary = tally.summary(rows=replies, skips=skips, has_more=bool(calls.unsent))
+        if fatal:
+            raise CallFailed(fatal, summary, calls.unsent)
+        return summary
+
+
+def _check_free(path: Path | None, overwrite: bool) -> None:
+    if path and path.exists() and not overwrite:
+        raise InputError(f"{path} exists. Pass --overwrite to replace it.")
+
+
+def _file_part(value: Any) -> str:
+    """A value as a part of one file's name, never a way to another folder."""
+    text = re.sub(
+        r"[^\w .@+,=-]|^[. ]|[. ]$",
+        lambda found: "".join(
+            f"%{byte:02X}" for byte in found[0].encode(errors="surrogatepass")
+        ),
+        text_of(value),
+    )
+    if not text:
+        raise InputError("a value for the name of its file is empty")
+    is_device = text.partition(".")[0].lower() in DEVICE_FILES
+    return f"%{ord(text[0]):02X}{text[1:]}" if is_device else text
+
+
+class _Calls:
+    def __init__(self, tasks: Tasks, output: AnyPath | None, on_failure: str) -> None:
+        self._tasks, self._output, self._on_failure = tasks, output, on_failure
+        self._has_failed = threading.Event()
+        self.unsent: int | None = None
+        """The first line that a failure kept from being sent."""
+
+    def check(self, errors: Path | None, overwrite: bool) -> None:
+        tasks = self._tasks
+        tasks.store.execute("CREATE TABLE files (name PRIMARY KEY)")
+        for task in tasks:
+            tasks.request(task)
+            with tasks.naming(task):
+                if path := self._file(task):
+                    if any(
+                        len(os.fsencode(p)) > _LONGEST_FILE_NAME for p in path.parts
+                    ):
+                        raise InputError("the name of its file is too long")
+                    check_distinct(tasks.job, errors, path)
+                    _check_free(path, overwrite)
+                    self._reserve(path)
+
+    def _reserve(self, path: Path) -> None:
+        name = os.fsencode(str(path).casefold())  # as some file systems see it
+        try:
+            self._tasks.store.execute("INSERT INTO files VALUES (?)", [name])
+        except sqlite3.IntegrityError:
+            raise InputError(
+                f"an earlier line's reply goes to {path} too. Put a field that differs,"
+                " or {_line}, in --output."
+            ) from None
+
+    def _file(self, task: Task) -> Path | None:
+        if self._output is None or task.line is None:
+            return None if self._output is None else Path(self._output)
+        record = task.input if isinstance(task.input, dict) else {}
+        known = task.carried | record | {"_line": task.line}
+        return Path(
+            PLACEHOLDER.sub(
+                lambda found: _file_part(value_at(known, found[1])),
+                os.fspath(self._output),
+            )
+        )
+
+    def outcomes(self) -> Generator[tuple[Reply | Failure, bool], None, None]:
+        each = self._tasks.job.each
+        sources = map(self._send, takewhile(self._may_start, self._tasks))
+        if each:
+            yield from in_order(sources, each.concurrency)
+        else:
+            yield from next(sources)
+
+    def _may_start(self, task: Task) -> bool:
+        if self._has_failed.is_set():
+            self.unsent = task.line
+        return self.unsent is None
+
+    def _send(self, task: Task) -> Iterator[tuple[Reply | Failure, bool]]:
+        runtime = self._tasks.runtime
+        try:
+            yield self._reply(task), False
+        except runtime.ClientsmithError as error:
+            is_fatal = not outcomes.is_passed_over(runtime, error, self._on_failure)
+            if is_fatal:
+                self._has_failed.set()
+            yield outcomes.failure_of(runtime, error, task), is_fatal
+
+    def _reply(self, task: Task) -> Reply:
+        client, operation = self._tasks.client, self._tasks.operation
+        if path := self._file(task):
+            path.parent.mkdir(parents=True, exist_ok=True)
+            stream = client.open_stream(operation.call(task.arguments))
+            stream.save(path)
+            return Reply(task.line, task.carried, stream.response, path)
+        response = operation.reply(client, task.arguments)
+        response.raise_for_status()
+        _ = response.data  # finds drift, and a login page in place of JSON
+        return Reply(task.line, task.carried, response)

@@ -1,0 +1,165 @@
+"""Loading a client, and finding the package and the runtime that it is made of.
+
+A client has its own copy of the runtime, perhaps an older one. Its classes are taken
+from that copy, and every use of a name that the runtime does not promise is here.
+"""
+
+import importlib
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import click
+
+import clientsmith_runtime
+from clientsmith.diagnostics import InputError
+from clientsmith.extract.job import AnyPath
+
+MANIFEST = "clientsmith.json"
+# Losing these tokens costs a login by a person, or a refresh token that has rotated.
+_KEPT_LOGINS = (
+    "OAuth2AuthorizationCode",
+    "OAuth2DeviceCode",
+    "OAuth2Implicit",
+    "OAuth2Token",
+)
+
+
+def connect(folder: AnyPath | None = None, *, factory: str | None = None) -> Any:
+    """The client in `folder`, or one without a spec, set up from the environment.
+
+    `factory`, as "module:function", returns a configured client in its place.
+    """
+    package = clientsmith_runtime if folder is None else _import_package(Path(folder))
+    if factory is None:
+        return _from_environment(package)
+    client = _made_by(factory)
+    if folder is not None and _folder_of(package_of(client)) != _folder_of(package):
+        raise InputError(f"--client {factory} must return the Client of {folder}.")
+    return client
+
+
+@contextmanager
+def _importing_from(*folders: Path) -> Iterator[None]:
+    sys.path[:0] = map(str, folders)
+    importlib.invalidate_caches()
+    try:
+        yield
+    finally:
+        for folder in folders:
+            sys.path.remove(str(folder))
+
+
+def _import_package(folder: Path) -> Any:
+    if not (folder / MANIFEST).is_file():
+        raise InputError(
+            f"{folder} is not a generated client: it has no {MANIFEST}. Give the folder"
+            " that `clientsmith generate` wrote, or a method and a URL."
+        )
+    top = place = folder.resolve()
+    while (top.parent / "__init__.py").is_file() and top.parent.name.isidentifier():
+        top = top.parent
+    name = ".".join(place.relative_to(top.parent).parts)
+    try:
+        with _importing_from(top.parent, Path.cwd()):
+            package = importlib.import_module(name)
+    except ImportError as error:
+        raise InputError(f"{folder} cannot be imported: {error}") from None
+    if _folder_of(package) != place:
+        raise InputError(
+            f"{folder} cannot be imported: another module is named {name}."
+        )
+    return package
+
+
+def _folder_of(module: Any) -> Path | None:
+    file = getattr(module, "__file__", None)
+    return Path(file).resolve().parent if file else None
+
+
+def _made_by(factory: str) -> Any:
+    module, _, name = factory.partition(":")
+    if not all(part.isidentifier() for part in (*module.split("."), name)):
+        raise InputError("Write --client as module:function, such as settings:client.")
+    with _importing_from(Path.cwd()):
+        try:
+            client = getattr(importlib.import_module(module), name)()
+        except Exception as error:
+            problem = f"{type(error).__name__}: {error}"
+            raise InputError(f"--client {factory} failed: {problem}") from error
+    runtime_of(client)
+    return client
+
+
+def _from_environment(package: Any) -> Any:
+    try:
+        client = package.Client.from_env()
+        variable = f"{env_prefix(client)}_TOKEN_FILE"
+        kinds = {type(each).__name__ for each in _credentials(client)}
+        if kinds.isdisjoint(_KEPT_LOGINS) or os.environ.get(variable, "").strip():
+            return client
+        client.close()
+        home = Path(click.get_app_dir("clientsmith"), "tokens")
+        os.environ[variable] = str(home / f"{env_prefix(client).lower()}.json")
+        try:
+            return package.Client.from_env()
+        finally:
+            del os.environ[variable]
+    except package.ConfigError as error:
+        raise InputError(str(error)) from None
+
+
+def runtime_of(client: Any) -> Any:
+    for kind in type(client).__mro__:
+        runtime = sys.modules.get(kind.__module__.rpartition(".")[0])
+        if kind is getattr(runtime, "BaseClient", None) and runtime:
+            if isinstance(client, runtime.Client):
+                return runtime
+            break
+    raise InputError(f"A Clientsmith Client is needed, not {type(client).__name__}.")
+
+
+def package_of(client: Any) -> Any:
+    """The generated package; None for a client without a spec."""
+    for kind in type(client).__mro__:
+        package = sys.modules.get(kind.__module__.rpartition(".")[0])
+        if (folder := _folder_of(package)) and (folder / MANIFEST).is_file():
+            return package
+    return None
+
+
+def env_prefix(client: Any) -> str:
+    return str(client._api.env_prefix)
+
+
+def key_headers(client: Any) -> set[str]:
+    """The headers that the spec puts API keys in, in lower case."""
+    return {s.header.lower() for s in client._api.schemes.values() if s.header}
+
+
+def _credentials(client: Any) -> list[Any]:
+    return list(client._session.settings.options.get("auth") or ())
+
+
+def signers(client: Any, call: Any, url: str) -> list[str]:
+    """The kinds of credential that a call would carry."""
+    settings = client._session.settings
+    uses = settings.keyring.for_security(call.operation.security)
+    is_trusted = settings.trusts(url, call.operation)
+    return [type(credential).__name__ for credential, _ in uses if is_trusted]
+
+
+def is_routed_to_skip(error: Any) -> bool:
+    return bool(error._skip)
+
+
+def secrets_of(response: Any) -> set[str]:
+    return set(response._secrets)
+
+
+def plain_body(response: Any) -> Any:
+    """A body of any media type as data, before models are built from it."""
+    return response._decoded[0]

@@ -1,0 +1,70 @@
+"""What to ask of an API, as data."""
+
+from collections.abc import Mapping
+from dataclasses import KW_ONLY, dataclass, field
+from os import PathLike
+from typing import Any
+
+from clientsmith.diagnostics import InputError
+
+AnyPath = str | PathLike[str]
+
+
+@dataclass(frozen=True)
+class Children:
+    """Records of a second file, to nest as a list in the record that they belong to."""
+
+    path: AnyPath
+    _: KW_ONLY
+    key: str
+    """The child's field that names its parent."""
+    parent_key: str
+    into: str
+
+
+@dataclass(frozen=True)
+class Each:
+    """Run the operation once for each record of a JSON Lines file; "-" is stdin."""
+
+    path: AnyPath
+    _: KW_ONLY
+    fields: Mapping[str, str] = field(default_factory=dict)
+    """A place in the record, such as "owner.login", by parameter."""
+    concurrency: int = 8
+    as_body: bool = False
+    template: Any = None
+    """JSON data for the body, in which "{{field}}" stands for a record's value."""
+    batch: int | None = None
+    """Send arrays of up to this many bodies."""
+    batch_into: str | None = None
+    """Send each array under this key of an object."""
+    children: Children | None = None
+
+    def __post_init__(self) -> None:
+        if self.concurrency < 1 or (self.batch is not None and self.batch < 1):
+            raise InputError("--concurrency and --batch must be 1 or more.")
+        if self.batch_into and not self.batch:
+            raise InputError("--batch-into needs --batch.")
+
+    @property
+    def makes_bodies(self) -> bool:
+        return self.template is not None or bool(
+            self.as_body or self.batch or self.children
+        )
+
+
+@dataclass(frozen=True)
+class Job:
+    operation: str
+    """Such as "pets.get_pet", "GET /pets/{petId}" or "GET https://example.com/pets"."""
+    _: KW_ONLY
+    params: Mapping[str, Any] = field(default_factory=dict, repr=False)
+    """By Python or wire name. Text is read as the parameter's type."""
+    headers: Mapping[str, str] = field(default_factory=dict, repr=False)
+    body: Any = field(default=None, repr=False)
+    """JSON data; or bytes or a Path, which are read as the operation's media type."""
+    each: Each | None = None
+    pagination: Any = None
+    """For `extract`: a style as data, or False for none. By default, the operation's."""
+    items: str | None = None
+    """For `extract`: where the rows are in a reply."""

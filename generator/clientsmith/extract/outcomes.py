@@ -1,0 +1,109 @@
+"""How a run went: its counts, and each failure with the layer that failed."""
+
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from clientsmith.extract import clients, values
+from clientsmith.extract.tasks import Task
+from clientsmith_runtime.masking import scrub
+
+
+@dataclass(frozen=True)
+class Summary:
+    rows: int = 0
+    """In the output, with those of the runs that this one resumes. For `call`, replies."""
+    requests: int = 0
+    retries: int = 0
+    skips: int = 0
+    drifts: int = 0
+    has_more: bool = False
+    """Whether the run stopped before the end."""
+    tables: dict[str, int] = field(default_factory=dict)
+    """The rows in each."""
+    expected: int | None = None
+    """The rows on all pages, where the server says."""
+
+
+@dataclass(frozen=True)
+class Failure:
+    """Its fields are those of a line in the errors file."""
+
+    line: int | None
+    input: Any = field(repr=False)
+    layer: str
+    """dns, connect, proxy, tls, timeout, transfer, auth, status, quota or reply."""
+    status: int | None
+    body: str | None = field(repr=False)
+    error: str
+    rows_kept: int = 0
+    """The rows that this input had given before it failed."""
+
+    def __str__(self) -> str:
+        place = f"line {self.line}: " if self.line else ""
+        kept = f" (after {self.rows_kept:,} of its rows)" if self.rows_kept else ""
+        return f"{place}{self.layer} failure{kept}: {self.error}"
+
+
+class CallFailed(Exception):
+    """A call failed, and the run stopped. What it had written is kept."""
+
+    def __init__(
+        self, failure: Failure, summary: Summary, unsent: int | None = None
+    ) -> None:
+        super().__init__(failure, summary, unsent)
+        self.failure, self.summary = failure, summary
+        self.unsent = unsent
+        """From `call`: the first line of those that were never sent."""
+
+    def __str__(self) -> str:
+        rest = f"\nLine {self.unsent} and those after it were not sent."
+        return f"{self.failure}{rest if self.unsent else ''}"
+
+
+def failure_of(runtime: Any, error: Any, task: Task) -> Failure:
+    if isinstance(error, runtime.ConfigError | runtime.ArgumentError):
+        raise error
+    status = body = None
+    layer = "reply"
+    if isinstance(error, runtime.ApiError):
+        status, response = error.status, error.response
+        try:
+            text = response.text
+        except runtime.DecodeError:
+            text = response.content.decode(errors="backslashreplace")
+        body = scrub(text, clients.secrets_of(response))
+        if not isinstance(error, runtime.DecodeError):
+            layer = {401: "auth", 403: "auth", 407: "proxy"}.get(status, "status")
+    elif isinstance(error, runtime.NetworkError):
+        layer = error.layer
+    elif isinstance(error, runtime.AuthError):
+        layer = "auth"
+    elif isinstance(error, runtime.QuotaError):
+        layer = "quota"
+    return Failure(task.line, task.input, layer, status, body, str(error))
+
+
+def is_passed_over(runtime: Any, error: Any, on_failure: str) -> bool:
+    # Without a login or a quota, every input that follows would fail as well.
+    is_general = isinstance(error, runtime.AuthError | runtime.QuotaError)
+    return clients.is_routed_to_skip(error) or (
+        on_failure == "ignore" and not is_general
+    )
+
+
+def failure_line(failure: Failure) -> bytes:
+    return values.line_of(vars(failure))
+
+
+class Tally:
+    """What a client has done since now."""
+
+    def __init__(self, client: Any) -> None:
+        self._counts, self._before = client.call_counts, replace(client.call_counts)
+
+    def summary(self, **others: Any) -> Summary:
+        counts = {
+            name: getattr(self._counts, name) - getattr(self._before, name)
+            for name in ("requests", "retries", "drifts")
+        }
+        return Summary(**counts, **others)

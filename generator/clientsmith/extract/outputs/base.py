@@ -1,0 +1,254 @@
+"""Output that a run can be killed in at any point, and resumed.
+
+A file is claimed in the state before it is made, and its size is saved after its rows
+are on disk. So whatever lies beyond the saved sizes is ours, and can be cut off.
+"""
+
+import os
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import IO, Any
+
+from clientsmith.diagnostics import InputError
+from clientsmith.extract import state as states
+from clientsmith.extract.layout import Layout, Rows
+from clientsmith.extract.outcomes import Failure, failure_line
+from clientsmith.extract.shapes import Shape
+from clientsmith.extract.state import Position, State
+from clientsmith.extract.values import digest
+from clientsmith.files import partial
+
+ERRORS = "(errors)"
+Added = dict[str, Any]
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[IO[bytes]]:
+    """The new content is on disk before it takes the old one's place."""
+    unfinished = partial(path)
+    unfinished.unlink(missing_ok=True)
+    try:
+        with unfinished.open("xb") as file:
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+        unfinished.replace(path)
+    finally:
+        unfinished.unlink(missing_ok=True)
+
+
+def exists_error(name: object) -> InputError:
+    return InputError(
+        f"{name} exists. Pass --overwrite to replace it, or --resume to go on with the"
+        " run that wrote it."
+    )
+
+
+class Output:
+    holds_tables = False
+    """Whether the tables are inside the path, and not files beside it."""
+    is_typed = True
+    state: State
+
+    def __init__(self, path: Path, table: str, errors: Path | None) -> None:
+        self.path, self.table, self._errors = path, table, errors
+        self._state_path = path.with_name(f".{path.name}.state")
+        self._earlier: State | None = None
+        self.has_begun = self._may_replace = False
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        """By SQLite, whose lock works on every system and ends with the process."""
+        part = digest(self.table.casefold())[:8] if self.holds_tables else "run"
+        path = self.path.with_name(f".{self.path.name}.{part}.lock")
+        path.parent.mkdir(parents=True, exist_ok=True)
+        if not path.exists():
+            path.touch()  # names the folder, if it cannot be written
+        with closing(sqlite3.connect(path, timeout=0)) as lock:
+            try:
+                lock.execute("PRAGMA journal_mode = OFF")
+                lock.execute("BEGIN EXCLUSIVE")
+            except sqlite3.OperationalError:
+                raise InputError(f"Another run is writing {self.path}.") from None
+            try:
+                yield
+            finally:
+                lock.close()
+                path.unlink(missing_ok=True)
+
+    def open(self, subject: str, shape: Shape, resume: bool, overwrite: bool) -> None:
+        """Nothing is replaced before the first page has come."""
+        earlier = self._earlier = self._load()
+        if resume and earlier and self._existing(earlier):
+            if earlier.subject != subject:
+                raise InputError(
+                    f"{self.path} is from a run with other arguments or input, so it"
+                    " cannot be resumed. Repeat those, or start again with --overwrite."
+                )
+            self.state, self.has_begun = earlier, True
+            self._restore()
+            return
+        self.state, self._may_replace = State(subject), overwrite
+        self._declare(shape)
+        for name in self._existing(self.state) + (
+            self._existing(earlier) if earlier else []
+        ):
+            if resume:
+                raise InputError(
+                    f"{name} exists, but not the state of a run to resume. Pass"
+                    " --overwrite to replace it."
+                )
+            if not overwrite:
+                raise exists_error(name)
+
+    def commit(
+        self, rows: list[Any], added: Added, failures: list[Failure], position: Position
+    ) -> None:
+        if not self.has_begun:
+            self._begin()
+        tables = self._tabulate(rows, added)
+        chunks = self._chunks(tables)
+        if self._errors and (failures or not self._errors.exists()):
+            chunks[ERRORS] = b"".join(map(failure_line, failures))
+        self._claim()
+        for name, chunk in chunks.items():
+            with self._file(name).open("ab") as file:
+                file.write(chunk)
+                file.flush()
+                os.fsync(file.fileno())
+                self.state.files[name] = file.tell()
+        self.state.position = position
+        self.state.rows += len(rows)
+        self.state.skips += len(failures)
+        self._store(tables, failures)
+
+    def close(self, is_done: bool) -> None:
+        """Leave whole files, of the rows that were committed."""
+        if not self.has_begun:
+            return
+        self.state = self._committed()
+        self._restore()
+        self.state.is_done |= is_done
+        if self.state.phase != "closed" or is_done:
+            self._close()
+
+    @property
+    def counts(self) -> dict[str, int]:
+        return {table["name"]: table["rows"] for table in self.state.tables}
+
+    def _close(self) -> None:
+        self.state.phase = "closing"
+        self._save(self.state)
+        self._finish()
+        self.state.files = {name: self._size(name) for name in self.state.files}
+        self.state.phase = "closed"
+        self._save(self.state)
+
+    def _restore(self) -> None:
+        if self.state.phase == "closing":
+            self._close()
+        for name, size in self.state.files.items():
+            path, found = self._file(name), self._size(name)
+            if found < size or (found > size and self.state.phase == "closed"):
+                raise InputError(
+                    f"{path} has changed since the run wrote it, so the run cannot be"
+                    " resumed. Start again with --overwrite."
+                )
+        for name, size in self.state.files.items():
+            if self._size(name) > size:
+                self._cut(name, size)
+
+    def _cut(self, name: str, size: int) -> None:
+        if size:
+            os.truncate(self._file(name), size)
+        else:
+            self._file(name).unlink(missing_ok=True)
+
+    def _begin(self) -> None:
+        """Own the earlier run's files as empty ones, in one step, and then empty them."""
+        earlier = self._earlier.files.keys() - {ERRORS} if self._earlier else set()
+        self.state.files = dict.fromkeys(
+            [*self._names(self.state), *sorted(earlier)], 0
+        )
+        self._start()
+        self.has_begun = True
+        for name in self.state.files:
+            self._cut(name, 0)
+
+    def _claim(self) -> None:
+        new = [name for name in self._names(self.state) if name not in self.state.files]
+        if not new and self.state.phase == "writing":
+            return
+        for path in map(self._file, new):
+            if path.exists() and not self._may_replace:
+                raise InputError(
+                    f"{path} exists, and this run has a table of that name. Move it"
+                    " away, and pass --resume."
+                )
+        committed = self._committed()
+        for state in (committed, self.state):
+            state.files |= dict.fromkeys(new, 0)
+            state.phase = "writing"
+        self._save(committed)
+        for name in new:
+            self._cut(name, 0)
+
+    def _file(self, name: str) -> Path:
+        if name == ERRORS and self._errors:
+            return self._errors
+        return self.path.with_name(name)
+
+    def _size(self, name: str) -> int:
+        return self._file(name).stat().st_size if self._file(name).exists() else 0
+
+    def _file_name(self, table: str) -> str:
+        return self.path.name if table == self.table else table + self.path.suffix
+
+    def _committed(self) -> State:
+        state = self._load()
+        if state is None:
+            raise InputError(f"The state of {self.path} was deleted during the run.")
+        return state
+
+    # What a format may do in its own way.
+
+    def _names(self, state: State) -> list[str]:
+        """Of the files that the state's tables need."""
+        return [ERRORS] if self._errors else []
+
+    def _existing(self, state: State) -> list[str]:
+        paths = map(self._file, [*self._names(state), *state.files])
+        return [str(path) for path in paths if path.exists()]
+
+    def _declare(self, shape: Shape) -> None:
+        Layout(self.state.tables, self.is_typed).declare(self.table, shape)
+
+    def _tabulate(self, rows: list[Any], added: Added) -> Rows:
+        flat: Added = {}
+        for name, value in added.items():
+            parts = value.items() if isinstance(value, dict) else [("", value)]
+            flat |= {f"{name} {key}": part for key, part in parts}
+        return Layout(self.state.tables, self.is_typed).flatten(rows, flat)
+
+    def _chunks(self, tables: Rows) -> dict[str, bytes]:
+        """What to append to each file."""
+        return {}
+
+    def _start(self) -> None:
+        self._save(self.state)
+
+    def _store(self, tables: Rows, failures: list[Failure]) -> None:
+        self._save(self.state)
+
+    def _finish(self) -> None:
+        """It may be cut short, and run again."""
+
+    def _load(self) -> State | None:
+        path = self._state_path
+        return states.loads(path.read_bytes(), path) if path.exists() else None
+
+    def _save(self, state: State) -> None:
+        with replacing(self._state_path) as file:
+            file.write(state.dumps().encode())

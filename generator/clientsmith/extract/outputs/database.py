@@ -1,0 +1,167 @@
+"""SQLite. A page's rows and the state are one transaction, and a file holds many extracts."""
+
+import sqlite3
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from clientsmith.diagnostics import InputError
+from clientsmith.extract import state as states
+from clientsmith.extract import values
+from clientsmith.extract.cells import WHOLE
+from clientsmith.extract.layout import Rows, Table, errors_table
+from clientsmith.extract.outcomes import Failure
+from clientsmith.extract.outputs.base import Output
+from clientsmith.extract.state import State
+
+_STATES = "_clientsmith_state"
+_TYPES = {
+    "string": "TEXT",
+    "json": "TEXT",
+    "integer": "INTEGER",
+    "number": "REAL",
+    "boolean": "BOOLEAN",
+    WHOLE: "NUMERIC",
+    None: "",
+}
+_ERROR_COLUMNS = (
+    "line INTEGER, input TEXT, layer TEXT, status INTEGER, body TEXT, error TEXT,"
+    " rows_kept INTEGER"
+)
+
+
+def _quoted(name: str) -> str:
+    return '"' + name.replace('"', '""') + '"'
+
+
+class Sqlite(Output):
+    holds_tables = True
+    _connection: sqlite3.Connection | None = None
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        with super().locked():
+            try:
+                yield
+            except sqlite3.Error as error:
+                raise InputError(f"{self.path}: {error}") from None
+            finally:
+                if self._connection:
+                    self._connection.close()
+
+    @property
+    def _database(self) -> sqlite3.Connection:
+        if self._connection is None:
+            self._connection = sqlite3.connect(self.path, 60, isolation_level=None)
+        return self._connection
+
+    @contextmanager
+    def _transaction(self) -> Iterator[None]:
+        with self._database:
+            self._database.execute("BEGIN IMMEDIATE")
+            yield
+
+    def _width(self, table: str) -> int:
+        """The number of its columns: 0 if there is no such table."""
+        if not self.path.exists():
+            return 0
+        query = "SELECT count(*) FROM pragma_table_info(?)"
+        return int(self._database.execute(query, [table]).fetchone()[0])
+
+    def _tables(self, state: State) -> list[str]:
+        own = [table["name"] for table in state.tables]
+        return own + [errors_table(self.table)] * (state.skips > 0)
+
+    def _existing(self, state: State) -> list[str]:
+        found = filter(self._width, self._tables(state))
+        own = [f"The table {name} in {self.path}" for name in found]
+        return own + super()._existing(state)
+
+    def _restore(self) -> None:
+        for table in self.state.tables:
+            query = f'SELECT coalesce(max("_row"), 0) FROM {_quoted(table["name"])}'
+            is_whole = self._width(table["name"]) == len(table["columns"])
+            if (
+                not is_whole
+                or self._database.execute(query).fetchone()[0] != table["rows"]
+            ):
+                raise InputError(
+                    f"The table {table['name']} in {self.path} has changed since the run"
+                    " wrote it, so the run cannot be resumed. Start again with"
+                    " --overwrite."
+                )
+        super()._restore()
+
+    def _start(self) -> None:
+        earlier = self._tables(self._earlier) if self._earlier else []
+        with self._transaction():
+            for name in (self.table, *earlier):
+                self._database.execute(f"DROP TABLE IF EXISTS {_quoted(name)}")
+            self._database.execute(
+                f"CREATE TABLE IF NOT EXISTS {_STATES}"
+                " (name TEXT PRIMARY KEY COLLATE NOCASE, state TEXT)"
+            )
+            for table in self.state.tables:
+                self._create(table)
+            self._save(self.state)
+
+    def _store(self, tables: Rows, failures: list[Failure]) -> None:
+        with self._transaction():
+            known = len(self._committed().tables)
+            for table in self.state.tables[known:]:
+                self._create(table)
+            for table in self.state.tables:
+                if rows := tables.get(table["name"]):
+                    self._widen(table)
+                    columns = list(table["columns"])
+                    cells = [tuple(map(row.get, columns)) for row in rows]
+                    self._insert(table["name"], cells)
+            if failures:
+                self._store_failures(failures)
+            self._save(self.state)
+
+    def _store_failures(self, failures: list[Failure]) -> None:
+        name = errors_table(self.table)
+        if self.state.skips == len(failures):
+            self._create_as(name, _ERROR_COLUMNS)
+        rows = (vars(f) | {"input": values.dumps(f.input)} for f in failures)
+        self._insert(name, [tuple(row.values()) for row in rows])
+
+    def _insert(self, table: str, rows: list[tuple[object, ...]]) -> None:
+        marks = ",".join("?" * len(rows[0]))
+        self._database.executemany(
+            f"INSERT INTO {_quoted(table)} VALUES ({marks})", rows
+        )
+
+    def _create(self, table: Table) -> None:
+        key, *others = _definitions(table)
+        self._create_as(table["name"], ", ".join([f"{key} PRIMARY KEY", *others]))
+
+    def _create_as(self, name: str, columns: str) -> None:
+        if self._width(name):
+            raise InputError(
+                f"{self.path} has a table {name} that is not from this extract. Rename"
+                " it, or use --table or --prefix."
+            )
+        self._database.execute(f"CREATE TABLE {_quoted(name)} ({columns})")
+
+    def _widen(self, table: Table) -> None:
+        name = table["name"]
+        for column in _definitions(table)[self._width(name) :]:
+            self._database.execute(f"ALTER TABLE {_quoted(name)} ADD COLUMN {column}")
+
+    def _load(self) -> State | None:
+        if not self._width(_STATES):
+            return None
+        query = f"SELECT state FROM {_STATES} WHERE name = ?"
+        found = self._database.execute(query, [self.table]).fetchone()
+        return found and states.loads(found[0], f"{_STATES} in {self.path}")
+
+    def _save(self, state: State) -> None:
+        query = f"INSERT OR REPLACE INTO {_STATES} VALUES (?, ?)"
+        self._database.execute(query, [self.table, state.dumps()])
+
+
+def _definitions(table: Table) -> list[str]:
+    return [
+        f"{_quoted(name)} {_TYPES[kind]}" for name, kind in table["columns"].items()
+    ]

@@ -1,0 +1,107 @@
+"""JSON Lines and CSV."""
+
+import re
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from clientsmith.extract import values
+from clientsmith.extract.layout import Rows
+from clientsmith.extract.outputs.base import Added, Output, replacing
+from clientsmith.extract.shapes import Shape
+from clientsmith.extract.state import State
+
+# With the apostrophes before it, so that taking one off always gives the text back.
+_FORMULA = re.compile(r"'*([\t\r]|\s*[-=+@\uff0d\uff1d\uff0b\uff20])")
+_NEGATIVE_NUMBER = re.compile(r"-\d+(\.\d+)?([eE][-+]?\d+)?", re.ASCII)
+
+
+class JsonLines(Output):
+    """Rows stay nested."""
+
+    def _names(self, state: State) -> list[str]:
+        return [self.path.name, *super()._names(state)]
+
+    def _declare(self, shape: Shape) -> None:
+        pass
+
+    def _tabulate(self, rows: list[Any], added: Added) -> Rows:
+        return {self.table: [_with(row, added) for row in rows] if added else rows}
+
+    def _chunks(self, tables: Rows) -> dict[str, bytes]:
+        return {self.path.name: b"".join(map(values.line_of, tables[self.table]))}
+
+
+def _with(row: Any, added: Added) -> dict[str, Any]:
+    whole = dict(row) if isinstance(row, dict) else {"value": row}
+    for name, value in added.items():
+        while name in whole:
+            name = f"_{name}"
+        whole[name] = value
+    return whole
+
+
+class Csv(Output):
+    """A late column makes longer lines, until the file is closed and rewritten."""
+
+    is_typed = False
+
+    def _names(self, state: State) -> list[str]:
+        own = [self._file_name(table["name"]) for table in state.tables]
+        return own + super()._names(state)
+
+    def _chunks(self, tables: Rows) -> dict[str, bytes]:
+        chunks = {}
+        for table in self.state.tables:
+            name, columns = self._file_name(table["name"]), table["columns"]
+            lines = [] if self.state.files.get(name) else [_header(columns)]
+            for row in tables.get(table["name"], ()):
+                cells = ",".join(map(_cell, map(row.get, columns)))
+                lines.append(f"{cells}\r\n".encode())
+            if lines:
+                chunks[name] = b"".join(lines)
+        return chunks
+
+    def _finish(self) -> None:
+        for table in self.state.tables:
+            path, columns = self._file(self._file_name(table["name"])), table["columns"]
+            if not path.exists():
+                continue
+            with path.open("rb") as old:
+                if old.readline() == _header(columns):
+                    continue
+            with replacing(path) as new, path.open("rb") as old:
+                old.readline()
+                new.write(_header(columns))
+                new.writelines(_padded(old, len(columns)))
+
+
+def _header(columns: Iterable[str]) -> bytes:
+    return f"{','.join(columns)}\r\n".encode()  # they are identifiers
+
+
+def _cell(value: Any) -> str:
+    """Text is always quoted, which tells "" from null and "7" from 7."""
+    if value is None:
+        return ""
+    if type(value) is int:
+        return str(value)
+    if not isinstance(value, str | list | dict):
+        return values.dumps(value)
+    text = values.text_of(value)
+    if _FORMULA.match(text) and not _NEGATIVE_NUMBER.fullmatch(text):
+        text = f"'{text}"
+    return '"' + text.replace('"', '""') + '"'
+
+
+def _padded(lines: Iterable[bytes], width: int) -> Iterator[bytes]:
+    """Without the csv module, which would forget what was quoted."""
+    is_quoted, commas = False, 0
+    for line in lines:
+        parts = line.split(b'"')
+        commas += sum(part.count(b",") for part in parts[is_quoted::2])
+        is_quoted ^= len(parts) % 2 == 0
+        if is_quoted:
+            yield line
+        else:
+            yield line[:-2] + b"," * (width - 1 - commas) + b"\r\n"
+            commas = 0

@@ -1,0 +1,139 @@
+"""A task's rows, page by page, as the server sent them."""
+
+import dataclasses
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+from clientsmith.diagnostics import InputError
+from clientsmith.extract import clients, values
+from clientsmith.extract.shapes import Shape
+from clientsmith.extract.state import Position
+from clientsmith.extract.tasks import Task, Tasks
+from clientsmith_runtime import ConfigError
+from clientsmith_runtime.paging.styles import style_from
+from clientsmith_runtime.plain import MISSING, find
+from clientsmith_runtime.wire.media import essence, family
+
+
+@dataclass(frozen=True)
+class Piece:
+    """A page, or the error in its place."""
+
+    task: Task
+    start: Position
+    end: Position
+    rows: list[Any]
+    response: Any = None
+    total: int | None = None
+    error: Exception | None = None
+
+
+def style_of(tasks: Tasks) -> Any:
+    """In the classes of the client's own runtime; None for one reply."""
+    job, style = tasks.job, tasks.operation.style
+    if job.pagination is False:
+        return None
+    if job.pagination is not None:
+        try:
+            style = _rebuilt(style_from(job.pagination), tasks.runtime)
+        except ConfigError as error:
+            raise InputError(str(error)) from None
+        except (AttributeError, TypeError):
+            raise InputError(
+                "This client is too old for that pagination. Generate it again."
+            ) from None
+    return dataclasses.replace(style, items=job.items) if style and job.items else style
+
+
+def _settings(style: Any) -> dict[str, Any]:
+    found = ((f, getattr(style, f.name)) for f in dataclasses.fields(style))
+    return {f.name: value for f, value in found if value != f.default}
+
+
+def _rebuilt(style: Any, runtime: Any) -> Any:
+    if not dataclasses.is_dataclass(style):
+        return style
+    settings = {name: _rebuilt(v, runtime) for name, v in _settings(style).items()}
+    return getattr(runtime.paging, type(style).__name__)(**settings)
+
+
+def style_identity(style: Any) -> Any:
+    if not dataclasses.is_dataclass(style):
+        return style
+    settings = {name: style_identity(v) for name, v in _settings(style).items()}
+    return [type(style).__name__, settings]
+
+
+def body_of(response: Any) -> Any:
+    """Plain data. Models would drop nanoseconds, and floats the digits of a decimal."""
+    if family(response.headers.get("Content-Type", "")) == "json":
+        with suppress(ValueError):
+            return values.loads(response.text)
+    body = clients.plain_body(response)
+    if isinstance(body, str) and body.lstrip().startswith(("{", "[")):
+        with suppress(ValueError):  # JSON under another label
+            return values.loads(body)
+    return body
+
+
+class Pages:
+    def __init__(self, tasks: Tasks) -> None:
+        self._tasks, self.style = tasks, style_of(tasks)
+        self._place = self.style.items if self.style else tasks.job.items or "$"
+
+    @property
+    def row_shape(self) -> Shape:
+        shape = self._tasks.operation.result.at(self._place)
+        return shape.item if "array" in shape.kinds else shape
+
+    def of(self, task: Task, start: Position) -> Iterator[Piece]:
+        following = Position(start.task + 1)
+        try:
+            for response, rows, checkpoint, total in self._fetch(task, start):
+                rows, skip = rows[start.skip :], max(0, start.skip - len(rows))
+                end = following
+                if checkpoint:
+                    end = Position(start.task, checkpoint, skip, start.rows + len(rows))
+                yield Piece(task, start, end, rows, response, total)
+                start = end
+        except self._tasks.runtime.ClientsmithError as error:
+            yield Piece(task, start, following, [], error=error)
+
+    def _fetch(
+        self, task: Task, start: Position
+    ) -> Iterator[tuple[Any, list[Any], str | None, int | None]]:
+        client, operation = self._tasks.client, self._tasks.operation
+        if not self.style:
+            response = operation.reply(client, task.arguments)
+            response.raise_for_status()
+            yield response, self._rows_of_one(response), None, None
+            return
+        pager = client.paginate(operation.call(task.arguments), self.style)
+        for page in pager.resume(start.checkpoint).pages():
+            # The pager leaves out the first rows of a page that it has met before.
+            rows = self._rows(page.response)[-len(page.items) :] if page.items else []
+            checkpoint = None if page.is_last else page.checkpoint
+            yield page.response, rows, checkpoint, page.total
+
+    def _rows(self, response: Any) -> list[Any]:
+        body = body_of(response)
+        rows = None if body is None else find(body, self._place)
+        is_html = essence(response.headers.get("Content-Type", "")) == "text/html"
+        if (
+            rows is MISSING
+            or isinstance(rows, bytes)
+            or (is_html and isinstance(body, str))
+        ):
+            problem = (
+                f"the reply has nothing at {self._place}"
+                if rows is MISSING
+                else "the reply is not data; `clientsmith call --output` saves it"
+            )
+            raise self._tasks.runtime.DecodeError(problem, response)
+        return rows if isinstance(rows, list) else [] if rows is None else [rows]
+
+    def _rows_of_one(self, response: Any) -> list[Any]:
+        # Reading it as its declared type finds drift, and HTML in place of JSON.
+        return [] if response.data is None else self._rows(response)

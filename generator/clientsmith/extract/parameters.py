@@ -1,0 +1,67 @@
+"""A value from the command line or a record, as the type that its parameter has."""
+
+import re
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+from clientsmith.diagnostics import InputError
+from clientsmith.extract import values
+from clientsmith.extract.shapes import Shape
+
+_INTEGER = re.compile(r"[-+]?\d{1,4000}", re.ASCII)
+_WANTED = {
+    "integer": "an integer",
+    "number": "a number",
+    "boolean": "true or false",
+    "array": "a JSON array",
+    "object": "a JSON object",
+    "map": "a JSON object",
+}
+
+
+@dataclass(frozen=True)
+class Parameter:
+    name: str
+    wire_name: str
+    location: str
+    is_required: bool
+    shape: Shape
+
+    def read(self, value: Any) -> Any:
+        kinds = self.shape.kinds
+        if isinstance(value, list | tuple):
+            if "array" in kinds:
+                return [self._one(item, self.shape.item) for item in value]
+            if "any" not in kinds:
+                raise InputError(f"{self.name} takes one value, not several")
+            return list(value)
+        if kinds != {"array"}:
+            return self._one(value, self.shape)
+        if isinstance(value, str) and value.startswith("["):
+            with suppress(ValueError):
+                return self.read(values.loads_typed(value))
+        return self.read([value])
+
+    def _one(self, value: Any, shape: Shape) -> Any:
+        kinds = shape.kinds
+        if not isinstance(value, str):
+            is_id = type(value) is int and kinds == {"string"}
+            return str(value) if is_id else value
+        if shape.takes_any_text or "any" in kinds or value in shape.constants:
+            return value
+        if kinds & {"integer", "number"} and _INTEGER.fullmatch(value.strip()):
+            return int(value)
+        if "boolean" in kinds and value.strip().lower() in ("true", "false"):
+            return value.strip().lower() == "true"
+        with suppress(ValueError):
+            parsed = values.loads_typed(value)
+            if isinstance(parsed, dict | list):
+                if kinds & {"object", "map", "array"}:
+                    return parsed
+            elif "number" in kinds and not isinstance(parsed, str | bool | None):
+                return parsed
+        if "string" in kinds or not kinds & _WANTED.keys():
+            return value  # the client's own check lists the choices
+        wanted = " or ".join(sorted({_WANTED[kind] for kind in kinds & _WANTED.keys()}))
+        raise InputError(f"{self.name} takes {wanted}")

@@ -1,0 +1,103 @@
+"""What a generated annotation allows, in JSON's terms."""
+
+import datetime as dt
+import types
+import typing
+from collections import abc
+from collections.abc import Iterable
+from functools import cached_property
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel
+
+from clientsmith_runtime.plain import KeyPath, keys_of
+
+_SCALARS = {
+    str: "string",
+    dt.date: "string",
+    dt.datetime: "string",
+    int: "integer",
+    float: "number",
+    bool: "boolean",
+}
+
+
+class Shape:
+    """The union of some annotations, without null."""
+
+    def __init__(self, runtime: Any, annotations: Iterable[Any]) -> None:
+        self._runtime = runtime
+        self.kinds: set[str] = set()
+        """Scalars by JSON's names, "array", "object", "map", "file" and "any"."""
+        self.models: list[type[BaseModel]] = []
+        self.takes_any_text = False
+        self.constants: list[Any] = []
+        self._items: list[Any] = []
+        self._values: list[Any] = []
+        self._followed: set[type] = set()
+        for annotation in annotations:
+            self._add(annotation)
+
+    def _add(self, annotation: Any) -> None:
+        origin, arguments = typing.get_origin(annotation), typing.get_args(annotation)
+        if origin is Annotated:
+            if self._runtime.JsonObject.__metadata__[0] not in arguments[1:]:
+                self._add(arguments[0])
+        elif origin in (typing.Union, types.UnionType):
+            for member in arguments:
+                self._add(member)
+        elif origin is Literal:
+            self.constants += arguments
+            self.kinds |= {_SCALARS[type(v)] for v in arguments if v is not None}
+        elif origin in (list, abc.Sequence):
+            self.kinds.add("array")
+            self._items.append(arguments[0])
+        elif origin in (dict, abc.Mapping):
+            self.kinds.add("map")
+            self._values.append(arguments[1])
+        elif origin is None and isinstance(annotation, type):
+            self._add_class(annotation)
+        elif annotation is not None:
+            self.kinds.add("any")
+
+    def _add_class(self, kind: type) -> None:
+        if kind in self._followed or kind is type(None):
+            return
+        self._followed.add(kind)
+        if kind in _SCALARS:
+            self.kinds.add(_SCALARS[kind])
+            self.takes_any_text |= _SCALARS[kind] == "string"
+        elif issubclass(kind, BaseModel):
+            self.kinds.add("object")
+            self.models.append(kind)
+            if tagged := vars(kind).get("__variants__"):
+                for variant in tagged.variants.values():
+                    self._add(variant)
+        elif hasattr(kind, "resolve"):  # made by the runtime's `forward`
+            self._add(kind.resolve())
+        else:
+            self.kinds.add("file" if kind is self._runtime.File else "any")
+
+    @cached_property
+    def item(self) -> "Shape":
+        return Shape(self._runtime, self._items)
+
+    @cached_property
+    def fields(self) -> dict[str, "Shape"]:
+        """Those of all the models together, by wire name."""
+        found: dict[str, list[Any]] = {}
+        for model in self.models:
+            for name, field in model.model_fields.items():
+                key = name if field.alias is None else field.alias
+                found.setdefault(key, []).append(field.annotation)
+        return {key: Shape(self._runtime, each) for key, each in found.items()}
+
+    def at(self, path: KeyPath) -> "Shape":
+        if isinstance(path, str) and path in self.fields:
+            return self.fields[path]
+        shape = self
+        for key in keys_of(path):
+            shape = shape.fields.get(str(key)) or Shape(
+                self._runtime, shape._items + shape._values
+            )
+        return shape

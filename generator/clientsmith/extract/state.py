@@ -1,0 +1,56 @@
+"""How far an extract has come. Users keep it across upgrades, so it has a format."""
+
+import json
+from dataclasses import dataclass, field
+from pathlib import PurePath
+from typing import Any, Literal
+
+from clientsmith.diagnostics import InputError
+
+FORMAT = 1
+
+
+@dataclass(frozen=True)
+class Position:
+    task: int = 0
+    """The records that are done."""
+    checkpoint: str | None = None
+    skip: int = 0
+    """The rows after the checkpoint that are written already."""
+    rows: int = 0
+    """Those that this task has given."""
+
+
+@dataclass
+class State:
+    subject: str
+    """A digest of the arguments."""
+    position: Position = field(default_factory=Position)
+    rows: int = 0
+    skips: int = 0
+    is_done: bool = False
+    phase: Literal["writing", "closing", "closed"] = "writing"
+    """While writing, a file may have a tail that was not committed. While closing,
+    it may have been rewritten."""
+    files: dict[str, int] = field(default_factory=dict)
+    """The committed size of each file that the run owns, by name."""
+    tables: list[Any] = field(default_factory=list)
+
+    def dumps(self) -> str:
+        data = {"format": FORMAT, **vars(self), "position": vars(self.position)}
+        return json.dumps(data)
+
+
+def loads(text: str | bytes, name: object) -> State:
+    try:
+        data = json.loads(text)
+        if data.pop("format") > FORMAT:
+            raise InputError(f"{name} was written by a newer Clientsmith.")
+        state = State(**data | {"position": Position(**data["position"])})
+        if any(PurePath(file).name != file for file in state.files):
+            raise ValueError
+    except (ValueError, LookupError, TypeError, AttributeError):
+        raise InputError(
+            f"{name} is damaged. Delete it, and use --overwrite."
+        ) from None
+    return state

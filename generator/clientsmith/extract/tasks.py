@@ -1,0 +1,212 @@
+"""The calls that a job stands for, each checked before any is sent."""
+
+import sqlite3
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
+from dataclasses import dataclass, replace
+from itertools import groupby, islice
+from typing import Any
+
+from clientsmith.diagnostics import InputError
+from clientsmith.extract import clients
+from clientsmith.extract.bodies import filled, read_body
+from clientsmith.extract.job import Each, Job
+from clientsmith.extract.operations import find_operation
+from clientsmith.extract.parameters import Parameter
+from clientsmith.extract.records import Record, Records, at_line, value_at
+from clientsmith_runtime.masking import SECRET_NAME
+from clientsmith_runtime.plain import with_value
+
+
+@dataclass(frozen=True)
+class Task:
+    arguments: dict[str, Any]
+    carried: dict[str, Any]
+    """The parameters that came from the record, secrets aside."""
+    line: int | None = None
+    input: Any = None
+    """The record, or the records of a batch."""
+
+
+class _Built(Exception):
+    """Ends a call when its request exists: before the login, and before it is sent."""
+
+
+def _stop(request: Any) -> None:
+    raise _Built(request)
+
+
+@contextmanager
+def tasks_of(
+    client: Any, job: Job | str, on_failure: str = "fail"
+) -> Iterator["Tasks"]:
+    runtime = clients.runtime_of(client)
+    if on_failure not in ("fail", "retry", "ignore"):
+        raise InputError("on_failure must be 'fail', 'retry' or 'ignore'.")
+    if on_failure == "retry":  # the client still refuses to repeat an unsafe write
+        routes = dict.fromkeys(("default", "network"), runtime.RETRY)
+        client = client.with_options(routes=routes)
+    # With no name, the database is a temporary file that goes with the process.
+    with closing(sqlite3.connect("")) as store:
+        try:
+            yield Tasks(client, Job(job) if isinstance(job, str) else job, store)
+        except (runtime.ConfigError, runtime.ArgumentError) as error:
+            raise InputError(str(error)) from None
+
+
+class Tasks:
+    def __init__(self, client: Any, job: Job, store: sqlite3.Connection) -> None:
+        self.job, self.store, self.runtime = job, store, clients.runtime_of(client)
+        self.operation = operation = find_operation(client, job.operation, job.headers)
+        self.client = self._configured(client)
+        self._builder = self.client.with_options(
+            hooks=self.runtime.Hooks(request=_stop)
+        )
+        self.given = self._given()
+        self.records: Records | None = None
+        self._mapped: list[tuple[Parameter, str]] = []
+        self._by_name: list[Parameter] = []
+        if job.each:
+            self._plan(job.each)
+        elif missing := [
+            p.name
+            for p in operation.parameters.values()
+            if p.is_required and p.name not in self.given
+        ]:
+            wanted = " ".join(f"--param {name}=VALUE" for name in missing)
+            raise InputError(f"{operation.identity} needs {wanted}")
+
+    def _configured(self, client: Any) -> Any:
+        options: dict[str, Any] = {"headers": self.job.headers}
+        for name, value in self.job.headers.items():
+            self._refuse_credential(client, name)
+            if name.lower() == "content-type":
+                options["content_type"] = value
+        self._content_type = options.get("content_type")
+        if self.operation.origin and not client.base_url:
+            options["base_url"] = self.operation.origin
+        return client.with_options(**options)
+
+    @staticmethod
+    def _refuse_credential(client: Any, header: str) -> None:
+        prefix = clients.env_prefix(client)
+        if header.lower() in {"authorization", *clients.key_headers(client)}:
+            raise InputError(
+                f"The header {header} holds a credential, and other users can see a"
+                f" command's arguments. Set {prefix}_TOKEN, {prefix}_API_KEY, or"
+                f" {prefix}_USERNAME and {prefix}_PASSWORD."
+            )
+
+    def _given(self) -> dict[str, Any]:
+        job, operation = self.job, self.operation
+        given: dict[str, Any] = {}
+        headers = {name.lower(): value for name, value in job.headers.items()}
+        for name, value in job.params.items():
+            parameter = operation.parameter(name)
+            if parameter.location == "header":
+                self._refuse_credential(self.client, parameter.wire_name)
+            if parameter.name in given:
+                raise InputError(f"{parameter.name} is given under two names.")
+            given[parameter.name] = parameter.read(value)
+        for parameter in operation.parameters.values():
+            value = headers.get(parameter.wire_name.lower())
+            if parameter.location == "header" and value is not None:
+                given.setdefault(parameter.name, parameter.read(value))
+        from_records = bool(job.each and job.each.makes_bodies)
+        has_body = job.body is not None
+        if has_body and from_records:
+            raise InputError("Give either --body, or bodies from the records.")
+        if (has_body or from_records) and not operation.media_types:
+            raise InputError(f"{operation.identity} takes no body.")
+        if operation.needs_body and not (has_body or from_records):
+            others = ", --as-body or --template" if job.each else ""
+            raise InputError(f"{operation.identity} needs --body{others}.")
+        if has_body:
+            given["body"] = read_body(job.body, operation, self._content_type)
+        return given
+
+    def _plan(self, each: Each) -> None:
+        for name, place in each.fields.items():
+            parameter = self.operation.parameter(name)
+            if parameter.name in self.given:
+                raise InputError(f"{name} is given by both --param and --field.")
+            self._mapped.append((parameter, place))
+        taken = {*self.given, *(parameter.name for parameter, _ in self._mapped)}
+        # Where records are more than arguments, a field must not turn into a filter.
+        takes_optional = not each.fields and not each.makes_bodies
+        self._by_name = [
+            parameter
+            for parameter in self.operation.parameters.values()
+            if parameter.name not in taken and (parameter.is_required or takes_optional)
+        ]
+        self.records = Records(self.store, each.path)
+        if each.children:
+            self.records.nest(each.children)
+
+    def __iter__(self) -> Iterator[Task]:
+        each = self.job.each
+        if each is None or self.records is None:
+            yield Task(self.given, {})
+            return
+        tasks = (self._task(each, *numbered) for numbered in self.records)
+        if not each.batch:
+            yield from tasks
+            return
+        for _, alike in groupby(tasks, lambda task: task.arguments | {"body": None}):
+            while batch := list(islice(alike, each.batch)):
+                bodies = [task.arguments["body"] for task in batch]
+                body = with_value(None, each.batch_into or "$", bodies)
+                yield replace(
+                    batch[0],
+                    arguments=batch[0].arguments | {"body": body},
+                    input=[task.input for task in batch],
+                )
+
+    def _task(self, each: Each, line: int, record: Record) -> Task:
+        with at_line(each.path, line):
+            found = [(p, value_at(record, place)) for p, place in self._mapped]
+            for parameter in self._by_name:
+                value = record.get(parameter.name, record.get(parameter.wire_name))
+                if value is not None:
+                    found.append((parameter, value))
+                elif parameter.is_required:
+                    raise InputError(
+                        f"it has no value for {parameter.name}; name its field with"
+                        f" --field {parameter.name}=FIELD"
+                    )
+            if not found and not each.makes_bodies:
+                raise InputError(
+                    "none of its fields is a parameter; name one with --field"
+                    " PARAMETER=FIELD, or send it with --as-body"
+                )
+            own = {parameter.name: parameter.read(value) for parameter, value in found}
+            carried = {
+                name.removeprefix("query:"): value
+                for name, value in own.items()
+                if not SECRET_NAME.search(name)
+            }
+            if each.makes_bodies:
+                template = each.template
+                own["body"] = record if template is None else filled(template, record)
+        return Task(self.given | own, carried, line, record)
+
+    def naming(self, task: Task) -> AbstractContextManager[None]:
+        """Puts the task's line in front of an InputError."""
+        each = self.job.each
+        return at_line(each.path, task.line) if each and task.line else nullcontext()
+
+    def request(self, task: Task, style: Any = None) -> Any:
+        """The task's first request, unsigned and unsent."""
+        with self.naming(task):
+            try:
+                call = self.operation.call(task.arguments)
+                if style:
+                    next(self._builder.paginate(call, style))
+                self._builder.execute(call)
+            except _Built as built:
+                return built.args[0]
+            except self.runtime.ArgumentError as error:
+                raise InputError(str(error)) from None
+            except self.runtime.ConfigError as error:
+                message = str(error).replace("pass base_url", "pass --base-url")
+                raise self.runtime.ConfigError(message) from None
