@@ -47,7 +47,7 @@ def test_fields_by_name_take_the_parameters_types(run, server, each):
 @pytest.mark.parametrize(
     "content",
     [
-        b'\xef\xbb\xbf{"petId": 1}\r\n\r\n  {"petId": 2}  \r\n',
+        b'\xef\xbb\xbf{"petId": 1}\r\n\r\n  {"petId": 2.0}  \r\n',
         b'{"petId": 1, "t": "\xe2\x80\xa8"}\n\xef\xbb\xbf{"petId": 2}',
     ],
 )
@@ -131,7 +131,7 @@ def test_batches_do_not_mix_parameters(run, server, each):
 
 
 def test_children(run, server, each, tmp_path):
-    children = [{"order": "2", "n": 1}, {"order": 1, "n": 2}, {"order": 2, "n": 3}]
+    children = [{"order": "2", "n": 1}, {"order": 1.0, "n": 2}, {"order": 2, "n": 3}]
     flags = [*each({"id": 1}, {"id": 2}, {"id": 3}), "--batch", 9, "--join", "order=id"]
     flags += ["--children", write_lines(tmp_path / "parts.jsonl", children)]
     run("call", "POST", "/x", *flags)

@@ -1,8 +1,10 @@
 import base64
+import itertools
 import json
 import os
 import subprocess
 import sys
+from contextlib import suppress
 from pathlib import Path
 
 import httpx
@@ -153,6 +155,31 @@ def test_a_state_of_format_1_resumes(tmp_path):
         (tmp_path / "old/.pets.csv.state").write_text(text)
         with pytest.raises(InputError, match=message):
             extract_offline(tmp_path / "old/pets.csv", resume=True)
+
+
+@pytest.mark.parametrize("ending", ["csv", "parquet"])
+def test_a_run_that_dies_at_each_replacement_resumes(tmp_path, monkeypatch, ending):
+    """Closing rewrites files, and is too short for random kills to be sure to hit."""
+
+    def replace(source, target):
+        nonlocal left
+        left -= 1
+        if left < 0:  # and so does each one after, as if the process were gone
+            raise KeyboardInterrupt
+        real(source, target)
+
+    extract_offline(tmp_path / f"unbroken/pets.{ending}")
+    real = Path.replace
+    for steps in itertools.count():
+        path, left = tmp_path / f"{steps}/pets.{ending}", steps
+        with monkeypatch.context() as patch, suppress(KeyboardInterrupt):
+            patch.setattr(Path, "replace", replace)
+            extract_offline(path)
+        extract_offline(path, resume=True)
+        assert visible(path.parent) == visible(tmp_path / "unbroken")
+        if left >= 0:
+            break
+    assert steps > 8
 
 
 @pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork and SIGKILL")

@@ -46,6 +46,7 @@ class Parameter:
     def _one(self, value: Any, shape: Shape) -> Any:
         kinds = shape.kinds
         if not isinstance(value, str):
+            value = value if "number" in kinds else values.as_key(value)
             is_id = type(value) is int and kinds == {"string"}
             return str(value) if is_id else value
         if shape.takes_any_text or "any" in kinds or value in shape.constants:

@@ -129,4 +129,4 @@ class Records:
 
 def _key(record: Record, place: str) -> str:
     """The same for 7 and "7": two exports seldom agree on that."""
-    return values.dumps(values.text_of(value_at(record, place)))
+    return values.dumps(values.text_of(values.as_key(value_at(record, place))))

@@ -69,6 +69,12 @@ def text_of(value: Any) -> str:
     return value if isinstance(value, str) else dumps(value)
 
 
+def as_key(value: Any) -> Any:
+    """Data frames write the id 12 as 12.0, which no server would find."""
+    is_whole = type(value) is float and value.is_integer() and abs(value) <= 2**53
+    return int(value) if is_whole else value
+
+
 def digest(value: Any) -> str:
     text = json.dumps(value, sort_keys=True, default=str)
     return hashlib.sha256(text.encode()).hexdigest()[:32]
