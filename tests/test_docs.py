@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 
+from clientsmith.cli import COMMANDS, main
 from tests.support.clients import import_from
 from tests.support.server import Reply
 
@@ -121,3 +122,11 @@ def test_links_lead_somewhere(name):
 def test_the_readme_lists_every_page():
     readme = PAGES["README.md"].read_text(encoding="utf-8")
     assert [name for name in PAGES if f"docs/{name}" not in readme] == ["README.md"]
+
+
+@pytest.mark.parametrize("name", COMMANDS)
+def test_every_option_is_in_the_reference(name):
+    page = PAGES["extract.md" if name in ("call", "extract") else "cli.md"]
+    text = page.read_text(encoding="utf-8")
+    options = [o for p in main.get_command(None, name).params for o in p.opts]
+    assert [o for o in options if o.startswith("--") and o not in text] == []

@@ -83,13 +83,16 @@ def members(kind: Type) -> tuple[Type, ...]:
 
 def union(kinds: Iterable[Type]) -> Type:
     """The simplest union of `kinds`: constants first and in one, None last."""
-    flat = dict.fromkeys(member for kind in kinds for member in members(kind))
+    found = [member for kind in kinds for member in members(kind)]
+    if len(found) == 1:
+        return found[0]
+    flat = dict.fromkeys(found)
     if Scalar.ANY in flat:
         return Scalar.ANY
     if Scalar.NUMBER in flat:
         flat.pop(Scalar.INTEGER, None)
     texts = dict.fromkeys(t for k in flat if isinstance(k, Constants) for t in k.texts)
-    found: list[Type] = [Constants(tuple(texts))] if texts else []
+    found = [Constants(tuple(texts))] if texts else []
     found += [k for k in flat if k is not Scalar.NULL and not isinstance(k, Constants)]
     found += [Scalar.NULL] if Scalar.NULL in flat else []
     return found[0] if len(found) == 1 else Union(tuple(found))

@@ -57,6 +57,7 @@ def snake(text: str, prefix: str = "field") -> str:
     return _identifier("_".join(words(text)).lower(), f"{prefix}_", str.isidentifier)
 
 
+@cache
 def capitalized(text: str) -> str:
     """The words joined, for a part of a class's name."""
     found = (text,) if text.isascii() and text.isalnum() else words(text)

@@ -130,4 +130,7 @@ def _no_garbage_collection() -> Iterator[None]:
         yield
     finally:
         if was_enabled:
+            # Together these file it all as old, or enabling would scan it at once.
+            gc.freeze()
+            gc.unfreeze()
             gc.enable()

@@ -49,7 +49,7 @@ def installed(*packages):
     return home / "bin"
 
 
-def timed(command, cwd, **environment):
+def timed(command, cwd, may_fail=False, **environment):
     """Wall seconds and peak megabytes."""
     env = {
         k: v for k, v in os.environ.items() if k != "PYTHONDONTWRITEBYTECODE"
@@ -62,7 +62,7 @@ def timed(command, cwd, **environment):
         _, status, usage = os.wait4(process.pid, 0)
         seconds, process.returncode = time.perf_counter() - started, status
         output.seek(0)
-        assert status == 0, output.read()[-2000:].decode()
+        assert may_fail or status == 0, output.read()[-2000:].decode()
     return seconds, usage.ru_maxrss / 1024
 
 
@@ -120,7 +120,7 @@ class Run:
             name,
             *flags,
         ]
-        return timed(command, self.folder, XDG_CACHE_HOME=str(self.folder / "cache"))
+        return timed(command, self.folder, CLIENTSMITH_CACHE=str(self.folder / "cache"))
 
     def probe(self, name):
         command = [
@@ -152,8 +152,9 @@ class Run:
             "--output-path",
             "peer",
         ]
+        # It writes the whole client, then exits 1: one of its files does not parse.
         seconds, megabytes = timed(
-            command, self.folder, PATH=f"{programs}:{os.environ['PATH']}"
+            command, self.folder, may_fail=True, PATH=f"{programs}:{os.environ['PATH']}"
         )
         show("Generate", self.full[0], seconds, "s", "openapi-python-client")
         show("Peak memory", self.full[1], megabytes, "MB", "openapi-python-client")

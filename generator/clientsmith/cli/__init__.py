@@ -1,5 +1,7 @@
 """The command line. Exit 0 is success, 1 a finding, 2 bad input."""
 
+import atexit
+import gc
 import importlib
 from typing import Any
 
@@ -42,3 +44,4 @@ class _Commands(click.Group):
 @click.version_option(package_name="clientsmith")
 def main() -> None:
     """Typed Python clients from OpenAPI documents."""
+    atexit.register(gc.freeze)  # or Python scans a whole spec on its way out

@@ -110,6 +110,9 @@ class Nodes:
 
         With `follow`, references bring in their targets too.
         """
+        nodes = list(nodes)
+        if len(nodes) == 1 and nodes[0].schema.keys().isdisjoint(("$ref", "allOf")):
+            return nodes
         found: list[Node] = []
         seen: set[str] = set()
 

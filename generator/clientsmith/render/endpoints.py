@@ -188,10 +188,8 @@ class EndpointCode:
         elif operation.reply_headers:
             kinds.append(operation.reply_headers)
         call_class = scope.name("PagedCall" if operation.pagination else "Call")
-        returned = f"{call_class}[{', '.join(map(scope.annotation, kinds))}]"
-        return statement(
-            python.brackets(f"def {operation.name}(", items, f") -> {returned}:")
-        )
+        texts = list(map(scope.annotation, kinds))
+        return python.definition(operation.name, items, call_class, texts)
 
     def docstring(self) -> str:
         operation = self._operation

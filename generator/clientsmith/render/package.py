@@ -148,7 +148,7 @@ class _Renderer:
         def shown() -> dict[str, Any]:
             pieces = {
                 "operation": code.operation(),
-                "decorator": f"@{scope.name('endpoint')}",
+                "decorator": f"@{code.decorator()}",
                 "signature": code.signature(),
                 "docstring": code.docstring(),
                 "body": code.body(),

@@ -153,7 +153,21 @@ def statement(code: Code, depth: int = 0) -> str:
     margin = INDENT * depth
     lines = [margin + code] if isinstance(code, str) else code.lines(margin)
     text = "\n".join(lines)
-    return text if all(map(_fits, lines)) else _by_black(text, depth)
+    if all(map(_fits, lines)):
+        return text
+    if assignment := re.fullmatch(r"( *\w+ =) ([\w.]+)", text):
+        lines = [f"{assignment[1]} (", margin + INDENT + assignment[2], f"{margin})"]
+    return "\n".join(lines) if all(map(_fits, lines)) else _by_black(text, depth)
+
+
+def definition(name: str, parameters: list[str], generic: str, kinds: list[str]) -> str:
+    """The head of a function that returns `generic[*kinds]`."""
+    returned = brackets(f") -> {generic}[", kinds, "]:")
+    head = brackets(f"def {name}(", parameters, returned.flat())
+    lines = head.lines("")
+    if parameters and not _fits(lines[-1]):
+        lines[-1:] = returned.lines("")
+    return "\n".join(lines) if all(map(_fits, lines)) else statement(head)
 
 
 @lru_cache(maxsize=8192)

@@ -185,3 +185,9 @@ def test_what_xml_cannot_hold_is_refused(client, data):
 def test_without_a_spec(client, server):
     server.answer(xml('<a k="v"><b>1</b><b>2</b><c/></a>'))
     assert client.request("GET", "/").data == {"@k": "v", "b": ["1", "2"], "c": ""}
+
+
+def test_none_for_an_unwrapped_list_is_no_item(client, server):
+    server.answer(xml(book("")))
+    client.t.book(body={"codes": None})
+    assert sent(server) == canonicalize(book(""))

@@ -99,6 +99,8 @@ def _content(
                 attributes[_qualified(name, hint, attributes)] = value
         elif isinstance(value, list) and not hint.wrapped:
             text += _items(name, value, shape, hint)
+        elif value is None and array_in(shape) and not hint.wrapped:
+            continue  # one nil element would read as a list that holds a null
         else:
             text += _element(name, value, shape, hint, beside.get(key, {}))
     return text
