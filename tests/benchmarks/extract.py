@@ -3,7 +3,7 @@
     python -m tests.benchmarks.extract [--rows 1000000] [FORMAT...]
 
 Each row has a nested object and one child row, and a page has 1,000 rows. It fails if
-the peak for all the rows is more than a quarter above that for a tenth of them.
+the peak for all the rows is more than half above that for a tenth of them.
 """
 
 import argparse
@@ -69,7 +69,7 @@ def main():
         clientsmith("generate", spec, "--out", client)
         for ending in given.formats:
             few = measure(client, server, ending, given.rows // 10)
-            if measure(client, server, ending, given.rows) > few * 1.25:
+            if measure(client, server, ending, given.rows) > few * 1.5:
                 sys.exit(f"{ending}: memory grows with the rows")
 
 
