@@ -54,10 +54,10 @@ def dask():
         yield client
 
 
-def test_four_workers_never_exceed_a_shared_rate(dask, redis, server):
-    times = arrivals(dask, server, redis.url, 5 * RATE)
+def test_four_workers_never_exceed_a_shared_rate(dask, redis):
+    times, workers = arrivals(dask, redis.url, 5 * RATE)
     assert len(times) == 5 * RATE
-    assert len({seen.query["worker"] for seen in server.requests}) == 4
+    assert len(workers) == 4
     assert fullest_second(times) <= RATE
     assert redis.admin.info()["connected_clients"] < 20  # not one for each task
 
