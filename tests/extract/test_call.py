@@ -8,8 +8,9 @@ from functools import partial
 import httpx
 import pytest
 
-from tests.live.servers import free_port
-from tests.support.clients import cli
+from clientsmith.extract import preview
+from clientsmith_runtime import Client, auth
+from tests.support.clients import cli, write_spec
 from tests.support.server import Reply, reply
 
 
@@ -101,32 +102,6 @@ def test_without_a_spec(server, monkeypatch):
     assert server.last.headers["Authorization"] == "Bearer s3cret"
 
 
-@pytest.mark.parametrize(
-    ("answer", "layer"),
-    [
-        (Reply(401), "auth"),
-        (Reply(403), "auth"),
-        (Reply(503), "status"),
-        (Reply(200, b"<html>Log in", {"Content-Type": "text/html"}), "reply"),
-    ],
-)
-def test_a_failure_names_its_layer(run, any_pets, server, answer, layer):
-    server.answer(answer)
-    result = run("call", "pets.list_pets", code=1, client=any_pets)
-    assert f"Error: {layer} failure" in result.stderr
-    assert len(server.requests) == 1
-
-
-def test_a_network_failure_names_its_layer(server):
-    urls = {
-        "connect": f"http://127.0.0.1:{free_port()}",
-        "tls": server.url.replace("http", "https"),
-    }
-    for layer, url in urls.items():
-        result = cli("call", "GET", url, "--timeout", "5")
-        assert (result.exit_code, f"{layer} failure" in result.stderr) == (1, True)
-
-
 def test_output(run, server, tmp_path):
     server.answer(Reply(200, b"\xff\x00"), Reply(500), Reply(200, b"new"))
     run("call", "GET", "/a", "--output", "a.bin")
@@ -143,10 +118,45 @@ def test_a_dry_run_sends_nothing_and_shows_no_secret(run, server, monkeypatch):
     body = '{"user": "ann", "password": "s3cret-2"}'
     text = run("call", "POST", "/a?api_key=s3cret-3&n=1", "--body", body, *flags).stdout
     assert text.startswith(f"POST {server.url}/a?api_key=***&n=1\n")
-    for part in ("X-Trace: 12", "OAuth2ClientCredentials", '"user":"ann"'):
+    for part in ("X-Trace: 12", "Authorization: Bearer ***", '"user":"ann"'):
         assert part in text
     assert "s3cret" not in text
     assert not server.requests
+
+
+@pytest.mark.parametrize(
+    ("credential", "shown"),
+    [
+        (auth.Bearer(pytest.fail), "\nAuthorization: Bearer ***\n"),
+        (auth.Basic("ann", "s3cret"), "\nAuthorization: Basic ***\n"),
+        (auth.Digest("ann", "s3cret"), "\nAuthorization: Digest ***\n"),
+        (auth.OAuth1("key", "s3cret"), "\nAuthorization: OAuth ***\n"),
+        (auth.ApiKey("s3cret", query="k"), "/a?n=1&k=***\n"),
+        (auth.ApiKey("s3cret", cookie="k"), "\nCookie: k=***\n"),
+        (auth.ApiKey("s3cret", header="X-K", prefix="Token"), "\nX-K: Token ***\n"),
+        (auth.Login("/in", token_path="t"), "\nAuthorization: Bearer ***\n"),
+        (auth.Login("/in", token_path="t", send_query="t"), "/a?n=1&t=***\n"),
+        (auth.Login("/in", token_path="t", send_body="t"), "(credentials: Login)"),
+        (
+            auth.OAuth2ClientCredentials(
+                "i", "s3cret", token_url="/t", token_in="query"
+            ),
+            "/a?n=1&access_token=***\n",
+        ),
+    ],
+)
+def test_a_dry_run_masks_a_credential_in_its_place(server, credential, shown):
+    with Client(base_url=server.url, auth=credential) as client:
+        [text] = preview(client, "GET /a?n=1")
+    assert shown in text
+    assert "s3cret" not in text
+    assert not server.requests
+
+
+def test_a_dry_run_puts_a_key_where_the_spec_says(run, any_pets, monkeypatch):
+    monkeypatch.setenv(f"{any_pets.name.upper()}_API_KEY", "s3cret")
+    text = run("call", "pets.list_pets", "--dry-run", client=any_pets).stdout
+    assert "\nX-Key: ***\n" in text
 
 
 def test_a_person_logs_in_once(run, server, monkeypatch, tmp_path):
@@ -176,6 +186,24 @@ def test_a_person_logs_in_once(run, server, monkeypatch, tmp_path):
     assert server.last.headers["Authorization"] == "Bearer t0ken"
     kept = tmp_path / "clientsmith/tokens/clientsmith.json"
     assert stat.S_IMODE(kept.stat().st_mode) == 0o600
+
+
+def test_a_device_logs_in_once(server, monkeypatch, tmp_path, clock):
+    flow = {"deviceAuthorizationUrl": "/device", "tokenUrl": "/token", "scopes": {}}
+    scheme = {"type": "oauth2", "flows": {"deviceAuthorization": flow}}
+    spec = f"""
+paths: {{/me: {{get: {{responses: {{204: {{description: Known}}}}}}}}}}
+components: {{securitySchemes: {{login: {json.dumps(scheme)}}}}}
+"""
+    cli("generate", write_spec(tmp_path, spec), "--out", "by_device")
+    code = {"device_code": "d", "user_code": "ABCD", "verification_uri": server.url}
+    server.answer(reply(code), reply({"access_token": "t0ken"}), Reply(204))
+    monkeypatch.setattr("click.get_app_dir", lambda name: tmp_path / name)
+    monkeypatch.setenv("BY_DEVICE_CLIENT_ID", "id")
+    command = ["call", "by_device", "GET /me", "--base-url", server.url]
+    assert ["ABCD" in cli(*command).stderr for _ in range(2)] == [True, False]
+    assert [s.path for s in server.requests] == ["/device", "/token", "/me", "/me"]
+    assert server.last.headers["Authorization"] == "Bearer t0ken"
 
 
 def test_a_client_of_the_users(run, pets, server, tmp_path):

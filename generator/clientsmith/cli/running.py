@@ -24,7 +24,7 @@ from clientsmith.extract import (
     preview,
 )
 from clientsmith.extract.bodies import read_json
-from clientsmith.extract.clients import runtime_of
+from clientsmith.extract.clients import has_shared_quota, runtime_of
 
 Given = dict[str, Any]
 FILE = click.Path(dir_okay=False, path_type=Path)
@@ -181,16 +181,22 @@ def connected(given: Given) -> Iterator[Any]:
         for kind in (runtime.DriftWarning, runtime.PaginationWarning):
             warnings.simplefilter("default", kind)
         try:
-            yield client.with_options(**_client_options(given, runtime))
+            yield client.with_options(**_client_options(given, client))
         except runtime.ConfigError as error:
             raise InputError(str(error)) from None
         except CallFailed as error:
             raise click.ClickException(printable(str(error))) from None
 
 
-def _client_options(given: Given, runtime: Any) -> Given:
+def _client_options(given: Given, client: Any) -> Given:
+    runtime = runtime_of(client)
     options = {n: given[n] for n in ("base_url", "timeout") if given[n] is not None}
     if given["rates"]:
+        if has_shared_quota(client):
+            raise InputError(
+                "--rate-limit would take this run out of the quota that --client shares"
+                " through Redis. Change the rates there."
+            )
         options["rate_limit"] = runtime.RateLimit(*given["rates"])
     if given["retries"] is not None:
         options["retry"] = runtime.Retry(given["retries"])

@@ -10,13 +10,15 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
+from urllib.parse import parse_qsl
 
 import click
 
 import clientsmith_runtime
 from clientsmith.diagnostics import InputError
 from clientsmith.extract.job import AnyPath
+from clientsmith_runtime.masking import SECRET_NAME
 
 MANIFEST = "clientsmith.json"
 # Losing these tokens costs a login by a person, or a refresh token that has rotated.
@@ -26,6 +28,15 @@ _KEPT_LOGINS = (
     "OAuth2Implicit",
     "OAuth2Token",
 )
+_AUTHORIZATION_PREFIXES = {
+    "Basic": "Basic ",
+    "BasicOrDigest": "",
+    "Bearer": "Bearer ",
+    "Digest": "Digest ",
+    "OAuth1": "OAuth ",
+    "OAuth1ThreeLegged": "OAuth ",
+    "OAuth2": "Bearer ",
+}
 
 
 def connect(folder: AnyPath | None = None, *, factory: str | None = None) -> Any:
@@ -144,12 +155,48 @@ def _credentials(client: Any) -> list[Any]:
     return list(client._session.settings.options.get("auth") or ())
 
 
-def signers(client: Any, call: Any, url: str) -> list[str]:
-    """The kinds of credential that a call would carry."""
+def routes_of(client: Any) -> dict[Any, Any]:
+    return dict(client._session.settings.options.get("routes", {}))
+
+
+def has_shared_quota(client: Any) -> bool:
+    return getattr(client._session.settings.rate_limit, "_name", None) is not None
+
+
+class Signer(NamedTuple):
+    """A kind of credential, and where it goes. That is not known for the user's own."""
+
+    kind: str
+    prefix: str = ""
+    header: str | None = None
+    query: str | None = None
+    cookie: str | None = None
+
+
+def signers(client: Any, call: Any, url: str) -> list[Signer]:
+    """Those that a call would carry. None is asked to sign, which could be a login."""
     settings = client._session.settings
+    if not settings.trusts(url, call.operation):
+        return []
     uses = settings.keyring.for_security(call.operation.security)
-    is_trusted = settings.trusts(url, call.operation)
-    return [type(credential).__name__ for credential, _ in uses if is_trusted]
+    return [_signer(credential, scheme) for credential, scheme in uses]
+
+
+def _signer(credential: Any, scheme: Any) -> Signer:
+    kind = type(credential).__name__
+    family = [each.__name__ for each in type(credential).__mro__]
+    if "ApiKey" in family:
+        at = credential._place or scheme
+        prefix = credential._value.removesuffix(credential._key)
+        return Signer(kind, prefix, at.header, at.query, at.cookie)
+    if "Login" in family:
+        own = credential
+        return Signer(kind, own._prefix, own._header, own._query, own._cookie)
+    if "OAuth2" in family and credential._options.get("token_in") == "query":
+        return Signer(kind, query="access_token")
+    for name in filter(_AUTHORIZATION_PREFIXES.__contains__, family):
+        return Signer(kind, _AUTHORIZATION_PREFIXES[name], "Authorization")
+    return Signer(kind)
 
 
 def is_routed_to_skip(error: Any) -> bool:
@@ -157,7 +204,9 @@ def is_routed_to_skip(error: Any) -> bool:
 
 
 def secrets_of(response: Any) -> set[str]:
-    return set(response._secrets)
+    """With those that the user has put in the query, for want of a scheme."""
+    query = parse_qsl(response.url.partition("?")[2])
+    return {*response._secrets, *(v for name, v in query if SECRET_NAME.search(name))}
 
 
 def plain_body(response: Any) -> Any:

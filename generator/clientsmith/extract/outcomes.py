@@ -31,7 +31,7 @@ class Failure:
     line: int | None
     input: Any = field(repr=False)
     layer: str
-    """dns, connect, proxy, tls, timeout, transfer, auth, status, quota or reply."""
+    """dns, connect, proxy, tls, timeout, transfer, auth, status, quota, redis or reply."""
     status: int | None
     body: str | None = field(repr=False)
     error: str
@@ -64,14 +64,15 @@ def failure_of(runtime: Any, error: Any, task: Task) -> Failure:
     if isinstance(error, runtime.ConfigError | runtime.ArgumentError):
         raise error
     status = body = None
-    layer = "reply"
+    layer, message = "reply", str(error)
     if isinstance(error, runtime.ApiError):
         status, response = error.status, error.response
         try:
             text = response.text
         except runtime.DecodeError:
             text = response.content.decode(errors="backslashreplace")
-        body = scrub(text, clients.secrets_of(response))
+        secrets = clients.secrets_of(response)
+        body, message = scrub(text, secrets), scrub(message, secrets)
         if not isinstance(error, runtime.DecodeError):
             layer = {401: "auth", 403: "auth", 407: "proxy"}.get(status, "status")
     elif isinstance(error, runtime.NetworkError):
@@ -80,14 +81,21 @@ def failure_of(runtime: Any, error: Any, task: Task) -> Failure:
         layer = "auth"
     elif isinstance(error, runtime.QuotaError):
         layer = "quota"
-    return Failure(task.line, task.input, layer, status, body, str(error))
+    elif isinstance(error, runtime.SharedStateError):
+        layer = "redis"
+    return Failure(task.line, task.input, layer, status, body, message)
 
 
 def is_passed_over(runtime: Any, error: Any, on_failure: str) -> bool:
-    # Without a login or a quota, every input that follows would fail as well.
-    is_general = isinstance(error, runtime.AuthError | runtime.QuotaError)
+    # Without a login, a quota or Redis, every input that follows would fail as well.
+    general = (
+        runtime.AuthError,
+        runtime.UnauthorizedError,
+        runtime.QuotaError,
+        runtime.SharedStateError,
+    )
     return clients.is_routed_to_skip(error) or (
-        on_failure == "ignore" and not is_general
+        on_failure == "ignore" and not isinstance(error, general)
     )
 
 

@@ -10,6 +10,7 @@ from clientsmith.extract.pages import style_of
 from clientsmith.extract.tasks import Task, Tasks, tasks_of
 from clientsmith_runtime import masking
 from clientsmith_runtime.masking import MASK, SECRET_NAME
+from clientsmith_runtime.request import with_query
 
 # A name and its value, in a form or in XML.
 _NAMED_VALUE = re.compile(r"""([\w.%-]+)(=|>)("[^"]*"|'[^']*'|[^&<]*)""")
@@ -26,23 +27,37 @@ def preview(client: Any, job: Job | str, *, paged: bool = False) -> Iterator[str
 def _text(tasks: Tasks, task: Task, request: Any) -> str:
     call = tasks.operation.call(task.arguments)
     signers = clients.signers(tasks.client, call, request.url)
+    url = masking.masked_url(request.url, request.secrets)
+    headers = _headers(tasks, task, request)
+    for signer in reversed(signers):  # the first wins
+        value = signer.prefix + MASK
+        if signer.header:
+            headers[signer.header.lower()] = value
+        elif signer.query:
+            url = with_query(url, signer.query, signer.prefix) + MASK
+        elif signer.cookie:
+            pairs = [headers.get("cookie"), f"{signer.cookie}={value}"]
+            headers["cookie"] = "; ".join(filter(None, pairs))
+    lines = [f"{request.method} {url}"]
+    lines += [f"{name.title()}: {value}" for name, value in headers.items()]
+    lines.append(f"(credentials: {', '.join(s.kind for s in signers) or 'none'})")
+    if request.content is not None:
+        lines += ["", masking.scrub(_body(request.content), request.secrets)]
+    return "\n".join(lines)
+
+
+def _headers(tasks: Tasks, task: Task, request: Any) -> dict[str, str]:
     # A header that the user has just typed is no secret, unless its name says so.
     typed = {name.lower() for name in tasks.job.headers} | {
         p.wire_name.lower()
         for p in tasks.operation.parameters.values()
         if p.location == "header" and p.name in task.arguments
     }
-    lines = [f"{request.method} {masking.masked_url(request.url, request.secrets)}"]
-    for name, value in masking.masked_headers(request.headers, request.secrets).items():
-        if name in typed - {"cookie"} and not masking.may_be_credential(name):
-            value = masking.scrub(request.headers[name], request.secrets)
-        lines.append(f"{name.title()}: {value}")
-    lines.append(
-        f"(credentials: {', '.join(f'{s} {MASK}' for s in signers) or 'none'})"
-    )
-    if request.content is not None:
-        lines += ["", masking.scrub(_body(request.content), request.secrets)]
-    return "\n".join(lines)
+    headers = masking.masked_headers(request.headers, request.secrets)
+    for name in headers.keys() & typed - {"cookie"}:
+        if not masking.may_be_credential(name):
+            headers[name] = masking.scrub(request.headers[name], request.secrets)
+    return headers
 
 
 def _body(content: Any) -> str:

@@ -45,7 +45,7 @@ def tasks_of(
         raise InputError("on_failure must be 'fail', 'retry' or 'ignore'.")
     if on_failure == "retry":  # the client still refuses to repeat an unsafe write
         routes = dict.fromkeys(("default", "network"), runtime.RETRY)
-        client = client.with_options(routes=routes)
+        client = client.with_options(routes=routes | clients.routes_of(client))
     # With no name, the database is a temporary file that goes with the process.
     with closing(sqlite3.connect("")) as store:
         try:
