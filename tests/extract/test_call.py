@@ -1,4 +1,5 @@
 import json
+import os
 import stat
 import subprocess
 import sys
@@ -46,6 +47,10 @@ def test_parameters_follow_their_types(run, server):
     [
         (["pets.get_pets"], "did you mean 'pets.get_pet'"),
         (["get_pet"], "did you mean 'pets.get_pet'"),
+        (["getPet"], "did you mean 'pets.get_pet'"),
+        (["adPhoto"], "did you mean 'pets.add_photo'"),
+        (["GET /pets/7"], "did you mean 'GET /pets/{petId}'"),
+        (["pets.create_pet", "--each", "-", "--template", "@-"], "one option"),
         (["GET /pets/{id}"], "did you mean 'GET /pets/{petId}'"),
         (["pets.get_pet"], "needs --param pet_id=VALUE"),
         (["pets.get_pet", *params("petid=1")], "did you mean 'pet_id'"),
@@ -108,6 +113,18 @@ def test_output(run, server, tmp_path):
     assert "--overwrite" in run("call", "GET", "/a", "--output", "a.bin", code=2).stderr
     run("call", "GET", "/a", "--output", "a.bin", "--overwrite", code=1)
     assert (tmp_path / "a.bin").read_bytes() == b"\xff\x00"
+
+
+def test_pipes(run, server, tmp_path):
+    server.answer(Reply(200, b"reply"))
+    reading, writing = os.pipe()
+    with open(reading, "rb"):
+        with open(writing, "wb") as pipe:
+            pipe.write(b"[1]")
+        flags = ["--body", f"@/dev/fd/{reading}", "--output", "-"]
+        assert cli("call", "REPORT", server.url, *flags).stdout == "reply"
+    assert (server.last.method, server.last.json) == ("REPORT", [1])
+    assert list(tmp_path.iterdir()) == []
 
 
 def test_a_dry_run_sends_nothing_and_shows_no_secret(run, server, monkeypatch):

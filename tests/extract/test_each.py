@@ -62,6 +62,9 @@ def test_files_as_people_save_them(run, server, tmp_path, content):
     [
         (b'{"petId": 1', "not JSON"),
         (b"[1]", "not an object"),
+        (b"[\n{}\n]", "jq -c '.[]'"),
+        (b"{\n}", "indented JSON"),
+        (b'{"petId": 1e99999999999999999999}', "exponent"),
         (b'{"petId": 1, "t": "\xe9"}', "UTF-8"),
         (b'{"petId": 1, "petId": 2}', "twice"),
         (b'{"petId": NaN}', "NaN"),
@@ -117,6 +120,19 @@ def test_a_template(run, server, each):
     assert bodies(server) == [{"n": 1, "text": '"{{none}} no. 1', "list": [None]}]
     result = run("call", "POST", "/x", *flags, "--template", '["{{non}}"]', code=2)
     assert "did you mean 'none'" in result.stderr
+
+
+def test_a_templates_keys_are_filled_too(run, server, each):
+    flags = ["POST", "/x", "--template", '{"{{k}}": 1, "b": 2}']
+    run("call", *flags, *each({"k": "a"}))
+    assert bodies(server) == [{"a": 1, "b": 2}]
+    assert "same name" in run("call", *flags, *each({"k": "b"}), code=2).stderr
+
+
+def test_a_bad_record_in_a_batch_is_named_by_its_own_line(run, server, each):
+    flags = [*each({}, {}, {}, {"label": 1}), "--batch", 2, "--batch-into", "tags"]
+    assert "in.jsonl, line 4: " in run("call", "pets.create_pet", *flags, code=2).stderr
+    assert not server.requests
 
 
 def test_batches_do_not_mix_parameters(run, server, each):

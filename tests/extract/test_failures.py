@@ -36,6 +36,13 @@ def test_a_network_failure_names_its_layer(server):
         assert (result.exit_code, f"{layer} failure" in result.stderr) == (1, True)
 
 
+def test_a_missing_credential_is_named(run, server, monkeypatch):
+    server.answer(Reply(401))
+    assert "such as CLIENTSMITH_TOKEN" in run("call", "GET", "/x", code=1).stderr
+    monkeypatch.setenv("CLIENTSMITH_TOKEN", "s3cret")
+    assert "no credential" not in run("call", "GET", "/x", code=1).stderr
+
+
 def test_an_unknown_host_is_a_dns_failure(server, monkeypatch):
     def refuse(*_, **__):
         raise socket.gaierror(socket.EAI_NONAME, "Name or service not known")

@@ -12,7 +12,7 @@ import pytest
 
 from clientsmith.extract import InputError, Job, extract
 from clientsmith_runtime import Client
-from tests.extract.support import FORMATS, column, paged, tables, write_lines
+from tests.extract.support import FORMATS, column, lines, paged, tables, write_lines
 from tests.support.server import Reply, reply
 
 PETS = [{"id": n, "tags": [{"label": f"t{n}"}], f"late{n // 3}": n} for n in range(9)]
@@ -95,6 +95,21 @@ def test_changed_output_or_input_is_not_resumed(run, server, tmp_path):
     assert "has changed" in run("extract", *flags, code=2).stderr
     write_lines(records, [{"code": "b"}])
     assert "other arguments or input" in run("extract", *flags, code=2).stderr
+
+
+@pytest.mark.parametrize("ending", FORMATS)
+def test_a_failed_run_goes_on_with_a_file_of_errors(run, server, tmp_path, ending):
+    server.answer(lambda s: Reply(404) if s.path == "/pets/2" else reply({"id": 0}))
+    records = write_lines(tmp_path / "in.txt", [{"petId": n} for n in (1, 2, 3)])
+    flags = ["pets.get_pet", "--each", records, "--to", f"pets.{ending}", "--resume"]
+    run("extract", *flags, code=1)
+    flags += ["--on-failure", "ignore", "--errors"]
+    (tmp_path / "mine.txt").write_text("mine")
+    run("extract", *flags, "mine.txt", code=2)
+    assert "2 rows" in run("extract", *flags, "errors.txt").stderr
+    assert column(lines(tmp_path / "errors.txt"), "line") == [2]
+    run("extract", *flags, "mine.txt", code=2)
+    assert (tmp_path / "mine.txt").read_text() == "mine"
 
 
 def test_the_state_holds_no_secret_and_outlives_one(run, server, tmp_path):

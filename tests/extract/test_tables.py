@@ -1,11 +1,13 @@
 import json
+import re
 import sqlite3
 from contextlib import closing
 
 import pyarrow.parquet
 import pytest
 
-from tests.extract.support import CURSOR, TABULAR, column, lines, paged, tables
+from tests.extract.support import CURSOR, SPEC, TABULAR, column, lines, paged, tables
+from tests.support.clients import cli, write_spec
 from tests.support.server import Reply, reply
 
 TYPED = ["sqlite", "parquet"]
@@ -184,6 +186,8 @@ def test_status_and_headers(landed):
         (reply([1, None]), [], [1, None]),
         (reply({"a": {"b": [1, 2]}}), ["--items", "a.b"], [1, 2]),
         (Reply(204), [], []),
+        (reply({}), ["--items", "a"], []),
+        (Reply(200, b"<r/>", {"Content-Type": "text/xml"}), ["--items", "i"], []),
         (Reply(200, b"[1]", {"Content-Type": "text/plain"}), [], [1]),
         (
             Reply(200, b"<r><i>a</i><i>b</i></r>", {"Content-Type": "text/xml"}),
@@ -202,6 +206,7 @@ def test_one_reply(run, server, tmp_path, answer, flags, rows):
     ("answer", "flags"),
     [
         (reply({"a": []}), ["--items", "b"]),
+        (Reply(200, b"a,b\n1,2\n", {"Content-Type": "text/csv"}), []),
         (Reply(200, b"<html>", {"Content-Type": "text/html"}), []),
     ],
 )
@@ -212,6 +217,39 @@ def test_a_reply_without_rows_fails(run, server, tmp_path, answer, flags):
         in run("extract", "GET", "/x", "--to", "x.csv", *flags, code=1).stderr
     )
     assert list(tmp_path.iterdir()) == []
+
+
+def test_a_reply_in_json_lines_keeps_its_digits(run, server, tmp_path):
+    body = b'{"a":0.12345678901234567890123}\n{"a":1E+400}\n'
+    server.answer(Reply(200, body, {"Content-Type": "application/x-ndjson"}))
+    run("extract", "GET", "/x", "--to", "x.jsonl")
+    assert (tmp_path / "x.jsonl").read_bytes() == body
+
+
+@pytest.mark.parametrize(
+    ("path", "table"),
+    [
+        ("/pet/findByStatus", "pets"),
+        ("/v1/animals/search", "animals"),
+        ("/api/search", "search"),
+        ("/shops/1/search", "search"),
+        ("/shops/1/list-prices.json", "list_prices"),
+    ],
+)
+def test_a_table_is_named_for_what_is_looked_for(run, server, tmp_path, path, table):
+    listed = "{type: array, items: {$ref: '#/components/schemas/Pet'}}"
+    content = "{application/json: {schema: " + listed + "}}"
+    spec = SPEC.replace(
+        "paths:\n",
+        f"paths:\n  {path}:\n    get:\n      responses:\n"
+        f"        200: {{description: Pets, content: {content}}}\n",
+    )
+    name = re.sub(r"\W", "_", f"at{path}").lower()
+    cli("generate", write_spec(tmp_path, spec), "--out", name)
+    server.answer(reply([]))
+    run("extract", f"GET {path}", "--to", "x.sqlite", client=name)
+    found = tables(tmp_path / "x.sqlite")
+    assert {table, f"{table}_tags", f"{table}_photo_urls"} <= found.keys()
 
 
 def test_another_pagination(run, any_pets, server, tmp_path):

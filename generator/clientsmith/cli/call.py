@@ -51,7 +51,7 @@ def call(**given: Any) -> None:
             summary = api.call(
                 client,
                 job,
-                output=given["output"],
+                output=None if given["output"] == "-" else given["output"],
                 on_failure=given["on_failure"],
                 errors=given["errors"],
                 overwrite=given["overwrite"],

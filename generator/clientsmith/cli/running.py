@@ -24,7 +24,12 @@ from clientsmith.extract import (
     preview,
 )
 from clientsmith.extract.bodies import read_json
-from clientsmith.extract.clients import has_shared_quota, runtime_of
+from clientsmith.extract.clients import (
+    credentials_of,
+    env_prefix,
+    has_shared_quota,
+    runtime_of,
+)
 
 Given = dict[str, Any]
 FILE = click.Path(dir_okay=False, path_type=Path)
@@ -121,9 +126,10 @@ def _content(text: str | None) -> bytes | Path | None:
         return None if text is None else os.fsencode(text)
     if text == "@-":
         return sys.stdin.buffer.read()
-    if not Path(text[1:]).is_file():
-        raise InputError(f"There is no file {text[1:]}.")
-    return Path(text[1:])
+    path = Path(text[1:])
+    if not path.exists():
+        raise InputError(f"There is no file {path}.")
+    return path if path.is_file() else path.read_bytes()  # a pipe is read only once
 
 
 def _each(given: Given, children: Children | None) -> Each | None:
@@ -150,12 +156,16 @@ def _each(given: Given, children: Children | None) -> Each | None:
 
 
 def _is_url(given: Given) -> bool:
-    return given["target"].upper() in _METHODS and (
-        "://" in given["operation"] or not Path(given["target"]).is_dir()
-    )
+    target, has_host = given["target"], "://" in given["operation"].partition(" ")[0]
+    if target.upper() in _METHODS:
+        return has_host or not Path(target).is_dir()
+    return has_host and target.isalpha() and target.isupper()  # such as PROPFIND
 
 
 def job_from(given: Given, children: Children | None = None, **others: Any) -> Job:
+    files = [given["each"], given.get("children")]
+    if files.count("-") + [given["body"], given["template"]].count("@-") > 1:
+        raise InputError("Only one option can read stdin.")
     method = f"{given['target']} " if _is_url(given) else ""
     return Job(
         method + given["operation"],
@@ -185,7 +195,14 @@ def connected(given: Given) -> Iterator[Any]:
         except runtime.ConfigError as error:
             raise InputError(str(error)) from None
         except CallFailed as error:
-            raise click.ClickException(printable(str(error))) from None
+            message = str(error)
+            is_anonymous = not (given["factory"] or credentials_of(client))
+            if error.failure.layer == "auth" and is_anonymous:
+                message += (
+                    "\nThe environment holds no credential, such as"
+                    f" {env_prefix(client)}_TOKEN."
+                )
+            raise click.ClickException(printable(message)) from None
 
 
 def _client_options(given: Given, client: Any) -> Given:

@@ -60,11 +60,18 @@ def _with_files(data: Any, shape: Shape) -> Any:
 def filled(template: Any, record: dict[str, Any]) -> Any:
     """A string that is one slot becomes the value, with its type."""
     if isinstance(template, dict):
-        return {key: filled(item, record) for key, item in template.items()}
+        keys = [_filled_text(key, record) for key in template]
+        if len(set(keys)) < len(keys):
+            raise InputError("it gives two keys of the template the same name")
+        return dict(zip(keys, filled(list(template.values()), record), strict=True))
     if isinstance(template, list):
         return [filled(item, record) for item in template]
     if not isinstance(template, str):
         return template
     if whole := _SLOT.fullmatch(template):
         return value_at(record, whole[1], nullable=True)
-    return _SLOT.sub(lambda slot: values.text_of(value_at(record, slot[1])), template)
+    return _filled_text(template, record)
+
+
+def _filled_text(text: str, record: dict[str, Any]) -> str:
+    return _SLOT.sub(lambda slot: values.text_of(value_at(record, slot[1])), text)

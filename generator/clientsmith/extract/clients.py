@@ -109,7 +109,7 @@ def _from_environment(package: Any) -> Any:
     try:
         client = package.Client.from_env()
         variable = f"{env_prefix(client)}_TOKEN_FILE"
-        kinds = {type(each).__name__ for each in _credentials(client)}
+        kinds = {type(each).__name__ for each in credentials_of(client)}
         if kinds.isdisjoint(_KEPT_LOGINS) or os.environ.get(variable, "").strip():
             return client
         client.close()
@@ -151,7 +151,7 @@ def key_headers(client: Any) -> set[str]:
     return {s.header.lower() for s in client._api.schemes.values() if s.header}
 
 
-def _credentials(client: Any) -> list[Any]:
+def credentials_of(client: Any) -> list[Any]:
     return list(client._session.settings.options.get("auth") or ())
 
 

@@ -18,11 +18,14 @@ from clientsmith.extract.outcomes import CallFailed, Failure, Summary, Tally
 from clientsmith.extract.outputs import format_of
 from clientsmith.extract.outputs.base import Added, Output
 from clientsmith.extract.pages import Pages, Piece, style_identity
+from clientsmith.extract.shapes import Shape
 from clientsmith.extract.state import Position
 from clientsmith.extract.tasks import Tasks, tasks_of
-from clientsmith.names import snake
+from clientsmith.names import singular, snake
 from clientsmith_runtime.masking import SECRET_NAME
 from clientsmith_runtime.plain import plain
+
+_LOOKUP = re.compile(r"(find|search|list|get|query|filter)(_all)?($|_by_)|by_|all$")
 
 
 def extract(
@@ -57,9 +60,8 @@ def extract(
         pages = Pages(tasks)
         for task in tasks:
             tasks.request(task, pages.style)
-        name = prefix + (
-            table or (_table_name(tasks) if kind.holds_tables else path.stem)
-        )
+        usual = _table_name(tasks.operation.path, pages.row_shape)
+        name = prefix + (table or (usual if kind.holds_tables else path.stem))
         if not name.isprintable() or (
             not kind.holds_tables and re.search(r"[/\\:]", name)
         ):
@@ -68,11 +70,14 @@ def extract(
             errors.parent.mkdir(parents=True, exist_ok=True)
         output = kind(path, name, errors)
         errors_place = errors and Path(os.path.relpath(errors, path.parent)).as_posix()
-        settings = [name, add_status, list(add_headers), errors_place]
-        subject = values.digest(
-            [_identity(tasks), style_identity(pages.style), settings]
+        identity = [_identity(tasks), style_identity(pages.style)]
+        subject, without_errors = (
+            values.digest([*identity, [name, add_status, list(add_headers), place]])
+            for place in (errors_place, None)
         )
         with output.locked():
+            if resume and errors:
+                output.admit_errors(without_errors, subject)
             output.open(subject, pages.row_shape, resume, overwrite)
             run = _Run(tasks, pages, output, limit, on_failure, add_status, add_headers)
             return run.to_the_end(on_progress, on_skip)
@@ -92,10 +97,21 @@ def check_distinct(job: Job, *outputs: Path | None) -> None:
         taken.add(path.resolve())
 
 
-def _table_name(tasks: Tasks) -> str:
-    path = re.sub(r"^\w+://[^/]*|\{[^{}]*\}|\.\w+$", "", tasks.operation.path)
-    named = [part for part in path.split("/") if re.search(r"[^\W\d]", part)]
-    return snake(named[-1]) if named else "items"
+def _table_name(path: str, row: Shape) -> str:
+    """The path's last word; for /pets/search or /pet/findByTag, what is looked for."""
+    path = re.sub(r"^\w+://[^/]*|\.\w+$", "", path)
+    parts = [re.sub(r"\{[^{}]*\}", "", part) for part in path.split("/")]
+    words = [snake(part) if re.search(r"[^\W\d]", part) else "" for part in parts]
+    while words and not words[-1]:
+        words.pop()
+    noun, last = ["", "", *(words or ["items"])][-2:]
+    if _LOOKUP.match(last):
+        if singular(noun):
+            return noun
+        if noun in (snake(model.__name__) for model in row.models):
+            plurals = (f"{noun[:-1]}ies", f"{noun}s", f"{noun}es")
+            return next((each for each in plurals if singular(each) == noun), noun)
+    return last
 
 
 def _identity(tasks: Tasks) -> Any:

@@ -1,5 +1,6 @@
 """An operation by its name: one of a generated client's, or a method and a URL."""
 
+import difflib
 import importlib
 import inspect
 import json
@@ -15,6 +16,7 @@ from clientsmith.extract import clients
 from clientsmith.extract.parameters import Parameter
 from clientsmith.extract.shapes import Shape
 from clientsmith.extract.values import text_of
+from clientsmith.names import snake
 from clientsmith_runtime.errors import did_you_mean
 from clientsmith_runtime.masking import SECRET_NAME
 from clientsmith_runtime.request import origin_of, query_name
@@ -170,13 +172,26 @@ def find_operation(client: Any, name: str, headers: Mapping[str, str]) -> Operat
     for key, own in names.items():
         if wanted in (key, own):
             return _Declared(runtime, package, key, own)
-    in_a_group = [own for own in names.values() if own.endswith(f".{wanted}")]
-    hint = did_you_mean(wanted, in_a_group, 0) or did_you_mean(
-        wanted, [*names, *names.values()]
-    )
     raise InputError(
         f"{package.__name__} has no operation {name!r}"
-        + (hint or ". Its README.md lists them.")
+        + (_nearest(wanted, names) or ". Its README.md lists them.")
+    )
+
+
+def _nearest(wanted: str, names: dict[str, str]) -> str:
+    """It may be the spec's operationId, or a path with its values filled in."""
+    by_method = {own.partition(".")[2]: own for own in names.values()}
+    method = snake(wanted.rpartition(".")[2])
+    meant = [own for own in names.values() if own.endswith(f".{method}")]
+    for key in names:
+        pattern = "[^/]+".join(map(re.escape, re.split(r"\{[^{}]*\}", key)))
+        if re.fullmatch(pattern, wanted.partition("?")[0]):
+            meant.append(key)
+    near = [by_method[each] for each in difflib.get_close_matches(method, by_method)]
+    return (
+        did_you_mean(wanted, meant, 0)
+        or did_you_mean(wanted, [*names, *names.values()])
+        or did_you_mean(wanted, near[:1], 0)
     )
 
 

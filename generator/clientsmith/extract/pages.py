@@ -1,20 +1,24 @@
 """A task's rows, page by page, as the server sent them."""
 
 import dataclasses
+import warnings
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
 from clientsmith.diagnostics import InputError
-from clientsmith.extract import clients, values
+from clientsmith.extract import clients, oversights, values
 from clientsmith.extract.shapes import Shape
 from clientsmith.extract.state import Position
 from clientsmith.extract.tasks import Task, Tasks
 from clientsmith_runtime import ConfigError
+from clientsmith_runtime.errors import did_you_mean
 from clientsmith_runtime.paging.styles import style_from
 from clientsmith_runtime.plain import MISSING, find
 from clientsmith_runtime.wire.media import essence, family
+
+_DOCUMENTS = ("text/html", "text/csv", "text/tab-separated-values")
 
 
 @dataclass(frozen=True)
@@ -68,9 +72,13 @@ def style_identity(style: Any) -> Any:
 
 def body_of(response: Any) -> Any:
     """Plain data. Models would drop nanoseconds, and floats the digits of a decimal."""
-    if family(response.headers.get("Content-Type", "")) == "json":
-        with suppress(ValueError):
+    kind = family(response.headers.get("Content-Type", ""))
+    with suppress(ValueError):
+        if kind == "json":
             return values.loads(response.text)
+        if kind == "lines":
+            lines = (line.strip("\x1e \t\r") for line in response.text.split("\n"))
+            return [values.loads(line) for line in lines if line]
     body = clients.plain_body(response)
     if isinstance(body, str) and body.lstrip().startswith(("{", "[")):
         with suppress(ValueError):  # JSON under another label
@@ -105,35 +113,72 @@ class Pages:
         self, task: Task, start: Position
     ) -> Iterator[tuple[Any, list[Any], str | None, int | None]]:
         client, operation = self._tasks.client, self._tasks.operation
+        is_first = start.checkpoint is None
         if not self.style:
             response = operation.reply(client, task.arguments)
             response.raise_for_status()
-            yield response, self._rows_of_one(response), None, None
+            # Reading it as its declared type finds drift, and HTML in place of JSON.
+            body = None if response.data is None else body_of(response)
+            if rows := self._rows(response, body):
+                self._warn_of_oversights(response, body, len(rows))
+            yield response, rows, None, None
             return
         pager = client.paginate(operation.call(task.arguments), self.style)
         for page in pager.resume(start.checkpoint).pages():
-            # The pager leaves out the first rows of a page that it has met before.
-            rows = self._rows(page.response)[-len(page.items) :] if page.items else []
+            rows = []
+            if page.items:
+                body = body_of(page.response)
+                # The pager leaves out the first rows of a page that it has met before.
+                rows = self._rows(page.response, body)[-len(page.items) :]
+                if is_first and page.is_last and self._tasks.job.pagination:
+                    self._warn_of_oversights(page.response, body, len(rows))
+            elif is_first:
+                self._check_place(page.response)
+            is_first = False
             checkpoint = None if page.is_last else page.checkpoint
             yield page.response, rows, checkpoint, page.total
 
-    def _rows(self, response: Any) -> list[Any]:
-        body = body_of(response)
+    def _rows(self, response: Any, body: Any) -> list[Any]:
         rows = None if body is None else find(body, self._place)
-        is_html = essence(response.headers.get("Content-Type", "")) == "text/html"
-        if (
-            rows is MISSING
-            or isinstance(rows, bytes)
-            or (is_html and isinstance(body, str))
-        ):
-            problem = (
-                f"the reply has nothing at {self._place}"
-                if rows is MISSING
-                else "the reply is not data; `clientsmith call --output` saves it"
-            )
+        if rows is MISSING:
+            if body in ({}, ""):  # as XML and some JSON spell an empty list
+                return []
+            raise self._misplaced(response, body)
+        label = essence(response.headers.get("Content-Type", ""))
+        if isinstance(rows, bytes) or (label in _DOCUMENTS and isinstance(body, str)):
+            problem = "the reply is not data; `clientsmith call --output` saves it"
             raise self._tasks.runtime.DecodeError(problem, response)
         return rows if isinstance(rows, list) else [] if rows is None else [rows]
 
-    def _rows_of_one(self, response: Any) -> list[Any]:
-        # Reading it as its declared type finds drift, and HTML in place of JSON.
-        return [] if response.data is None else self._rows(response)
+    def _check_place(self, response: Any) -> None:
+        """The pager takes a misspelled place for an empty list that was left out."""
+        if not self._tasks.operation.result.at(self._place).kinds - {"any"}:
+            body = body_of(response)
+            if find(body, self._place) is MISSING and oversights.arrays_in(body):
+                raise self._misplaced(response, body)
+
+    def _misplaced(self, response: Any, body: Any) -> Any:
+        hint = did_you_mean(str(self._place), oversights.arrays_in(body), 0)
+        problem = f"the reply has nothing at {self._place}{hint}"
+        return self._tasks.runtime.DecodeError(problem, response)
+
+    def _warn_of_oversights(self, response: Any, body: Any, rows: int) -> None:
+        """For a reply that is taken as the only one."""
+        job = self._tasks.job
+        is_whole = find(body, self._place) is body and isinstance(body, dict)
+        if is_whole:
+            place = None if job.items else oversights.wrapped_rows(body)
+            if not place:
+                return  # one record, whose fields say nothing of pages
+            self._warn(
+                f"the reply is one row; --items {place} makes a row of each item"
+            )
+            rows = len(oversights.arrays_in(body)[place])
+        heeded = list(_settings(self.style).values()) if self.style else []
+        sign = oversights.sign_of_more(body, response.headers, rows, heeded)
+        if sign and job.pagination is not False:
+            advice = "check --pagination" if self.style else "--pagination reads them"
+            self._warn(f"one page was read, but {sign} tells of more; {advice}")
+
+    def _warn(self, message: str) -> None:
+        warnings.warn(message, self._tasks.runtime.PaginationWarning, stacklevel=2)

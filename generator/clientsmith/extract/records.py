@@ -59,13 +59,19 @@ def _parse(text: str) -> Record:
         raise InputError("this is not UTF-8 text. Save the file as UTF-8.") from None
     except json.JSONDecodeError as error:
         problem = f"{error.msg} (column {error.colno})"
-        raise InputError(f"this is not JSON: {problem}. {_ONE_A_LINE}.") from None
+        hint = _hint(text)
+        raise InputError(f"this is not JSON: {problem}. {_ONE_A_LINE}{hint}.") from None
     except ValueError as error:
         raise InputError(f"{error}.") from None
     if not isinstance(record, dict):
-        hint = "; `jq -c '.[]'` makes that of an array" * isinstance(record, list)
-        raise InputError(f"this is not an object. {_ONE_A_LINE}{hint}.")
+        raise InputError(f"this is not an object. {_ONE_A_LINE}{_hint(text)}.")
     return record
+
+
+def _hint(text: str) -> str:
+    if text.startswith("["):
+        return "; `jq -c '.[]'` makes that of an array"
+    return "; `jq -c .` makes that of indented JSON" if text == "{" else ""
 
 
 class Records:

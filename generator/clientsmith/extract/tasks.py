@@ -1,5 +1,6 @@
 """The calls that a job stands for, each checked before any is sent."""
 
+import re
 import sqlite3
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
@@ -26,6 +27,8 @@ class Task:
     line: int | None = None
     input: Any = None
     """The record, or the records of a batch."""
+    members: tuple[int | None, ...] = ()
+    """The lines of a batch."""
 
 
 class _Built(Exception):
@@ -160,6 +163,7 @@ class Tasks:
                     batch[0],
                     arguments=batch[0].arguments | {"body": body},
                     input=[task.input for task in batch],
+                    members=tuple(task.line for task in batch),
                 )
 
     def _task(self, each: Each, line: int, record: Record) -> Task:
@@ -195,18 +199,27 @@ class Tasks:
         each = self.job.each
         return at_line(each.path, task.line) if each and task.line else nullcontext()
 
+    @staticmethod
+    def _culprit(task: Task, error: Exception) -> Task:
+        """Of a batch, the member that the client's check points at."""
+        found = re.search(r": body[^\[:]*\[(\d+)\]", str(error))
+        if found and task.members:
+            return replace(task, line=task.members[int(found[1])])
+        return task
+
     def request(self, task: Task, style: Any = None) -> Any:
         """The task's first request, unsigned and unsent."""
-        with self.naming(task):
-            try:
+        try:
+            with self.naming(task):
                 call = self.operation.call(task.arguments)
                 if style:
                     next(self._builder.paginate(call, style))
                 self._builder.execute(call)
-            except _Built as built:
-                return built.args[0]
-            except self.runtime.ArgumentError as error:
+        except _Built as built:
+            return built.args[0]
+        except self.runtime.ArgumentError as error:
+            with self.naming(self._culprit(task, error)):
                 raise InputError(str(error)) from None
-            except self.runtime.ConfigError as error:
-                message = str(error).replace("pass base_url", "pass --base-url")
-                raise self.runtime.ConfigError(message) from None
+        except self.runtime.ConfigError as error:
+            message = str(error).replace("pass base_url", "pass --base-url")
+            raise self.runtime.ConfigError(message) from None

@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from decimal import Decimal
+from decimal import Decimal, InvalidOperation
 from typing import Any
 
 _ENCODER = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"))
@@ -13,7 +13,10 @@ def _number(text: str) -> float | Decimal:
     near = float(text)
     if repr(near) == text:
         return near
-    exact = Decimal(text)
+    try:
+        exact = Decimal(text)
+    except InvalidOperation:
+        raise ValueError("a number's exponent is too large") from None
     is_same = exact in (Decimal(repr(near)), Decimal(f"{near:.17g}"))
     return near if is_same else exact
 

@@ -78,6 +78,15 @@ class Output:
                 lock.close()
                 path.unlink(missing_ok=True)
 
+    def admit_errors(self, old_subject: str, subject: str) -> None:
+        """A run that has skipped nothing yet may gain a file of errors."""
+        state = self._load()
+        if state and state.subject == old_subject and not state.skips:
+            if self._file(ERRORS).exists():
+                raise InputError(f"{self._errors} exists. Choose another for --errors.")
+            state.subject = subject
+            self._save(state)
+
     def open(self, subject: str, shape: Shape, resume: bool, overwrite: bool) -> None:
         """Nothing is replaced before the first page has come."""
         earlier = self._earlier = self._load()
