@@ -186,6 +186,44 @@ INFERRED = {
             "total": "count",
         },
     ),
+    "a page number among search criteria": (
+        spec({"criteria[currentPage]": N, "criteria[pageSize]": N}, ROWS),
+        {
+            "style": "page",
+            "param": "criteria[currentPage]",
+            "size_param": "criteria[pageSize]",
+        },
+    ),
+    "a deprecated offset gives way": (
+        spec(
+            {"skip": N | {"description": "This field is deprecated"}, "page": N}, ROWS
+        ),
+        {"style": "page", "param": "page"},
+    ),
+    "pages to skip": (
+        spec({"skipPages": N}, ROWS),
+        {"style": "page", "param": "skipPages", "first": 0},
+    ),
+    "the id of a wrapped item": (
+        spec(
+            {"starting_after": S, "ending_before": S},
+            {"type": "array", "items": obj(row=obj(id=S))},
+        ),
+        {
+            "style": "last_id",
+            "param": "starting_after",
+            "id": "row.id",
+            "previous_param": "ending_before",
+        },
+    ),
+    "a header that only a description mentions": (
+        spec({"cursor": S | {"description": "From the header `X-Cursor-Next`"}}, ROWS),
+        {"style": "cursor", "param": "cursor", "cursor": "header:X-Cursor-Next"},
+    ),
+    "a Link header that only a description mentions": (
+        spec({"cursor": S | {"description": "See the `Link` header"}}, ROWS),
+        {"style": "link"},
+    ),
     "link header": (spec({"page": N}, ROWS, headers=["Link"]), {"style": "link"}),
     "our extension comes first": (
         spec(
@@ -285,6 +323,8 @@ def test_not_paged(inspect, name):
         spec({"cursor": S, "limit": N}, ROWS),
         spec({"max_id": S, "limit": N}, ROWS),
         spec({}, obj(rows=ROWS, next_cursor=S, has_more=B)),
+        spec({}, obj(rows=ROWS, pagination=obj(next_page=N))),
+        spec({}, obj(rows=ROWS, current_page=N, has_next_page=B)),
         spec(
             {"keyMarker": S, "uploadMarker": S, "limit": N},
             obj(rows=ROWS, nextKeyMarker=S, nextUploadMarker=S),
@@ -318,6 +358,20 @@ def test_a_wrong_extension_is_named(inspect):
     )
     assert style is None
     assert "did you mean 'param'" in warning
+
+
+def test_a_misspelled_parameter_in_a_style_warns(inspect):
+    style = {"style": "offset", "param": "ofset"}
+    _, warning = inspect(spec({"offset": N}, ROWS, x_clientsmith_pagination=style))
+    assert "did you mean 'offset'" in warning
+    assert inspect(spec({}, ROWS, x_clientsmith_pagination=style)) == (style, "")
+
+
+def test_one_thing_in_a_list_s_envelope_is_not_paged(inspect):
+    result = obj(id=N, roles=ROWS, links=obj(next=S))
+    item = spec({}, result, name="getRow")["paths"]["/rows"]
+    item["parameters"] = [{"name": "id", "in": "path", "required": True, "schema": N}]
+    assert inspect({"paths": {"/rows/{id}": item}}) == (None, "")
 
 
 def test_inspect_shows_tables(tmp_path):

@@ -10,6 +10,7 @@ from clientsmith.analyze.pagination.inference import Finding, Inference
 from clientsmith.analyze.pagination.slots import Slots
 from clientsmith.diagnostics import Diagnostics, Flaw, InputError
 from clientsmith.spec import Document, child
+from clientsmith_runtime.errors import did_you_mean
 from clientsmith_runtime.paging.styles import style_from
 
 OWN_EXTENSION = "x-clientsmith-pagination"
@@ -17,6 +18,7 @@ UNCLEAR = Flaw(
     "pagination-unclear",
     f"Give the operation the line shown, checked and with any null filled in, or `{OWN_EXTENSION}: false`.",
 )
+UNDECLARED = Flaw("pagination-parameter", "Correct the name, or declare the parameter.")
 UNUSABLE = Flaw("pagination-invalid", "Correct the extension.")
 
 
@@ -46,6 +48,12 @@ def pagination_of(
         )
     if not found or not found.style:
         return None
+    known = [slot.parameter for slot in slots.inputs]
+    for name in found.style._parameters():
+        # One that is like no other may just be missing from the spec.
+        if name not in known and (hint := did_you_mean(name, known, cutoff=0.8)):
+            problem = f"{operation.key} pages by {name!r}, which it does not have"
+            diagnostics.warn(UNDECLARED, pointer, problem + hint)
     return ir.Pagination(found.style, slots.item_at(found.style.items), found.evidence)
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from clientsmith.analyze.pagination import vocabulary as words
-from clientsmith.analyze.pagination.items import item_candidates
+from clientsmith.analyze.pagination.items import is_detail, item_candidates
 from clientsmith.analyze.pagination.slots import Slot, Slots
 from clientsmith.ir import Scalar
 from clientsmith_runtime import paging
@@ -40,6 +40,11 @@ class Inference:
             if slot.keys[:-1] == home or words.in_envelope(slot)
         ]
         self._size = self._input(words.is_size)
+        self._token = self._input(
+            lambda s: words.is_token_input(s) and not words.is_backward(s)
+        )
+        if self._token and not self._output(words.is_next):
+            self._outputs += words.headers_told_of(self._token)
 
     def _input(self, test: Callable[[Slot], bool]) -> Slot | None:
         return next(filter(test, self._inputs), None)
@@ -51,14 +56,12 @@ class Inference:
         """None for an operation that does not look paged."""
         counting = self._counting()
         found = self._pointing(counting) or self._last_id() or counting
-        token = self._input(
-            lambda s: words.is_token_input(s) and not words.is_backward(s)
-        )
         if found is None:
-            return self._unpaired(token)
-        if self._items:
+            return self._unpaired()
+        is_asked = counting or self._token or self._size
+        if self._items and (is_asked or not is_detail(self._items, self._slots)):
             return found
-        if not (counting or token or self._size):
+        if not is_asked:
             return None  # an envelope that single things share with lists
         problem = "the reply declares no list of items"
         if rivals := [str(slot.path) for slot in self._candidates[:4]]:
@@ -67,10 +70,10 @@ class Inference:
         guess = style_data(found.style) | {"items": self._items_path}
         return Finding(None, f"{found.evidence}, but {problem}", guess)
 
-    def _unpaired(self, token: Slot | None) -> Finding | None:
+    def _unpaired(self) -> Finding | None:
         """Half of a style, which is worth a warning."""
         guess = {"style": "cursor", "param": None, "cursor": None}
-        items = {"items": self._items_path}
+        token, items = self._token, {"items": self._items_path}
         if token and (
             self._size or token.says(words.PAGING_TEXT) or "cursor" in token.word
         ):
@@ -79,10 +82,14 @@ class Inference:
         if not self._items:
             return None
         giver = self._output(lambda s: words.is_next(s) and words.is_token_output(s))
-        if giver and (self._size or self._output(words.is_has_more)):
+        has_more = self._output(words.is_has_more)
+        if giver and (self._size or has_more or "pag" in giver.context):
             problem = f"no parameter plainly takes the reply's {giver.path}"
             return Finding(None, problem, guess | {"cursor": giver.path} | items)
-        bound = self._input(lambda s: s.named("maxid|sinceid"))
+        if has_more and self._output(words.is_page_number):
+            problem = "the reply counts pages, but no parameter plainly asks for one"
+            return Finding(None, problem, {"style": "page", "param": None} | items)
+        bound = self._input(lambda s: s.named("maxid|sinceid|(starting|start)after"))
         if bound and self._size:
             # It depends on the order of the items, and on whether the bound is included.
             problem = f"{bound.parameter} may or may not take the last item's id"
@@ -247,24 +254,17 @@ class Inference:
             )
         )
         item = self._items.item if self._items else None
-        key = next(
-            (
-                s
-                for s in self._slots.fields(item or Scalar.ANY)
-                if s.keys in (("id",), ("Id",))
-            ),
-            None,
-        )
+        key = _id_among(list(self._slots.fields(item or Scalar.ANY)))
         if not after or (
             after.can_be(Scalar.DATE, Scalar.DATETIME)
             and Scalar.ANY not in after.options
         ):
             return None
-        if not key or not (
-            "has_more" in common or after.word.endswith("id") or after.says(r"\bid\b")
-        ):
-            return None
         before = self._input(lambda s: s.named("(ending|end)?before(id)?"))
+        takes_id = after.word.endswith("id") or after.says(r"\bid\b")
+        is_customary = before and before.named("endingbefore") and not after.description
+        if not key or not ("has_more" in common or takes_id or is_customary):
+            return None
         style = paging.LastId(
             param=after.parameter,
             id=key.path,
@@ -272,6 +272,13 @@ class Inference:
             **common,
         )
         return Finding(style, f"{after.parameter} takes the last item's {key.path}")
+
+
+def _id_among(fields: list[Slot]) -> Slot | None:
+    """An item's id, which is one level down if the item only wraps another."""
+    depth = 2 if len({slot.keys[0] for slot in fields}) == 1 else 1
+    ids = (s for s in fields if s.keys[-1] in ("id", "Id") and len(s.keys) <= depth)
+    return next(ids, None)
 
 
 def _strength(taker: Slot, giver: Slot) -> int:

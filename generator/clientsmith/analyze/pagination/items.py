@@ -16,9 +16,9 @@ _USUAL = (
 _ASIDES = (
     ".*(error|warning|failure|failed|unreachable|unprocessed|facet|aggregation|link)s?"
     "|.*errors.*|unreachable.*|failed.*|included?|includes|sorts?|filters?|schemas"
-    "|meta(data)?|columns?|headers|notices|suggestions|expand"
+    "|meta(data)?|columns?|headers|notices|suggestions|expand|related.*"
 )
-_FILLERS = {"list", "summary", "info", "detail", "set"}
+_FILLERS = {"list", "summary", "info", "detail", "set", "array"}
 
 
 def item_candidates(slots: Slots) -> list[Slot]:
@@ -49,6 +49,12 @@ def item_candidates(slots: Slots) -> list[Slot]:
         arrays = list(filter(is_preferred, arrays)) or arrays
     usual = [s for s in arrays if s.named(_USUAL)]
     return usual if len(usual) == 1 else arrays
+
+
+def is_detail(items: Slot, slots: Slots) -> bool:
+    """Whether a list looks like a field of the one thing that the path names."""
+    is_listing = items.named(_USUAL) or re.search("list|search", slots.operation.name)
+    return slots.operation.path.endswith("}") and bool(items.keys) and not is_listing
 
 
 def _subject(operation: Operation) -> set[str]:

@@ -11,6 +11,7 @@ from clientsmith_runtime.plain import KeyPath, keys_of
 from clientsmith_runtime.wire.media import family
 
 _DEEPEST = 3
+_DEPRECATED = re.compile(r"(?i:^(this \w+ (is|has been) )?deprecated)|Deprecated\.")
 
 
 @dataclass(frozen=True)
@@ -178,9 +179,7 @@ class Slots:
             o for o in ir.options(kind, self._definitions) if o is not Scalar.NULL
         ]
         least = self._minimum(kind) if default is None else default
-        is_deprecated = (
-            description.lower().startswith("deprecated") or "Deprecated." in description
-        )
+        is_deprecated = bool(_DEPRECATED.search(description))
         return Slot(location, keys, tuple(options), description, is_deprecated, least)
 
     def _minimum(self, kind: ir.Type) -> object:

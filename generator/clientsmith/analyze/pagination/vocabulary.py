@@ -22,15 +22,20 @@ _ENVELOPES = (
     "(.*_)?(meta|metadata|pag\\w*|links?|cursors?|info|next|prev|previous|data|results?"
     "|response|list|summary|embedded|header|hits)"
 )
-_GROUP = "pagination|paginate|paging|pageable|(query|list|request)?(options|params)"
+_GROUP = (
+    "pagination|paginate|paging|pageable"
+    "|(query|list|request|search)?(options|params|parameters|criteria)"
+)
 _SIZES = (
     f"({_GROUP})?(page)?(limit|size|count|take|top|rows|max|length|num|first)|.*perpage"
     "|max(imum)?(results?|items|records|count|rows|entries|keys|pagesize)"
     "|(result|num|number|batch)(s|size|limit|count|results|ofresults)"
 )
-_PAGES = f"({_GROUP}|current|start)?(page|pg)(number|num|no|nr|index|idx|nbr)?"
+_PAGES = (
+    f"({_GROUP})?(current|start)?(page|pg)(number|num|no|nr|index|idx|nbr)?|skippages"
+)
 _OFFSETS = (
-    f"({_GROUP}|page|result|row)?(offset|skip)|skip(count|results)"
+    f"({_GROUP}|page|result|row)?(offset|skip)|skip(count|results|records|rows|items)"
     "|start(at|index|row|record|position|offset)|first(result|index)"
 )
 _TOKENS_IN = (
@@ -79,6 +84,7 @@ _OF_THIS_PAGE = (
     "(this|current|per|the) (page|response|batch)|(items|results|records) returned"
     r"|returned in|this (set|result set)\b"
 )
+_HEADERS = r"\bLink(?=\W+header)|\b[A-Z]\w*(?:-[A-Z]\w*)+"
 _AS_SENT = (
     "current (page|cursor|position)|was (sent|used|passed|specified|provided)"
     "|that you (specified|sent)|echo"
@@ -175,9 +181,8 @@ def is_token_output(slot: Slot) -> bool:
     if slot.options == (Scalar.BOOLEAN,) or slot.word.startswith(("has_", "is_")):
         return False
     if is_next(slot):
-        return slot.named(f"next|.*({_TOKEN_WORDS}|page|after)") and not slot.named(
-            ".*(run|billing|step|action).*"
-        )
+        named = slot.named(f"next|.*({_TOKEN_WORDS}|page|after)|.*(cursor|token)next")
+        return named and not slot.named(".*(run|billing|step|action).*")
     return slot.named(_TOKENS_OUT)
 
 
@@ -196,6 +201,12 @@ def is_url(slot: Slot) -> bool:
         "link" in slot.context
         or (slot.says(r"\b(url|uri|link)\b") and not slot.says("token|cursor"))
     )
+
+
+def headers_told_of(taker: Slot) -> list[Slot]:
+    """Reply headers that only a parameter's description mentions."""
+    found = re.findall(_HEADERS, taker.description) if taker.says("header") else []
+    return [Slot("header", (name,), (Scalar.STRING,)) for name in dict.fromkeys(found)]
 
 
 def is_total(slot: Slot) -> bool:
@@ -235,6 +246,8 @@ def first_position(slot: Slot) -> int | None:
             rf"|first (page|result|item|record|row)( \w+)? (is|has|being)( \w+){{0,3}} `?{word}\b"
         ):
             return number
+    if slot.named("skippages"):
+        return 0
     if str(slot.least) in ("0", "1"):
         return int(str(slot.least))
     stated = re.search(
