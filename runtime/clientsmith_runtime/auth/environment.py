@@ -23,6 +23,7 @@ _ALWAYS = {
     "PASSWORD": "That user's password",
     "API_KEY": "An API key",
     "API_KEY_HEADER": "The key's header, if not the one that the spec states",
+    "API_KEY_QUERY": "Its query parameter, likewise",
     "API_KEY_PREFIX": "What goes before the key, such as 'token'",
 }
 _OAUTH2 = {
@@ -88,12 +89,13 @@ def _keys(values: Mapping[str, str], api: Api) -> list[Auth]:
                 ApiKey(key, header=at.header, query=at.query, cookie=at.cookie)
             )
     if "API_KEY" in values:
-        header, prefix = values.get("API_KEY_HEADER"), values.get("API_KEY_PREFIX", "")
-        if not header and not _named_keys(api):
+        header, query = values.get("API_KEY_HEADER"), values.get("API_KEY_QUERY")
+        if not header and not query and not _named_keys(api):
             raise ConfigError(
-                "API_KEY needs API_KEY_HEADER, since the spec states no key"
+                "API_KEY needs API_KEY_HEADER or API_KEY_QUERY, since the spec states no key"
             )
-        found.append(ApiKey(values["API_KEY"], header=header, prefix=prefix))
+        key, prefix = values["API_KEY"], values.get("API_KEY_PREFIX", "")
+        found.append(ApiKey(key, header=header, query=query, prefix=prefix))
     return found
 
 

@@ -186,6 +186,7 @@ def from_env(monkeypatch, mode):
         ),
         ("anywhere", {"API_KEY": "k", "API_KEY_PREFIX": "token"}, {"X-Id": "token k"}),
         ("anywhere", {"API_KEY": "k", "API_KEY_HEADER": "X-Own"}, {"X-Own": "k"}),
+        ("anywhere", {"API_KEY": "k", "API_KEY_QUERY": "key"}, {"key": "k"}),
         ("anywhere", {"KEY_IN_QUERY": "k"}, {"key": "k"}),
         ("both", {"KEY_APP_ID": "1", "KEY_APP_KEY": "2"}, BOTH),
     ],
