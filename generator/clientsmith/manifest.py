@@ -33,6 +33,8 @@ class Manifest:
     """By location: its name and module, and its fields' names or its twin."""
     files: Mapping[str, str] = field(default_factory=dict)
     """By path: the digest of what was written."""
+    groups: Mapping[str, str] = field(default_factory=dict)
+    """By group: its class's name."""
     runtime: str | None = None
     """The shared runtime's module, if the client has no copy."""
     pyproject: str | None = None
@@ -102,7 +104,8 @@ def describe(api: ir.Api, ids: Mapping[str, str], files: Mapping[str, str]) -> M
         if definition.fields and site(location) in by_position:
             entry["shape"] = shape(definition)
     digests = {path: digest(text.encode()) for path, text in files.items()}
-    return Manifest(operations, models, digests)
+    groups = {group.name: group.class_name for group in api.groups}
+    return Manifest(operations, models, digests, groups)
 
 
 def setting_aside(new: Manifest, old: Manifest) -> Manifest:
@@ -121,7 +124,7 @@ def setting_aside(new: Manifest, old: Manifest) -> Manifest:
             if key not in current and entry["name"] not in taken
         }:
             aside[section] = found
-    return replace(new, set_aside=aside)
+    return replace(new, set_aside=aside, groups={**old.groups, **new.groups})
 
 
 def read(folder: Path) -> Manifest:
@@ -196,6 +199,7 @@ def _check(manifest: Manifest) -> None:
 
 
 def _names(sections: Mapping[str, Any]) -> Iterator[str]:
+    yield from sections.get("groups", {}).values()
     for entry in sections.get("operations", {}).values():
         group, name = entry["name"].split(".")
         yield from (group, name, *entry["arguments"].values())

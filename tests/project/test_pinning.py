@@ -32,6 +32,14 @@ def test_newcomers_take_no_old_name(home):
         assert new["fields"]["firstName"] == "first_name"
 
 
+def test_a_new_group_takes_no_old_class_name(home):
+    old = {"/a": get("a", tags=["v_1"])}
+    home.generate(api(old))
+    home.generate(api(old | {"/b": get("b", tags=["v1"])}))
+    assert "class V1Api(" in (home.out / "api/v_1/__init__.py").read_text()
+    assert "class V1Api2(" in (home.out / "api/v1/__init__.py").read_text()
+
+
 def test_a_name_outlives_a_new_id_and_tag(home):
     home.generate(api({"/pets": get("listPets", obj("a"))}))
     home.generate(api({"/pets": get("all", obj("a"), tags=["animals"])}))

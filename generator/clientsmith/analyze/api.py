@@ -71,7 +71,9 @@ def analyze(
         servers=servers(document.data),
         schemes=schemes(document.data),
         security=document.data.get("security") or None,
-        groups=_groups(operations, {group for group, _ in chosen.values()}, document),
+        groups=_groups(
+            operations, {group for group, _ in chosen.values()}, document, pins
+        ),
         definitions=definitions,
     )
 
@@ -102,7 +104,10 @@ def _paged(
 
 
 def _groups(
-    operations: list[ir.Operation], every_group: set[str], document: Document
+    operations: list[ir.Operation],
+    every_group: set[str],
+    document: Document,
+    pins: Manifest,
 ) -> tuple[ir.Group, ...]:
     tags = document.data.get("tags")
     descriptions = {
@@ -113,8 +118,8 @@ def _groups(
     members: dict[str, list[ir.Operation]] = {}
     for operation in sorted(operations, key=lambda each: (each.group, each.name)):
         members.setdefault(operation.group, []).append(operation)
-    space = names.Namespace(separator="")
-    classes = {g: space.claim(names.pascal(g) + "Api") for g in sorted(every_group)}
+    wishes = {group: [names.pascal(group) + "Api"] for group in sorted(every_group)}
+    classes = names.Namespace(separator="").assign(wishes, pins.groups)
     return tuple(
         ir.Group(
             name,
