@@ -44,6 +44,7 @@ class Exchange:
         self.session, self.call = session, call
         self.driver, self.settings = session.driver, session.settings
         self.original = build_request(call, self.settings, changes)
+        self.routed = self.original  # as the request hook left it
         self.sent = self.original  # the latest request, signed
 
         self._only_reads = only_reads
@@ -189,7 +190,7 @@ class Exchange:
     async def _attempt(self) -> Reply:
         settings, operation = self.settings, self.call.operation
         self._attempts.made += 1
-        request = await self._hooked(self.original._copy())
+        request = self.routed = await self._hooked(self.original._copy())
         uses = settings.keyring.for_security(operation.security)
         self._signers = [
             (credential, Context(self.session, scheme))

@@ -140,25 +140,31 @@ class PageRequests:
             url + ("&" if "?" in url else "?") + "&".join(missing) if missing else url
         )
 
-    def resolved(self, request: Next, response: Reply) -> Next:
+    def resolved(self, request: Next, exchange: Exchange, response: Reply) -> Next:
         """With its URL made whole; on the caller's origin, as a path from the root."""
         if request.url is None:
             return request
         settings, given = self._session.settings, request.url.partition("#")[0]
         base = settings.base_url_for(self._call.operation).partition("?")[0].rstrip("/")
+        # The request hook will route the next page too, so undo what it did to this one.
+        asked, routed = exchange.original.url, exchange.routed.url
+        here = asked if response.url == routed else response.url
+        homes = {origin_of(self._home), *settings.alias_origins}
+        if origin_of(asked) in homes and urlsplit(routed).path == urlsplit(asked).path:
+            homes.add(origin_of(routed))
         # Some servers write paths from the base URL on, not from the root.
         under_base = f"{base}/{given.lstrip('/')}"
-        is_same_path = urlsplit(under_base).path == urlsplit(response.url).path
+        is_same_path = urlsplit(under_base).path == urlsplit(here).path
         try:
             url = (
                 under_base
                 if base and is_same_path and not given.startswith("?")
-                else urljoin(response.url, given)
+                else urljoin(here, given)
             )
             parts = urlsplit(url)
         except ValueError:
             raise PaginationError("the next page's URL cannot be read") from None
-        if origin_of(url) in (origin_of(self._home), *settings.alias_origins):
+        if origin_of(url) in homes:
             url = "/" + url.partition(parts.netloc)[2].removeprefix("/")
         return replace(request, url=url)
 

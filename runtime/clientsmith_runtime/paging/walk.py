@@ -11,7 +11,7 @@ from typing import Any, Generic
 
 from ..drivers import invoke
 from ..errors import ApiError, DriftError, PaginationError, PaginationWarning
-from ..flow import Reply
+from ..flow import Exchange, Reply
 from ..objects import ANYTHING
 from ..operation import Call, Item
 from ..plain import keys_of
@@ -152,12 +152,15 @@ class Walk:
 
     async def _fetch(self, request: Next) -> Page[Any] | None:
         before = self.position
+        exchange = self._exchange(request)
         try:
-            response = await self._reply(request)
+            response = await exchange.success()
         except ApiError as error:
             if request.may_end and error.status in _OUT_OF_RANGE:
                 return self._end(error.response)
             raise
+        self._made += 1
+        self._secrets |= self._requests.secrets_of(exchange)
         try:
             rows, shape = rows_of(response, self._style)
         except PaginationError:
@@ -189,7 +192,9 @@ class Walk:
             self._own._check(fetched)
         skip = self._rows_read(ids)
         items, indexes, is_cut = await self._items(response, new, shape, skip)
-        following, fault = (request, None) if is_cut else self._next(request, fetched)
+        following, fault = (
+            (request, None) if is_cut else self._next(request, exchange, fetched)
+        )
         total = self._total(fetched)
         if not following and not fault:
             self._warn_if_short(fetched.seen, total)
@@ -215,15 +220,11 @@ class Walk:
             return None
         return Page(items, is_last, self.checkpoint(), response, total)
 
-    async def _reply(self, request: Next) -> Reply:
+    def _exchange(self, request: Next) -> Exchange:
         if isinstance(self._style, Offset | PageNumber):
             request = self._requests.as_declared(request)
         is_first = self.position.pages == 0
-        exchange = self._requests.exchange(request, self._parameters, is_first)
-        response = await exchange.success()
-        self._made += 1
-        self._secrets |= self._requests.secrets_of(exchange)
-        return response
+        return self._requests.exchange(request, self._parameters, is_first)
 
     def _end(self, response: Reply) -> Page[Any]:
         """The look past the stated end found nothing."""
@@ -261,7 +262,7 @@ class Walk:
         return 0
 
     def _next(
-        self, request: Next, fetched: Fetched
+        self, request: Next, exchange: Exchange, fetched: Fetched
     ) -> tuple[Next | None, PaginationError | None]:
         """A fault here is raised on the next turn: this page's rows are good."""
         self._asked.add(digest([request.values, request.url]))
@@ -269,7 +270,7 @@ class Walk:
             following = self._style.next(fetched)
             if following is None:
                 return None, None
-            following = self._requests.resolved(following, fetched.response)
+            following = self._requests.resolved(following, exchange, fetched.response)
             if digest([following.values, following.url]) in self._asked:
                 raise PaginationError("the next page's cursor or URL was used before")
         except PaginationError as error:

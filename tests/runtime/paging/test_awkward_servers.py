@@ -168,6 +168,29 @@ def test_a_checkpoint_holds_no_key_from_the_base_url_or_a_hook(server, mode):
     assert server.last.path == "/s3cr3t-a/rows"
 
 
+@pytest.mark.parametrize(
+    ("prefix", "pointer"),
+    [
+        ("", "?p=2"),
+        ("", "/rows?p=2"),
+        ("", "{gateway}/rows?p=2"),
+        ("/east", "rows?p=2"),
+        ("/east", "{home}/rows?p=2"),
+    ],
+)
+def test_pages_behind_a_hook_that_routes(server, other_server, mode, prefix, pointer):
+    def route(request):
+        request.url = request.url.replace(server.url, other_server.url + prefix)
+
+    pointer = pointer.format(home=server.url, gateway=other_server.url)
+    other_server.answer(page(1, next=pointer), page(2))
+    options = {"hooks": Hooks(request=route), "auth": auth.Bearer("t0ken")}
+    client = mode.client(base_url=server.url, **options)
+    assert ids(client.paginate("/rows", NEXT_URL)) == [1, 2]
+    assert other_server.last.target == f"{prefix}/rows?p=2"
+    assert other_server.last.headers["Authorization"] == "Bearer t0ken"
+
+
 def test_each_page_has_its_own_idempotency_key(client, server):
     server.answer(page(1, next="a"), page(2, next="b"), page(3))
     call = Call.to("POST", "/rows", headers={"Idempotency-Key": "mine"})
