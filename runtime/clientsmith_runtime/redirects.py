@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from typing import Any
-from urllib.parse import unquote_plus, urljoin
+from urllib.parse import unquote_plus, urljoin, urlsplit
 
 from .masking import may_be_credential
 from .request import Request, origin_of
@@ -39,6 +39,11 @@ class Trail:
             response._note = "there were more redirects than max_redirects"
         elif not origin_of(onward.url):
             response._note = "the redirect's address is not an HTTP URL"
+        elif response.status == 302 and _is_in_doubt(self._request, onward):
+            response._note = (
+                "not followed, since a 302 does not say whether the"
+                f" {self._request.method} was carried out"
+            )
         elif not onward._replayable:
             response._note = "not followed, since the body is a stream that was read"
         else:
@@ -58,9 +63,9 @@ class Trail:
             private |= {p for p in _pairs(signed.url) if _is_secret(p, signed.secrets)}
             for name in [n for n in onward.headers if not _TRAVELS.fullmatch(n)]:
                 del onward.headers[name]
-        if private & _pairs(onward.url):
-            address, _, query = onward.url.partition("?")
-            kept = "&".join(p for p in query.split("&") if _pair(p) not in private)
+        address, _, query = onward.url.partition("?")
+        kept = "&".join(p for p in query.split("&") if not _repeats(p, private))
+        if kept != query:
             onward.url = f"{address}?{kept}" if kept else address
 
 
@@ -82,6 +87,18 @@ def _asked_for(request: Request, response: Response[Any, Any, Any]) -> Request:
     return onward
 
 
+def _is_in_doubt(request: Request, onward: Request) -> bool:
+    """Whether following a 302 could repeat a write, or drop it.
+
+    Servers send one both for "done, see there" and for "moved". After a POST it means
+    the first, unless it leads to the same path on another origin or with another slash.
+    """
+    if request.method != "POST":
+        return request.method not in ("GET", "HEAD", "OPTIONS", "QUERY")
+    old, new = ((origin_of(r.url), urlsplit(r.url).path) for r in (request, onward))
+    return old != new and old[1].rstrip("/") == new[1].rstrip("/")
+
+
 def _upgraded(origin: str) -> str:
     """From HTTP to HTTPS on the usual ports, which is safer than staying."""
     return re.sub(r"^http://(.*):80$", r"https://\1:443", origin)
@@ -94,6 +111,12 @@ def _pair(text: str) -> tuple[str, str]:
 
 def _pairs(url: str) -> set[tuple[str, str]]:
     return {_pair(text) for text in url.partition("?")[2].split("&") if text}
+
+
+def _repeats(text: str, private: set[tuple[str, str]]) -> bool:
+    """The value may itself be our URL, as in a login page's `next=`."""
+    pair = _pair(text)
+    return pair in private or not private.isdisjoint(_pairs(pair[1]))
 
 
 def _is_secret(pair: tuple[str, str], secrets: set[str]) -> bool:

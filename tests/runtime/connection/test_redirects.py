@@ -1,3 +1,5 @@
+from urllib.parse import quote
+
 import httpx
 import pytest
 
@@ -124,7 +126,6 @@ def test_a_signed_link_arrives_whole(mode, server, other_server):
     [
         (301, "POST", ("POST", b"x")),
         (302, "POST", ("GET", b"")),
-        (302, "PUT", ("PUT", b"x")),
         (303, "PUT", ("GET", b"")),
         (307, "POST", ("POST", b"x")),
         (308, "PATCH", ("PATCH", b"x")),
@@ -135,6 +136,38 @@ def test_methods(mode, server, status, method, expected):
     mode.client(base_url=server.url).request(method, "/a/old", body=b"x")
     assert (server.last.method, server.last.body) == expected
     assert server.last.target == "/a/new"
+
+
+@pytest.mark.parametrize(
+    ("method", "location"),
+    [
+        ("PATCH", "/pets/1"),
+        ("PUT", "/pets/2"),
+        ("DELETE", "/pets"),
+        ("POST", "/pets/1/"),
+        ("POST", "{other}/pets/1"),
+    ],
+)
+def test_a_302_neither_repeats_nor_drops_a_write(
+    mode, server, other_server, method, location
+):
+    server.answer(to(location.format(other=other_server.url)), Reply(204))
+    with pytest.raises(ApiError, match=f"whether the {method} was carried out"):
+        mode.client(base_url=server.url).execute(Call.to(method, "/pets/1"))
+    assert (len(server.requests), other_server.requests) == (1, [])
+
+
+def test_a_post_may_lead_back_to_its_own_page(mode, server):
+    server.answer(to("/?saved=1"), reply(1))
+    assert post(mode.client(base_url=server.url)) == 1
+    assert [seen.method for seen in server.requests] == ["POST", "GET"]
+
+
+def test_a_key_stays_out_of_a_return_address(mode, server, other_server):
+    page = f"{other_server.url}/login?a=1&next="
+    server.answer(lambda seen: to(page + quote(seen.target, safe="")))
+    get(mode.client(base_url=server.url, auth=auth.ApiKey("a+b/=", query="k")))
+    assert other_server.last.target == "/login?a=1"
 
 
 def test_a_write_keeps_its_condition_and_its_key(mode, server, other_server):
