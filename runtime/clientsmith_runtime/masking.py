@@ -40,8 +40,9 @@ def _spellings(character: str) -> str:
     code = ord(character)
     in_url = "%" + character.encode(errors="surrogatepass").hex("%")
     in_json = json.dumps(character)[1:-1]
-    forms = [in_url, f"\\u{code:04x}", in_json, f"\\{character}"]
-    forms += ["+"] if character == " " else []
+    twice = in_url.replace("%", "%25")  # in a URL that is in another's query
+    forms = [twice, in_url, f"\\u{code:04x}", in_json, f"\\{character}"]
+    forms += ["+", "%2b"] if character == " " else []
     escaped = "|".join(map(re.escape, dict.fromkeys(forms)))
     in_html = rf"\\?&(?:[a-z]+|#0*{code}|#x0*{code:x});"
     return f"(?:(?i:{in_html}|{escaped})|{re.escape(character)})"

@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import hashlib
 import json
+import re
 import time
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from typing import Any
-from urllib.parse import parse_qsl, urlencode
+from urllib.parse import parse_qsl, unquote_plus, urlencode
 
 from ..credentials import Context, check_secret, check_text
 from ..errors import AuthError, ConfigError
@@ -19,8 +21,11 @@ from ..request import Request, check_header, origin_of
 from ..wire.media import family
 from ..wire.styles import json_text, text_of
 from .renewing import Renewing, ask, data_of, received, refusal
-from .simple import check_place, given, with_prefix
+from .simple import check_place, check_url, given, with_prefix
 from .stores import Token, TokenStore
+
+# In a body that is given as the text of a form, of JSON or of XML.
+_VALUE_IN_TEXT = re.compile(r'(?:=|":\s*"|>)([^&"<=][^&"<]*)')
 
 
 class Login(Renewing):
@@ -67,17 +72,25 @@ class Login(Renewing):
                 check_place(f"Login: {setting}", place)
             elif not isinstance(place, str | list | tuple):
                 raise ConfigError(f"Login: {setting} must be a path such as 'a.b'")
+        if send_body is not None and not keys_of(send_body):
+            raise ConfigError("Login: send_body must name a field")
         is_seconds = isinstance(lifetime, int | float) and lifetime > 0
         if not is_seconds and not isinstance(lifetime, str | list | tuple | None):
             raise ConfigError("Login: lifetime must be more than 0 seconds, or a path")
-        if not origin_of(check_secret("Login: url", url)) and not url.startswith("/"):
-            raise ConfigError("Login: url must be a URL, or start with /")
+        check_url("Login: url", url)
+        for setting, value in given(headers=headers, query=query).items():
+            if not isinstance(value, Mapping):
+                raise ConfigError(f"Login: {setting} must be a dict")
+        if content_type is not None:
+            check_secret("Login: content_type", content_type)
+        if not check_text("Login: method", method).isalpha():
+            raise ConfigError("Login: method must be one such as GET or POST")
         for name, value in (headers or {}).items():
             check_header(name, text_of(value), ConfigError)
         if send_prefix is None:
             send_prefix = "" if places else "Bearer"
         self._prefix = with_prefix(check_text("Login: send_prefix", send_prefix), "")
-        self._method, self._url = check_secret("Login: method", method).upper(), url
+        self._method, self._url = method.upper(), url
         self._parts = plain(given(headers=headers, query=query, body=body))
         self._media_type, self._lifetime = content_type, lifetime
         self._token_path, self._token_header = token_path, token_header
@@ -116,7 +129,7 @@ class Login(Renewing):
         else:
             wanted = f"token at {path}"
             body = data_of(response) if keys_of(path) else response._error_body
-            value = find(body, path)
+            value = find(response.text if isinstance(body, bytes) else body, path)
         if response.status >= 400 or type(value) not in (str, int) or value == "":
             raise refusal(response, wanted)
         return value
@@ -141,15 +154,22 @@ def _with_field(request: Request, path: KeyPath, value: str) -> bytes:
         field = urlencode({str(path): value}).encode()
         return b"&".join(filter(None, [content, field]))
     if isinstance(content, bytes) and kind == "json":
-        data = json.loads(content or b"{}")
-        if isinstance(data, dict):
-            return json_text(with_value(data, path, value)).encode()
+        with suppress(ValueError, TypeError, AttributeError):  # not objects of JSON
+            if isinstance(data := json.loads(content or b"{}"), dict):
+                return json_text(with_value(data, path, value)).encode()
     raise AuthError(f"{request.operation}: send_body needs a form or a JSON object")
 
 
 def _strings(data: Any) -> Iterator[str]:
+    """Whatever in a login's request may be a secret."""
+    if isinstance(data, bytes):
+        data = data.decode(errors="replace")
     if isinstance(data, str):
         yield from (data, data.rpartition(" ")[2])  # as in "Basic ..."
+        for value in _VALUE_IN_TEXT.findall(data):
+            yield from (value.strip(), unquote_plus(value).strip())
+    elif isinstance(data, int) and data >= 1000:  # a PIN
+        yield str(data)
     elif isinstance(data, dict | list):
         for item in data.values() if isinstance(data, dict) else data:
             yield from _strings(item)

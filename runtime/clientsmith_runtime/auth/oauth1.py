@@ -16,10 +16,11 @@ from ..credentials import Auth, Context, check_secret, check_text, quoted
 from ..errors import AuthError, ConfigError
 from ..flow import Reply
 from ..operation import Call
-from ..request import Request, origin_of, with_query
+from ..request import Request, with_query
 from ..wire.media import family
 from .browser import ANY_PORT, Prompt, check_prompt, check_redirect, listening
 from .renewing import Renewing, ask, fields_of, received, refusal
+from .simple import check_url
 from .stores import Token, TokenStore
 
 Method = Literal["HMAC-SHA1", "HMAC-SHA256"]
@@ -132,8 +133,7 @@ class OAuth1ThreeLegged(Renewing):
             "access_token_url": access_token_url,
         }
         for setting, url in self._urls.items():
-            if not origin_of(check_secret(f"{name}: {setting}", url)):
-                raise ConfigError(f"{name}: {setting} must be a whole URL")
+            check_url(f"{name}: {setting}", url, whole=True)
         check_prompt(name, prompt)
         self._redirect_uri, self._prompt = check_redirect(name, redirect_uri), prompt
 

@@ -14,8 +14,9 @@ from ..masking import SECRET_NAME
 from ..operation import JSON, Call, Scheme
 from ..quota import seconds_until
 from ..request import Request, origin_of
+from ..retry import check_number
 from .renewing import Renewing, ask, fields_of, received, refusal
-from .simple import basic_token, given
+from .simple import basic_token, check_url, given
 from .stores import Token, TokenStore
 
 FORM = "application/x-www-form-urlencoded"
@@ -56,9 +57,7 @@ def _check_options(name: str, options: Mapping[str, Any]) -> None:
         if key in _PLACES and value not in _PLACES[key]:
             raise ConfigError(f"{name}: {key} must be one of {_PLACES[key]}")
         if key.endswith("_url") and value is not None:
-            url = check_secret(f"{name}: {key}", value)
-            if not origin_of(url) and not url.startswith("/"):
-                raise ConfigError(f"{name}: {key} must be a URL, or start with /")
+            check_url(f"{name}: {key}", value)
     if not isinstance(options.get("scopes", ()), Iterable):
         raise ConfigError(f"{name}: scopes must be a list of strings")
     if not isinstance(options.get("parameters", {}), Mapping):
@@ -270,8 +269,8 @@ class OAuth2Token(OAuth2):
         super().__init__(client_id, client_secret, options)
         if access_token is not None or refresh_token is None:
             check_secret("OAuth2Token: access_token", access_token)
-        if not isinstance(expires_at, int | float | None):
-            raise ConfigError("OAuth2Token: expires_at must be seconds since 1970")
+        if expires_at is not None:
+            check_number("OAuth2Token: expires_at (seconds since 1970)", expires_at)
         if refresh_token is None:
             self._needs, expires_at = (), None  # the server decides when it is over
         else:

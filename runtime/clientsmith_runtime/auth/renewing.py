@@ -6,6 +6,7 @@ import contextlib
 import copy
 import hashlib
 import json
+import re
 import time
 import warnings
 from collections.abc import Callable, Iterable
@@ -32,6 +33,8 @@ from .stores import Token, TokenStore
 T = TypeVar("T")
 _LOCK_POLL_SECONDS = 0.05
 _GRACE_SECONDS = 5
+# Read as a form, a page or a padded base64 token would give names, which errors list.
+_FORM = re.compile(r'[^\s<"=]+=[^=:]')
 
 
 @dataclass(eq=False, repr=False)
@@ -193,8 +196,10 @@ def data_of(response: Reply) -> Any:
     try:
         data = response._decoded[0]
         if isinstance(data, str | bytes):
-            is_json = response.content.lstrip().startswith(b"{")
-            return response.json() if is_json else dict(parse_qsl(response.text))
+            text = response.text.strip()
+            if text.startswith("{"):
+                return response.json()
+            return dict(parse_qsl(text)) if _FORM.match(text) else None
     except DecodeError:
         return None
     return data

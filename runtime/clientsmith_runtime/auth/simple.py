@@ -9,7 +9,7 @@ from ..credentials import Auth, Context, check_secret, check_text
 from ..drivers import invoke
 from ..errors import ConfigError
 from ..operation import Scheme
-from ..request import Request
+from ..request import Request, origin_of
 from ..response import Response
 
 
@@ -29,7 +29,9 @@ class Basic(Auth):
 
     async def _sign(self, request: Request, context: Context) -> None:
         token = basic_token(self._user, self._password)
-        request.secrets |= {token, self._password or self._user}
+        # Many APIs take a key as the user, with an empty or a dummy password.
+        longer = max(self._password, self._user, key=len)
+        request.secrets |= {token, self._password, longer}
         request.headers["Authorization"] = f"Basic {token}"
 
 
@@ -111,6 +113,16 @@ def check_place(setting: str, name: str) -> None:
     # The message leaves the name out, since it may be a whole line such as "Key: secret".
     if setting.endswith("header") and not re.fullmatch(r"[-\w.$]+", name, re.ASCII):
         raise ConfigError(f"{setting} must be the name of a header, and only that")
+
+
+def check_url(setting: str, url: str, *, whole: bool = False) -> None:
+    if not origin_of(check_secret(setting, url)) and (whole or url[0] != "/"):
+        wanted = "a whole URL" if whole else "a URL, or start with /"
+        raise ConfigError(f"{setting} must be {wanted}")
+    if re.match(r"\w+://[^/?]*@", url):
+        raise ConfigError(
+            f"{setting} holds a user or password, which would not be sent"
+        )
 
 
 def with_prefix(prefix: str, secret: str) -> str:

@@ -71,13 +71,13 @@ class FileTokenStore(TokenStore):
     """A file that only its owner can read, which processes may share."""
 
     def __init__(self, path: str | os.PathLike[str]) -> None:
-        self._path = Path(path).expanduser().resolve()
         # Found out later, this would cost a refresh token that was already spent.
         try:
+            self._path = Path(path).expanduser().resolve()
             self._path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
             tempfile.TemporaryFile(dir=self._path.parent).close()
             self._read()
-        except (OSError, AuthError) as error:
+        except (OSError, TypeError, AuthError) as error:
             raise ConfigError(f"FileTokenStore: {error}") from None
 
     def _read(self) -> dict[str, Token]:

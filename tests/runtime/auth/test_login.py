@@ -52,6 +52,7 @@ def test_a_path_is_under_the_base_url(server, mode):
         (NESTED, {"token_path": "$.data.access_token"}),
         (reply([{"a.b": "t/1"}]), {"token_path": [0, "a.b"]}),
         (reply("t/1"), {"token_path": "$"}),
+        (Reply(200, b"t/1"), {"token_path": "$"}),
         (Reply(200, b"t/1\n", {"Content-Type": "text/plain"}), {"token_path": "$"}),
         (
             Reply(200, b"<r><t>t/1</t></r>", {"Content-Type": "text/xml"}),
@@ -96,8 +97,9 @@ def test_the_token_in_the_query_or_the_body(connect, server):
     client.request("POST", "/", body={"a": 1}, content_type=FORM)
     assert server.last.body == b"a=1&auth.sid=t%2F1"
     assert not any("Authorization" in seen.headers for seen in server.requests)
-    with pytest.raises(AuthError, match="send_body needs a form or a JSON object"):
-        client.request("POST", "/", body=[1])
+    for body in ([1], {"auth": "text"}, b"{"):
+        with pytest.raises(AuthError, match="send_body needs a form or a JSON object"):
+            client.request("POST", "/", body=body, content_type="application/json")
 
 
 @pytest.mark.parametrize(

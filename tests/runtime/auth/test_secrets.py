@@ -68,6 +68,7 @@ def login(**options):
         ("client_secret", lambda: auth.OAuth2ClientCredentials("id", None)),
         ("client_id", lambda: auth.OAuth2ClientCredentials(None, MARK)),
         ("token_url", lambda: credentials(token_url="example.test/token")),
+        ("token_url holds", lambda: credentials(token_url=f"http://a:{MARK}@a.test")),
         ("did you mean 'scopes'", lambda: credentials(scope="a")),
         ("scopes", lambda: credentials(scopes=1)),
         ("scope", lambda: credentials(scopes=[None])),
@@ -76,6 +77,7 @@ def login(**options):
         ("secret_in", lambda: credentials(secret_in="query")),
         ("token_in", lambda: credentials(token_in="body")),
         ("store", lambda: credentials(store="tokens.json")),
+        ("FileTokenStore", lambda: auth.FileTokenStore(None)),
         ("password", lambda: auth.OAuth2Password("ann", None)),
         ("access_token", lambda: auth.OAuth2Token()),
         ("refresh_token", lambda: auth.OAuth2Token(refresh_token=BAD)),
@@ -84,6 +86,12 @@ def login(**options):
         ("prompt", lambda: auth.OAuth2AuthorizationCode("i", prompt="yes")),
         ("prompt", lambda: auth.OAuth2DeviceCode("i", prompt="yes")),
         ("url", lambda: login(url=f"example.test?key={MARK}")),
+        ("Login: url holds", lambda: login(url=f"http://a:{MARK}@a.test")),
+        ("Login: method", lambda: login(method="GET /")),
+        ("Login: headers", lambda: login(headers=[MARK])),
+        ("Login: query", lambda: login(query=f"key={MARK}")),
+        ("Login: content_type", lambda: login(content_type=BAD)),
+        ("Login: send_body", lambda: login(send_body="$")),
         ("token_header", lambda: login(token_header="a")),
         ("token_path", lambda: login(token_path=1)),
         ("lifetime", lambda: login(lifetime=0)),
@@ -107,6 +115,7 @@ def sent_back(url):
 FIXED = {
     "basic": lambda: auth.Basic("ann", SECRET),
     "key as user": lambda: auth.Basic(SECRET, ""),
+    "dummy password": lambda: auth.Basic(SECRET, "X"),
     "digest": lambda: auth.Digest("ann", SECRET),
     "bearer": lambda: auth.Bearer(lambda: SECRET),
     "header": lambda: auth.ApiKey(SECRET, header="X-Own", prefix="token"),
@@ -197,7 +206,14 @@ def test_a_failed_login_shows_no_secret(server, shown, name, failure):
 
 @pytest.mark.parametrize(
     "answer",
-    [reply({"jwt_value": TOKEN}), Reply(200, TOKEN.encode()), reply({"a": TOKEN}, 302)],
+    [
+        reply({"jwt_value": TOKEN}),
+        reply({"a": TOKEN}, 302),
+        reply(f"{MARK}=="),
+        Reply(200, TOKEN.encode()),
+        Reply(200, f"{MARK}==".encode()),
+        Reply(200, f"<p>{MARK}</p><a href=x>".encode()),
+    ],
 )
 def test_a_token_under_an_unknown_name_is_not_shown(server, shown, answer):
     server.answer(answer)
@@ -220,6 +236,7 @@ def test_an_echo_that_is_escaped(server, shown, password):
         html.escape,
         quote,
         quote_plus,
+        lambda text: quote(quote_plus(text)),
         lambda text: html.escape(json.dumps(text)),
         lambda text: json.dumps(text, ensure_ascii=False).replace("<", "\\u003C"),
         lambda text: text.encode("ascii", "xmlcharrefreplace").decode(),
@@ -232,6 +249,20 @@ def test_each_way_to_escape_an_echo(server, shown, escape):
     text = shown(login(body={"own": password}))
     assert MARK not in text
     assert re.search(r"before \S*\*\*\*\S* after", text)
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        {"pin": 918273},
+        "user=ann&p=918273",
+        b'{"p": "918273"}',
+        "<login>\n  <p>918273</p>\n</login>",
+    ],
+)
+def test_an_echo_of_one_value_in_a_body(server, shown, body):
+    server.answer(Reply(400, b"wrong: 918273"))
+    assert "wrong: ***" in shown(login(body=body))
 
 
 def test_a_quoted_cookie_goes_back_as_it_came(mode, server):
