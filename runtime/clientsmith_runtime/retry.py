@@ -52,10 +52,12 @@ class Retry:
                 raise ConfigError("Retry: delays must be a list of one or more seconds")
             for delay in self.delays:
                 check_number("Retry: each of delays", delay)
-        if not isinstance(self.statuses, Collection):
-            raise ConfigError("Retry: statuses must be a list of status codes")
-        for status in self.statuses:
-            check_number("Retry: each of statuses", status, least=100, whole=True)
+        is_list = isinstance(self.statuses, Collection)
+        if not is_list or any(s not in range(300, 1000) for s in self.statuses):
+            raise ConfigError(
+                "Retry: statuses must be a list of codes from 300 to 999; to retry a"
+                " success, use routes"
+            )
         if not isinstance(self.repeat_writes, bool):
             raise ConfigError("Retry: repeat_writes must be True or False")
 

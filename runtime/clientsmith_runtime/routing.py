@@ -8,6 +8,8 @@ from dataclasses import dataclass
 from enum import Enum
 from typing import TYPE_CHECKING, Any, Final, TypeAlias
 
+from pydantic import PydanticUserError, TypeAdapter
+
 from .drivers import invoke
 from .errors import ConfigError, NetworkError
 from .operation import content_of
@@ -45,12 +47,21 @@ class ReadAs:
     error: bool = False
 
     def __post_init__(self) -> None:
-        is_status = isinstance(self.target, int | str)
-        if is_status and not re.fullmatch(r"[1-5](\d\d|XX)|default", str(self.target)):
+        if not _is_readable(self.target):
             raise ConfigError(
-                "ReadAs takes a type, or a status such as 200, '4XX' or 'default',"
-                f" not {self.target!r}"
+                "ReadAs takes a type that pydantic can read, or a status such as 200,"
+                f" '4XX' or 'default', not {self.target!r}"
             )
+
+
+def _is_readable(target: Any) -> bool:
+    if isinstance(target, int | str):
+        return bool(re.fullmatch(r"[1-5](\d\d|XX)|default", str(target)))
+    try:
+        TypeAdapter(target)
+    except PydanticUserError:
+        return False
+    return True
 
 
 Decision: TypeAlias = Action | ReadAs | None
@@ -140,9 +151,9 @@ def _mark(response: Response[Any, Any, Any], decision: Action | ReadAs) -> None:
 
 
 def _spans(key: Any) -> list[range]:
-    if isinstance(key, range):
-        return [key]
-    if isinstance(key, tuple | frozenset):
+    if isinstance(key, range) and key.step == 1:
+        key = f"{key.start}-{key.stop - 1}"
+    if isinstance(key, tuple | frozenset) and key:
         return [span for part in key for span in _spans(part)]
     spans = []
     for part in str(key).upper().replace(" ", "").split(","):

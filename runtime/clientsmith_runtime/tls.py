@@ -18,6 +18,7 @@ import httpx
 from .errors import ConfigError, require
 
 FilePath = str | os.PathLike[str]
+_NEEDS = {"key": "certificate", "password": "certificate", "trust_password": "trust"}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -36,11 +37,12 @@ class Tls:
     _digest: bytes = field(init=False, repr=False)
 
     def __post_init__(self) -> None:
-        if self.key and not self.certificate:
-            raise ConfigError("Tls: key needs a certificate to go with it")
         for name in ("password", "trust_password"):
             if not isinstance(getattr(self, name), str | None):
                 raise ConfigError(f"Tls: {name} must be a string")
+        for name, needed in _NEEDS.items():
+            if getattr(self, name) and getattr(self, needed) is None:
+                raise ConfigError(f"Tls: {name} needs a {needed} file to go with it")
         if self.verify is False:
             warnings.warn(
                 "Tls(verify=False): anyone on the network path can read and change the"
@@ -60,7 +62,7 @@ class Tls:
             context.verify_flags |= ssl.VERIFY_X509_PARTIAL_CHAIN
             self._load_trust(context, self.trust)
         else:
-            context = httpx.create_ssl_context(verify=self.verify)
+            context = _usual_context(self.verify)
         if self.certificate:
             self._load_certificate(context, self.certificate)
         return context
@@ -104,23 +106,34 @@ class Tls:
 @lru_cache(maxsize=64)
 def context_for(tls: Tls | None, http2: bool) -> ssl.SSLContext:
     """Building one costs 50 ms, so clients share it. httpcore sets its protocols on it."""
-    return tls._new_context() if tls else httpx.create_ssl_context()
+    return tls._new_context() if tls else _usual_context(verify=True)
+
+
+def _usual_context(verify: bool) -> ssl.SSLContext:
+    try:
+        return httpx.create_ssl_context(verify=verify)
+    except OSError as error:
+        problem = f"cannot load the usual authorities; check SSL_CERT_FILE: {error}"
+        raise ConfigError(problem) from None
 
 
 def _read(setting: str, path: FilePath) -> bytes:
-    # The messages show the path, so it must not be a key.
-    if not isinstance(path, str | os.PathLike) or _is_pem(os.fsencode(path)):
-        raise ConfigError(f"Tls: {setting} must be a file's path, not its content")
+    problem = " must be a file's path, not its content"
     try:
         return Path(path).read_bytes()
     except OSError as error:
-        raise ConfigError(f"Tls: {setting}: {error.strerror}: {path}") from None
+        if not _CONTENT.search(str(path)):  # else the message would show a key
+            problem = f": {error.strerror}: {path}"
+    except (TypeError, ValueError):
+        pass
+    raise ConfigError(f"Tls: {setting}{problem}")
 
 
 def _is_pem(content: bytes) -> bool:
     return b"-----BEGIN " in content
 
 
+_CONTENT = re.compile(r"-----BEGIN |^[A-Za-z0-9+/=\s]{100,}$")  # PEM, or base64
 _PEM_KEY = re.compile(rb"-----BEGIN [A-Z ]*PRIVATE KEY")
 # The identifiers that mark a private key in a PKCS#12 file, plain and encrypted.
 _KEY_BAGS = [bytes.fromhex(f"060b2a864886f70d010c0a010{n}") for n in (1, 2)]

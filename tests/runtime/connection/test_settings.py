@@ -33,6 +33,8 @@ async def later(_):
         ({"routes": [404]}, "routes must be a dict"),
         ({"routes": {"40X": SKIP}}, "routes: cannot read the key '40X'"),
         ({"routes": {"500-400": SKIP}}, "routes: cannot read"),
+        ({"routes": {(): SKIP}}, "routes: cannot read"),
+        ({"routes": {range(500, 400): SKIP}}, "routes: cannot read"),
         ({"routes": {404: "skip"}}, "routes: the value for 404"),
         ({"routes": {404: dict}}, "a ReadAs"),
         ({"routes": {"network": ACCEPT}}, "routes: a network error takes"),
@@ -82,10 +84,13 @@ def test_a_bad_option_fails_when_given(options, message):
         (lambda: Retry(delays=[1, "2"]), "Retry: each of delays"),
         (lambda: Retry(budget=math.nan), "Retry: budget"),
         (lambda: Retry(statuses=500), "Retry: statuses"),
+        (lambda: Retry(statuses=[202]), "Retry: statuses.*use routes"),
+        (lambda: Retry(statuses=["500"]), "Retry: statuses"),
         (lambda: Retry(repeat_writes="no"), "Retry: repeat_writes"),
         (lambda: Timeout(read=-1), "Timeout: read"),
         (lambda: Hooks(retry="log"), "Hooks: retry"),
         (lambda: ReadAs("Pet"), "ReadAs takes"),
+        (lambda: ReadAs(httpx.Headers), "ReadAs takes"),
     ],
 )
 def test_a_bad_policy_fails_when_made(make, message):

@@ -1,3 +1,4 @@
+import base64
 import datetime as dt
 import ipaddress
 import shutil
@@ -201,6 +202,13 @@ def test_stores_from_keytool(tls_server, trust_file, tmp_path):
         Tls(certificate=keys, password=SECRET)
 
 
+def test_the_usual_authorities_are_missing(monkeypatch, authority, tmp_path):
+    monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "none"))
+    files = identity(tmp_path, authority.issue_cert("me.test"), "one PEM")
+    with pytest.raises(ConfigError, match="SSL_CERT_FILE"):
+        Tls(**files)
+
+
 def test_files_that_cannot_work(authority, trust_file, tmp_path):
     one, two = (authority.issue_cert(name) for name in ("one.test", "two.test"))
     both = b"".join(leaf.private_key_and_cert_chain_pem.bytes() for leaf in (one, two))
@@ -214,7 +222,11 @@ def test_files_that_cannot_work(authority, trust_file, tmp_path):
         ({"certificate": trust_file, "key": key}, "no key that matches"),
         ({"certificate": trust_file, "key": key.read_text()}, "key must be a file's"),
         ({"certificate": both}, "certificate must be a file's"),
+        ({"certificate": base64.b64encode(both).decode()}, "path, not its content$"),
+        ({"trust": "a\0"}, "trust must be a file's"),
         ({"key": key}, "key needs a certificate"),
+        ({"password": SECRET}, "password needs a certificate"),
+        ({"trust_password": SECRET}, "trust_password needs a trust"),
         ({"verify": str(trust_file)}, "a file goes in trust"),
         ({"password": b"x"}, "password must be a string"),
     ]:
