@@ -73,7 +73,9 @@ def _is_tls_refusal(error: BaseException) -> bool:
 def _causes(error: BaseException | None) -> Iterator[BaseException]:
     while error:
         yield error
-        error = error.__cause__ or error.__context__
+        # Not __context__, which leads on to whatever the caller is handling.
+        wrapped = (each for each in error.args if isinstance(each, BaseException))
+        error = error.__cause__ or next(wrapped, None)
 
 
 def _message(request: Request, problem: str, layer: Layer) -> str:

@@ -1,4 +1,5 @@
 import io
+import ssl
 from http import HTTPStatus
 
 import pytest
@@ -33,6 +34,14 @@ def test_what_is_retried_by_default(client, server):
         assert client.request("GET", "/").status == status
     server.answer(HANG_UP, Reply(200, b"123", cut_after=1), OK)
     assert get(client) == 1
+
+
+def test_an_error_that_the_caller_is_handling_does_not_count(client, server):
+    server.answer(HANG_UP, OK)
+    try:
+        raise ssl.SSLError("from another connection")
+    except ssl.SSLError:
+        assert get(client) == 1
 
 
 def test_five_retries_with_backoff_and_jitter(client, server, clock):
