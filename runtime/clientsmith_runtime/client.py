@@ -22,6 +22,7 @@ from .fanout import (
 )
 from .flow import Exchange, result_of
 from .logs import show_debug_log
+from .masking import scrub
 from .operation import Api, Call, Item, PagedCall, Record, RequestParts, Result
 from .paging import Style
 from .paging.pagers import AsyncPager, Pager, plan_for
@@ -109,7 +110,8 @@ class BaseClient(Generic[Mode]):
         return [*super().__dir__(), *(submodules(self._groups) if self._groups else ())]
 
     def __repr__(self) -> str:
-        return f"<{type(self).__name__} {self.base_url.partition('?')[0]}>"
+        address = scrub(self.base_url.partition("?")[0], self._session.settings.secrets)
+        return f"<{type(self).__name__} {address}>"
 
 
 class Client(BaseClient[Sync]):

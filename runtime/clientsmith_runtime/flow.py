@@ -125,6 +125,7 @@ class Exchange:
             return False
         await self.close()
         action = decision or self._usual_action(response)
+        self._attempts.acted |= response.status >= 500
         if action is REAUTHENTICATE and await self._renewed(response):
             return True
         if action is RETRY:

@@ -48,6 +48,16 @@ def _spellings(character: str) -> str:
     return f"(?:(?i:{in_html}|{escaped})|{re.escape(character)})"
 
 
+def masked_fields(text: str) -> str:
+    """JSON or a form, without the values whose names say that they are secret."""
+    found = re.finditer(r"""(?<![\w-])([\w-]+)("\s*:\s*"|=["']?)""", text)
+    for field in reversed([each for each in found if SECRET_NAME.search(each[1])]):
+        quote = field[2][-1]
+        value = r'^[^"&\s]*' if quote == "=" else rf"^(\\.|[^{quote}])*"
+        text = text[: field.end()] + re.sub(value, MASK, text[field.end() :], count=1)
+    return text
+
+
 def masked_url(url: str, secrets: Iterable[str] = ()) -> str:
     address, mark, query = re.sub(r"//[^/?#]*@", "//", url, count=1).partition("?")
     pairs = []

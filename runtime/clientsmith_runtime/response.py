@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any, Generic, TypeVar, cast
 import httpx
 
 from .errors import ApiError, DecodeError, DriftError, error_class
-from .masking import MASK, SECRET_NAME, masked_url, scrub
+from .masking import masked_fields, masked_url, scrub
 from .objects import object_shape
 from .operation import Call, Error, Headers, Result
 from .shapes import Reading, Shape
@@ -194,11 +194,7 @@ class Response(Generic[Result, Error, Headers]):
         text = scrub(self.content[:8000].decode(errors="replace"), self._secrets)
         if title := re.search(r"<title>(.*?)</title>", text, re.I | re.S):
             text = f"an HTML page titled {title[1].strip()!r}"
-        text = re.sub(
-            r"""([\w-]+)("\s*:\s*"|=)([^"&\s]*)""",
-            lambda m: m[1] + m[2] + MASK if SECRET_NAME.search(m[1]) else m[0],
-            " ".join(text.split())[:400],
-        )
+        text = masked_fields(" ".join(text.split())[:400])
         return "".join(filter(str.isprintable, text))[:300]
 
     def __repr__(self) -> str:

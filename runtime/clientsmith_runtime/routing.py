@@ -96,6 +96,7 @@ class RouteTable:
         # The narrowest is written last, so it wins; among equals, the later key does.
         for _, _, span, route in sorted(spans, key=lambda s: (-s[0], -s[1])):
             self._routes |= dict.fromkeys(span, route)
+        self._named = {span[0] for size, _, span, _ in spans if size == 1}
 
     def get(self, key: int | str) -> Route | None:
         return self._routes.get(key)
@@ -116,7 +117,9 @@ class RouteTable:
         decision = await _followed(route, response) if route else None
         if decision:
             _mark(response, decision)
-        return decision
+        # These say nothing of the item, so a range skips it only if trying again fails.
+        is_premature = route is SKIP and response.status in {401, 429} - self._named
+        return None if is_premature else decision
 
     async def decide_network(self, error: NetworkError) -> Decision:
         return await _followed(self.get(NETWORK), error)

@@ -8,6 +8,7 @@ import ssl
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import fields
 from typing import Any, Literal, TypedDict, TypeVar
+from urllib.parse import parse_qsl
 
 import httpx
 
@@ -97,7 +98,11 @@ class Settings:
         self.query: Mapping[str, Any] = options.get("query", {})
         # Masking a cookie such as "1" would garble every message.
         self.secrets = {value for value in self.cookies.values() if len(value) >= 8}
-        for name, value in (self.headers | self.cookies | _texts(self.query)).items():
+        self._explicit_url = self._typed("base_url", str)
+        self.base_url = self._base_url()
+        in_url = _texts(options.get("server_variables", {}))
+        in_url |= dict(parse_qsl(self.base_url.partition("?")[2])) | _texts(self.query)
+        for name, value in (self.headers | self.cookies | in_url).items():
             if may_be_credential(name):
                 self.secrets |= {value, value.rpartition(" ")[2]}
         for name, value in self.headers.items():
@@ -131,9 +136,6 @@ class Settings:
         names = [field.name for field in fields(Connection)]
         given = {n: options[n] for n in names if options.get(n) is not None}
         self.connection = Connection(**given)
-
-        self._explicit_url = self._typed("base_url", str)
-        self.base_url = self._base_url()
 
     def _typed(self, name: str, kind: type[T]) -> T | None:
         value = self.options.get(name)

@@ -178,3 +178,39 @@ def test_a_short_cookie_does_not_garble_messages(mode, server):
     server.answer(Reply(404))
     with pytest.raises(ApiError, match=server.url):
         get(mode.client(base_url=server.url, cookies={"consent": "1"}))
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        b'{"token": "Bearer hidden", "why": "shown"}',
+        b'{"password": "a \\" hidden b", "why": "shown"}',
+        b'<login password="a hidden b" why="shown"/>',
+        b"next=/in?token=hidden&why=shown",
+    ],
+)
+def test_a_secret_field_of_an_error_body_is_masked_whole(mode, server, body):
+    server.answer(Reply(400, body))
+    with pytest.raises(ApiError, match="shown") as caught:
+        get(mode.client(base_url=server.url))
+    assert "hidden" not in str(caught.value)
+
+
+def test_a_secret_server_variable_is_masked(generate, mode, server, caplog):
+    place = {"url": server.url + "/bot{token}", "variables": {"token": {"default": ""}}}
+    package = generate({"servers": [place], "paths": {}})
+    options = {"server_variables": {"token": SECRET}, "debug": True}
+    server.answer(Reply(400))
+    client = mode.client(package, **options)
+    with pytest.raises(ApiError) as caught:
+        get(client)
+    assert server.last.path == f"/bot{SECRET}/"
+    with package.Client(**options) as plain:
+        assert SECRET not in f"{caught.value} {caplog.text} {plain!r}"
+
+
+def test_a_key_in_the_base_url_stays_at_home(mode, server, other_server):
+    away = f"{other_server.url}/x?api_key={SECRET}&a=1"
+    server.answer(Reply(302, headers={"Location": away}))
+    get(mode.client(base_url=f"{server.url}?api_key={SECRET}"))
+    assert other_server.last.query == {"a": "1"}

@@ -217,3 +217,22 @@ def test_reading_as_a_model_of_ones_own(mode, server, shop, kind):
     with pytest.raises(ApiError) as caught:
         client.pets.get_pet(1)
     assert caught.value.body == kind(wait=4)
+
+
+def test_reauthenticate_never_repeats_a_write_that_may_have_happened(connect, server):
+    server.answer(Reply(500), reply(1))
+    credential = auth.Bearer(iter("ab").__next__)
+    client = connect(auth=credential, routes={"5XX": REAUTHENTICATE})
+    assert client.request("POST", "/").status == 500
+    assert len(server.requests) == 1
+
+
+@pytest.mark.parametrize("status", [401, 429])
+def test_a_range_skips_no_item_that_another_try_gets(connect, server, clock, status):
+    def skipping(key):
+        return connect(auth=auth.Bearer(iter("abcdefgh").__next__), routes={key: SKIP})
+
+    server.answer(Reply(status), reply(1), Reply(status))
+    calls = [runtime.Call.to("GET", "/")] * 2
+    assert list(skipping("4XX").map(calls, concurrency=1)) == [1]
+    assert skipping(status).request("GET", "/").attempts == 1
