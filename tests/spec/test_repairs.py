@@ -303,3 +303,11 @@ def test_any_wrong_value_is_repaired_or_refused(folder: Folder, whole: Json) -> 
             ]:
                 content = result.follow(holder).get("content", {})
                 assert all(isinstance(media, dict) for media in content.values())
+
+
+def test_keys_that_are_not_media_types_are_left_out(folder: Folder) -> None:
+    content = {"application/json": {"schema": STRING}, "message": {"example": "no"}}
+    result = folder.load(openapi(paths=post(requestBody={"content": content})))
+    body = result.data["paths"]["/pets"]["post"]["requestBody"]
+    assert list(body["content"]) == ["application/json"]
+    assert "media-type" in result.codes

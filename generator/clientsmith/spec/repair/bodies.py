@@ -80,6 +80,12 @@ def repair_content(shapes: Shapes, holder: Json, pointer: str) -> None:
     content = shapes.object(holder, "content", pointer)
     if "schema" in content:
         holder["schema"] = content.pop("schema")
+    strays = [key for key in content if "/" not in key]
+    if strays and len(strays) < len(content):
+        message = f"{strays[0]!r} is not a media type; such keys are left out."
+        shapes.warn(flaws.MEDIA_TYPE, child(pointer, "content"), message)
+        for key in strays:
+            del content[key]
     for media_type in content:
         media = shapes.object(content, media_type, child(pointer, "content"))
         if "encoding" in media:
