@@ -254,3 +254,12 @@ def test_files_of_format_1_still_open(home):
             assert [after[section][key].get(k) for k in kept] == [
                 entry.get(k) for k in kept
             ]
+
+
+def test_inspect_takes_an_api_with_its_settings(home):
+    configure(
+        PETS + "    operations: {listPets: {name: all, pagination: {style: link}}}"
+    )
+    first = json.loads(home.run("inspect", "pets", "--json").stdout)["operations"][0]
+    assert (first["name"], first["pagination"]) == ("pets.all", {"style": "link"})
+    assert "did you mean 'pets'" in home.run("inspect", "pet", exit_code=2).stderr

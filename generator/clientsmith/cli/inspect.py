@@ -6,10 +6,9 @@ from typing import Any
 
 import click
 
-from clientsmith import ir, pipeline
+from clientsmith import ir, manifest, pipeline, project
 from clientsmith.cli import options
 from clientsmith.cli.terminal import printable, progress, show_warnings
-from clientsmith.manifest import Manifest
 from clientsmith_runtime.paging.styles import style_data
 
 
@@ -21,10 +20,19 @@ from clientsmith_runtime.paging.styles import style_data
 @options.allow_ref
 @options.verbose
 def inspect(as_json: bool, verbose: bool, **given: Any) -> None:
-    """Show SPEC's operations, auth schemes and pagination, with the evidence."""
-    job = pipeline.Job(out=Path(), **given)
+    """Show SPEC's operations, auth schemes and pagination, with the evidence.
+
+    SPEC may also be the name of an API in ./clientsmith.yaml, with its settings.
+    """
+    job, pins = pipeline.Job(out=Path(), **given), manifest.Manifest()
+    if own := project.job_named(given.pop("spec")):
+        if any(given.values()):
+            raise click.UsageError(
+                f"{own.package} takes its settings from {project.FILE_NAME}"
+            )
+        job, pins = own, manifest.read(own.out)
     with progress() as stage:
-        api, warnings = pipeline.read_api(job, Manifest(), stage)
+        api, warnings = pipeline.read_api(job, pins, stage)
     show_warnings(warnings, verbose)
     schemes = [_scheme(name, api) for name in api.schemes]
     operations = [_operation(operation, api) for operation in api.operations]

@@ -1,5 +1,5 @@
 """clientsmith.yaml: the clients of a project."""
 
-from clientsmith.project.reading import FILE_NAME, Project, job_for, read
+from clientsmith.project.reading import FILE_NAME, Project, job_for, job_named, read
 
-__all__ = ["FILE_NAME", "Project", "job_for", "read"]
+__all__ = ["FILE_NAME", "Project", "job_for", "job_named", "read"]

@@ -62,6 +62,13 @@ def job_for(folder: Path) -> Job | None:
     return None
 
 
+def job_named(name: str) -> Job | None:
+    """The job of that API in ./clientsmith.yaml, unless `name` is a file or a URL."""
+    if not is_name(name) or Path(name).is_file() or not Path(FILE_NAME).is_file():
+        return None
+    return read(Path(FILE_NAME)).job(name)
+
+
 def read(file: Path) -> Project:
     root = Entry.read(file.read_bytes(), str(file))
     if stated := root.mapping().get("format"):
