@@ -4,8 +4,9 @@ import itertools
 import json
 import re
 import threading
+import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any
@@ -95,5 +96,7 @@ def serve(port: int = 0) -> Iterator[str]:
 
 
 if __name__ == "__main__":
-    with serve(8321) as url:
-        input(f"Serving {url}. Press Enter to stop.\n")
+    with serve(8321) as url, suppress(KeyboardInterrupt):
+        print(f"Serving {url}. Press Ctrl-C to stop.", flush=True)
+        while True:
+            time.sleep(60)
