@@ -38,14 +38,14 @@ class DriftPolicy:
             if self.on_drift:
                 self.on_drift(_drift(call, problem))
             else:
-                warnings.warn(str(_drift(call, problem)), DriftWarning, _user_level())
+                warnings.warn(str(_drift(call, problem)), DriftWarning, user_level())
 
 
 def _drift(call: Call[Any, Any, Any, Any], problem: Problem) -> Drift:
     return Drift(call.name, problem.path(), problem.message, problem.value)
 
 
-def _user_level() -> int:
+def user_level() -> int:
     """The `stacklevel` of the nearest line outside the runtime."""
     ours = (f"{__package__}.", "functools.", "contextlib.")
     level, frame = 1, sys._getframe(1)

@@ -133,6 +133,16 @@ class _Bound(Generic[P, Result, Error, Headers, Record]):
         result = typing.get_args(signature.return_annotation)[0]
         return signature.replace(return_annotation=result)
 
+    if not TYPE_CHECKING:  # or any name would pass
+
+        def __getattr__(self, name: str) -> Any:
+            if name != "paginate":
+                return object.__getattribute__(self, name)
+            raise AttributeError(
+                f"{self._endpoint.name} has no paginate, as its spec shows no paging."
+                " Give it `pagination` in clientsmith.yaml, or use client.paginate(call, style)"
+            )
+
     def __repr__(self) -> str:
         return f"<endpoint {self._endpoint.name}{self.__signature__}>"
 

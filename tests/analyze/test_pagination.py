@@ -322,6 +322,7 @@ def test_not_paged(inspect, name):
         spec({"page": N}, obj(name=S)),
         spec({"cursor": S, "limit": N}, ROWS),
         spec({"max_id": S, "limit": N}, ROWS),
+        spec({"offset": N | {"description": "Numbers greater than the offset"}}, ROWS),
         spec({}, obj(rows=ROWS, next_cursor=S, has_more=B)),
         spec({}, obj(rows=ROWS, pagination=obj(next_page=N))),
         spec({}, obj(rows=ROWS, current_page=N, has_next_page=B)),
@@ -365,6 +366,9 @@ def test_a_misspelled_parameter_in_a_style_warns(inspect):
     _, warning = inspect(spec({"offset": N}, ROWS, x_clientsmith_pagination=style))
     assert "did you mean 'offset'" in warning
     assert inspect(spec({}, ROWS, x_clientsmith_pagination=style)) == (style, "")
+    style = {"style": "link", "items": "entires"}
+    _, warning = inspect(spec({}, obj(entries=ROWS), x_clientsmith_pagination=style))
+    assert "did you mean 'entries'" in warning
 
 
 def test_one_thing_in_a_list_s_envelope_is_not_paged(inspect):
@@ -479,3 +483,27 @@ def test_a_form_body_and_xml_replies(generate, server, mode):
         b"colour=red&nextToken=007",
         b"colour=red&nextToken=a%2Bb",
     ]
+
+
+def test_rows_beside_the_declared_list_are_not_an_empty_page(generate, server, mode):
+    result = obj(embedded=obj(items=ROWS), meta={"type": "object"}, nextLink=S)
+    package = generate(spec({}, result, name="listAll"))
+    endpoint = mode.client(package, base_url=server.url).rows.list_all
+    server.answer(reply({"embedded": {"_items": [{"id": 1}]}}))
+    with pytest.raises(package.PaginationError, match=r"mean 'embedded\._items'"):
+        list(endpoint.paginate())
+    server.answer(reply({"embedded": {}, "meta": {"sort": ["id"]}}))
+    assert list(endpoint.paginate()) == []
+
+
+def test_a_misspelled_list_is_not_an_empty_page(package, server, mode):
+    server.answer(reply({"data": [{"id": 1}]}))
+    pager = mode.client(package, base_url=server.url).rows.list_all.paginate()
+    with pytest.raises(package.PaginationError, match="did you mean 'data'"):
+        list(pager.using(package.paging.LinkHeader(items="dta")))
+
+
+def test_an_unpaged_endpoint_says_how_to_page_it(generate, mode):
+    client = mode.client(generate(spec({}, ROWS, name="listAll")))
+    with pytest.raises(AttributeError, match=r"list_all has no paginate.*yaml"):
+        client.rows.list_all.paginate()

@@ -30,7 +30,7 @@ def warnings(run, server):
         (
             reply({"data": ROWS, "next_cursor": "a"}),
             ["--pagination", CURSOR],
-            "next_cursor tells of more; check --pagination",
+            "next_cursor tells of more; check the style",
         ),
     ],
 )
@@ -59,6 +59,6 @@ def test_a_misspelled_place_is_not_an_empty_result(run, server, tmp_path):
     flags = ["pets.list_pets", "--to", "x.jsonl"]
     server.answer(paged(ROWS), reply({"next": None}))
     result = run("extract", *flags, "--items", "dta", code=1)
-    assert "nothing at dta; did you mean 'data'?" in result.stderr
+    assert "no list of items at dta; did you mean 'data'?" in result.stderr
     run("extract", *flags)
     assert lines(tmp_path / "x.jsonl") == []

@@ -8,12 +8,13 @@ from dataclasses import dataclass
 from typing import Any
 
 from clientsmith.diagnostics import InputError
-from clientsmith.extract import clients, oversights, values
+from clientsmith.extract import clients, values
 from clientsmith.extract.shapes import Shape
 from clientsmith.extract.state import Position
 from clientsmith.extract.tasks import Task, Tasks
 from clientsmith_runtime import ConfigError
 from clientsmith_runtime.errors import did_you_mean
+from clientsmith_runtime.paging.signs import arrays_in, sign_of_more
 from clientsmith_runtime.paging.styles import style_from
 from clientsmith_runtime.plain import MISSING, find
 from clientsmith_runtime.wire.media import essence, family
@@ -86,6 +87,12 @@ def body_of(response: Any) -> Any:
     return body
 
 
+def _wrapped_rows(body: dict[str, Any]) -> str | None:
+    """The place of the rows, in an object that seems to be only their envelope."""
+    found = [p for p, items in arrays_in(body).items() if isinstance(items[0], dict)]
+    return found[0] if len(found) == 1 and "id" not in map(str.lower, body) else None
+
+
 class Pages:
     def __init__(self, tasks: Tasks) -> None:
         self._tasks, self.style = tasks, style_of(tasks)
@@ -113,7 +120,6 @@ class Pages:
         self, task: Task, start: Position
     ) -> Iterator[tuple[Any, list[Any], str | None, int | None]]:
         client, operation = self._tasks.client, self._tasks.operation
-        is_first = start.checkpoint is None
         if not self.style:
             response = operation.reply(client, task.arguments)
             response.raise_for_status()
@@ -130,11 +136,6 @@ class Pages:
                 body = body_of(page.response)
                 # The pager leaves out the first rows of a page that it has met before.
                 rows = self._rows(page.response, body)[-len(page.items) :]
-                if is_first and page.is_last and self._tasks.job.pagination:
-                    self._warn_of_oversights(page.response, body, len(rows))
-            elif is_first:
-                self._check_place(page.response)
-            is_first = False
             checkpoint = None if page.is_last else page.checkpoint
             yield page.response, rows, checkpoint, page.total
 
@@ -143,42 +144,32 @@ class Pages:
         if rows is MISSING:
             if body in ({}, ""):  # as XML and some JSON spell an empty list
                 return []
-            raise self._misplaced(response, body)
+            hint = did_you_mean(str(self._place), arrays_in(body), 0)
+            problem = f"the reply has nothing at {self._place}{hint}"
+            raise self._tasks.runtime.DecodeError(problem, response)
         label = essence(response.headers.get("Content-Type", ""))
         if isinstance(rows, bytes) or (label in _DOCUMENTS and isinstance(body, str)):
             problem = "the reply is not data; `clientsmith call --output` saves it"
             raise self._tasks.runtime.DecodeError(problem, response)
         return rows if isinstance(rows, list) else [] if rows is None else [rows]
 
-    def _check_place(self, response: Any) -> None:
-        """The pager takes a misspelled place for an empty list that was left out."""
-        if not self._tasks.operation.result.at(self._place).kinds - {"any"}:
-            body = body_of(response)
-            if find(body, self._place) is MISSING and oversights.arrays_in(body):
-                raise self._misplaced(response, body)
-
-    def _misplaced(self, response: Any, body: Any) -> Any:
-        hint = did_you_mean(str(self._place), oversights.arrays_in(body), 0)
-        problem = f"the reply has nothing at {self._place}{hint}"
-        return self._tasks.runtime.DecodeError(problem, response)
-
     def _warn_of_oversights(self, response: Any, body: Any, rows: int) -> None:
         """For a reply that is taken as the only one."""
         job = self._tasks.job
         is_whole = find(body, self._place) is body and isinstance(body, dict)
         if is_whole:
-            place = None if job.items else oversights.wrapped_rows(body)
+            place = None if job.items else _wrapped_rows(body)
             if not place:
                 return  # one record, whose fields say nothing of pages
             self._warn(
                 f"the reply is one row; --items {place} makes a row of each item"
             )
-            rows = len(oversights.arrays_in(body)[place])
-        heeded = list(_settings(self.style).values()) if self.style else []
-        sign = oversights.sign_of_more(body, response.headers, rows, heeded)
+            rows = len(arrays_in(body)[place])
+        sign = sign_of_more(body, response.headers, rows)
         if sign and job.pagination is not False:
-            advice = "check --pagination" if self.style else "--pagination reads them"
-            self._warn(f"one page was read, but {sign} tells of more; {advice}")
+            self._warn(
+                f"one page was read, but {sign} tells of more; --pagination reads them"
+            )
 
     def _warn(self, message: str) -> None:
         warnings.warn(message, self._tasks.runtime.PaginationWarning, stacklevel=2)

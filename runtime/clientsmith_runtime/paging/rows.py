@@ -6,7 +6,7 @@ import re
 from dataclasses import fields
 from typing import Any
 
-from ..errors import DecodeError, PaginationError
+from ..errors import DecodeError, PaginationError, did_you_mean
 from ..flow import Reply
 from ..objects import ANYTHING, Object
 from ..plain import MISSING, KeyPath, find, keys_of, plain
@@ -14,6 +14,7 @@ from ..shapes import Array, Choice, Map, Reading, Shape
 from ..wire.media import family
 from .checkpoints import digest
 from .protocol import Style
+from .signs import arrays_in
 from .styles import BuiltIn
 
 _COMPLAINT = re.compile(
@@ -42,7 +43,8 @@ def raw_rows(response: Reply, style: Style) -> tuple[list[Any], Shape]:
     else:
         is_page = isinstance(rows, list) and (bool(rows) or not _complains(data))
     if not is_page:
-        problem = f"this is not a page: it has no list of items at {style.items}"
+        hint = did_you_mean(str(style.items), arrays_in(data), 0.4)
+        problem = f"this is not a page: it has no list of items at {style.items}{hint}"
         raise PaginationError(response._message(problem))
     return rows, _row_shape(shape, style.items, data)
 
@@ -78,12 +80,15 @@ def _is_empty_page(response: Reply, data: Any, shape: Shape, style: Style) -> bo
         for key in (path, *keys_of(path)[:1])
     }
     unknown = data.keys() - known
-    # Rows under a name that the spec lacks would otherwise be lost without a word.
-    if (
-        _complains(data)
-        or (unknown and unknown == data.keys())
-        or any(_holds_rows(data[key]) for key in unknown)
-    ):
+    if _complains(data) or (unknown and unknown == data.keys()):
+        return False
+    # Rows under another name than the spec or the style has would be lost without a word.
+    if _item_shapes(shape, style.items, data):
+        suspects = data.keys() & {*unknown, *keys_of(style.items)[:1]}
+        lists = arrays_in({key: data[key] for key in suspects})
+        if not all(_item_shapes(shape, place, data) for place in lists):
+            return False
+    elif arrays_in(data):
         return False
     reading = Reading()
     shape.read(data, reading)
@@ -93,13 +98,13 @@ def _is_empty_page(response: Reply, data: Any, shape: Shape, style: Style) -> bo
     )
 
 
-def _holds_rows(value: Any) -> bool:
-    if isinstance(value, dict):
-        return any(map(_holds_rows, value.values()))
-    return isinstance(value, list) and bool(value)
-
-
 def _row_shape(shape: Shape, path: KeyPath, data: Any) -> Shape:
+    found = _item_shapes(shape, path, data)
+    return Choice(found) if found[1:] else found[0] if found else ANYTHING
+
+
+def _item_shapes(shape: Shape, path: KeyPath, data: Any) -> list[Shape]:
+    """Those of the arrays that the schema declares at `path`."""
     is_one_key = isinstance(path, str) and isinstance(data, dict) and path in data
     options = shape.options()
     for key in [path] if is_one_key else keys_of(path):
@@ -110,8 +115,7 @@ def _row_shape(shape: Shape, path: KeyPath, data: Any) -> Shape:
             if isinstance(o, Object) and key in o.properties
         ]
         options = [option for each in inner for option in each.options()]
-    found = [option.item for option in options if isinstance(option, Array)]
-    return Choice(found) if found[1:] else found[0] if found else ANYTHING
+    return [option.item for option in options if isinstance(option, Array)]
 
 
 def ids_of(rows: list[Any]) -> list[Any]:

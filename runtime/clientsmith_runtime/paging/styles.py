@@ -10,8 +10,9 @@ from typing import Any, ClassVar, Self
 from urllib.parse import quote
 
 from ..errors import ConfigError, PaginationError, did_you_mean
-from ..plain import MISSING, KeyPath, find
+from ..plain import MISSING, KeyPath, find, keys_of
 from .protocol import Fetched, Next, located
+from .signs import sign_of_more
 
 _LINK = re.compile(r'<([^>]*)>((?:\s*;\s*[\w*-]+\s*(?:=\s*(?:"[^"]*"|[^,;]*))?)*)')
 _REL = re.compile(r';\s*rel\s*=\s*(?:"([^"]*)"|([^\s;,]*))', re.IGNORECASE)
@@ -77,6 +78,10 @@ class BuiltIn:
 
     def _check(self, page: Fetched) -> None:
         """Refuse a page before its rows are given out."""
+
+    def _overlooked(self, page: Fetched) -> str | None:
+        """In a first page that is taken for the last, what says otherwise."""
+        return None
 
     def _start(self) -> Next:
         """For the first request, where the caller has not set these values."""
@@ -241,6 +246,16 @@ class _Pointing(BuiltIn):
         return super()._parameters() + (
             self.otherwise._parameters() if self.otherwise else []
         )
+
+    def _overlooked(self, page: Fetched) -> str | None:
+        pointer = getattr(self, "cursor", None) or getattr(self, "url", None)
+        is_backwards = pointer and pointer == getattr(self, "previous", None)
+        is_backwards = is_backwards or getattr(self, "rel", "next") != "next"
+        if is_backwards or self._more(page) is False:
+            return None
+        heeded = [".".join(map(str, keys_of(at))) for at in (pointer, self.total) if at]
+        body = None if self.items == "$" else page.data
+        return sign_of_more(body, page.response.headers, page.count, heeded)
 
     def _turned(self, **changes: Any) -> Self:
         return replace(

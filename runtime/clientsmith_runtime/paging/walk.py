@@ -9,6 +9,7 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any, Generic
 
+from ..drift import user_level
 from ..drivers import invoke
 from ..errors import ApiError, DriftError, PaginationError, PaginationWarning
 from ..flow import Exchange, Reply
@@ -197,7 +198,7 @@ class Walk:
         )
         total = self._total(fetched)
         if not following and not fault:
-            self._warn_if_short(fetched.seen, total)
+            self._warn_of_early_end(fetched, total)
 
         # Nothing from here on can fail.
         self._before, self._ids, self._rows = before, ids, indexes
@@ -240,13 +241,19 @@ class Walk:
             self._stated = total
         return self._stated
 
+    def _warn_of_early_end(self, page: Fetched, total: int | None) -> None:
+        is_only = page.pages == 1 and page.seen == page.count >= (total or 1)
+        if is_only and self._own and (sign := self._own._overlooked(page)):
+            self._warn(f"one page was read, but {sign} tells of more; check the style")
+        self._warn_if_short(page.seen, total)
+
     def _warn_if_short(self, seen: int | None, total: int | None) -> None:
         if seen is not None and seen < (total or 0):
             self._warn(f"the pages ended after {seen} of {total} items")
 
     def _warn(self, message: str) -> None:
         named = f"{self._plan.call.name}: {message}"
-        warnings.warn(named, PaginationWarning, stacklevel=2)
+        warnings.warn(named, PaginationWarning, user_level())
 
     def _rows_read(self, ids: list[Any]) -> int:
         """On a resume inside a page, whose rows may have moved since."""

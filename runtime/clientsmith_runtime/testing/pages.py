@@ -10,6 +10,7 @@ from typing import Any
 from urllib.parse import parse_qsl
 
 from ..paging.protocol import located
+from ..paging.signs import sign_of_more
 from ..paging.styles import BuiltIn, LastId, LinkHeader, Offset, PageNumber
 from ..paging.styles import whole_number as number
 from ..plain import MISSING, KeyPath, find, keys_of
@@ -54,9 +55,19 @@ def page_for(
                 if forms[0] is not MISSING:
                     headers[located(path)[1]] = str(forms[0])
             elif path is not None:
-                tried = (_with(data, _keys(path, shape), form) for form in forms)
-                data = min(tried, key=lambda each: faults(shape, each))
+                data = _with_best(data, path, forms, shape)
+    # An example may tell of more pages in fields that the style does not read.
+    cleared: list[str] = []
+    while not more and (sign := sign_of_more(data, {}, len(rows), cleared)):
+        data = _with_best(data, sign, [*nothing, False], shape)
+        cleared.append(sign)
     return data, headers
+
+
+def _with_best(data: Any, path: KeyPath, forms: list[Any], shape: Shape) -> Any:
+    """With the first of these values that fits the schema best."""
+    tried = (_with(data, _keys(path, shape), form) for form in forms)
+    return min(tried, key=lambda each: faults(shape, each))
 
 
 def _chosen(

@@ -224,3 +224,26 @@ def test_a_stopped_thread_asks_for_no_further_page(server):
         for _ in client.map_items(calls, style=STYLES["cursor"]):
             break
     assert len(asked) == 1
+
+
+@pytest.mark.parametrize(
+    ("first", "sign"),
+    [
+        (page(1, next_cursor="a"), "next_cursor"),
+        (page(1, iterator="a"), "iterator"),
+        (reply({"data": [{"id": 1}]}, headers={"Link": "</b>; rel=next"}), "its Link"),
+    ],
+)
+def test_a_pointer_that_the_style_misses_warns(client, server, first, sign):
+    server.answer(first)
+    style = paging.Cursor(param="from", cursor="iterater", items="data")
+    with pytest.warns(PaginationWarning, match=f"one page was read, but {sign}"):
+        assert ids(client.paginate("/rows", style)) == [1]
+
+
+def test_an_only_page_does_not_warn(client, server):
+    meta = {"next_page_token": None, "prev_page_token": "a", "nextSyncToken": "b"}
+    server.answer(page(1, total=1, **meta))
+    style = paging.Cursor(param="from", cursor="next_page_token", items="data")
+    with warnings.catch_warnings(action="error"):
+        assert ids(client.paginate("/rows", style)) == [1]

@@ -1,6 +1,7 @@
 """How an operation pages: as the user says, else as its spec says, else as it looks."""
 
 import json
+from collections.abc import Iterator
 from typing import Any
 
 from clientsmith import ir
@@ -11,14 +12,15 @@ from clientsmith.analyze.pagination.slots import Slots
 from clientsmith.diagnostics import Diagnostics, Flaw, InputError
 from clientsmith.spec import Document, child
 from clientsmith_runtime.errors import did_you_mean
-from clientsmith_runtime.paging.styles import style_from
+from clientsmith_runtime.paging.styles import BuiltIn, style_data, style_from
 
 OWN_EXTENSION = "x-clientsmith-pagination"
 UNCLEAR = Flaw(
     "pagination-unclear",
-    f"Give the operation the line shown, checked and with any null filled in, or `{OWN_EXTENSION}: false`.",
+    "Check the style shown and fill in any null, or write false. Put it on the operation"
+    " with an overlay, or under `pagination` in clientsmith.yaml.",
 )
-UNDECLARED = Flaw("pagination-parameter", "Correct the name, or declare the parameter.")
+MISSPELLED = Flaw("pagination-name", "Correct the name, or declare it in the spec.")
 UNUSABLE = Flaw("pagination-invalid", "Correct the extension.")
 
 
@@ -48,13 +50,21 @@ def pagination_of(
         )
     if not found or not found.style:
         return None
-    known = [slot.parameter for slot in slots.inputs]
-    for name in found.style._parameters():
-        # One that is like no other may just be missing from the spec.
-        if name not in known and (hint := did_you_mean(name, known, cutoff=0.8)):
-            problem = f"{operation.key} pages by {name!r}, which it does not have"
-            diagnostics.warn(UNDECLARED, pointer, problem + hint)
+    for problem in _misspellings(found.style, slots):
+        diagnostics.warn(MISSPELLED, pointer, f"{operation.key} pages by {problem}")
     return ir.Pagination(found.style, slots.item_at(found.style.items), found.evidence)
+
+
+def _misspellings(style: BuiltIn, slots: Slots) -> Iterator[str]:
+    """A name that is like no other may just be missing from the spec."""
+    inputs = [slot.parameter for slot in slots.inputs]
+    outputs = [str(slot.path) for slot in slots.outputs]
+    for key, name in style_data(style).items():
+        known = inputs if key.endswith("param") else outputs
+        if key in ("style", "id", "rel", "method") or not isinstance(name, str):
+            continue
+        if name not in known and (hint := did_you_mean(name, known, cutoff=0.85)):
+            yield f"{name!r}, which it does not have{hint}"
 
 
 def _own(given: Any, operation: ir.Operation, source: str) -> Finding | None:

@@ -89,8 +89,8 @@ class Inference:
         if has_more and self._output(words.is_page_number):
             problem = "the reply counts pages, but no parameter plainly asks for one"
             return Finding(None, problem, {"style": "page", "param": None} | items)
-        bound = self._input(lambda s: s.named("maxid|sinceid|(starting|start)after"))
-        if bound and self._size:
+        bound = self._input(words.is_bound)
+        if bound and (self._size or bound.named("offset")):
             # It depends on the order of the items, and on whether the bound is included.
             problem = f"{bound.parameter} may or may not take the last item's id"
             last_id = {"style": "last_id", "param": bound.parameter}

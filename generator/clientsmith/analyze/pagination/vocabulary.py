@@ -80,6 +80,7 @@ _OF_PAGES = (
     r"^\W*(\w+ ){0,3}"
     r"(page (number|index)|(number|index) of (the )?pages?\b|which page|pages to skip)"
 )
+_OF_KEYS = r"^\W*(the )?(identifier|id)\b|greater than (the|this) offset"
 _OF_THIS_PAGE = (
     "(this|current|per|the) (page|response|batch)|(items|results|records) returned"
     r"|returned in|this (set|result set)\b"
@@ -140,7 +141,7 @@ def is_offset(slot: Slot, has_size: bool) -> bool:
     about_rows = slot.says(
         r"pagina|paging|skip|index|offset|first (result|item|record|row)"
     )
-    if slot.says(_OF_PAGES) or slot.says(r"^\W*(the )?(identifier|id)\b"):
+    if slot.says(_OF_PAGES) or slot.says(_OF_KEYS):
         return False
     if slot.named(_OFFSETS):
         is_other = slot.says(_IN_TIME) and not slot.says(
@@ -153,6 +154,12 @@ def is_offset(slot: Slot, has_size: bool) -> bool:
         and not slot.says(_IN_TIME)
         and (slot.is_number or about_rows)
     )
+
+
+def is_bound(slot: Slot) -> bool:
+    """Whether it may take the last item's key."""
+    is_misnamed = slot.named("offset") and slot.says(_OF_KEYS)
+    return is_misnamed or slot.named("maxid|sinceid|(starting|start)after")
 
 
 def is_token_input(slot: Slot) -> bool:
