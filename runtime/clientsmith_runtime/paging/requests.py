@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import uuid
 from dataclasses import replace
 from typing import Any
@@ -10,7 +11,7 @@ from urllib.parse import parse_qsl, unquote_plus, urljoin, urlsplit
 from ..errors import PaginationError
 from ..flow import Exchange, Reply
 from ..masking import SECRET_NAME
-from ..operation import Call
+from ..operation import Call, Parameter
 from ..plain import MISSING, find, keys_of, plain, with_value
 from ..request import origin_of, query_name
 from ..session import Session
@@ -18,6 +19,14 @@ from ..shapes import Reading, Shape
 from ..wire.build import Changes, build_request
 from .checkpoints import digest
 from .protocol import Next, located
+
+# `secret_id` and `credential_type` pick rows, and are no secrets themselves.
+_LABEL = re.compile("(id|name|type|kind|status|version|arn)s?$", re.IGNORECASE)
+
+
+def _picks_rows(parameter: Parameter) -> bool:
+    is_secret = SECRET_NAME.search(parameter.name) and not _LABEL.search(parameter.name)
+    return parameter.location == "path" or not is_secret
 
 
 class PageRequests:
@@ -29,6 +38,11 @@ class PageRequests:
         parts = urlsplit(address)
         self._home, self._path = f"{parts.scheme}://{parts.netloc}", parts.path or "/"
         self._key_header = call.operation.idempotency_header or "Idempotency-Key"
+        self._filters = {
+            str(call.arguments[name])
+            for name, parameter in call.operation.parameters.items()
+            if SECRET_NAME.search(parameter.name) and _LABEL.search(parameter.name)
+        }
 
     def subject(self) -> str:
         """The same for the same rows: on any host, and after a secret is rotated."""
@@ -39,7 +53,7 @@ class PageRequests:
             if arguments[name] is not None
             and parameter.location != "query"
             and parameter.name.lower() != self._key_header.lower()
-            and not SECRET_NAME.search(parameter.name)
+            and _picks_rows(parameter)
         }
         query = sorted(
             (p for p in self._query if not self._is_secret(p, self._first.secrets)),
@@ -50,9 +64,8 @@ class PageRequests:
             [operation.method, path, given, query, plain(arguments.get("body"))]
         )
 
-    @staticmethod
-    def _is_secret(pair: str, secrets: set[str]) -> bool:
-        return unquote_plus(pair.partition("=")[2]) in secrets - {""}
+    def _is_secret(self, pair: str, secrets: set[str]) -> bool:
+        return unquote_plus(pair.partition("=")[2]) in secrets - {"", *self._filters}
 
     def sent(self, request: Next, parameter: str) -> Any:
         location, name = located(parameter)

@@ -13,6 +13,7 @@ _NEXT = re.compile(
 )
 _TOTAL = re.compile(r"x?total(count|results|items|records|elements)?")
 _NEXT_LINK = re.compile(r"""\brel\s*=\s*["']?next\b""", re.IGNORECASE)
+_NOTHING = ("none", "null", "false", "no", "n", "", "0", "-1", "[]")
 _DEEPEST = 4
 
 
@@ -29,6 +30,20 @@ def arrays_in(body: Any) -> dict[str, list[Any]]:
     return {path: v for path, _, v in _fields(body) if v and isinstance(v, list)}
 
 
+def _is_set(value: Any) -> bool:
+    if isinstance(value, dict):
+        return any(map(_is_set, value.values()))
+    return str(value).lower() not in _NOTHING
+
+
+def _is_like(path: str, other: str) -> bool:
+    """Key by key, or any two fields under one long path would be alike."""
+    keys, others = path.split("."), other.split(".")
+    return len(keys) == len(others) and all(
+        did_you_mean(key, [own], 0.85) for key, own in zip(keys, others, strict=True)
+    )
+
+
 def sign_of_more(
     body: Any, headers: Mapping[str, str], rows: int, heeded: Collection[str] = ()
 ) -> str | None:
@@ -37,14 +52,14 @@ def sign_of_more(
         return "its Link header"
     in_headers = [(f"header:{name}", name, value) for name, value in headers.items()]
     found = [*_fields(body), *in_headers]
-    perhaps_misspelled = set(heeded) - {path for path, _, _ in found}
+    absent = set(heeded) - {path for path, _, _ in found}
     for path, key, value in found:
         is_heeded = any(f"{own}.".startswith(f"{path}.") for own in heeded)
-        if is_heeded or value in (None, False, "", "false", {}):
+        if is_heeded or not _is_set(value):
             continue
         name = re.sub("[^a-z]", "", key.lower())
         is_count = _TOTAL.fullmatch(name) and re.fullmatch("[0-9]{1,18}", str(value))
-        is_meant = "prev" not in name and did_you_mean(path, perhaps_misspelled, 0.87)
+        is_meant = "prev" not in name and any(_is_like(path, own) for own in absent)
         if _NEXT.fullmatch(name) or is_meant or (is_count and int(value) > rows):
             return path
     return None

@@ -180,11 +180,12 @@ class Walk:
             raise PaginationError(
                 "the server sent a page again; it may be ignoring the paging parameter"
             )
-        new = [] if is_again else rows
+        # The first page again may be of another size, so the count starts anew.
+        earlier = 0 if is_again else before.seen or 0
         fetched = Fetched(
             response,
             len(rows),
-            None if before.seen is None else before.seen + len(new),
+            None if before.seen is None else earlier + len(rows),
             before.pages + (not is_again),
             partial(self._requests.sent, request),
             lambda: raw_rows(response, self._style)[0],
@@ -192,7 +193,14 @@ class Walk:
         if self._own:
             self._own._check(fetched)
         skip = self._rows_read(ids)
-        items, indexes, is_cut = await self._items(response, new, shape, skip)
+        if is_again and not before.marks:
+            skip += before.seen or len(rows)
+        if ids[skip:] and self._ids[1:] and ids[skip] in self._ids:
+            self._warn(
+                "a page overlaps the one before, so rows repeat; either rows were added"
+                " meanwhile, or the style is wrong, as in where it starts to count"
+            )
+        items, indexes, is_cut = await self._items(response, rows, shape, skip)
         following, fault = (
             (request, None) if is_cut else self._next(request, exchange, fetched)
         )
@@ -212,12 +220,12 @@ class Walk:
         else:
             self._pages.add(content)
             # On a resume, the page may be shorter than the rows delivered from it before.
-            left, head = max(0, skip - len(new)), digest(ids[0]) if ids else ""
+            left, head = max(0, skip - len(rows)), digest(ids[0]) if ids else ""
             self.position = Position(
                 following, left, fetched.seen, fetched.pages, content, head
             )
         is_last = self.position.request is None
-        if is_again and not is_last:
+        if is_again and not (items or is_last):
             return None
         return Page(items, is_last, self.checkpoint(), response, total)
 

@@ -18,6 +18,7 @@ from clientsmith_runtime import (
     auth,
     paging,
 )
+from clientsmith_runtime.operation import Operation, Path, Query
 from clientsmith_runtime.workers import stopping
 from tests.runtime.paging.test_pager import CURSOR, NEXT_URL, ids, page
 from tests.support.paged import STYLES, paged
@@ -247,3 +248,59 @@ def test_an_only_page_does_not_warn(client, server):
     style = paging.Cursor(param="from", cursor="next_page_token", items="data")
     with warnings.catch_warnings(action="error"):
         assert ids(client.paginate("/rows", style)) == [1]
+
+
+@pytest.mark.parametrize(
+    "meta",
+    [
+        {"pagination": {"per_page": 25, "last_page": 1}},
+        {"links": {"next": {"href": None}}},
+        {"has_more": "False", "hasNext": "0", "next_offset": -1},
+    ],
+)
+def test_what_only_resembles_a_pointer_does_not_warn(client, server, meta):
+    server.answer(page(1, **meta))
+    style = paging.Cursor(param="page", cursor="pagination.next_page", items="data")
+    with warnings.catch_warnings(action="error"):
+        assert ids(client.paginate("/rows", style)) == [1]
+
+
+@pytest.mark.parametrize("unnumbered", [1, 2, 3, 5, 7])
+def test_a_first_page_of_another_size_without_its_number(client, server, unnumbered):
+    def answer(request):
+        end = 3 * int(request.query.get("page", 0))
+        return page(*range(1, 8)[slice(end - 3, end) if end else slice(unnumbered)])
+
+    server.answer(answer)
+    style = paging.PageNumber(param="page", items="data")
+    assert ids(client.paginate("/rows", style)) == [1, 2, 3, 4, 5, 6, 7]
+    for count in range(1, 7):
+        pager = client.paginate("/rows", style).limit(items=count)
+        read = ids(pager)
+        read += ids(client.paginate("/rows", style).resume(pager.checkpoint))
+        assert read == [1, 2, 3, 4, 5, 6, 7]
+
+
+def test_pages_that_overlap_warn(client, server):
+    server.answer(page(1, 2), page(2, 3), page())
+    with pytest.warns(PaginationWarning, match="overlaps the one before"):
+        assert ids(client.paginate("/rows", OFFSET)) == [1, 2, 2, 3]
+
+
+def test_a_filter_that_names_a_secret_is_still_a_filter(client, server):
+    operation = Operation(
+        "GET",
+        "/secrets/{secret}",
+        parameters={"secret": Path("secret"), "owner": Query("credential_id")},
+    )
+
+    def pager(secret, owner):
+        return client.paginate(operation.call(secret=secret, owner=owner), NEXT_URL)
+
+    server.answer(page(1, next="?credential_id=2&page=2"), page(2))
+    checkpoint = first_checkpoint(pager("a", "2"))
+    assert ids(pager("a", "2").resume(checkpoint)) == [2]
+    assert server.last.query == {"credential_id": "2", "page": "2"}
+    for other in (pager("b", "2"), pager("a", "3")):
+        with pytest.raises(PaginationError, match="other arguments"):
+            other.resume(checkpoint)
