@@ -98,6 +98,14 @@ CASES = [
         ],
     ),
     (
+        {f"{GET} responses 404": GONE, f"{GET} responses 4XX": reply(TEXT)},
+        [
+            "!pets.get_pet: error 404: Problem -> str",
+            "pets.get_pet: no longer declares a body for error 404",
+            "pets.get_pet: new error 4XX (str)",
+        ],
+    ),
+    (
         {f"{GET} responses 200 headers": {"ETag": {"schema": TEXT}}},
         ["pets.get_pet: new typed reply headers GetPetHeaders"],
     ),

@@ -166,9 +166,11 @@ def _successes(
 
 def _errors(old: Operation, new: Operation, types: TypeComparison) -> Iterator[Finding]:
     before, after = _error_types(old), _error_types(new)
-    for status in sorted(before.keys() & after.keys()):
-        found = types.compare(before[status], after[status], Use.RECEIVED)
-        yield from about(f"error {status}", found, Use.RECEIVED)
+    for status in sorted(before.keys() | after.keys()):
+        was, now = (_error_type(status, side) for side in (old, new))
+        if was and now:
+            found = types.compare(was, now, Use.RECEIVED)
+            yield from about(f"error {status}", found, Use.RECEIVED)
     if lost := sorted(before.keys() - after.keys()):
         yield Finding(f"no longer declares a body for error {', '.join(lost)}")
     if gained := sorted(after.keys() - before.keys()):
@@ -182,6 +184,13 @@ def _error_types(operation: Operation) -> dict[str, Type]:
         for status, contents in operation.replies.items()
         if contents and not _is_success(status, operation)
     }
+
+
+def _error_type(status: str, operation: Operation) -> Type | None:
+    """A status without a reply of its own is read as its range's, or the default."""
+    covering = (status, f"{status[0]}XX", "default")
+    nearest = next((each for each in covering if each in operation.replies), status)
+    return _error_types(operation).get(nearest)
 
 
 def _pagination(
