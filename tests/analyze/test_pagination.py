@@ -59,6 +59,14 @@ INFERRED = {
         spec({"startIndex": N | {"description": "1-based index"}}, ROWS),
         {"style": "offset", "param": "startIndex", "first": 1},
     ),
+    "an offset in pages": (
+        spec({"offset": N | {"description": "The offset in pages"}}, ROWS),
+        {"style": "page", "param": "offset"},
+    ),
+    "a job that is done may have more pages": (
+        spec({"page": N}, obj(rows=ROWS, done=B | {"description": "The job is over"})),
+        {"style": "page", "param": "page", "items": "rows"},
+    ),
     "page from zero": (
         spec({"page": N | {"default": 0}}, obj(content=ROWS, totalPages=N, last=B)),
         {
@@ -299,6 +307,7 @@ NOT_PAGED = {
     "a POST that consumes": spec(
         {"cursor": S}, obj(rows=ROWS, next_cursor=S), "post", "receiveMessages"
     ),
+    "a POST that deletes from a list": spec({"page": N}, ROWS, "post", "listRowDelete"),
     "a POST that says nothing": spec({"page": N}, ROWS, "post", "rows"),
     "a DELETE, whatever its extension says": spec(
         {}, obj(value=ROWS), "delete", x_ms_pageable={"nextLinkName": "n"}

@@ -15,6 +15,7 @@ _WRITES = frozenset("""
     suspend restart enable disable register save upsert replace archive approve trigger
     invoke generate allocate attach detach change revoke subscribe unsubscribe
     """.split())  # noqa: SIM905
+_DESTROYS = ("delete", "remove", "clear", "purge", "destroy")
 
 
 def changes_data(operation: ir.Operation, *, is_declared_paged: bool = False) -> bool:
@@ -47,8 +48,8 @@ def changes_data(operation: ir.Operation, *, is_declared_paged: bool = False) ->
         return said not in _READS
     if words[-1] in _WRITES and words[0] not in _READS:
         return said not in _READS
-    if words[0] in _READS:
-        return False
+    if words[0] in _READS:  # a noun in "list_members_delete"
+        return words[-1] in _DESTROYS and said not in _READS
     reads = (
         bool(_READS & {*words[:2], words[-1], action[0]})
         or said in _READS

@@ -78,7 +78,8 @@ _IN_TIME = (
 )
 _OF_PAGES = (
     r"^\W*(\w+ ){0,3}"
-    r"(page (number|index)|(number|index) of (the )?pages?\b|which page|pages to skip)"
+    r"(page (number|index)|(number|index) of (the )?pages?\b|which page|pages to skip"
+    r"|offset,? in pages)"
 )
 _OF_KEYS = r"^\W*(the )?(identifier|id)\b|greater than (the|this) offset"
 _OF_THIS_PAGE = (
@@ -240,9 +241,11 @@ def is_has_more(slot: Slot) -> bool:
 
 
 def is_last_flag(slot: Slot) -> bool:
-    return slot.named(
-        "islast(page)?|last(page)?|done|endof(results|list|stream)"
-    ) and slot.options == (Scalar.BOOLEAN,)
+    is_of_a_job = slot.description and not slot.says(f"pag|more|retriev|{_THINGS}")
+    return slot.options == (Scalar.BOOLEAN,) and (
+        slot.named("islast(page)?|last(page)?|endof(results|list|stream)")
+        or (slot.named("done") and not is_of_a_job)
+    )
 
 
 def first_position(slot: Slot) -> int | None:
