@@ -257,7 +257,7 @@ class Flattener:
             if isinstance(listed, list)
             for name in map(str, listed)
         }
-        fields, hints = [], {}
+        fields, given = [], {}
         for name, statements in self.nodes.properties(parts).items():
             nodes = [node for _, node in statements]
             typing = self._narrowest(nodes)
@@ -282,9 +282,8 @@ class Flattener:
                     description=describe(local),
                 )
             )
-            if hint := self.nodes.xml(whole):
-                hints[name] = hint
-        hints = told_apart(hints)
+            given[name] = self.nodes.xml(whole)
+        hints = told_apart(given)
         own = self.nodes.xml([part for part in parts if part.home is None])
         draft.bases = [self._name(base).location for base in draft.bases]
         draft.definition = replace(

@@ -172,19 +172,23 @@ class Nodes:
         )
 
 
-def told_apart(hints: dict[str, Xml]) -> dict[str, Xml]:
-    """An object's hints. Lists whose items have one name can only be wrapped."""
-    items = {
-        key: hint.items.name
-        for key, hint in hints.items()
-        if hint.items and hint.items.name and not hint.wrapped
-    }
-    uses = Counter(items.values())
-    return hints | {
-        key: replace(hints[key], wrapped=True)
-        for key, name in items.items()
-        if uses[name] > 1
-    }
+def told_apart(given: dict[str, Xml | None]) -> dict[str, Xml]:
+    """An object's hints, such that no two properties are written under one name."""
+    hints = {key: hint for key, hint in given.items() if hint}
+    uses = Counter(_written(key, hint or Xml()) for key, hint in given.items() if hints)
+    for key, hint in hints.items():
+        if uses[_written(key, hint)] > 1:
+            if hint.items and hint.items.name and not hint.wrapped:
+                hints[key] = replace(hint, wrapped=True)
+            else:
+                hints[key] = replace(hint, name=None)
+    return hints
+
+
+def _written(key: str, hint: Xml) -> tuple[object, ...]:
+    if hint.items and hint.items.name and not hint.wrapped:
+        hint = hint.items
+    return hint.name or key, hint.namespace, hint.prefix, hint.attribute
 
 
 def last_with(parts: Sequence[Node], key: str) -> Node | None:

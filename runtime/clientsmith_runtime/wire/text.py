@@ -4,7 +4,7 @@ import re
 from typing import Any
 
 from ..objects import ANYTHING, Object
-from ..shapes import Array, Shape
+from ..shapes import Array, Moment, Shape
 
 _INTEGER = re.compile(r"[-+]?\d{1,4000}", re.ASCII)
 _NUMBER = re.compile(r"[-+]?(\d+(\.\d*)?|\.\d+)([eE][-+]?\d+)?", re.ASCII)
@@ -22,7 +22,7 @@ def is_text(shape: Shape) -> bool:
 def typed(text: str, shape: Shape) -> Any:
     """The value that `text` spells for `shape`; text that spells none stays text."""
     kinds, bare = kinds_of(shape), text.strip()
-    if str in kinds:
+    if any(str in o.json_types and not isinstance(o, Moment) for o in shape.options()):
         return text
     if kinds & {int, float} and _INTEGER.fullmatch(bare):
         return int(bare)
@@ -30,7 +30,9 @@ def typed(text: str, shape: Shape) -> Any:
         return float(bare)
     if bool in kinds and bare.lower() in _BOOLEANS:
         return _BOOLEANS[bare.lower()]
-    return None if not bare and type(None) in kinds else text
+    if not bare and type(None) in kinds:
+        return None
+    return bare if str in kinds else text  # space around a date is layout
 
 
 def array_in(shape: Shape) -> Array | None:
@@ -41,8 +43,12 @@ def objects_in(shape: Shape) -> list[Object]:
     return [option for option in shape.options() if isinstance(option, Object)]
 
 
+def field_shapes(shape: Shape) -> dict[str, Shape]:
+    return {k: v.shape for o in objects_in(shape) for k, v in o.properties.items()}
+
+
 def typed_fields(fields: dict[str, list[str]], shape: Shape) -> dict[str, Any]:
-    declared = {k: v.shape for o in objects_in(shape) for k, v in o.properties.items()}
+    declared = field_shapes(shape)
     data: dict[str, Any] = {}
     for key, texts in fields.items():
         field = declared.get(key, ANYTHING)

@@ -2,7 +2,7 @@ from xml.etree.ElementTree import canonicalize
 
 import pytest
 
-from clientsmith_runtime import ArgumentError, DecodeError
+from clientsmith_runtime import ArgumentError, DecodeError, DriftError
 from tests.support.server import Reply
 
 SPEC = """
@@ -22,8 +22,23 @@ paths:
           application/xml:
             schema: {type: array, xml: {name: all}, items: {$ref: '#/components/schemas/Author'}}
       responses: {'200': {description: '', content: *authors}}
+  /order:
+    put:
+      operationId: order
+      tags: [t]
+      requestBody: {content: &order {application/xml: {schema: {$ref: '#/components/schemas/Order'}}}}
+      responses: {'200': {description: '', content: *order}}
 components:
   schemas:
+    Order:
+      type: object
+      properties:
+        billing: {$ref: '#/components/schemas/Address'}
+        shipping: {$ref: '#/components/schemas/Address'}
+        note: {type: string}
+        memo: {type: string, xml: {name: note, prefix: m, namespace: 'urn:m'}}
+        buyer: {$ref: '#/components/schemas/Author'}
+    Address: {type: object, xml: {name: address}, properties: {city: {type: string}}}
     Book:
       type: object
       xml: {name: book, namespace: 'urn:b', prefix: b}
@@ -191,3 +206,42 @@ def test_none_for_an_unwrapped_list_is_no_item(client, server):
     server.answer(xml(book("")))
     client.t.book(body={"codes": None})
     assert sent(server) == canonicalize(book(""))
+
+
+def test_properties_of_one_class_are_told_apart(client, server):
+    data = {"billing": {"city": "A"}, "shipping": {"city": "B"}}
+    text = "<billing><city>A</city></billing><shipping><city>B</city></shipping>"
+    server.answer(xml(f"<Order>{text}</Order>"))
+    assert client.t.order(body=data).to_dict() == data
+    assert sent(server) == f"<Order>{text}</Order>"
+
+
+@pytest.mark.parametrize("name", ["author", "buyer"])
+def test_an_object_is_read_by_its_class_or_its_property(client, server, name):
+    server.answer(xml(f"<Order><{name}>A</{name}></Order>"))
+    assert client.t.order().to_dict() == {"buyer": {"name": "A"}}
+
+
+def test_a_lone_item_at_the_root_is_a_list(client, server):
+    server.answer(xml('<author role="r">A</author>'), xml("<author>B</author>"))
+    assert [a.to_dict() for a in client.t.authors()] == [{"role": "r", "name": "A"}]
+    assert [a.to_dict() for a in client.t.authors()] == [{"name": "B"}]
+
+
+def test_text_in_place_of_an_object_is_drift(client, server):
+    server.answer(xml("<error>Denied</error>"))
+    with pytest.raises(DriftError, match="expected an object"):
+        client.t.order()
+
+
+@pytest.mark.parametrize(
+    ("text", "day"), [("\n 2024-01-02\n", "2024-01-02"), ("", None)]
+)
+def test_space_around_a_date_is_layout(client, server, text, day):
+    server.answer(xml(book(f"<day>{text}</day>")))
+    assert client.t.book().to_dict() == {"day": day}
+
+
+def test_a_prefix_tells_properties_of_one_name_apart(client, server):
+    server.answer(xml('<Order xmlns:m="urn:m"><m:note>a</m:note></Order>'))
+    assert client.t.order().to_dict() == {"memo": "a"}

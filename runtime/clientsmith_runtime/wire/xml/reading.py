@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Container
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 from typing import Any, NoReturn
 from xml.parsers import expat
 
@@ -75,7 +77,16 @@ def read(content: bytes | str, shape: Shape) -> Any:
     root = _parse(content)
     if root.local == "html":
         raise ValueError("it is an HTML page")
+    if (array := array_in(shape)) and _is_lone_item(root, objects_in(array.item)):
+        return [_value(root, array.item)]
     return _value(root, shape)
+
+
+def _is_lone_item(root: _Node, models: list[Object]) -> bool:
+    """Whether the root is a list's only item, with no wrapper around it."""
+    inside = {node.local for node in root.elements}
+    is_empty = not root.text.strip() and not any(map(_is_content, root.children))
+    return not is_empty and root.local in {*map(own_name, models)} - inside
 
 
 def _value(node: _Node, shape: Shape) -> Any:
@@ -91,6 +102,10 @@ def _value(node: _Node, shape: Shape) -> Any:
     if is_bare and (kinds_of(shape) - {dict, type(None)} or node.name[0] == "@"):
         return typed(node.text, shape)
     if models := objects_in(shape):
+        hints = [h for m in models for h in m.model.__xml__.properties.values()]
+        holds_text = not is_bare or any(h.text or h.attribute for h in hints)
+        if node.text.strip() and not holds_text:
+            return node.text  # drift, and not a model without fields
         return _fields(node, _model_of(node, models))
     maps = [option.item for option in shape.options() if isinstance(option, Map)]
     return _undeclared(node, maps[0] if maps else ANYTHING)
@@ -113,11 +128,13 @@ def _model_of(node: _Node, models: list[Object]) -> Object:
 
 def _fields(node: _Node, model: Object) -> dict[str, Any]:
     rest, data = replace(node), {}
+    names = _names_in(model)
+    claimed = {own[0] for own in names.values()}
     for key, found in model.properties.items():
         hint = hint_for(model, key)
         if hint.text:
             data[key], rest.text = typed(rest.text, found.shape), ""
-        elif nodes := _take(rest, _names(key, hint, found)):
+        elif nodes := _take(rest, names[key], claimed):
             data |= _property(key, nodes, found.shape, hint)
         elif found.in_replies and array_in(found.shape) and not hint.wrapped:
             data[key] = []  # an empty list leaves no trace in XML
@@ -126,20 +143,34 @@ def _fields(node: _Node, model: Object) -> dict[str, Any]:
     return data
 
 
+@lru_cache(maxsize=1024)
+def _names_in(model: Object) -> dict[str, list[str]]:
+    return {k: _names(k, hint_for(model, k), p) for k, p in model.properties.items()}
+
+
 def _names(key: str, hint: Xml, found: Property) -> list[str]:
     """What a property may be called directly under its parent, the likeliest first."""
     name = hint.name or key
+    if hint.prefix and ":" not in name:
+        name = f"{hint.prefix}:{name}"
     if array_in(found.shape):
         item = None if hint.wrapped else hint.items and hint.items.name
         return [item, name] if item else [name]
+    if objects_in(found.shape) and not hint.attribute:
+        # Many servers use a class's own name only at the root.
+        return [name, key, f"@{name}"]
     return [f"@{name}", name] if hint.attribute else [name, f"@{name}"]
 
 
-def _take(parent: _Node, names: list[str]) -> list[_Node]:
-    """Remove and return the children of one name. A prefix only breaks a tie."""
+def _take(parent: _Node, names: list[str], claimed: Container[str] = ()) -> list[_Node]:
+    """Remove and return the children of one name. A prefix only breaks a tie.
+
+    `claimed` has each property's first name, which no other may take.
+    """
+    free = [c for c in parent.children if c.name == names[0] or c.name not in claimed]
     for name in names:
         local = _local(name)
-        if alike := [child.name for child in parent.children if child.local == local]:
+        if alike := [child.name for child in free if child.local == local]:
             name = name if name in alike else alike[0]
             taken = [child for child in parent.children if child.name == name]
             parent.children = [c for c in parent.children if c.name != name]
