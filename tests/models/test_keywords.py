@@ -140,3 +140,16 @@ def test_a_field_that_is_always_null(models_of):
     assert read(box, {"mustBe": None, "may": None}).may is None
     with pytest.raises(DriftError, match="mustBe"):
         read(box, {})
+
+
+@pytest.mark.parametrize(
+    ("pattern", "text"),
+    [("^[a&&b]+$", "a&b"), ("^[+--]$", ","), ("^[[a]+]$", "[a]"), (r"^\<a\>$", "<a>")],
+)
+def test_a_pattern_that_engines_read_differently_refuses_nothing(
+    generate, pattern, text
+):
+    schema = {"properties": {"code": {"type": "string", "pattern": pattern}}}
+    package = generate({"paths": {}, "components": {"schemas": {"Tag": schema}}})
+    assert package.models.Tag(code=text).code == text
+    assert "pattern-unchecked" in package.stderr

@@ -20,7 +20,8 @@ TYPE_CONFLICT = Flaw("type-conflict", "Make the parts of the allOf agree on one 
 ENUM_TYPE = Flaw("enum-type", "Write the enum's values in the schema's own type.")
 PATTERN = Flaw(
     "pattern-unchecked",
-    "To have it checked, write it without look-arounds, back-references or /slashes/.",
+    "To have it checked, write it without look-arounds, back-references or /slashes/,"
+    " and with [, &, ~ and - escaped in a set.",
 )
 
 _SYNONYMS = {
@@ -41,6 +42,8 @@ _IMPLIED_BY = {
 }
 _OF_VALUE = {str: "string", bool: "boolean", int: "integer", float: "number"}
 _FORMATS = {"date": Scalar.DATE, "date-time": Scalar.DATETIME, "binary": Scalar.UPLOAD}
+# Plain text to JavaScript; to pydantic's engine, word edges and operations on sets.
+_READ_DIFFERENTLY = re.compile(r"\\[<>]|\[[^]]*?(&&|~~|--|\[(?!:))")
 _LENGTHS = {"string": ("minLength", "maxLength"), "array": ("minItems", "maxItems")}
 
 
@@ -197,6 +200,8 @@ def _bounds(parts: Sequence[Node], whole: bool) -> dict[str, Any]:
 @cache
 def _is_usable(pattern: str) -> bool:
     if re.fullmatch(r"/\^.*/[gimsu]*|/.*\$/[gimsu]*|/[\[(\\].*/[gimsu]*", pattern):
+        return False
+    if _READ_DIFFERENTLY.search(re.sub(r"\\[^<>]", "x", pattern)):
         return False
     try:
         SchemaValidator(core_schema.str_schema(pattern=pattern))
