@@ -81,7 +81,7 @@ class Response(Generic[Result, Error, Headers]):
 
     @cached_property
     def cookies(self) -> dict[str, str]:
-        lines = httpx.Headers(self.headers).get_list("Set-Cookie")
+        lines = self._header_items("Set-Cookie")
         pairs = (line.partition(";")[0].partition("=") for line in lines)
         return {
             name.strip(): value.strip() for name, is_pair, value in pairs if is_pair
@@ -96,7 +96,7 @@ class Response(Generic[Result, Error, Headers]):
             return cast("Headers", None)
         shape = object_shape(model)
         fields = {
-            key: re.split(r",\s*", text) if array_in(found.shape) else [text]
+            key: self._header_items(key) if array_in(found.shape) else [text]
             for key, found in shape.properties.items()
             if (text := self.headers.get(key)) is not None
         }
@@ -104,6 +104,11 @@ class Response(Generic[Result, Error, Headers]):
         if not self.ok:  # the spec promises nothing of a failure's headers
             return cast("Headers", shape.read(data, Reading()))
         return cast("Headers", self._read(data, shape))
+
+    def _header_items(self, name: str) -> list[str]:
+        is_cookie = name.lower() == "set-cookie"  # its dates have commas
+        items = httpx.Headers(self.headers).get_list(name, split_commas=not is_cookie)
+        return [item for item in items if item]
 
     def raise_for_status(self) -> None:
         if not self.ok:

@@ -306,6 +306,8 @@ class Choice(Shape):
             if self.tags.key in value:
                 known = Constants(list(self.tags.variants))
                 reading.enter(self.tags.key, known, value[self.tags.key])
+        if kind not in JSON_TYPES and isinstance(value, Mapping | pydantic.BaseModel):
+            kind = dict
         members = self._by_type.get(kind, self.members)
         if len(members) == 1:
             return members[0].read(value, reading)

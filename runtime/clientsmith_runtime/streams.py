@@ -13,6 +13,7 @@ from typing import Any, Generic, Self
 from .drivers import invoke, iterate, run
 from .errors import ArgumentError, ConfigError, DecodeError
 from .flow import Exchange, Reply
+from .objects import ANYTHING
 from .operation import Call, Record
 from .session import Session
 from .shapes import Shape
@@ -127,9 +128,9 @@ def _streamed(content: dict[str, Shape], labelled: Family) -> tuple[str, Shape]:
         for media_type, shape in content.items():
             if family(media_type) in wanted:
                 return media_type, shape
-    shape = next(iter(content.values()), Shape())
+    shape = next(iter(content.values()), ANYTHING)
     array = array_in(shape) if labelled == "lines" else None
-    return "*/*", array.item if array else Shape()
+    return "*/*", array.item if array else ANYTHING
 
 
 async def _counted(

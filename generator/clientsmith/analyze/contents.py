@@ -31,7 +31,8 @@ _PREFERENCE = (
 _ONE_OF_SEQUENCE = {"lines": "Line", "events": "Event"}
 # Unknown media types that, with an object's schema, turn out to be JSON.
 _PROBABLY_JSON = re.compile(
-    r"text/plain|.*json.*|application/(vnd|x)[.-](?!ms-|openxml).*|[^/]*"
+    r"text/plain|.*json.*|[^/]*|application/(vnd|x)[.-]"
+    r"(?!ms-|openxml|.*(yaml|protobuf|msgpack|cbor|zip|tar\b|parquet)).*"
 )
 
 
@@ -114,7 +115,9 @@ class ContentReader:
         has_union = any(last_with(parts, key) for key in ("oneOf", "anyOf"))
         is_data = has_union or bool(set(types) - {"string", "null"})
         binary = Scalar.UPLOAD if sent else Scalar.BYTES
-        is_binary = stated(parts, "format") == "binary" or "file" in all_stated(
+        # With no media type to say otherwise, "byte" is how Java tools write a file.
+        raw = ("binary", "byte") if kind == "any" and not sent else ("binary",)
+        is_binary = stated(parts, "format") in raw or "file" in all_stated(
             parts, "type"
         )
         if (is_binary and not is_data) or (kind == "multipart" and not sent):

@@ -14,8 +14,9 @@ from clientsmith.diagnostics import Diagnostics
 from clientsmith.ir import Scalar
 from clientsmith.manifest import Manifest
 from clientsmith.models.flatten import Flattener, describe
+from clientsmith.models.keywords import json_types
 from clientsmith.models.naming import as_text
-from clientsmith.models.nodes import Node, stated
+from clientsmith.models.nodes import Node, last_with, stated
 from clientsmith.models.places import Place
 from clientsmith.spec import Document, child, segments
 
@@ -257,18 +258,25 @@ class OperationReader:
             return None
         return self._flattener.add_model(place, list(fields.values()))
 
-    def _header_type(self, node: Node) -> ir.Type:
+    def _header_type(self, node: Node, *, is_item: bool = False) -> ir.Type:
         """Numbers, booleans and lists of them. Dates in headers have other forms."""
-        parts = self._flattener.nodes.parts([node])
-        kind = str(stated(parts, "type"))
-        if kind == "array" and "items" in parts[-1].schema:
-            item = self._flattener.nodes.under(parts[-1], "items")
-            return ir.Array(self._header_type(item.without("items", "$ref")))
-        return (
-            Scalar[kind.upper()]
-            if kind in ("integer", "number", "boolean")
-            else Scalar.STRING
-        )
+        nodes = self._flattener.nodes
+        parts = nodes.parts([node])
+        members = [
+            m for p in parts for k in ("anyOf", "oneOf") for m in nodes.each(p, k)
+        ]
+        kinds = {
+            kind
+            for each in (node, *members)
+            for kind in json_types(nodes.parts([each]), Diagnostics())
+        } - {"null"}
+        if kinds == {"array"} and not is_item and (holder := last_with(parts, "items")):
+            return ir.Array(
+                self._header_type(nodes.under(holder, "items"), is_item=True)
+            )
+        if kinds in ({"integer"}, {"number"}, {"boolean"}):
+            return Scalar[kinds.pop().upper()]
+        return Scalar.STRING
 
 
 def _successes(declared: Json) -> list[str]:

@@ -7,11 +7,13 @@ from functools import partial
 from typing import Any
 
 from ..errors import ArgumentError
+from ..objects import ANYTHING
 from ..operation import JSON, Body, Part
 from ..request import check_header
 from ..shapes import Shape
 from . import styles, xml
 from .media import charset_of, essence, family
+from .text import array_in, field_shapes
 from .uploads import File, Payload, described, is_chunks, is_upload
 
 _BINARY = "application/octet-stream"
@@ -34,7 +36,7 @@ def encode_body(
         is_small = isinstance(data, bytes) and len(data) <= _MOST_AT_ONCE
         return data if is_small else Payload([file]), media_type
     if kind == "multipart":
-        return _multipart(data, essence(media_type), body.parts)
+        return _multipart(data, essence(media_type), body.parts, shape)
     if is_range and isinstance(data, str):
         media_type, kind = "text/plain", "text"
     elif is_range:
@@ -95,12 +97,13 @@ def form_text(data: Any, parts: Mapping[str, Part], charset: str = "utf-8") -> s
 
 
 def _multipart(
-    data: Any, media_type: str, parts: Mapping[str, Part]
+    data: Any, media_type: str, parts: Mapping[str, Part], shape: Shape
 ) -> tuple[Payload, str]:
     boundary = os.urandom(16).hex()
+    shapes = field_shapes(shape)
     pieces = []
     for name, value, part in _fields(data, parts):
-        for part_name, file in _parts(name, value, part):
+        for part_name, file in _parts(name, value, part, shapes.get(name, ANYTHING)):
             head = f'--{boundary}\r\nContent-Disposition: form-data; name="{_quoted(part_name)}"'
             if file.name is not None:
                 head += f'; filename="{_quoted(file.name)}"'
@@ -113,7 +116,9 @@ def _multipart(
     return Payload(pieces), f"{media_type}; boundary={boundary}"
 
 
-def _parts(name: str, value: Any, part: Part) -> Iterator[tuple[str, File]]:
+def _parts(
+    name: str, value: Any, part: Part, shape: Shape
+) -> Iterator[tuple[str, File]]:
     """The parts for one field."""
     declared = (part.content_type or "").partition(",")[0].strip()
     is_json = family(declared) == "json"
@@ -131,11 +136,15 @@ def _parts(name: str, value: Any, part: Part) -> Iterator[tuple[str, File]]:
     elif isinstance(value, list) and (
         any(map(is_upload, value)) or not (is_styled or is_json)
     ):
+        array = array_in(shape)
         for item in value:
-            yield from _parts(name, item, part)
+            yield from _parts(name, item, part, array.item if array else shape)
     elif is_styled:
         for key, text in _styled(name, value, part, str):
             yield key, File(text)
+    elif isinstance(value, dict) and family(declared) == "xml":
+        content = xml.write(value, shape, None, _charset(declared) or "utf-8")
+        yield name, File(content, content_type=declared)
     elif isinstance(value, dict | list) or is_json:
         content_type = declared if is_json else JSON
         yield name, File(styles.json_text(value), content_type=content_type)

@@ -24,7 +24,7 @@ from . import styles
 from .bodies import encode_body, form_text
 from .media import best_match, family
 from .text import array_in, objects_in
-from .uploads import UPLOAD, File, is_upload
+from .uploads import UPLOAD, File, described, is_chunks, is_upload
 
 if TYPE_CHECKING:
     from ..settings import Settings
@@ -258,7 +258,7 @@ def _add_body(
     if wanted and (settings.content_type or best_match(wanted, body.media_types)):
         media_type = wanted
     if family(media_type) == "multipart" and isinstance(data, dict):
-        data = _with_text_files(data, shape)
+        data = _with_files(data, shape)
     request.content, content_type = encode_body(
         data, media_type, body, shape, settings.charset
     )
@@ -270,6 +270,9 @@ def _suited(data: Any, media_types: tuple[str, ...]) -> str:
     """The first media type, unless only another can carry `data`."""
     if len(media_types) == 1:
         return media_types[0]
+    own = described(data).content_type if is_upload(data) else None
+    if own in media_types:
+        return own
     fields = data.values() if isinstance(data, dict) else ()
     items = [item for v in fields for item in (v if isinstance(v, list) else [v])]
     needed = "text" if isinstance(data, str) else "binary" if is_upload(data) else None
@@ -278,14 +281,18 @@ def _suited(data: Any, media_types: tuple[str, ...]) -> str:
     return next((m for m in media_types if family(m) == needed), media_types[0])
 
 
-def _with_text_files(data: dict[str, Any], shape: Shape) -> dict[str, Any]:
-    """Text that is given for a file field is still sent as a file."""
-    data = dict(data)
+def _with_files(data: dict[str, Any], shape: Shape) -> dict[str, Any]:
+    """In a file field, text or a list of chunks is one file, and None is no file."""
+    files = {}
     for model in objects_in(shape):
         for key in model.properties.keys() & data.keys():
             value, kind = data[key], model.properties[key].shape
             array = array_in(kind)
             if UPLOAD in (array.item if array else kind).options():
-                items = value if isinstance(value, list) else [value]
-                data[key] = [File(v) if isinstance(v, str) else v for v in items]
-    return data
+                items = value if array and isinstance(value, list) else [value]
+                files[key] = [
+                    File(v) if isinstance(v, str) or is_chunks(v) else v
+                    for v in items
+                    if v is not None
+                ]
+    return data | files

@@ -9,6 +9,7 @@ from functools import cached_property
 from typing import Any, Generic
 
 from ..errors import ReplyTooLargeError
+from ..objects import ANYTHING
 from ..operation import Record
 from ..shapes import Shape
 from .media import Family, codec_for
@@ -104,8 +105,10 @@ class EventReader:
         return None
 
     def _parsed(self, text: str) -> Any:
+        # With no schema, "1.10" or "true" may as well be a piece of a text.
+        is_piece = self.shape is ANYTHING and not text.lstrip().startswith(("{", "["))
         try:
-            return text if is_text(self.shape) else json.loads(text)
+            return text if is_piece or is_text(self.shape) else json.loads(text)
         except ValueError:
             return typed(text, self.shape)
 

@@ -51,10 +51,12 @@ paths:
                 tags: {type: array, items: {type: string}}
                 ids: {type: array, items: {type: integer}}
                 old: {type: string}
+                notes: {type: array, items: {$ref: '#/components/schemas/Note'}}
                 public: {type: boolean}
             encoding:
               photo: {contentType: image/png}
               ids: {contentType: application/json}
+              notes: {contentType: application/xml}
               old: {contentType: 'text/plain; charset=latin-1'}
       responses: *none
   /text:
@@ -76,8 +78,15 @@ paths:
       tags: [t]
       requestBody: {content: {application/octet-stream: {schema: *binary}}}
       responses: *none
+  /image:
+    put:
+      operationId: image
+      tags: [t]
+      requestBody: {content: {image/png: {}, image/jpeg: {}}}
+      responses: *none
 components:
   schemas:
+    Draft: {type: object, properties: {text: {type: string}, day: {type: integer}}}
     Note: {type: object, properties: {text: {type: string}}}
 """
 DATA = bytes(range(256)) * 2100  # more than two chunks
@@ -292,3 +301,25 @@ def test_what_json_cannot_hold_is_refused(client, server):
             client.request("POST", "/", body={"a": value})
     client.request("POST", "/", body=["\ud800", 2**80])
     assert [json.loads(seen.body) for seen in server.requests] == [["\ud800", 2**80]]
+
+
+def test_a_file_field_has_one_file_for_chunks_and_none_for_none(client, server):
+    client.t.parts(body={"file": [b"a", b"b"], "photo": None, "files": None})
+    assert parts(server) == [("file", "file", "application/octet-stream", b"ab")]
+
+
+def test_a_part_declared_as_xml_is_xml(client, server):
+    client.t.parts(body={"notes": [{"text": "a"}]})
+    [(name, _, kind, content)] = parts(server)
+    assert (name, kind) == ("notes", "application/xml")
+    assert content.endswith(b"<Note><text>a</text></Note>")
+
+
+def test_a_file_picks_its_own_among_the_media_types(client, server):
+    client.t.image(body=File(b"x", name="cat.jpg"))
+    assert sent(server) == ("image/jpeg", b"x")
+
+
+def test_an_optional_body_takes_a_model_of_another_class(client, package, server):
+    client.t.choice(body=package.models.Draft(text="a", day=1))
+    assert server.last.json == {"text": "a", "day": 1}

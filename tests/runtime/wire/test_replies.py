@@ -21,6 +21,9 @@ paths:
             X-Count: {required: true, schema: {type: integer}}
             X-Ids: {schema: {type: array, items: {type: integer}}}
             X-More: {schema: {type: boolean}}
+            X-Left: {schema: {anyOf: [{type: integer}, {type: 'null'}]}}
+            X-Pages: {schema: {type: [array, 'null'], items: {$ref: '#/components/schemas/Page'}}}
+            Set-Cookie: {schema: {type: array, items: {type: string}}}
           content:
             application/xml: &note {schema: {$ref: '#/components/schemas/Note'}}
             application/json: *note
@@ -35,6 +38,7 @@ paths:
         '200': {description: '', content: {application/json: {schema: {type: string}}}}
 components:
   schemas:
+    Page: {type: integer}
     Note:
       type: object
       properties:
@@ -198,3 +202,32 @@ def test_replies_pickle_even_without_their_declared_headers(client, server):
     assert pickle.loads(pickle.dumps(client.t.note.raw())).data.n == 1
     failure = pickle.loads(pickle.dumps(client.t.note.raw()))
     assert (failure.error, failure.typed_headers.x_count) == ({"why": "gone"}, None)
+
+
+@pytest.mark.parametrize(
+    ("declared", "schema", "body", "expected"),
+    [
+        ("*/*", {"type": "string", "format": "byte"}, b"%PDF\xff", b"%PDF\xff"),
+        ("application/x-protobuf", {"type": "object"}, b"\x08\x01", b"\x08\x01"),
+        ("application/x-yaml", {"type": "object"}, b"a: 1", "a: 1"),
+    ],
+)
+def test_what_is_not_json_comes_as_it_is(
+    generate, server, declared, schema, body, expected
+):
+    replies = {"200": {"description": "", "content": {declared: {"schema": schema}}}}
+    package = generate(
+        {"paths": {"/file": {"get": {"operationId": "fetch", "responses": replies}}}}
+    )
+    server.answer(labelled(declared.replace("*/*", "application/pdf"), body))
+    with package.Client(base_url=server.url, validation="strict") as client:
+        assert client.file.fetch() == expected
+
+
+def test_nullable_headers_and_lists_in_headers(client, server):
+    cookies = ["a=1; Expires=Wed, 21 Oct 2026 07:28:00 GMT", "b=2"]
+    headers = {"X-Count": "1", "X-Ids": "", "X-Left": "3", "X-Pages": "4, 5"}
+    server.answer(reply({}, headers=headers | {"Set-Cookie": cookies}))
+    found = client.t.note.raw().typed_headers
+    assert (found.x_ids, found.x_left, found.x_pages) == ([], 3, [4, 5])
+    assert found.set_cookie == cookies

@@ -4,6 +4,7 @@ import pytest
 
 from clientsmith_runtime import (
     ArgumentError,
+    Call,
     ConfigError,
     DecodeError,
     DriftError,
@@ -206,3 +207,10 @@ def test_another_body_is_not_an_empty_stream_of_events(client, server, kind):
     server.answer(trickle(kind, '{"error": "busy"}'))
     with pytest.raises(DecodeError, match="not a stream of events"):
         list(client.t.chat.stream().events())
+
+
+def test_untyped_events_keep_pieces_of_text(client, server):
+    texts = ["1.10", " 2", "true", '"a"', "[1", '{"a": 1}']
+    server.answer(trickle(EVENTS, "".join(f"data: {text}\n\n" for text in texts)))
+    records = client.open_stream(Call.to("GET", "/")).records()
+    assert list(records) == [*texts[:-1], {"a": 1}]
