@@ -109,6 +109,8 @@ def _build(
         headers.setdefault(operation.idempotency_header, str(uuid.uuid4()))
     if operation.body or changes.body:
         _add_body(request, call, shapes.get("body", ANYTHING), settings, changes)
+    if "Content-Length" in headers and isinstance(request.content, bytes | None):
+        headers["Content-Length"] = str(len(request.content or b""))
     return request
 
 

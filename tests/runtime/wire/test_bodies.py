@@ -323,3 +323,9 @@ def test_a_file_picks_its_own_among_the_media_types(client, server):
 def test_an_optional_body_takes_a_model_of_another_class(client, package, server):
     client.t.choice(body=package.models.Draft(text="a", day=1))
     assert server.last.json == {"text": "a", "day": 1}
+
+
+@pytest.mark.parametrize("body", [b"abc", None])
+def test_a_given_length_yields_to_the_real_one(client, server, body):
+    client.request("PUT", "/", body=body, headers={"Content-Length": 5})
+    assert server.last.body == (body or b"")
