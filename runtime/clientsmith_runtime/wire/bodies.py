@@ -27,6 +27,13 @@ def encode_body(
     """The content and the Content-Type for `data`, which is JSON data or an upload."""
     kind = family(media_type)
     is_range = "*" in essence(media_type)
+    label = getattr(data, "content_type", None) or ""
+    if kind == "multipart" and "boundary=" not in f"{media_type} {label}".lower():
+        # Some specs give the files alone, with no field to put them in.
+        if isinstance(data, list) and array_in(shape):
+            data = {"file": data}
+        elif is_upload(data) or is_chunks(data):
+            data = {"file": described(data)}
     if is_upload(data) or is_chunks(data):
         file = described(data)
         if isinstance(data, File) and data.content_type:

@@ -329,3 +329,18 @@ def test_an_optional_body_takes_a_model_of_another_class(client, package, server
 def test_a_given_length_yields_to_the_real_one(client, server, body):
     client.request("PUT", "/", body=body, headers={"Content-Length": 5})
     assert server.last.body == (body or b"")
+
+
+@pytest.mark.parametrize(
+    ("is_array", "contents"), [(False, [b"ab"]), (True, [b"a", b"b"])]
+)
+def test_files_that_are_a_whole_multipart_body(
+    generate, server, mode, is_array, contents
+):
+    file = {"type": "string", "format": "binary"}
+    schema = {"type": "array", "items": file} if is_array else file
+    body = {"content": {"multipart/form-data": {"schema": schema}}}
+    operation = {"operationId": "send", "requestBody": body, "responses": {"204": {}}}
+    package = generate({"paths": {"/t": {"post": operation}}})
+    mode.client(package, base_url=server.url).t.send(body=[b"a", b"b"])
+    assert [(p[0], p[3]) for p in parts(server)] == [("file", c) for c in contents]
