@@ -36,7 +36,7 @@ class _Commands(click.Group):
             return super().invoke(ctx)
         except BrokenPipeError:
             raise
-        except (InputError, OSError) as error:
+        except (InputError, OSError, UnicodeEncodeError) as error:
             raise _BadInput(printable(str(error))) from None
 
 
