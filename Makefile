@@ -10,7 +10,7 @@ LIVE := tests/live tests/packaging
 SPECS := .cache/directory/package/api
 SAMPLES := $(basename $(basename $(wildcard samples/*.openapi.yaml)))
 
-.PHONY: demo test lint live corpus benchmark samples pin
+.PHONY: demo test lint live corpus benchmark samples snapshot pin
 
 demo: $(BASE)
 	$(BIN)/clientsmith generate samples/bookshop.openapi.yaml --out samples/bookshop \
@@ -46,6 +46,9 @@ samples: $(BASE)
 			--runtime clientsmith_runtime --strict || exit; \
 	done
 	$(BIN)/clientsmith generate --project samples/project/clientsmith.yaml
+
+snapshot: $(BASE)
+	$(BIN)/python tests/release/surface.py > tests/release/public_names.txt
 
 # greenlet stays free: httpbin needs one major version of it for Python 3.11, another later.
 pin:

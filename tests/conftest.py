@@ -3,7 +3,7 @@ import asyncio
 import pytest
 
 from clientsmith_runtime import drivers
-from tests.support import clients
+from tests.support import clients, releases
 from tests.support.modes import Mode
 from tests.support.server import Server
 
@@ -34,6 +34,11 @@ def generate(tmp_path_factory):
         return clients.generate(tmp_path_factory.mktemp("client"), spec, *flags)
 
     return generate
+
+
+@pytest.fixture(scope="session", params=releases.RELEASES)
+def release(request, tmp_path_factory):
+    return releases.unpack(request.param, tmp_path_factory.mktemp(request.param))
 
 
 class Clock:
