@@ -2,7 +2,7 @@ import asyncio
 
 import pytest
 
-from clientsmith_runtime import drivers
+from clientsmith_runtime.base import drivers
 from tests.support import clients, releases
 from tests.support.modes import Mode
 from tests.support.server import Server

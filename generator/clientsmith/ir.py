@@ -9,7 +9,7 @@ from enum import Enum
 from typing import Any
 
 from clientsmith_runtime import Scheme, Server, Xml
-from clientsmith_runtime.operation import Part, Security
+from clientsmith_runtime.operations import Part, Security
 from clientsmith_runtime.paging.styles import BuiltIn
 
 

@@ -1,19 +1,10 @@
 """What generated code is built from. Older clients run on newer runtimes, so it stays."""
 
+from .base.drivers import Async, Sync
+from .base.lazy import import_on_first_use
 from .client import BaseClient
-from .drivers import Async, Sync
-from .endpoints import Group, Mode, endpoint, import_on_first_use, paged_endpoint
-from .markers import (
-    ABSENT,
-    IsoText,
-    JsonObject,
-    ReadOnly,
-    Tagged,
-    WriteOnly,
-    Xml,
-    forward,
-)
-from .operation import (
+from .endpoints import Group, Mode, endpoint, paged_endpoint
+from .operations import (
     Api,
     Body,
     Cookie,
@@ -25,6 +16,16 @@ from .operation import (
     QueryString,
     Scheme,
     Server,
+)
+from .schema.markers import (
+    ABSENT,
+    IsoText,
+    JsonObject,
+    ReadOnly,
+    Tagged,
+    WriteOnly,
+    Xml,
+    forward,
 )
 from .wire.uploads import RawBody, Upload
 

@@ -7,9 +7,14 @@ from collections.abc import AsyncGenerator, AsyncIterator, Callable, Iterable, I
 from functools import partial
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, Self, Unpack, cast, overload
 
-from .counts import CallCounts
-from .drivers import Async, Driver, Sync, iterate, run
-from .endpoints import Group, Mode, submodule, submodules
+from .base.counts import CallCounts
+from .base.drivers import Async, Driver, Sync, iterate, run
+from .base.lazy import import_submodule, list_submodules
+from .base.masking import scrub
+from .calls.exchange import Exchange, result_of
+from .calls.session import Session, Shared
+from .calls.settings import Options, Settings, combined
+from .endpoints import Group, Mode
 from .fanout import (
     Input,
     Job,
@@ -20,17 +25,13 @@ from .fanout import (
     one_outcome,
     one_result,
 )
-from .flow import Exchange, result_of
-from .logs import show_debug_log
-from .masking import scrub
-from .operation import Api, Call, Item, PagedCall, Record, RequestParts, Result
+from .messages.response import Response
+from .operations import Api, Call, Item, PagedCall, Record, RequestParts, Result
 from .paging import Style
 from .paging.pagers import AsyncPager, Pager, plan_for
 from .paging.walk import Plan
-from .response import Response
-from .session import Session, Shared
-from .settings import Options, Settings, combined
 from .streams import AsyncStream, Stream
+from .transport.logs import show_debug_log
 
 AnyCall = Call[Any, Any, Any, Any]
 
@@ -100,14 +101,17 @@ class BaseClient(Generic[Mode]):
         def __getattr__(self, name: str) -> Any:
             if not self._groups:
                 raise AttributeError(f"{type(self).__name__} has no {name!r}")
-            module = submodule(self._groups, name)
+            module = import_submodule(self._groups, name)
             own = (v for v in vars(module).values() if isinstance(v, type))
             group = next(v for v in own if v.__module__ == module.__name__)
             setattr(self, name, group(self._session))
             return vars(self)[name]
 
     def __dir__(self) -> list[str]:
-        return [*super().__dir__(), *(submodules(self._groups) if self._groups else ())]
+        return [
+            *super().__dir__(),
+            *(list_submodules(self._groups) if self._groups else ()),
+        ]
 
     def __repr__(self) -> str:
         address = scrub(self.base_url.partition("?")[0], self._session.settings.secrets)

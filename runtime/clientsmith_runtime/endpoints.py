@@ -3,24 +3,21 @@
 from __future__ import annotations
 
 import functools
-import importlib
 import inspect
-import pkgutil
-import sys
 import typing
 import warnings
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, Generic, ParamSpec, TypeVar, cast, overload
 
-from .drivers import Async, Sync, run
-from .errors import did_you_mean
-from .flow import Exchange, result_of
-from .objects import shape_of
-from .operation import Call, Error, Headers, Item, PagedCall, Record, Result
+from .base.drivers import Async, Sync, run
+from .base.lazy import import_submodule, list_submodules
+from .calls.exchange import Exchange, result_of
+from .calls.session import Session
+from .messages.response import Response
+from .operations import Call, Error, Headers, Item, PagedCall, Record, Result
 from .paging.pagers import AsyncPager, Pager, plan_for
-from .response import Response
-from .session import Session
-from .shapes import Shape
+from .schema.model_shapes import shape_of
+from .schema.shapes import Shape
 from .streams import AsyncStream, Stream
 
 P = ParamSpec("P")
@@ -36,33 +33,13 @@ class Group(Generic[Mode]):
     if not TYPE_CHECKING:  # or a misspelled endpoint would pass
 
         def __getattr__(self, name: str) -> Any:
-            module = submodule(type(self).__module__, name)
+            module = import_submodule(type(self).__module__, name)
             bound = getattr(module, name).__get__(self)
             setattr(self, name, bound)
             return bound
 
     def __dir__(self) -> list[str]:
-        return submodules(type(self).__module__)
-
-
-def submodules(package: str) -> list[str]:
-    found = pkgutil.iter_modules(importlib.import_module(package).__path__)
-    return [module.name for module in found]
-
-
-def submodule(package: str, name: str) -> Any:
-    """Import the module that an attribute stands for."""
-    try:
-        if name.isidentifier() and not name.startswith("_"):
-            module = importlib.import_module(f"{package}.{name}")
-            # A removed group's folder may linger, and imports as a namespace package.
-            if getattr(module, "__file__", None):
-                return module
-    except ModuleNotFoundError as error:
-        if error.name != f"{package}.{name}":
-            raise
-    hint = "" if name.startswith("_") else did_you_mean(name, submodules(package))
-    raise AttributeError(f"{package} has no {name!r}{hint}")
+        return list_submodules(type(self).__module__)
 
 
 class _Endpoint(Generic[P]):
@@ -229,22 +206,3 @@ def paged_endpoint(
     function: Callable[P, PagedCall[Result, Error, Item, Headers]],
 ) -> PagedEndpoint[P, Result, Error, Item, Headers]:
     return PagedEndpoint(function)
-
-
-def import_on_first_use(package: str, places: dict[str, str]) -> None:
-    """Give a package its names lazily. A place is "module" or "module.OtherName"."""
-    module = sys.modules[package]
-
-    def load(name: str) -> Any:
-        if name not in places:
-            raise AttributeError(
-                f"{package} has no {name!r}{did_you_mean(name, places)}"
-            )
-        home, _, original = places[name].partition(".")
-        value = getattr(importlib.import_module(f"{package}.{home}"), original or name)
-        setattr(module, name, value)
-        return value
-
-    vars(module).update(
-        __getattr__=load, __dir__=lambda: list(places), __all__=list(places)
-    )

@@ -2,14 +2,11 @@
 
 from __future__ import annotations
 
-import difflib
-import importlib
-from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Literal
 
 if TYPE_CHECKING:
-    from .response import Response
+    from .messages.response import Response
 
 Layer = Literal["dns", "connect", "proxy", "tls", "timeout", "transfer"]
 
@@ -33,6 +30,9 @@ class ConfigError(ClientsmithError, ValueError):
 
 class ArgumentError(ClientsmithError, ValueError):
     """A value from the caller that breaks its schema or cannot be sent."""
+
+    path: tuple[str | int, ...] = ()
+    """The argument's name and the keys that lead to the first bad value, if known."""
 
 
 class AuthError(ClientsmithError):
@@ -165,19 +165,3 @@ _BY_STATUS = {
 
 def error_class(status: int) -> type[ApiError]:
     return ServerError if status >= 500 else _BY_STATUS.get(status, ApiError)
-
-
-def did_you_mean(name: str, known: Iterable[str], cutoff: float = 0.6) -> str:
-    """The end of a message about an unknown name; empty if nothing is near."""
-    nearest = difflib.get_close_matches(name, list(known), n=1, cutoff=cutoff)
-    return f"; did you mean {nearest[0]!r}?" if nearest else ""
-
-
-def require(module: str, purpose: str) -> Any:
-    """Import a package that only some features need."""
-    try:
-        return importlib.import_module(module)
-    except ImportError as error:
-        package = module.partition(".")[0]
-        message = f"{purpose} needs the {package} package: pip install {package}"
-        raise ConfigError(message) from error

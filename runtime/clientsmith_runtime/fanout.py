@@ -9,15 +9,15 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any, Generic, TypeVar
 
+from .base.checks import check_number
+from .base.workers import is_stopping
+from .calls.exchange import result_of
+from .calls.session import Session
 from .errors import ArgumentError, ClientsmithError
-from .flow import result_of
-from .operation import Call, Result
+from .operations import Call, Result
 from .paging.pagers import plan_for
 from .paging.protocol import Style
 from .paging.walk import Walk
-from .retry import check_number
-from .session import Session
-from .workers import is_stopping
 
 Input = TypeVar("Input")
 Many = Iterable[Input] | AsyncIterable[Input]

@@ -1,9 +1,10 @@
 """What programs use. A generated package offers these names as its own."""
 
 from . import auth, paging
+from .base.counts import CallCounts
+from .calls.hooks import Hooks, RetryEvent
+from .calls.settings import Options
 from .client import AsyncClient, Client
-from .connection import Timeout
-from .counts import CallCounts
 from .errors import (
     ApiError,
     ArgumentError,
@@ -31,19 +32,18 @@ from .errors import (
     UnsharedWarning,
 )
 from .fanout import Outcome
-from .hooks import Hooks, RetryEvent
-from .model import Model
-from .operation import Call, PagedCall
+from .messages.request import Request
+from .messages.response import Response
+from .operations import Call, PagedCall
 from .paging.pagers import AsyncPager, Pager
 from .paging.walk import Page
-from .ratelimit import RateLimit
-from .request import Request
-from .response import Response
-from .retry import Retry
-from .routing import ACCEPT, FAIL, REAUTHENTICATE, RETRY, SKIP, Action, ReadAs
-from .settings import Options
+from .policies.rate_limit import RateLimit
+from .policies.retry import Retry
+from .policies.routes import ACCEPT, FAIL, REAUTHENTICATE, RETRY, SKIP, Action, ReadAs
+from .schema.model import Model
 from .streams import AsyncStream, Stream
-from .tls import Tls
+from .transport.connection import Timeout
+from .transport.tls import Tls
 from .wire.events import Event
 from .wire.uploads import File
 

@@ -10,13 +10,13 @@ from contextlib import aclosing
 from pathlib import Path
 from typing import Any, Generic, Self
 
-from .drivers import invoke, iterate, run
+from .base.drivers import invoke, iterate, run
+from .calls.exchange import Exchange, Reply
+from .calls.session import Session
 from .errors import ArgumentError, ConfigError, DecodeError
-from .flow import Exchange, Reply
-from .objects import ANYTHING
-from .operation import Call, Record
-from .session import Session
-from .shapes import Shape
+from .operations import Call, Record
+from .schema.model_shapes import ANY_SHAPE
+from .schema.shapes import Shape
 from .wire.events import LAST_EVENT, Event, EventReader
 from .wire.media import Family, family
 from .wire.text import array_in
@@ -128,9 +128,9 @@ def _streamed(content: dict[str, Shape], labelled: Family) -> tuple[str, Shape]:
         for media_type, shape in content.items():
             if family(media_type) in wanted:
                 return media_type, shape
-    shape = next(iter(content.values()), ANYTHING)
+    shape = next(iter(content.values()), ANY_SHAPE)
     array = array_in(shape) if labelled == "lines" else None
-    return "*/*", array.item if array else ANYTHING
+    return "*/*", array.item if array else ANY_SHAPE
 
 
 async def _counted(

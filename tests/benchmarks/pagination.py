@@ -24,7 +24,7 @@ from clientsmith.analyze.pagination.slots import Slots
 from clientsmith.diagnostics import Diagnostics
 from clientsmith.manifest import Manifest
 from clientsmith_runtime import paging
-from clientsmith_runtime.plain import keys_of
+from clientsmith_runtime.schema.json_data import keys_of
 
 
 @dataclass

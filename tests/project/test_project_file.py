@@ -65,7 +65,7 @@ def test_clients_share_one_copy_of_the_runtime(home, server, other_server, on_pa
 def test_an_edit_to_the_shared_runtime_stops_every_client(home):
     configure(PETS.replace("runtime: clientsmith_runtime\n", ""))
     home.run("generate")
-    Path("clients/_clientsmith_runtime/retry.py").write_text("mine")
+    Path("clients/_clientsmith_runtime/policies/retry.py").write_text("mine")
     assert "edited: " in home.run("generate", "--check", exit_code=1).stdout
     assert "retry.py" in home.run("generate", exit_code=2).stderr
 

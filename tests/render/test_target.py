@@ -148,7 +148,7 @@ def test_a_client_builds_as_a_wheel_and_imports_from_it(api, tmp_path, shared):
         names = set(archive.namelist())
         facts = archive.read("pets-1.dist-info/METADATA").decode()
     assert {"pets/py.typed", "pets/clientsmith.json"} <= names
-    assert ("our_runtime/flow.py" in names) == bool(shared)
+    assert ("our_runtime/client.py" in names) == bool(shared)
     assert "Requires-Dist: httpx" in facts and "Dist: clientsmith" not in facts
     program = (
         f"import sys; sys.path.insert(0, {str(wheel)!r}); import pets;"

@@ -14,7 +14,7 @@ from clientsmith.models.nodes import Node, all_stated, last_with, name_at, state
 from clientsmith.models.places import Place
 from clientsmith.spec import child
 from clientsmith_runtime import Part, Xml
-from clientsmith_runtime.operation import JSON
+from clientsmith_runtime.operations import JSON
 from clientsmith_runtime.wire.media import essence, family
 
 _PREFERENCE = (

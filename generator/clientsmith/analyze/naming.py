@@ -9,7 +9,7 @@ from clientsmith import names
 from clientsmith.diagnostics import Diagnostics, Flaw, InputError
 from clientsmith.job import Override, is_name
 from clientsmith.manifest import Manifest
-from clientsmith_runtime.errors import did_you_mean
+from clientsmith_runtime.base.checks import did_you_mean
 
 DUPLICATE_ID = Flaw("operation-id-duplicate", "Give each operation an id of its own.")
 

@@ -8,7 +8,7 @@ from clientsmith.analyze.naming import Entry, spelled
 from clientsmith.diagnostics import InputError
 from clientsmith.job import Choices
 from clientsmith.spec import Document, child, segments
-from clientsmith_runtime.errors import did_you_mean
+from clientsmith_runtime.base.checks import did_you_mean
 
 _SHARED = ("schemas", "parameters", "headers", "requestBodies", "responses")
 _HOLD_OPERATIONS = ("paths", "webhooks", "x-webhooks")

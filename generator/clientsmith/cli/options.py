@@ -14,7 +14,7 @@ def _headers(
 ) -> dict[str, str]:
     headers = {}
     for line in lines:
-        from clientsmith_runtime.request import check_header  # slow to import
+        from clientsmith_runtime.base.headers import check_header
 
         name, colon, value = (part.strip() for part in line.partition(":"))
         if not colon:

@@ -6,7 +6,7 @@ from dataclasses import fields
 from clientsmith.diff.changes import Change, Finding, Use, about
 from clientsmith.diff.surface import Surface
 from clientsmith_runtime import Scheme, Server
-from clientsmith_runtime.operation import Security
+from clientsmith_runtime.operations import Security
 
 
 def client_changes(old: Surface, new: Surface) -> Iterator[Change]:

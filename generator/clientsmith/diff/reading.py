@@ -30,7 +30,7 @@ from clientsmith.diff.surface import (
 )
 from clientsmith.manifest import Manifest
 from clientsmith_runtime import Scheme, Server
-from clientsmith_runtime.operation import JSON
+from clientsmith_runtime.operations import JSON
 
 _MARKS = {"ReadOnly": Presence.READ_ONLY, "WriteOnly": Presence.WRITE_ONLY}
 

@@ -9,7 +9,7 @@ from typing import Any, Literal
 
 from clientsmith.diff.changes import Use, listed
 from clientsmith_runtime import Scheme, Server
-from clientsmith_runtime.operation import Security
+from clientsmith_runtime.operations import Security
 
 
 @dataclass(frozen=True)

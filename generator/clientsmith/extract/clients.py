@@ -18,7 +18,7 @@ import click
 import clientsmith_runtime
 from clientsmith.diagnostics import InputError
 from clientsmith.extract.job import AnyPath
-from clientsmith_runtime.masking import SECRET_NAME
+from clientsmith_runtime.base.masking import SECRET_NAME
 
 MANIFEST = "clientsmith.json"
 # Losing these tokens costs a login by a person, or a refresh token that has rotated.

@@ -22,8 +22,8 @@ from clientsmith.extract.shapes import Shape
 from clientsmith.extract.state import Position
 from clientsmith.extract.tasks import Tasks, tasks_of
 from clientsmith.names import singular, snake
-from clientsmith_runtime.masking import SECRET_NAME
-from clientsmith_runtime.plain import plain
+from clientsmith_runtime.base.masking import SECRET_NAME
+from clientsmith_runtime.schema.json_data import to_json_data
 
 _LOOKUP = re.compile(r"(find|search|list|get|query|filter)(_all)?($|_by_)|by_|all$")
 
@@ -117,7 +117,9 @@ def _table_name(path: str, row: Shape) -> str:
 def _identity(tasks: Tasks) -> Any:
     """What decides the rows. A secret does not: it may be rotated between two runs."""
     job, each = tasks.job, tasks.job.each
-    given = {name: _contents(plain(value)) for name, value in tasks.given.items()}
+    given = {
+        name: _contents(to_json_data(value)) for name, value in tasks.given.items()
+    }
     headers = {name.lower(): value for name, value in job.headers.items()}
     return [
         tasks.operation.identity,

@@ -17,9 +17,9 @@ from clientsmith.extract.parameters import Parameter
 from clientsmith.extract.shapes import Shape
 from clientsmith.extract.values import text_of
 from clientsmith.names import snake
-from clientsmith_runtime.errors import did_you_mean
-from clientsmith_runtime.masking import SECRET_NAME
-from clientsmith_runtime.request import origin_of, query_name
+from clientsmith_runtime.base.checks import did_you_mean
+from clientsmith_runtime.base.masking import SECRET_NAME
+from clientsmith_runtime.base.urls import field_name, origin_of
 
 PLACEHOLDER = re.compile(r"\{([\w.-]+)\}")
 Arguments = Mapping[str, Any]
@@ -118,7 +118,7 @@ class _Url(Operation):
                     "The URL holds a password. Credentials come from the environment:"
                     " set CLIENTSMITH_USERNAME and CLIENTSMITH_PASSWORD."
                 )
-        kept = [p for p in query.split("&") if not SECRET_NAME.search(query_name(p))]
+        kept = [p for p in query.split("&") if not SECRET_NAME.search(field_name(p))]
         self.identity = f"{method} {self.path}?{'&'.join(kept)}".removesuffix("?")
         self.media_types = ("*/*",)
         self.body = self.result = self._anything = Shape(runtime, [Any])

@@ -5,7 +5,7 @@ from typing import Any
 
 from clientsmith.extract import clients, values
 from clientsmith.extract.tasks import Task
-from clientsmith_runtime.masking import scrub
+from clientsmith_runtime.base.masking import scrub
 
 
 @dataclass(frozen=True)

@@ -13,10 +13,10 @@ from clientsmith.extract.shapes import Shape
 from clientsmith.extract.state import Position
 from clientsmith.extract.tasks import Task, Tasks
 from clientsmith_runtime import ConfigError
-from clientsmith_runtime.errors import did_you_mean
-from clientsmith_runtime.paging.signs import arrays_in, sign_of_more
+from clientsmith_runtime.base.checks import did_you_mean
+from clientsmith_runtime.paging.more_pages import arrays_in, sign_of_more
 from clientsmith_runtime.paging.styles import style_from
-from clientsmith_runtime.plain import MISSING, find
+from clientsmith_runtime.schema.json_data import MISSING, find
 from clientsmith_runtime.wire.media import essence, family
 
 _DOCUMENTS = ("text/html", "text/csv", "text/tab-separated-values")

@@ -8,9 +8,9 @@ from clientsmith.extract import clients, values
 from clientsmith.extract.job import Job
 from clientsmith.extract.pages import style_of
 from clientsmith.extract.tasks import Task, Tasks, tasks_of
-from clientsmith_runtime import masking
-from clientsmith_runtime.masking import MASK, SECRET_NAME
-from clientsmith_runtime.request import with_query
+from clientsmith_runtime.base import masking
+from clientsmith_runtime.base.masking import MASK, SECRET_NAME
+from clientsmith_runtime.base.urls import with_query_value
 
 # A name and its value, in a form or in XML.
 _NAMED_VALUE = re.compile(r"""([\w.%-]+)(=|>)("[^"]*"|'[^']*'|[^&<]*)""")
@@ -34,7 +34,7 @@ def _text(tasks: Tasks, task: Task, request: Any) -> str:
         if signer.header:
             headers[signer.header.lower()] = value
         elif signer.query:
-            url = with_query(url, signer.query, signer.prefix) + MASK
+            url = with_query_value(url, signer.query, signer.prefix) + MASK
         elif signer.cookie:
             pairs = [headers.get("cookie"), f"{signer.cookie}={value}"]
             headers["cookie"] = "; ".join(filter(None, pairs))

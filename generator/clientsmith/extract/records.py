@@ -12,8 +12,8 @@ from typing import Any
 from clientsmith.diagnostics import InputError
 from clientsmith.extract import values
 from clientsmith.extract.job import AnyPath, Children
-from clientsmith_runtime.errors import did_you_mean
-from clientsmith_runtime.plain import MISSING, find
+from clientsmith_runtime.base.checks import did_you_mean
+from clientsmith_runtime.schema.json_data import MISSING, find
 
 Record = dict[str, Any]
 _ONE_A_LINE = "JSON Lines has one whole object on each line"

@@ -10,7 +10,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel
 
-from clientsmith_runtime.plain import KeyPath, keys_of
+from clientsmith_runtime.schema.json_data import KeyPath, keys_of
 
 _SCALARS = {
     str: "string",

@@ -15,8 +15,8 @@ from clientsmith.extract.job import Each, Job
 from clientsmith.extract.operations import find_operation
 from clientsmith.extract.parameters import Parameter
 from clientsmith.extract.records import Record, Records, at_line, value_at
-from clientsmith_runtime.masking import SECRET_NAME
-from clientsmith_runtime.plain import with_value
+from clientsmith_runtime.base.masking import SECRET_NAME
+from clientsmith_runtime.schema.json_data import with_value
 
 
 @dataclass(frozen=True)

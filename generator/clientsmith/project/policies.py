@@ -7,8 +7,9 @@ from typing import Any
 
 from clientsmith.spec.entries import Entry
 from clientsmith_runtime import RateLimit, Retry
-from clientsmith_runtime.errors import ConfigError, did_you_mean
-from clientsmith_runtime.routing import Action, RouteTable
+from clientsmith_runtime.base.checks import did_you_mean
+from clientsmith_runtime.errors import ConfigError
+from clientsmith_runtime.policies.routes import Action, RouteTable
 
 
 @contextmanager

@@ -12,9 +12,10 @@ from clientsmith.job import PROJECT_RUNTIME, Job, Override, is_module, is_name
 from clientsmith.project import policies
 from clientsmith.spec.download import is_url
 from clientsmith.spec.entries import Entry
-from clientsmith_runtime.errors import ConfigError, did_you_mean
+from clientsmith_runtime.base.checks import did_you_mean
+from clientsmith_runtime.base.headers import check_header
+from clientsmith_runtime.errors import ConfigError
 from clientsmith_runtime.paging.styles import style_from
-from clientsmith_runtime.request import check_header
 
 FILE_NAME = "clientsmith.yaml"
 FORMAT = 1

@@ -8,7 +8,7 @@ from clientsmith.models.declarations import Slot
 from clientsmith.render import python
 from clientsmith.render.python import Code, call, literal, mapping, statement
 from clientsmith.render.scope import Scope
-from clientsmith_runtime.operation import JSON
+from clientsmith_runtime.operations import JSON
 from clientsmith_runtime.paging.styles import BuiltIn, style_data
 from clientsmith_runtime.wire.media import family
 

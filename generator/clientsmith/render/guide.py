@@ -7,7 +7,7 @@ from clientsmith.ir import Scalar
 from clientsmith.render.python import quote
 from clientsmith_runtime import Api, Scheme, Server
 from clientsmith_runtime.auth.environment import variables
-from clientsmith_runtime.request import origin_of
+from clientsmith_runtime.base.urls import origin_of
 
 REQUIREMENTS = ("httpx>=0.28.1,<1", "pydantic>=2.12,<3")
 _SAMPLES = {

@@ -11,7 +11,7 @@ import jinja2
 from clientsmith import ir
 from clientsmith.diagnostics import InputError
 from clientsmith.render import guide, python
-from clientsmith_runtime.errors import did_you_mean
+from clientsmith_runtime.base.checks import did_you_mean
 
 _ORIGINAL = (
     "{% block header %}{% endblock %}"

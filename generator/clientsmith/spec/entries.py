@@ -12,7 +12,7 @@ from clientsmith.diagnostics import InputError
 from clientsmith.spec.parsing import parse
 from clientsmith.spec.trail import Trail
 from clientsmith.spec.yaml_values import LOADER
-from clientsmith_runtime.errors import did_you_mean
+from clientsmith_runtime.base.checks import did_you_mean
 
 
 @dataclass(frozen=True)

@@ -2,8 +2,8 @@
 
 from typing import TYPE_CHECKING
 
-from ..credentials import Auth
-from ..endpoints import import_on_first_use
+from ..base.lazy import import_on_first_use
+from ..policies.credentials import Auth
 
 if TYPE_CHECKING:
     from .digest import BasicOrDigest, Digest

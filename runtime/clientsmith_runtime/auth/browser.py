@@ -12,10 +12,10 @@ from dataclasses import dataclass
 from typing import Any
 from urllib.parse import parse_qsl, urlsplit
 
-from ..credentials import check_secret
-from ..drivers import Driver
+from ..base.checks import check_secret
+from ..base.drivers import Driver
+from ..base.urls import origin_of
 from ..errors import AuthError, ConfigError
-from ..request import origin_of
 
 Prompt = Callable[[str], str | Awaitable[str | None] | None]
 """Shows the URL to visit. Returns the URL that the browser ended on, or None to wait

@@ -11,11 +11,13 @@ from typing import Any
 
 import httpx
 
-from ..copies import OnePerProcess
-from ..credentials import Context, quoted
+from ..base.headers import quote_string
+from ..base.pickling import OnePerProcess
+from ..base.urls import origin_of
 from ..errors import AuthError
-from ..request import Request, origin_of
-from ..response import Response
+from ..messages.request import Request
+from ..messages.response import Response
+from ..policies.credentials import AuthContext
 from .simple import Basic
 
 _HASHES = {
@@ -66,7 +68,7 @@ class Digest(Basic, OnePerProcess):
         return vars(self) | {"_by_origin": {}}  # two workers cannot count one nonce
 
     async def _renew(
-        self, request: Request, response: Response[Any, Any, Any], context: Context
+        self, request: Request, response: Response[Any, Any, Any], context: AuthContext
     ) -> bool:
         offered = _challenges(response.headers.get("WWW-Authenticate", ""))
         usable = [
@@ -81,7 +83,7 @@ class Digest(Basic, OnePerProcess):
         self._by_origin[origin_of(request.url)] = challenge
         return challenge.scheme == "digest" or "Authorization" not in request.headers
 
-    async def _sign(self, request: Request, context: Context) -> None:
+    async def _sign(self, request: Request, context: AuthContext) -> None:
         challenge = self._by_origin.get(origin_of(request.url))
         if challenge and challenge.scheme == "basic":
             await super()._sign(request, context)
@@ -118,7 +120,7 @@ class Digest(Basic, OnePerProcess):
         texts["response"] = hashed(who, nonce, *session, hashed(*what))
         request.secrets |= {self._password, texts["response"]}
         texts |= {"opaque": given["opaque"]} if "opaque" in given else {}
-        items = [f"{name}={quoted(value)}" for name, value in texts.items()]
+        items = [f"{name}={quote_string(value)}" for name, value in texts.items()]
         items += [f"algorithm={given['algorithm']}"] if "algorithm" in given else []
         items += [f'qop={quality}, nc={count}, cnonce="{own}"'] if quality else []
         return "Digest " + ", ".join(items)

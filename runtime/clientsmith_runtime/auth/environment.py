@@ -6,9 +6,9 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from ..credentials import Auth
 from ..errors import ConfigError
-from ..operation import Api
+from ..operations import Api
+from ..policies.credentials import Auth
 from .browser import ANY_PORT
 from .digest import BasicOrDigest
 from .interactive import OAuth2AuthorizationCode, OAuth2DeviceCode, OAuth2Implicit

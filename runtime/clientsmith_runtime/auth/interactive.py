@@ -10,10 +10,10 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Unpack
 
-from ..credentials import Context
+from ..base.urls import with_query_value
 from ..errors import AuthError
-from ..quota import seconds_until
-from ..request import with_query
+from ..policies.credentials import AuthContext
+from ..policies.retry_after import seconds_until
 from .browser import ANY_PORT, Prompt, check_prompt, check_redirect, listening, show
 from .oauth2 import OAuth2, OAuth2Options, token_from, token_of
 from .renewing import fields_of, refusal
@@ -36,7 +36,7 @@ class _InBrowser(OAuth2):
         self._prompt = prompt
 
     async def _authorize(
-        self, context: Context, wanted: str, **fields: str
+        self, context: AuthContext, wanted: str, **fields: str
     ) -> dict[str, str]:
         """What the browser brings back, with the redirect_uri that it was given."""
         url = await self._url("authorization_url", context)
@@ -46,7 +46,7 @@ class _InBrowser(OAuth2):
                 client_id=client_id, redirect_uri=visit.redirect_uri, state=state
             )
             for name, value in (self._parameters | fields).items():
-                url = with_query(url, name, value)
+                url = with_query_value(url, name, value)
             answer = await visit.outcome(url, self._prompt, context.session.driver)
         if "error" in answer:
             reason = f"{answer['error']} {answer.get('error_description', '')}".strip()
@@ -66,7 +66,7 @@ class OAuth2AuthorizationCode(_InBrowser):
     _flow = "authorizationCode"
     _needs = ("authorization_url", "token_url")
 
-    async def _grant(self, context: Context) -> Token:
+    async def _grant(self, context: AuthContext) -> Token:
         verifier = secrets.token_urlsafe(48)
         challenge = base64.urlsafe_b64encode(hashlib.sha256(verifier.encode()).digest())
         answer = await self._authorize(
@@ -95,7 +95,7 @@ class OAuth2Implicit(_InBrowser):
     ) -> None:
         super().__init__(client_id, redirect_uri=redirect_uri, prompt=prompt, **options)
 
-    async def _grant(self, context: Context) -> Token:
+    async def _grant(self, context: AuthContext) -> Token:
         return token_of(
             await self._authorize(context, "access_token", response_type="token")
         )
@@ -129,7 +129,7 @@ class OAuth2DeviceCode(OAuth2):
         check_prompt("OAuth2DeviceCode", prompt)
         self._prompt = prompt or _on_terminal
 
-    async def _grant(self, context: Context) -> Token:
+    async def _grant(self, context: AuthContext) -> Token:
         driver = context.session.driver
         response = await self._post("device_url", self._asking(), context)
         data = fields_of(response)

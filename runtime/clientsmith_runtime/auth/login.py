@@ -11,13 +11,16 @@ from contextlib import suppress
 from typing import Any
 from urllib.parse import parse_qsl, unquote_plus, urlencode
 
-from ..credentials import Context, check_secret, check_text
+from ..base.checks import check_secret, check_text
+from ..base.headers import check_header
+from ..base.urls import origin_of
+from ..calls.exchange import Reply
 from ..errors import AuthError, ConfigError
-from ..flow import Reply
-from ..operation import JSON, Call
-from ..plain import KeyPath, find, keys_of, plain, with_value
-from ..quota import seconds_until
-from ..request import Request, check_header, origin_of
+from ..messages.request import Request
+from ..operations import JSON, Call
+from ..policies.credentials import AuthContext
+from ..policies.retry_after import seconds_until
+from ..schema.json_data import KeyPath, find, keys_of, to_json_data, with_value
 from ..wire.media import family
 from ..wire.styles import json_text, text_of
 from .renewing import Renewing, ask, data_of, received, refusal
@@ -91,13 +94,13 @@ class Login(Renewing):
             send_prefix = "" if places else "Bearer"
         self._prefix = with_prefix(check_text("Login: send_prefix", send_prefix), "")
         self._method, self._url = method.upper(), url
-        self._parts = plain(given(headers=headers, query=query, body=body))
+        self._parts = to_json_data(given(headers=headers, query=query, body=body))
         self._media_type, self._lifetime = content_type, lifetime
         self._token_path, self._token_header = token_path, token_header
         self._header = send_header if places else "Authorization"
         self._query, self._cookie, self._body = send_query, send_cookie, send_body
 
-    def _issuer(self, context: Context) -> str:
+    def _issuer(self, context: AuthContext) -> str:
         base_url = "" if origin_of(self._url) else context.session.settings.base_url
         return base_url.partition("?")[0].rstrip("/") + self._url
 
@@ -107,7 +110,7 @@ class Login(Renewing):
         text = json.dumps(self._parts, sort_keys=True, default=str).encode()
         return hashlib.pbkdf2_hmac("sha256", text, self._url.encode(), 20_000).hex()
 
-    async def _obtain(self, old: Token | None, context: Context) -> Token:
+    async def _obtain(self, old: Token | None, context: AuthContext) -> Token:
         url, base_url = self._url, context.session.settings.base_url
         call = Call.to(self._method, url, content_type=self._media_type, **self._parts)
         secrets = _strings([self._parts, dict(parse_qsl(url.partition("?")[2]))])
@@ -134,7 +137,7 @@ class Login(Renewing):
             raise refusal(response, wanted)
         return value
 
-    async def _sign(self, request: Request, context: Context) -> None:
+    async def _sign(self, request: Request, context: AuthContext) -> None:
         token = await self._signing_token(request, context)
         value = self._prefix + token.access_token
         if self._header:

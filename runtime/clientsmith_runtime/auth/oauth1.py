@@ -12,11 +12,14 @@ from urllib.parse import parse_qsl, quote
 
 import httpx
 
-from ..credentials import Auth, Context, check_secret, check_text, quoted
+from ..base.checks import check_secret, check_text
+from ..base.headers import quote_string
+from ..base.urls import with_query_value
+from ..calls.exchange import Reply
 from ..errors import AuthError, ConfigError
-from ..flow import Reply
-from ..operation import Call
-from ..request import Request, with_query
+from ..messages.request import Request
+from ..operations import Call
+from ..policies.credentials import Auth, AuthContext
 from ..wire.media import family
 from .browser import ANY_PORT, Prompt, check_prompt, check_redirect, listening
 from .renewing import Renewing, ask, fields_of, received, refusal
@@ -67,7 +70,7 @@ class OAuth1(Auth):
         other._token, other._extra = token, extra
         return other
 
-    async def _sign(self, request: Request, context: Context) -> None:
+    async def _sign(self, request: Request, context: AuthContext) -> None:
         token = self._token or Token("")
         fields = {
             "oauth_consumer_key": self._key,
@@ -94,7 +97,7 @@ class OAuth1(Auth):
         message = "&".join(map(_escape, parts))
         signature = hmac.digest(key.encode(), message.encode(), _DIGESTS[self._method])
         fields["oauth_signature"] = base64.b64encode(signature).decode()
-        realm = [] if self._realm is None else [f"realm={quoted(self._realm)}"]
+        realm = [] if self._realm is None else [f"realm={quote_string(self._realm)}"]
         listed = [f'{name}="{_escape(value)}"' for name, value in fields.items()]
         request.headers["Authorization"] = "OAuth " + ", ".join(realm + listed)
         request.secrets |= {self._secret, token.access_token, token.secret or ""}
@@ -137,20 +140,20 @@ class OAuth1ThreeLegged(Renewing):
         check_prompt(name, prompt)
         self._redirect_uri, self._prompt = check_redirect(name, redirect_uri), prompt
 
-    def _issuer(self, context: Context) -> str:
+    def _issuer(self, context: AuthContext) -> str:
         return self._urls["access_token_url"]
 
     def _identity(self) -> object:
         return ["oauth1", self._signer._key]
 
-    async def _obtain(self, old: Token | None, context: Context) -> Token:
+    async def _obtain(self, old: Token | None, context: AuthContext) -> Token:
         first, page, last = self._urls.values()
         with listening(self._redirect_uri) as visit:
             signer = self._signer._with(None, oauth_callback=visit.redirect_uri)
             temporary = _token(
                 await ask(context, Call.to("POST", first), (), auth=signer)
             )
-            url = with_query(page, "oauth_token", temporary.access_token)
+            url = with_query_value(page, "oauth_token", temporary.access_token)
             answer = await visit.outcome(url, self._prompt, context.session.driver)
         if answer.get("oauth_token", temporary.access_token) != temporary.access_token:
             raise AuthError("the address is from another login")
@@ -162,7 +165,7 @@ class OAuth1ThreeLegged(Renewing):
             await ask(context, Call.to("POST", last), [verifier], auth=signer)
         )
 
-    async def _sign(self, request: Request, context: Context) -> None:
+    async def _sign(self, request: Request, context: AuthContext) -> None:
         token = await self._signing_token(request, context)
         await self._signer._with(token)._sign(request, context)
 

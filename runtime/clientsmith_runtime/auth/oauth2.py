@@ -7,14 +7,15 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, ClassVar, Literal, TypedDict, Unpack
 from urllib.parse import quote, urljoin
 
-from ..credentials import Context, check_secret, check_text
-from ..errors import AuthError, ConfigError, did_you_mean
-from ..flow import Reply
-from ..masking import SECRET_NAME
-from ..operation import JSON, Call, Scheme
-from ..quota import seconds_until
-from ..request import Request, origin_of
-from ..retry import check_number
+from ..base.checks import check_number, check_secret, check_text, did_you_mean
+from ..base.masking import SECRET_NAME
+from ..base.urls import origin_of
+from ..calls.exchange import Reply
+from ..errors import AuthError, ConfigError
+from ..messages.request import Request
+from ..operations import JSON, Call, Scheme
+from ..policies.credentials import AuthContext
+from ..policies.retry_after import seconds_until
 from .renewing import Renewing, ask, fields_of, received, refusal
 from .simple import basic_token, check_url, given
 from .stores import Token, TokenStore
@@ -112,14 +113,14 @@ class OAuth2(Renewing):
                     f"{type(self).__name__}: the spec states no {setting}; pass it"
                 )
 
-    def _resolved(self, setting: str, context: Context) -> str | None:
+    def _resolved(self, setting: str, context: AuthContext) -> str | None:
         settings, scheme = context.session.settings, context.scheme
         if scheme and not _has_urls(scheme):  # such as plain bearer, beside OAuth 2
             scheme = min(settings.api.schemes.values(), key=self._rank)
         url = self._stated(setting, scheme)
         return url and urljoin(settings.base_url, url)
 
-    async def _url(self, setting: str, context: Context) -> str:
+    async def _url(self, setting: str, context: AuthContext) -> str:
         url = self._resolved(setting, context)
         if not url and (discovery := self._resolved("discovery_url", context)):
             wanted = _URLS[setting][1]
@@ -134,7 +135,7 @@ class OAuth2(Renewing):
             raise AuthError(f"{type(self).__name__}: found no whole {setting}; pass it")
         return url
 
-    def _issuer(self, context: Context) -> str:
+    def _issuer(self, context: AuthContext) -> str:
         settings = ("token_url", "discovery_url", "authorization_url")
         return next(filter(None, (self._resolved(s, context) for s in settings)), "")
 
@@ -142,11 +143,11 @@ class OAuth2(Renewing):
         client_id = self._client.get("client_id")
         return [self._flow, client_id, sorted(self._scopes), self._parameters]
 
-    async def _grant(self, context: Context) -> Token:
+    async def _grant(self, context: AuthContext) -> Token:
         """Log in from the start."""
         raise NotImplementedError
 
-    async def _obtain(self, old: Token | None, context: Context) -> Token:
+    async def _obtain(self, old: Token | None, context: AuthContext) -> Token:
         if not old or not old.refresh_token:
             return await self._grant(context)
         has_own = self._resolved("refresh_url", context)
@@ -163,7 +164,7 @@ class OAuth2(Renewing):
         return fields | ({"scope": " ".join(self._scopes)} if self._scopes else {})
 
     async def _post(
-        self, setting: str, fields: dict[str, str], context: Context
+        self, setting: str, fields: dict[str, str], context: AuthContext
     ) -> Reply:
         body, headers = self._parameters | fields, {"Accept": JSON}
         secrets = [
@@ -181,7 +182,7 @@ class OAuth2(Renewing):
         call = Call.to("POST", url, headers=headers, body=body, content_type=FORM)
         return await ask(context, call, secrets)
 
-    async def _sign(self, request: Request, context: Context) -> None:
+    async def _sign(self, request: Request, context: AuthContext) -> None:
         token = await self._signing_token(request, context)
         if self._options.get("token_in") == "query":
             request.set_query("access_token", token.access_token)
@@ -220,7 +221,7 @@ class OAuth2ClientCredentials(OAuth2):
         # A variable that is not set gives None, which must not pass for "no secret".
         super().__init__(client_id or "", client_secret or "", options)
 
-    async def _grant(self, context: Context) -> Token:
+    async def _grant(self, context: AuthContext) -> Token:
         fields = self._asking(grant_type="client_credentials")
         return token_from(await self._post("token_url", fields, context))
 
@@ -244,7 +245,7 @@ class OAuth2Password(OAuth2):
     def _identity(self) -> list[object]:
         return [*super()._identity(), self._user]
 
-    async def _grant(self, context: Context) -> Token:
+    async def _grant(self, context: AuthContext) -> Token:
         fields = self._asking(
             grant_type="password", username=self._user, password=self._password
         )
@@ -284,6 +285,8 @@ class OAuth2Token(OAuth2):
         origin = self._given.refresh_token or self._given.access_token
         return [*super()._identity(), origin]
 
-    async def _renew(self, request: Request, response: Reply, context: Context) -> bool:
+    async def _renew(
+        self, request: Request, response: Reply, context: AuthContext
+    ) -> bool:
         can_renew = self._given.refresh_token is not None
         return can_renew and await super()._renew(request, response, context)

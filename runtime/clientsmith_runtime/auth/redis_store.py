@@ -10,8 +10,8 @@ from dataclasses import asdict
 
 from pydantic import TypeAdapter
 
+from ..base.redis import RedisLink
 from ..errors import SharedStateError
-from ..redis_link import RedisLink
 from .stores import Token, TokenStore
 
 FORMAT = 1

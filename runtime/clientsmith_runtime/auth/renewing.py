@@ -14,8 +14,11 @@ from dataclasses import dataclass, field
 from typing import Any, TypeVar
 from urllib.parse import parse_qsl
 
-from ..copies import OnePerProcess
-from ..credentials import Auth, Context, check_secret
+from ..base.checks import check_secret
+from ..base.masking import scrub
+from ..base.pickling import OnePerProcess
+from ..base.semaphore import Semaphore
+from ..calls.exchange import Exchange, Reply
 from ..errors import (
     AuthError,
     ClientsmithError,
@@ -23,11 +26,9 @@ from ..errors import (
     DecodeError,
     UnsharedWarning,
 )
-from ..flow import Exchange, Reply
-from ..gate import Gate
-from ..masking import scrub
-from ..operation import Call
-from ..request import Request
+from ..messages.request import Request
+from ..operations import Call
+from ..policies.credentials import Auth, AuthContext
 from .stores import Token, TokenStore
 
 T = TypeVar("T")
@@ -42,7 +43,7 @@ class _Held:
     """The token from one server."""
 
     key: str
-    gate: Gate = field(default_factory=Gate)
+    gate: Semaphore = field(default_factory=Semaphore)
     token: Token | None = None
     refused: Token | None = None
     failure: ClientsmithError | None = None
@@ -85,7 +86,7 @@ class Renewing(Auth, OnePerProcess):
             )
         return vars(self) | {"_by_issuer": by_issuer}
 
-    def _issuer(self, context: Context) -> str:
+    def _issuer(self, context: AuthContext) -> str:
         """The URL that gives tokens. It may depend on the client that is asking."""
         raise NotImplementedError
 
@@ -93,10 +94,10 @@ class Renewing(Auth, OnePerProcess):
         """JSON data that tells this login from others at its issuer."""
         raise NotImplementedError
 
-    async def _obtain(self, old: Token | None, context: Context) -> Token:
+    async def _obtain(self, old: Token | None, context: AuthContext) -> Token:
         raise NotImplementedError
 
-    def _held(self, context: Context) -> _Held:
+    def _held(self, context: AuthContext) -> _Held:
         issuer = self._issuer(context)
         if issuer not in self._by_issuer:
             # Users' stores hold these keys: a change here would log all of them out.
@@ -105,10 +106,10 @@ class Renewing(Auth, OnePerProcess):
             self._by_issuer.setdefault(issuer, _Held(key))
         return self._by_issuer[issuer]
 
-    async def _prepare(self, context: Context) -> None:
+    async def _prepare(self, context: AuthContext) -> None:
         await self._current(context)
 
-    async def _current(self, context: Context) -> Token:
+    async def _current(self, context: AuthContext) -> Token:
         held, driver = self._held(context), context.session.driver
         if not held.is_unsaved and (token := held.usable(held.token)):
             return token
@@ -125,7 +126,7 @@ class Renewing(Auth, OnePerProcess):
             raise
 
     async def _renewed(
-        self, held: _Held, past_failure: Exception | None, context: Context
+        self, held: _Held, past_failure: Exception | None, context: AuthContext
     ) -> Token:
         async with held.gate.held(context.session.driver):
             if held.failure and held.failure is not past_failure:
@@ -138,7 +139,7 @@ class Renewing(Auth, OnePerProcess):
                 held.failure = error
                 raise
 
-    async def _renewed_in_store(self, held: _Held, context: Context) -> Token:
+    async def _renewed_in_store(self, held: _Held, context: AuthContext) -> Token:
         store = self._store
         while (unlock := await _stored(context, store.try_lock, held.key)) is None:
             await context.session.driver.sleep(_LOCK_POLL_SECONDS)
@@ -160,19 +161,21 @@ class Renewing(Auth, OnePerProcess):
             held.is_rotating = False
             await _stored(context, unlock)
 
-    async def _signing_token(self, request: Request, context: Context) -> Token:
+    async def _signing_token(self, request: Request, context: AuthContext) -> Token:
         token = request._signed_with[id(self)] = await self._current(context)
         request.secrets.update(filter(None, [token.access_token, token.secret]))
         return token
 
-    async def _renew(self, request: Request, response: Reply, context: Context) -> bool:
+    async def _renew(
+        self, request: Request, response: Reply, context: AuthContext
+    ) -> bool:
         held, token = self._held(context), request._signed_with[id(self)]
         if token == held.token:  # else it is renewed already
             held.refused = token
         return True
 
 
-async def _stored(context: Context, method: Callable[..., T], *arguments: Any) -> T:
+async def _stored(context: AuthContext, method: Callable[..., T], *arguments: Any) -> T:
     try:
         return await context.session.driver.blocking(method, *arguments)
     except OSError as error:
@@ -180,7 +183,7 @@ async def _stored(context: Context, method: Callable[..., T], *arguments: Any) -
 
 
 async def ask(
-    context: Context,
+    context: AuthContext,
     call: Call[Any, Any],
     secrets: Iterable[str | None],
     **options: Any,

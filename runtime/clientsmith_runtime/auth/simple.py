@@ -5,12 +5,14 @@ import re
 from collections.abc import Awaitable, Callable
 from typing import Any
 
-from ..credentials import Auth, Context, check_secret, check_text
-from ..drivers import invoke
+from ..base.checks import check_secret, check_text
+from ..base.drivers import invoke
+from ..base.urls import origin_of
 from ..errors import ConfigError
-from ..operation import Scheme
-from ..request import Request, origin_of
-from ..response import Response
+from ..messages.request import Request
+from ..messages.response import Response
+from ..operations import Scheme
+from ..policies.credentials import Auth, AuthContext
 
 
 def basic_token(user: str, password: str) -> str:
@@ -27,7 +29,7 @@ class Basic(Auth):
         if ":" in user:
             raise ConfigError(f"{name}: user cannot hold a colon")
 
-    async def _sign(self, request: Request, context: Context) -> None:
+    async def _sign(self, request: Request, context: AuthContext) -> None:
         token = basic_token(self._user, self._password)
         # Many APIs take a key as the user, with an empty or a dummy password.
         longer = max(self._password, self._user, key=len)
@@ -44,7 +46,7 @@ class Bearer(Auth):
     def _fits(self, scheme: Scheme) -> bool:
         return scheme.takes_bearer
 
-    async def _sign(self, request: Request, context: Context) -> None:
+    async def _sign(self, request: Request, context: AuthContext) -> None:
         token = self._token
         if callable(token):
             token = check_secret("Bearer: the function's token", await invoke(token))
@@ -53,7 +55,7 @@ class Bearer(Auth):
         request.headers["Authorization"] = f"Bearer {token}"
 
     async def _renew(
-        self, request: Request, response: Response[Any, Any, Any], context: Context
+        self, request: Request, response: Response[Any, Any, Any], context: AuthContext
     ) -> bool:
         return callable(self._token)
 
@@ -92,7 +94,7 @@ class ApiKey(Auth):
                 " or cookie="
             )
 
-    async def _sign(self, request: Request, context: Context) -> None:
+    async def _sign(self, request: Request, context: AuthContext) -> None:
         place = self._place or context.scheme
         assert place
         request.secrets |= {self._key, self._key.rpartition(" ")[2]}

@@ -7,12 +7,12 @@ from collections.abc import AsyncGenerator, AsyncIterator, Iterator
 from dataclasses import replace
 from typing import Any, Generic, Self, cast
 
-from ..drivers import iterate, run
+from ..base.checks import check_number
+from ..base.drivers import iterate, run
+from ..calls.session import Session
 from ..errors import ConfigError
-from ..operation import Call, Item
-from ..plain import MISSING
-from ..retry import check_number
-from ..session import Session
+from ..operations import Call, Item
+from ..schema.json_data import MISSING
 from .protocol import Style
 from .styles import BuiltIn
 from .walk import OnInvalid, Page, Plan, Walk

@@ -6,10 +6,10 @@ from collections.abc import Callable, Mapping
 from dataclasses import KW_ONLY, dataclass, field
 from typing import TYPE_CHECKING, Any, Protocol
 
-from ..plain import MISSING, KeyPath, find
+from ..schema.json_data import MISSING, KeyPath, find
 
 if TYPE_CHECKING:
-    from ..response import Response
+    from ..messages.response import Response
 
 _LOCATIONS = ("query", "header", "body")
 

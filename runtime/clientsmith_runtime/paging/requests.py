@@ -8,15 +8,15 @@ from dataclasses import replace
 from typing import Any
 from urllib.parse import parse_qsl, unquote_plus, urljoin, urlsplit
 
+from ..base.masking import SECRET_NAME
+from ..base.urls import field_name, origin_of
+from ..calls.build_request import Changes, build_request
+from ..calls.exchange import Exchange, Reply
+from ..calls.session import Session
 from ..errors import PaginationError
-from ..flow import Exchange, Reply
-from ..masking import SECRET_NAME
-from ..operation import Call, Parameter
-from ..plain import MISSING, find, keys_of, plain, with_value
-from ..request import origin_of, query_name
-from ..session import Session
-from ..shapes import Reading, Shape
-from ..wire.build import Changes, build_request
+from ..operations import Call, Parameter
+from ..schema.json_data import MISSING, find, keys_of, to_json_data, with_value
+from ..schema.shapes import Shape, ValidationContext
 from .checkpoints import digest
 from .protocol import Next, located
 
@@ -48,7 +48,7 @@ class PageRequests:
         """The same for the same rows: on any host, and after a secret is rotated."""
         operation, arguments = self._call.operation, self._call.arguments
         given = {
-            f"{parameter.location}:{parameter.name}": plain(arguments[name])
+            f"{parameter.location}:{parameter.name}": to_json_data(arguments[name])
             for name, parameter in operation.parameters.items()
             if arguments[name] is not None
             and parameter.location != "query"
@@ -57,11 +57,11 @@ class PageRequests:
         }
         query = sorted(
             (p for p in self._query if not self._is_secret(p, self._first.secrets)),
-            key=query_name,
+            key=field_name,
         )
         path = urlsplit(operation.path).path if self._call._url else operation.path
         return digest(
-            [operation.method, path, given, query, plain(arguments.get("body"))]
+            [operation.method, path, given, query, to_json_data(arguments.get("body"))]
         )
 
     def _is_secret(self, pair: str, secrets: set[str]) -> bool:
@@ -75,7 +75,7 @@ class PageRequests:
         if location == "header":
             return self._first.headers.get(name)
         if location == "body":
-            value = find(plain(self._call.arguments.get("body")), name)
+            value = find(to_json_data(self._call.arguments.get("body")), name)
             return None if value is MISSING else value
         query = (request.url or self._first.url).partition("?")[2]
         return dict(parse_qsl(query)).get(name)
@@ -93,7 +93,7 @@ class PageRequests:
 
     @staticmethod
     def _refuses(shape: Shape, path: str, value: Any) -> bool:
-        reading = Reading(request=True)
+        reading = ValidationContext(request=True)
         shape.read(with_value(None, path, value), reading)
         return any(p.steps == list(keys_of(path)) for p in reading.problems)
 
@@ -116,7 +116,7 @@ class PageRequests:
                 name for where, name in map(located, replaced) if where == "query"
             } - values["query"].keys()
             address, _, query = outgoing.url.partition("?")
-            outgoing.url = f"{address}?{'&'.join(p for p in query.split('&') if query_name(p) not in stale)}"
+            outgoing.url = f"{address}?{'&'.join(p for p in query.split('&') if field_name(p) not in stale)}"
         if not is_first and self._key_header in outgoing.headers:
             # Under the same key, the server would replay the first page.
             outgoing.headers[self._key_header] = str(uuid.uuid4())
@@ -139,13 +139,13 @@ class PageRequests:
             )
         # The client's own query values are not the server's to know, and checkpoints
         # leave secrets out.
-        present = set(map(query_name, url.partition("?")[2].split("&")))
+        present = set(map(field_name, url.partition("?")[2].split("&")))
         missing = [
             pair
             for pair in self._query
-            if query_name(pair) not in present
+            if field_name(pair) not in present
             and (
-                query_name(pair) in settings.query
+                field_name(pair) in settings.query
                 or self._is_secret(pair, self._first.secrets)
             )
         ]

@@ -6,15 +6,16 @@ import re
 from dataclasses import fields
 from typing import Any
 
-from ..errors import DecodeError, PaginationError, did_you_mean
-from ..flow import Reply
-from ..objects import ANYTHING, Object
-from ..plain import MISSING, KeyPath, find, keys_of, plain
-from ..shapes import Array, Choice, Map, Reading, Shape
+from ..base.checks import did_you_mean
+from ..calls.exchange import Reply
+from ..errors import DecodeError, PaginationError
+from ..schema.json_data import MISSING, KeyPath, find, keys_of, to_json_data
+from ..schema.model_shapes import ANY_SHAPE, ObjectShape
+from ..schema.shapes import ArrayShape, MapShape, Shape, UnionShape, ValidationContext
 from ..wire.media import family
 from .checkpoints import digest
+from .more_pages import arrays_in
 from .protocol import Style
-from .signs import arrays_in
 from .styles import BuiltIn
 
 _COMPLAINT = re.compile(
@@ -25,7 +26,7 @@ _COMPLAINT = re.compile(
 def rows_of(response: Reply, style: Style) -> tuple[list[Any], Shape]:
     """The reply's rows and the shape of one. Sound rows may be models already."""
     if style.items == "$" and isinstance(models := response._directly(), list):
-        return models, ANYTHING
+        return models, ANY_SHAPE
     return raw_rows(response, style)
 
 
@@ -66,7 +67,10 @@ def _is_empty_page(response: Reply, data: Any, shape: Shape, style: Style) -> bo
         is_null = response.content.strip() == b"null" and not keys_of(style.items)
         return response.status == 204 or is_null
     known = {
-        key for o in shape.options() if isinstance(o, Object) for key in o.properties
+        key
+        for o in shape.options()
+        if isinstance(o, ObjectShape)
+        for key in o.properties
     }
     named = (
         [getattr(style, f.name) for f in fields(style)]
@@ -90,7 +94,7 @@ def _is_empty_page(response: Reply, data: Any, shape: Shape, style: Style) -> bo
             return False
     elif arrays_in(data):
         return False
-    reading = Reading()
+    reading = ValidationContext()
     shape.read(data, reading)
     return all(
         p.value is None and p.steps and find(data, p.steps) is None
@@ -100,7 +104,7 @@ def _is_empty_page(response: Reply, data: Any, shape: Shape, style: Style) -> bo
 
 def _row_shape(shape: Shape, path: KeyPath, data: Any) -> Shape:
     found = _item_shapes(shape, path, data)
-    return Choice(found) if found[1:] else found[0] if found else ANYTHING
+    return UnionShape(found) if found[1:] else found[0] if found else ANY_SHAPE
 
 
 def _item_shapes(shape: Shape, path: KeyPath, data: Any) -> list[Shape]:
@@ -108,14 +112,14 @@ def _item_shapes(shape: Shape, path: KeyPath, data: Any) -> list[Shape]:
     is_one_key = isinstance(path, str) and isinstance(data, dict) and path in data
     options = shape.options()
     for key in [path] if is_one_key else keys_of(path):
-        inner = [o.item for o in options if isinstance(o, Array | Map)]
+        inner = [o.item for o in options if isinstance(o, ArrayShape | MapShape)]
         inner += [
             o.properties[str(key)].shape
             for o in options
-            if isinstance(o, Object) and key in o.properties
+            if isinstance(o, ObjectShape) and key in o.properties
         ]
         options = [option for each in inner for option in each.options()]
-    return [option.item for option in options if isinstance(option, Array)]
+    return [option.item for option in options if isinstance(option, ArrayShape)]
 
 
 def ids_of(rows: list[Any]) -> list[Any]:
@@ -127,4 +131,4 @@ def ids_of(rows: list[Any]) -> list[Any]:
 
 def page_digest(rows: list[Any], ids: list[Any]) -> str:
     """By the ids if there are any, since other fields may change between requests."""
-    return digest(ids or plain(rows)) if rows else ""
+    return digest(ids or to_json_data(rows)) if rows else ""

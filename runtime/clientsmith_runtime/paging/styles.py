@@ -9,10 +9,11 @@ from dataclasses import dataclass, fields, replace
 from typing import Any, ClassVar, Self
 from urllib.parse import quote
 
-from ..errors import ConfigError, PaginationError, did_you_mean
-from ..plain import MISSING, KeyPath, find, keys_of
+from ..base.checks import did_you_mean
+from ..errors import ConfigError, PaginationError
+from ..schema.json_data import MISSING, KeyPath, find, keys_of
+from .more_pages import sign_of_more
 from .protocol import Fetched, Next, located
-from .signs import sign_of_more
 
 _LINK = re.compile(r'<([^>]*)>((?:\s*;\s*[\w*-]+\s*(?:=\s*(?:"[^"]*"|[^,;]*))?)*)')
 _REL = re.compile(r';\s*rel\s*=\s*(?:"([^"]*)"|([^\s;,]*))', re.IGNORECASE)

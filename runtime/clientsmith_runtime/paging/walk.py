@@ -9,15 +9,15 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any, Generic
 
-from ..drift import user_level
-from ..drivers import invoke
+from ..base.drivers import invoke
+from ..calls.exchange import Exchange, Reply
+from ..calls.session import Session
 from ..errors import ApiError, DriftError, PaginationError, PaginationWarning
-from ..flow import Exchange, Reply
-from ..objects import ANYTHING
-from ..operation import Call, Item
-from ..plain import keys_of
-from ..session import Session
-from ..shapes import Reading, Shape
+from ..messages.drift import user_level
+from ..operations import Call, Item
+from ..schema.json_data import keys_of
+from ..schema.model_shapes import ANY_SHAPE
+from ..schema.shapes import Shape, ValidationContext
 from . import checkpoints
 from .checkpoints import Position, digest
 from .protocol import Fetched, Next, Style
@@ -296,18 +296,18 @@ class Walk:
         self, response: Reply, rows: list[Any], shape: Shape, skip: int
     ) -> tuple[list[Any], list[int], bool]:
         """The models, the row of each, and whether the limit cut the page short."""
-        plan, reading = self._plan, Reading()
+        plan, reading = self._plan, ValidationContext()
         room = None if plan.items is None else plan.items - self._delivered
         items: list[Any] = []
         indexes: list[int] = []
-        if shape is ANYTHING and room is None:
+        if shape is ANY_SHAPE and room is None:
             return rows[skip:], list(range(skip, len(rows))), False
         for index in range(skip, len(rows)):
             if len(items) == room:
                 return items, indexes, True
             item = shape.read(rows[index], reading)
             if reading.problems:
-                problems, reading = reading.problems, Reading()
+                problems, reading = reading.problems, ValidationContext()
                 for problem in problems:
                     problem.steps[:0] = [*keys_of(self._style.items), index]
                 try:

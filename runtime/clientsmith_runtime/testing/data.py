@@ -11,10 +11,10 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from .. import shapes
-from ..objects import Object
-from ..plain import MISSING
-from ..shapes import Reading, Shape
+from ..schema import shapes
+from ..schema.json_data import MISSING
+from ..schema.model_shapes import ObjectShape
+from ..schema.shapes import Shape, ValidationContext
 
 _SAMPLES: dict[Any, Any] = {
     bool: True,
@@ -27,7 +27,7 @@ _FULL_DEPTH = 3
 
 
 def faults(shape: Shape, value: Any) -> int:
-    reading = Reading()
+    reading = ValidationContext()
     shape.read(value, reading)
     return len(reading.problems)
 
@@ -36,7 +36,7 @@ def faults(shape: Shape, value: Any) -> int:
 class Maker:
     shared: Mapping[str, Any]
     hints: list[Any]
-    inside: tuple[Object, ...] = ()
+    inside: tuple[ObjectShape, ...] = ()
     limits: Mapping[str, Any] = field(default_factory=dict)
 
     def stated(self, key: str) -> list[Any]:
@@ -67,19 +67,19 @@ class Maker:
         return value
 
     def _candidates(self, shape: Shape, broken: list[Any]) -> Iterator[Any]:
-        if isinstance(shape, shapes.Wrapper):
+        if isinstance(shape, shapes.WrapperShape):
             limits = getattr(shape, "limits", self.limits)
             yield from replace(self, limits=limits)._candidates(shape.inner, broken)
-        elif isinstance(shape, shapes.Choice | Object):
+        elif isinstance(shape, shapes.UnionShape | ObjectShape):
             yield from self._variants(shape, broken)
-        elif isinstance(shape, shapes.Array | shapes.Map):
+        elif isinstance(shape, shapes.ArrayShape | shapes.MapShape):
             yield from self._collections(shape, broken)
-        elif isinstance(shape, shapes.Constants):
+        elif isinstance(shape, shapes.LiteralShape):
             yield from sorted(shape.values, key=lambda value: value is None)
-        elif isinstance(shape, shapes.Scalar | shapes.Moment):
+        elif isinstance(shape, shapes.ScalarShape | shapes.DateShape):
             yield from self._scalars(shape.kind)
         else:
-            yield b"example" if isinstance(shape, shapes.Foreign) else {}
+            yield b"example" if isinstance(shape, shapes.PydanticShape) else {}
 
     def _scalars(self, kind: type) -> Iterator[Any]:
         limits = self.limits
@@ -95,23 +95,25 @@ class Maker:
             yield _SAMPLES[kind]
 
     def _variants(
-        self, shape: shapes.Choice | Object, broken: list[Any]
+        self, shape: shapes.UnionShape | ObjectShape, broken: list[Any]
     ) -> Iterator[Any]:
         if tags := shape.tags:
             for tag, variant in tags.variants.items():
                 for option in variant.options():
-                    if isinstance(option, Object):
+                    if isinstance(option, ObjectShape):
                         for data in self._objects(option, broken):
                             yield from [data] if tags.pick(data) is variant else ()
                             yield data | {tags.key: tag}
-        if isinstance(shape, Object):
+        if isinstance(shape, ObjectShape):
             yield from self._objects(shape, broken)
             return
         step = -1 if len(self.inside) > _FULL_DEPTH else 1
         for member in sorted(shape.members, key=lambda m: step * (not faults(m, None))):
             yield from self._candidates(member, broken)
 
-    def _objects(self, shape: Object, broken: list[Any]) -> Iterator[dict[str, Any]]:
+    def _objects(
+        self, shape: ObjectShape, broken: list[Any]
+    ) -> Iterator[dict[str, Any]]:
         if self.inside.count(shape) > 1:
             return
         given = next((each for each in broken if isinstance(each, dict)), {})
@@ -133,7 +135,7 @@ class Maker:
         yield data
 
     def _collections(
-        self, shape: shapes.Array | shapes.Map, broken: list[Any]
+        self, shape: shapes.ArrayShape | shapes.MapShape, broken: list[Any]
     ) -> Iterator[Any]:
         given = [each[0] for each in broken if isinstance(each, list) and each]
         maker = Maker(
@@ -144,4 +146,4 @@ class Maker:
         item = maker.make(shape.item) if least or is_full else MISSING
         for count in (0,) if item is MISSING else (least or 1, least):
             keyed = {f"key{index + 1}": item for index in range(count)}
-            yield keyed if isinstance(shape, shapes.Map) else [item] * count
+            yield keyed if isinstance(shape, shapes.MapShape) else [item] * count

@@ -12,8 +12,11 @@ from typing import Any, Generic, Never, TypeVar, Unpack, overload
 import httpx
 
 from ..auth.simple import ApiKey, Basic, Bearer
+from ..base.drivers import Async, Driver, Sync, invoke
+from ..base.urls import origin_of
+from ..calls.session import Session, Shared
+from ..calls.settings import Options, Settings, combined
 from ..client import AsyncClient, Client
-from ..drivers import Async, Driver, Sync, invoke
 from ..endpoints import (
     AsyncEndpoint,
     AsyncPaged,
@@ -23,10 +26,7 @@ from ..endpoints import (
     SyncPaged,
 )
 from ..errors import ConfigError
-from ..request import origin_of
-from ..session import Session, Shared
-from ..settings import Options, Settings, combined
-from .replies import response_for
+from .responses import response_for
 from .stubs import Error, Item, Received, Result, Stub
 
 SyncClient = TypeVar("SyncClient", bound=Client)

@@ -9,13 +9,14 @@ from itertools import accumulate
 from typing import Any
 from urllib.parse import parse_qsl
 
+from ..base.urls import with_query_value
+from ..messages.request import Request
+from ..paging.more_pages import sign_of_more
 from ..paging.protocol import located
-from ..paging.signs import sign_of_more
 from ..paging.styles import BuiltIn, LastId, LinkHeader, Offset, PageNumber
 from ..paging.styles import whole_number as number
-from ..plain import MISSING, KeyPath, find, keys_of
-from ..request import Request, with_query
-from ..shapes import Shape
+from ..schema.json_data import MISSING, KeyPath, find, keys_of
+from ..schema.shapes import Shape
 from ..wire.text import objects_in
 from .data import faults
 
@@ -33,7 +34,7 @@ def page_for(
     rows = [row for page in pages for row in page]
     index, items = _chosen(request, style, pages, rows)
     more, onward = index + 1 < len(pages), index + 2
-    url = with_query(request.url, _MARK, str(onward))
+    url = with_query_value(request.url, _MARK, str(onward))
     nothing = [MISSING, None, "", 0]
     facts: dict[str, list[Any]] = {
         "items": [items],

@@ -9,10 +9,10 @@ from typing import Any, Generic, Literal, Self, TypeVar
 
 import httpx
 
+from ..base.checks import check_number
 from ..errors import ConfigError
-from ..plain import MISSING, plain
-from ..request import Request
-from ..retry import check_number
+from ..messages.request import Request
+from ..schema.json_data import MISSING, to_json_data
 
 Result = TypeVar("Result")
 Error = TypeVar("Error")
@@ -66,7 +66,7 @@ class Stub(Generic[Result, Error, Item]):
 
     def pages(self, first: Sequence[Item], *later: Sequence[Item]) -> Self:
         """The items of each page. Each request gets the page that it asks for."""
-        return self._add(Pages([plain(page) for page in (first, *later)]))
+        return self._add(Pages([to_json_data(page) for page in (first, *later)]))
 
     def fails(
         self,

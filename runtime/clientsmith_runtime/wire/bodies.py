@@ -6,15 +6,16 @@ from collections.abc import Iterator, Mapping
 from functools import partial
 from typing import Any
 
+from ..base.headers import check_header
 from ..errors import ArgumentError
-from ..objects import ANYTHING
-from ..operation import JSON, Body, Part
-from ..request import check_header
-from ..shapes import Shape
+from ..operations import JSON, Body, Part
+from ..schema.model_shapes import ANY_SHAPE
+from ..schema.shapes import Shape
 from . import styles, xml
 from .media import charset_of, essence, family
+from .payload import Payload
 from .text import array_in, field_shapes
-from .uploads import File, Payload, described, is_chunks, is_upload
+from .uploads import File, as_file, is_chunks, is_upload
 
 _BINARY = "application/octet-stream"
 # The HTTP library copies what is left of a body after each write to the socket.
@@ -33,9 +34,9 @@ def encode_body(
         if isinstance(data, list) and array_in(shape):
             data = {"file": data}
         elif is_upload(data) or is_chunks(data):
-            data = {"file": described(data)}
+            data = {"file": as_file(data)}
     if is_upload(data) or is_chunks(data):
-        file = described(data)
+        file = as_file(data)
         if isinstance(data, File) and data.content_type:
             media_type = data.content_type
         elif is_range:
@@ -90,7 +91,7 @@ def _styled(
     unstyled_object = isinstance(value, dict) and part.explode is None
     style = part.style or ("deepObject" if unstyled_object else "form")
     explode = style == "form" if part.explode is None else part.explode
-    return styles.form(name, value, style, explode, escaped)
+    return styles.form_pairs(name, value, style, explode, escaped)
 
 
 def form_text(data: Any, parts: Mapping[str, Part], charset: str = "utf-8") -> str:
@@ -110,7 +111,7 @@ def _multipart(
     shapes = field_shapes(shape)
     pieces = []
     for name, value, part in _fields(data, parts):
-        for part_name, file in _parts(name, value, part, shapes.get(name, ANYTHING)):
+        for part_name, file in _parts(name, value, part, shapes.get(name, ANY_SHAPE)):
             head = f'--{boundary}\r\nContent-Disposition: form-data; name="{_quoted(part_name)}"'
             if file.name is not None:
                 head += f'; filename="{_quoted(file.name)}"'
@@ -131,7 +132,7 @@ def _parts(
     is_json = family(declared) == "json"
     is_styled = part.style or part.explode is not None
     if is_upload(value):
-        file = described(value)
+        file = as_file(value)
         one_type = "*" not in declared and declared == part.content_type
         own = value.content_type if isinstance(value, File) else None
         fixed = declared if one_type and declared != _BINARY else None

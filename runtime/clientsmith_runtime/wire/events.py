@@ -9,9 +9,9 @@ from functools import cached_property
 from typing import Any, Generic
 
 from ..errors import ReplyTooLargeError
-from ..objects import ANYTHING
-from ..operation import Record
-from ..shapes import Shape
+from ..operations import Record
+from ..schema.model_shapes import ANY_SHAPE
+from ..schema.shapes import Shape
 from .media import Family, codec_for
 from .text import is_text, typed
 
@@ -106,7 +106,7 @@ class EventReader:
 
     def _parsed(self, text: str) -> Any:
         # With no schema, "1.10" or "true" may as well be a piece of a text.
-        is_piece = self.shape is ANYTHING and not text.lstrip().startswith(("{", "["))
+        is_piece = self.shape is ANY_SHAPE and not text.lstrip().startswith(("{", "["))
         try:
             return text if is_piece or is_text(self.shape) else json.loads(text)
         except ValueError:

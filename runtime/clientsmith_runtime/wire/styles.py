@@ -63,7 +63,7 @@ def _pairs(
     return pairs
 
 
-def joined(
+def join_value(
     name: str, value: Any, explode: bool, escaped: Escape, delimiter: str = ","
 ) -> str:
     """One text for a value: the simple style, and the core of the others."""
@@ -78,18 +78,20 @@ def joined(
     return delimiter.join(_apart(name, pieces, delimiter))
 
 
-def in_path(name: str, value: Any, style: str, explode: bool, escaped: Escape) -> str:
+def path_segment(
+    name: str, value: Any, style: str, explode: bool, escaped: Escape
+) -> str:
     if style == "label":
-        return "." + joined(name, value, explode, escaped, "." if explode else ",")
+        return "." + join_value(name, value, explode, escaped, "." if explode else ",")
     if style == "matrix":
-        pairs = form(name, value, "form", explode, escaped)
+        pairs = form_pairs(name, value, "form", explode, escaped)
         return "".join(f";{key}={item}" if item else f";{key}" for key, item in pairs)
     if style in _DELIMITERS:
-        return form(name, value, style, False, escaped)[0][1]
-    return joined(name, value, explode, escaped)
+        return form_pairs(name, value, style, False, escaped)[0][1]
+    return join_value(name, value, explode, escaped)
 
 
-def form(
+def form_pairs(
     name: str, value: Any, style: str, explode: bool, escaped: Escape
 ) -> list[tuple[str, str]]:
     """The escaped pairs of one value in a query, a cookie or a form."""
@@ -97,7 +99,7 @@ def form(
         return _pairs(name, _bracketed(name, value), escaped)
     if not explode or not isinstance(value, list | dict):
         delimiter = escaped(_DELIMITERS[style]) if style in _DELIMITERS else ","
-        return [(escaped(name), joined(name, value, False, escaped, delimiter))]
+        return [(escaped(name), join_value(name, value, False, escaped, delimiter))]
     if _is_nested(value):  # no style is defined; servers know the bracket form
         roots = value.items() if isinstance(value, dict) else [(name, value)]
         leaves = (leaf for root, item in roots for leaf in _bracketed(root, item))

@@ -3,8 +3,8 @@
 import re
 from typing import Any
 
-from ..objects import ANYTHING, Object
-from ..shapes import Array, Moment, Shape
+from ..schema.model_shapes import ANY_SHAPE, ObjectShape
+from ..schema.shapes import ArrayShape, DateShape, Shape
 
 _INTEGER = re.compile(r"[-+]?\d{1,4000}", re.ASCII)
 _NUMBER = re.compile(r"[-+]?(\d+(\.\d*)?|\.\d+)([eE][-+]?\d+)?", re.ASCII)
@@ -22,7 +22,9 @@ def is_text(shape: Shape) -> bool:
 def typed(text: str, shape: Shape) -> Any:
     """The value that `text` spells for `shape`; text that spells none stays text."""
     kinds, bare = kinds_of(shape), text.strip()
-    if any(str in o.json_types and not isinstance(o, Moment) for o in shape.options()):
+    if any(
+        str in o.json_types and not isinstance(o, DateShape) for o in shape.options()
+    ):
         return text
     if kinds & {int, float} and _INTEGER.fullmatch(bare):
         return int(bare)
@@ -35,23 +37,23 @@ def typed(text: str, shape: Shape) -> Any:
     return bare if str in kinds else text  # space around a date is layout
 
 
-def array_in(shape: Shape) -> Array | None:
-    return next((o for o in shape.options() if isinstance(o, Array)), None)
+def array_in(shape: Shape) -> ArrayShape | None:
+    return next((o for o in shape.options() if isinstance(o, ArrayShape)), None)
 
 
-def objects_in(shape: Shape) -> list[Object]:
-    return [option for option in shape.options() if isinstance(option, Object)]
+def objects_in(shape: Shape) -> list[ObjectShape]:
+    return [option for option in shape.options() if isinstance(option, ObjectShape)]
 
 
 def field_shapes(shape: Shape) -> dict[str, Shape]:
     return {k: v.shape for o in objects_in(shape) for k, v in o.properties.items()}
 
 
-def typed_fields(fields: dict[str, list[str]], shape: Shape) -> dict[str, Any]:
+def parse_fields(fields: dict[str, list[str]], shape: Shape) -> dict[str, Any]:
     declared = field_shapes(shape)
     data: dict[str, Any] = {}
     for key, texts in fields.items():
-        field = declared.get(key, ANYTHING)
+        field = declared.get(key, ANY_SHAPE)
         array = array_in(field)
         values = [typed(text, array.item if array else field) for text in texts]
         data[key] = values if array or len(values) > 1 else values[0]

@@ -6,7 +6,7 @@ from urllib.parse import parse_qs
 import pytest
 
 from clientsmith_runtime import AsyncClient, AuthError, RateLimit, auth
-from clientsmith_runtime.gate import Gate
+from clientsmith_runtime.base.semaphore import Semaphore
 from tests.support.oauth2 import CLIENT_SECRET, LIFETIME, PASSWORD
 from tests.support.server import Reply, reply
 
@@ -47,8 +47,8 @@ def test_many_callers_cause_one_renewal(provider, crowd, advance, tmp_path, in_f
 
 def test_a_failed_login_is_one_attempt_for_all_who_wait(provider, crowd, monkeypatch):
     login = auth.OAuth2Password("ann", "wrong", **CLIENT)
-    arrivals, held = threading.Semaphore(0), Gate.held
-    monkeypatch.setattr(Gate, "held", lambda *a: arrivals.release() or held(*a))
+    arrivals, held = threading.Semaphore(0), Semaphore.held
+    monkeypatch.setattr(Semaphore, "held", lambda *a: arrivals.release() or held(*a))
     provider.before_token_reply = lambda: [
         arrivals.acquire(timeout=9) for _ in range(16)
     ]

@@ -18,8 +18,8 @@ from clientsmith_runtime import (
     auth,
     paging,
 )
-from clientsmith_runtime.operation import Operation, Path, Query
-from clientsmith_runtime.workers import stopping
+from clientsmith_runtime.base.workers import stopping
+from clientsmith_runtime.operations import Operation, Path, Query
 from tests.runtime.paging.test_pager import CURSOR, NEXT_URL, ids, page
 from tests.support.paged import STYLES, paged
 from tests.support.server import reply

@@ -5,7 +5,7 @@ import uuid
 
 import pytest
 
-from clientsmith_runtime.plain import plain
+from clientsmith_runtime.schema.json_data import to_json_data
 
 STRING, INTEGER = {"type": "string"}, {"type": "integer"}
 JSON = "application/json"
@@ -143,7 +143,7 @@ def group(fake):
 
 @pytest.mark.parametrize("name", CASES)
 def test_a_default_answer_fits(group, name):
-    assert plain(getattr(group, name)()) == CASES[name][3]
+    assert to_json_data(getattr(group, name)()) == CASES[name][3]
 
 
 def test_a_last_page_gains_no_empty_holder_of_links(group):
@@ -163,7 +163,7 @@ def test_events_stream(package, fake, group):
 @pytest.mark.parametrize("name", STYLES)
 def test_pages_end_and_can_be_read_again(package, fake, group, name):
     endpoint = getattr(group, name)
-    assert plain(list(endpoint.paginate())) == [ROW]
+    assert to_json_data(list(endpoint.paginate())) == [ROW]
     rows = [package.models.Row(id=n) for n in range(5)]
     fake.on(endpoint).pages(rows[:2], rows[2:4], rows[4:])
     pages = [page for page in endpoint.paginate().pages() if page.items]

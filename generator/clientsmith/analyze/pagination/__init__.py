@@ -11,7 +11,7 @@ from clientsmith.analyze.pagination.inference import Finding, Inference
 from clientsmith.analyze.pagination.slots import Slots
 from clientsmith.diagnostics import Diagnostics, Flaw, InputError
 from clientsmith.spec import Document, child
-from clientsmith_runtime.errors import did_you_mean
+from clientsmith_runtime.base.checks import did_you_mean
 from clientsmith_runtime.paging.styles import BuiltIn, style_data, style_from
 
 OWN_EXTENSION = "x-clientsmith-pagination"

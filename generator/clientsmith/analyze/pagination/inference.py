@@ -11,7 +11,7 @@ from clientsmith.analyze.pagination.slots import Slot, Slots
 from clientsmith.ir import Scalar
 from clientsmith_runtime import paging
 from clientsmith_runtime.paging.styles import BuiltIn, style_data
-from clientsmith_runtime.plain import KeyPath
+from clientsmith_runtime.schema.json_data import KeyPath
 
 # How surely a place in the reply feeds a parameter.
 WEAK, LIKELY, STRONG, CERTAIN = 1, 2, 3, 4

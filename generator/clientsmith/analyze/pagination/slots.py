@@ -7,7 +7,7 @@ from functools import cached_property
 
 from clientsmith import ir, names
 from clientsmith.ir import Scalar
-from clientsmith_runtime.plain import KeyPath, keys_of
+from clientsmith_runtime.schema.json_data import KeyPath, keys_of
 from clientsmith_runtime.wire.media import family
 
 _DEEPEST = 3

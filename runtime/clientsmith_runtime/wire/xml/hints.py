@@ -2,21 +2,21 @@
 
 from typing import Any
 
-from ...markers import Xml
-from ...objects import Object
+from ...schema.markers import Xml
+from ...schema.model_shapes import ObjectShape
 
 PLAIN = Xml()
 XSI = "http://www.w3.org/2001/XMLSchema-instance"
 
 
-def hint_for(model: Object | None, key: str) -> Xml:
+def hint_for(model: ObjectShape | None, key: str) -> Xml:
     return model.model.__xml__.properties.get(key, PLAIN) if model else PLAIN
 
 
-def own_name(model: Object) -> str:
+def own_name(model: ObjectShape) -> str:
     return model.model.__xml__.name or model.model.__name__
 
 
-def rank(model: Object, data: dict[str, Any]) -> int:
+def rank(model: ObjectShape, data: dict[str, Any]) -> int:
     faults, known = model.fit(data)
     return faults - known

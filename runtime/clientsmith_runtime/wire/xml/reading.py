@@ -9,9 +9,9 @@ from functools import lru_cache
 from typing import Any, NoReturn
 from xml.parsers import expat
 
-from ...markers import Xml
-from ...objects import ANYTHING, Object, Property
-from ...shapes import Map, Shape
+from ...schema.markers import Xml
+from ...schema.model_shapes import ANY_SHAPE, ObjectShape, Property
+from ...schema.shapes import MapShape, Shape
 from ..text import array_in, kinds_of, objects_in, typed
 from .hints import XSI, hint_for, own_name, rank
 
@@ -82,7 +82,7 @@ def read(content: bytes | str, shape: Shape) -> Any:
     return _value(root, shape)
 
 
-def _is_lone_item(root: _Node, models: list[Object]) -> bool:
+def _is_lone_item(root: _Node, models: list[ObjectShape]) -> bool:
     """Whether the root is a list's only item, with no wrapper around it."""
     inside = {node.local for node in root.elements}
     is_empty = not root.text.strip() and not any(map(_is_content, root.children))
@@ -93,8 +93,8 @@ def _value(node: _Node, shape: Shape) -> Any:
     typing = [c for c in node.children if c.namespaces.get(c.declaration) == XSI]
     if any(c.local == "@nil" and c.text in ("true", "1") for c in typing):
         return None
-    if shape is ANYTHING:
-        return _undeclared(node, ANYTHING) if node.children else node.text
+    if shape is ANY_SHAPE:
+        return _undeclared(node, ANY_SHAPE) if node.children else node.text
     node = replace(node, children=[c for c in node.children if _is_content(c)])
     if (array := array_in(shape)) and not node.text.strip():
         return [_value(child, array.item) for child in node.elements]
@@ -107,15 +107,15 @@ def _value(node: _Node, shape: Shape) -> Any:
         if node.text.strip() and not holds_text:
             return node.text  # drift, and not a model without fields
         return _fields(node, _model_of(node, models))
-    maps = [option.item for option in shape.options() if isinstance(option, Map)]
-    return _undeclared(node, maps[0] if maps else ANYTHING)
+    maps = [option.item for option in shape.options() if isinstance(option, MapShape)]
+    return _undeclared(node, maps[0] if maps else ANY_SHAPE)
 
 
 def _is_content(node: _Node) -> bool:
     return node.name.partition(":")[0] != "@xmlns"
 
 
-def _model_of(node: _Node, models: list[Object]) -> Object:
+def _model_of(node: _Node, models: list[ObjectShape]) -> ObjectShape:
     if len(models) == 1 and not models[0].tags:
         return models[0]
     # One level only, or nested unions would take exponential time.
@@ -126,7 +126,7 @@ def _model_of(node: _Node, models: list[Object]) -> Object:
     return best.variant(_fields(top, best))
 
 
-def _fields(node: _Node, model: Object) -> dict[str, Any]:
+def _fields(node: _Node, model: ObjectShape) -> dict[str, Any]:
     rest, data = replace(node), {}
     names = _names_in(model)
     claimed = {own[0] for own in names.values()}
@@ -138,13 +138,13 @@ def _fields(node: _Node, model: Object) -> dict[str, Any]:
             data |= _property(key, nodes, found.shape, hint)
         elif found.in_replies and array_in(found.shape) and not hint.wrapped:
             data[key] = []  # an empty list leaves no trace in XML
-    for name, value in _undeclared(rest, model.additional or ANYTHING).items():
+    for name, value in _undeclared(rest, model.additional or ANY_SHAPE).items():
         data[f"{name}#" if name in model.properties else name] = value
     return data
 
 
 @lru_cache(maxsize=1024)
-def _names_in(model: Object) -> dict[str, list[str]]:
+def _names_in(model: ObjectShape) -> dict[str, list[str]]:
     return {k: _names(k, hint_for(model, k), p) for k, p in model.properties.items()}
 
 
@@ -195,7 +195,7 @@ def _property(key: str, nodes: list[_Node], shape: Shape, hint: Xml) -> dict[str
         kept += _take(rest, [name]) or rest.elements
         taken = {node.name for node in kept}
         rest.children = [child for child in rest.children if child.name not in taken]
-    beside = {f"{key}/{k}": v for k, v in _undeclared(rest, ANYTHING).items()}
+    beside = {f"{key}/{k}": v for k, v in _undeclared(rest, ANY_SHAPE).items()}
     return {key: _value(replace(first, children=kept), shape), **beside}
 
 

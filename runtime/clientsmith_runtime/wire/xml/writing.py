@@ -5,9 +5,9 @@ from dataclasses import replace
 from typing import Any
 
 from ...errors import ArgumentError
-from ...markers import Xml
-from ...objects import ANYTHING, Object
-from ...shapes import Shape
+from ...schema.markers import Xml
+from ...schema.model_shapes import ANY_SHAPE, ObjectShape
+from ...schema.shapes import Shape
 from ..styles import text_of
 from ..text import array_in, objects_in
 from .hints import PLAIN, XSI, hint_for, own_name, rank
@@ -30,7 +30,7 @@ def write(data: Any, shape: Shape, hint: Xml | None, charset: str) -> bytes:
     return text.encode(charset, "xmlcharrefreplace")
 
 
-def _model_for(data: Any, shape: Shape) -> Object | None:
+def _model_for(data: Any, shape: Shape) -> ObjectShape | None:
     models = objects_in(shape) if isinstance(data, dict) else []
     return min(models, key=lambda m: rank(m, data)).variant(data) if models else None
 
@@ -76,7 +76,7 @@ def _items(name: str, values: list[Any], shape: Shape, hint: Xml) -> str:
 
 
 def _content(
-    data: dict[str, Any], model: Object | None, attributes: dict[str, Any]
+    data: dict[str, Any], model: ObjectShape | None, attributes: dict[str, Any]
 ) -> str:
     """An object's elements and text. Its attributes are added to `attributes`."""
     fields: dict[str, Any] = {}
@@ -90,7 +90,7 @@ def _content(
     text = ""
     for key, value in fields.items():
         hint, found = hint_for(model, key), model and model.properties.get(key)
-        shape = found.shape if found else (model and model.additional) or ANYTHING
+        shape = found.shape if found else (model and model.additional) or ANY_SHAPE
         name = hint.name or key.strip("@#")
         if hint.text or key == "#text":
             text += _escaped(value, _IN_TEXT)

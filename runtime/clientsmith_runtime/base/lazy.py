@@ -1,0 +1,62 @@
+"""Importing modules on first use."""
+
+import importlib
+import pkgutil
+import sys
+from typing import Any
+
+from ..errors import ConfigError
+from .checks import did_you_mean
+
+
+def require(module: str, purpose: str) -> Any:
+    """Import a package that only some features need, or say how to install it."""
+    try:
+        return importlib.import_module(module)
+    except ImportError as error:
+        package = module.partition(".")[0]
+        message = f"{purpose} needs the {package} package: pip install {package}"
+        raise ConfigError(message) from error
+
+
+def list_submodules(package: str) -> list[str]:
+    """Return the names of a package's modules, without importing them."""
+    modules = pkgutil.iter_modules(importlib.import_module(package).__path__)
+    return [module.name for module in modules]
+
+
+def import_submodule(package: str, name: str) -> Any:
+    """Import the module that an attribute stands for, or raise AttributeError."""
+    try:
+        if name.isidentifier() and not name.startswith("_"):
+            module = importlib.import_module(f"{package}.{name}")
+            # A removed group's folder may linger, and imports as a namespace package.
+            if getattr(module, "__file__", None):
+                return module
+    except ModuleNotFoundError as error:
+        if error.name != f"{package}.{name}":
+            raise
+    hint = "" if name.startswith("_") else did_you_mean(name, list_submodules(package))
+    raise AttributeError(f"{package} has no {name!r}{hint}")
+
+
+def import_on_first_use(package: str, places: dict[str, str]) -> None:
+    """Give a package names whose modules are imported when they are first used.
+
+    `places` maps each name to "module", or to "module.OtherName" for an alias.
+    """
+    module = sys.modules[package]
+
+    def load(name: str) -> Any:
+        if name not in places:
+            raise AttributeError(
+                f"{package} has no {name!r}{did_you_mean(name, places)}"
+            )
+        submodule, _, original = places[name].partition(".")
+        source = importlib.import_module(f"{package}.{submodule}")
+        setattr(module, name, getattr(source, original or name))
+        return getattr(module, name)
+
+    vars(module).update(
+        __getattr__=load, __dir__=lambda: list(places), __all__=list(places)
+    )

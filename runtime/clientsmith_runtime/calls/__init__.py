@@ -1,0 +1,1 @@
+"""Running a call: its options, its request and the loop that sends it."""

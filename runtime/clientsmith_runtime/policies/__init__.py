@@ -1,0 +1,1 @@
+"""The rules that the call loop consults: retries, routes, redirects, limits, auth."""

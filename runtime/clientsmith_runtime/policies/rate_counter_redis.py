@@ -1,0 +1,133 @@
+"""A quota's ledger in Redis, for any number of processes."""
+
+from __future__ import annotations
+
+import threading
+import time
+import uuid
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import partial
+
+from ..base.drivers import Driver
+from ..base.redis import RedisLink
+from ..errors import SharedStateError
+from .rate_counter import SPENT, TRAVEL_SECONDS, Admission, Rate
+
+# A request whose worker is not heard from again is taken to arrive this late.
+LEASE_SECONDS = 60
+_MICROSECONDS = 1_000_000
+_PAUSES = (
+    "",
+    SPENT,
+    "Redis has lost its count of requests, so the quota is taken as spent",
+)
+
+# One sorted set holds it all, so that Redis keeps or loses it as a whole. A ticket's
+# score is the time by which its request has reached the server. The other members are
+# facts, with their scores negated to keep them apart. Times are microseconds.
+_SCRIPT = """
+local key, action, ticket = KEYS[1], ARGV[1], ARGV[2]
+local known_since, pause, lease = tonumber(ARGV[3]), tonumber(ARGV[4]), tonumber(ARGV[5])
+local clock = redis.call('TIME')
+local now = clock[1] * 1000000 + clock[2]
+local function fact(name) return -(redis.call('ZSCORE', key, name) or 0) end
+local function at_least(name, value)
+  if value > fact(name) then redis.call('ZADD', key, -value, name) end
+  return fact(name)
+end
+
+if at_least('format', 1) > 1 then
+  return redis.error_reply('ERR ' .. key .. ' was written by a newer Clientsmith')
+end
+local since = fact('since')
+if since == 0 then since = at_least('since', now) end
+local memory = fact('memory')
+for i = 6, #ARGV, 2 do memory = at_least('memory', tonumber(ARGV[i + 1])) end
+local paused = at_least('paused', pause > 0 and now + pause or 0)
+local was_lost = known_since > 0 and known_since ~= since
+local unknown = at_least('unknown', was_lost and since + memory or 0)
+
+if action == 'arrived' then redis.call('ZADD', key, now, ticket) end
+if action ~= 'admit' or redis.call('ZSCORE', key, ticket) then return {since, 0, 0} end
+if now < paused then return {since, paused - now, 1} end
+if now < unknown then return {since, unknown - now, 2} end
+redis.call('ZREMRANGEBYSCORE', key, 0, now - memory)
+for i = 6, #ARGV, 2 do
+  local oldest = redis.call('ZRANGE', key, -ARGV[i], -ARGV[i], 'WITHSCORES')[2]
+  local free_at = math.min(tonumber(oldest or 0), now) + ARGV[i + 1]
+  if now < free_at then return {since, free_at - now, 0} end
+end
+redis.call('ZADD', key, now + lease, ticket)
+return {since, 0, 0}
+"""
+
+
+@dataclass
+class _Ticket:
+    name: str = field(default_factory=lambda: uuid.uuid4().hex)
+    timer: threading.Timer | None = None
+    has_arrived: bool = False
+
+
+class RedisRateCounter:
+    def __init__(self, rates: Sequence[Rate], link: RedisLink, name: str) -> None:
+        self._rates, self._link, self._key = rates, link, f"clientsmith:quota:{name}"
+        # When the count in Redis began. If that changes, Redis has lost the count.
+        self._since = 0
+        self._paused_until = 0.0
+
+    def __getstate__(self) -> dict[str, object]:
+        return vars(self) | {"_paused_until": 0.0}  # it is by this machine's clock
+
+    async def admit(self, driver: Driver) -> Admission:
+        ticket = _Ticket()
+        try:
+            wait, pause = await driver.blocking(self._run, "admit", ticket.name)
+        except SharedStateError:
+            raise
+        except BaseException:  # cancelled, but Redis may have given out the ticket
+            self._sent(ticket)
+            raise
+        if wait:
+            return Admission(wait=wait, pause=pause)
+        return Admission(ticket, on_sent=partial(self._sent, ticket))
+
+    async def settle(self, driver: Driver, ticket: _Ticket) -> None:
+        await driver.blocking(self._arrived, ticket)
+        if ticket.timer:
+            ticket.timer.cancel()
+
+    async def pause(self, driver: Driver, seconds: float) -> None:
+        self._paused_until = max(self._paused_until, time.monotonic() + seconds)
+        with suppress(SharedStateError):  # the next admission tells it again, or fails
+            await driver.blocking(self._run, "pause", "")
+
+    def _sent(self, ticket: _Ticket) -> None:
+        if not ticket.timer and not ticket.has_arrived:
+            ticket.timer = threading.Timer(TRAVEL_SECONDS, self._arrived, [ticket])
+            ticket.timer.daemon = True
+            ticket.timer.start()
+
+    def _arrived(self, ticket: _Ticket) -> None:
+        # Raising would lose a reply. Left untold, the request only counts for longer.
+        with suppress(SharedStateError):
+            if not ticket.has_arrived:
+                self._run("arrived", ticket.name)
+                ticket.has_arrived = True
+
+    def _run(self, action: str, ticket: str) -> tuple[float, str]:
+        """The seconds to wait, and the reason if that is a pause."""
+        paused_for = max(self._paused_until - time.monotonic(), 0)
+        numbers = [self._since, _micro(paused_for), _micro(LEASE_SECONDS)]
+        for requests, seconds in self._rates:
+            numbers += [requests, _micro(seconds)]
+        self._since, wait, pause = self._link.run(
+            "EVAL", _SCRIPT, 1, self._key, action, ticket, *numbers
+        )
+        return wait / _MICROSECONDS, _PAUSES[pause]
+
+
+def _micro(seconds: float) -> int:
+    return round(min(seconds, 1e9) * _MICROSECONDS)  # Lua is exact up to 2**53

@@ -1,0 +1,1 @@
+"""Models, and checking JSON data against their types."""

@@ -1,0 +1,1 @@
+"""Connections: sending one request and reading its response."""

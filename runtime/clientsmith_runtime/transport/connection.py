@@ -1,0 +1,108 @@
+"""The options that decide how connections are made."""
+
+from __future__ import annotations
+
+import math
+import ssl
+import urllib.request
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import Any
+
+import httpx
+
+from ..base.checks import check_number
+from ..base.lazy import require
+from ..errors import ConfigError
+from .tls import Tls, context_for
+
+
+@dataclass(frozen=True, kw_only=True)
+class Timeout:
+    """Seconds to connect, to wait for the next bytes, and for a free connection."""
+
+    connect: float | None = 10
+    read: float | None = 60
+    pool: float | None = 5
+
+    def __post_init__(self) -> None:
+        for name, seconds in vars(self).items():
+            check_timeout(f"Timeout: {name}", seconds)
+
+
+def check_timeout(setting: str, seconds: float | None) -> None:
+    if seconds is not None:
+        check_number(setting, seconds)
+    if seconds in (0, math.inf):
+        raise ConfigError(f"{setting} cannot be {seconds}; None means no limit")
+
+
+@dataclass(frozen=True)
+class Connection:
+    """Clients whose options here are equal share a pool."""
+
+    tls: Tls | ssl.SSLContext | None = None
+    proxy: str | bool = field(default=True, repr=False)
+    pool_size: int = 200
+    http2: bool = False
+    transport: Any = None
+
+    def __post_init__(self) -> None:
+        check_number("pool_size", self.pool_size, least=1, whole=True)
+        if not isinstance(self.tls, Tls | ssl.SSLContext | None):
+            raise ConfigError("tls must be a Tls or an ssl.SSLContext")
+        if not isinstance(self.proxy, bool):
+            _proxy(self.proxy, "proxy")
+        if not isinstance(self.http2, bool):
+            raise ConfigError("http2 must be True or False")
+        if self.http2:
+            require("h2", "http2")
+        if self.transport and (self.tls or self.http2 or isinstance(self.proxy, str)):
+            raise ConfigError("transport replaces tls, proxy and http2; set them on it")
+
+    def proxy_for(self, origin: str) -> httpx.Proxy | None:
+        scheme, _, host = origin.partition("://")
+        if isinstance(self.proxy, str):
+            return _proxy(self.proxy, "proxy")
+        if not self.proxy or urllib.request.proxy_bypass(host):
+            return None
+        known = urllib.request.getproxies()
+        name = scheme if scheme in known else "all"
+        return _proxy(known[name], f"{name.upper()}_PROXY") if name in known else None
+
+    def transport_options(
+        self, origin: str, proxy: httpx.Proxy | None
+    ) -> dict[str, Any]:
+        if proxy and proxy.url.scheme == "https":
+            proxy.ssl_context = self._context()
+        is_secure = origin.startswith("https:")
+        return {
+            # Without a context httpx would load the usual authorities, which is slow.
+            "verify": self._context() if is_secure else _UNUSED_CONTEXT,
+            "proxy": proxy,
+            "http2": self.http2,
+            "limits": httpx.Limits(),  # none, since the pool keeps the count
+        }
+
+    def _context(self) -> ssl.SSLContext:
+        if isinstance(self.tls, ssl.SSLContext):
+            return self.tls
+        return context_for(self.tls, self.http2)
+
+
+_UNUSED_CONTEXT = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+
+
+def _proxy(url: str, setting: str) -> httpx.Proxy:
+    proxy = None
+    with suppress(ValueError, TypeError, httpx.InvalidURL):  # they quote the password
+        proxy = httpx.Proxy(url if "://" in url else f"http://{url}")
+    # An "@" that is still there means that part of the password was read as the host.
+    if not proxy or not proxy.url.host or "@" in str(proxy.url):
+        raise ConfigError(
+            f"{setting} must be a URL such as http://user:password@host:3128, with any"
+            " '/', '?' or '#' in the password percent-encoded"
+        )
+    if proxy.url.scheme.startswith("socks"):
+        require("socksio", "a SOCKS proxy")
+    return proxy
