@@ -5,15 +5,17 @@ from __future__ import annotations
 import os
 from collections.abc import AsyncGenerator, AsyncIterator, Callable, Iterable, Iterator
 from functools import partial
-from typing import TYPE_CHECKING, Any, ClassVar, Generic, Self, Unpack, cast, overload
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, Self, TypeVar, Unpack, cast, overload
 
 from .base.counts import CallCounts
 from .base.drivers import Async, Driver, Sync, iterate, run
 from .base.lazy import import_submodule, list_submodules
 from .base.masking import scrub
+from .base.urls import without_query
 from .calls.exchange import Exchange, result_of
-from .calls.session import Session, Shared
-from .calls.settings import Options, Settings, combined
+from .calls.options import Options, merge_options
+from .calls.session import Session, SharedState
+from .calls.settings import CallerChoices, Settings
 from .endpoints import Group, Mode
 from .fanout import (
     Input,
@@ -26,14 +28,13 @@ from .fanout import (
     one_result,
 )
 from .messages.response import Response
-from .operations import Api, Call, Item, PagedCall, Record, RequestParts, Result
+from .operations import AnyCall, Api, Call, Item, PagedCall, Record, RequestParts, Result
 from .paging import Style
 from .paging.pagers import AsyncPager, Pager, plan_for
 from .paging.walk import Plan
 from .streams import AsyncStream, Stream
-from .transport.logs import show_debug_log
 
-AnyCall = Call[Any, Any, Any, Any]
+AnyClient = TypeVar("AnyClient", bound="BaseClient[Any]")
 
 
 def _plan(call: AnyCall | str, style: Style | None) -> Plan:
@@ -41,7 +42,7 @@ def _plan(call: AnyCall | str, style: Style | None) -> Plan:
 
 
 class BaseClient(Generic[Mode]):
-    """What does not depend on sync or async. A generated client adds its groups."""
+    """What `Client` and `AsyncClient` share. A generated client adds its groups."""
 
     _api: ClassVar[Api] = Api()
     _defaults: ClassVar[Options] = {}
@@ -50,36 +51,78 @@ class BaseClient(Generic[Mode]):
     _driver: ClassVar[Driver]
 
     def __init__(self, **options: Unpack[Options]) -> None:
-        settings = Settings(combined(combined({}, self._defaults), options), self._api)
-        self._start(Session(self._driver, settings, Shared()), is_owner=True)
+        """Make a client. It connects at its first call. Every option is optional.
+
+        Args:
+            base_url: The URL that paths are added to. By default, the spec's server.
+            server: One of the spec's servers, by its index, description or URL.
+            server_variables: Values for the placeholders in the server's URL.
+            auth: Credentials such as `auth.Bearer(token)`, or any `httpx.Auth`: one, a
+                list, or a dict by the names of the spec's schemes.
+            headers: Headers for every request. A call's own argument wins.
+            query: Query parameters for every request.
+            cookies: Cookies for every request. Those that a server sets are not kept.
+            retry: A `Retry`, by default with 5 retries. None switches retries off.
+            rate_limit: A quota to keep to, such as `RateLimit("10/s", "1000/h")`.
+            routes: What to do for a status, such as `{409: RETRY, 404: SKIP}`.
+            hooks: `Hooks` that run before each attempt, after it, before a retry, and on
+                failure.
+            middleware: A list of `async def (request, send)` that wrap each send. The
+                first is the outermost.
+            debug: Whether to log each request and response, with secrets masked.
+            validation: "lenient", the default, reports values that break the spec and
+                keeps them. "strict" raises DriftError.
+            check_requests: Whether to check arguments before sending. True by default.
+            on_drift: A function that takes each `Drift`, in place of a warning.
+            accept: The Accept header, in place of the spec's media type.
+            content_type: The media type in which to send bodies.
+            charset: The encoding of responses that state none.
+            max_reply_size: The most bytes of a response to hold. 256 MiB by default.
+            timeout: A `Timeout`, or seconds for each of its waits. None means no limit.
+            max_redirects: The most redirects to follow in one attempt. 10 by default.
+            trusted_origins: Other origins that may get the credentials.
+            alias_origins: Origins in next-page URLs that stand for the base URL's.
+            tls: A `Tls` or an `ssl.SSLContext`, for other authorities or a certificate.
+            proxy: A proxy's URL, or False for none. By default, from the environment.
+            pool_size: The most requests in flight at once. 200 by default.
+            http2: Whether to offer HTTP/2, which needs the h2 package.
+            transport: An httpx transport, in place of `tls`, `proxy` and `http2`.
+
+        Raises:
+            ConfigError: An option is unknown, or its value cannot work.
+        """
+        merged = merge_options(merge_options({}, self._defaults), options)
+        settings = Settings(merged, self._api, CallerChoices().merge(options))
+        self._session = Session(self._driver, settings, SharedState())
+        self._is_owner = True
 
     @classmethod
     def from_env(cls, **options: Unpack[Options]) -> Self:
-        """A client from the variables that its README lists, and from `options`."""
-        from .auth.environment import options_from  # it loads every kind of login
+        """Make a client from the variables that its README lists, with `options` over them."""
+        from .auth.environment import options_from
 
         return cls(**{**options_from(os.environ, cls._api), **options})
 
-    def _start(self, session: Session, is_owner: bool) -> None:
-        self._session, self._is_owner = session, is_owner
-        if session.settings.debug:
-            show_debug_log()
-
     @property
     def base_url(self) -> str:
+        """The URL that paths are added to."""
         return self._session.settings.base_url
 
     @property
     def call_counts(self) -> CallCounts:
+        """How many requests, retries, skips and drifted values there have been."""
         return self._session.counts
 
     def with_options(self, **options: Unpack[Options]) -> Self:
-        """A client with these options changed, on the same connections and limiter."""
-        derived = object.__new__(type(self))
-        own = {k: v for k, v in vars(self).items() if not isinstance(v, Group)}
-        vars(derived).update(own)
-        derived._start(self._session.with_options(options), is_owner=False)
-        return derived
+        """Return a client with other options, on the same connections and limiter.
+
+            client.with_options(timeout=300, routes={404: SKIP}).reports.export()
+
+        It takes the constructor's options. `headers`, `query`, `cookies`,
+        `server_variables` and `routes` merge by key, and None removes a key. `middleware`
+        is added inside the earlier middleware. Any other option is replaced.
+        """
+        return with_session(self, self._session.with_options(options), is_owner=False)
 
     def _fan_out(
         self,
@@ -96,14 +139,15 @@ class BaseClient(Generic[Mode]):
         if self._is_owner or self._session.is_unpickled:
             await self._session.close()
 
-    if not TYPE_CHECKING:  # or a misspelled group would pass
+    # Type checkers must not see this, or they would accept a misspelled group.
+    if not TYPE_CHECKING:
 
         def __getattr__(self, name: str) -> Any:
             if not self._groups:
                 raise AttributeError(f"{type(self).__name__} has no {name!r}")
             module = import_submodule(self._groups, name)
-            own = (v for v in vars(module).values() if isinstance(v, type))
-            group = next(v for v in own if v.__module__ == module.__name__)
+            classes = (v for v in vars(module).values() if isinstance(v, type))
+            group = next(v for v in classes if v.__module__ == module.__name__)
             setattr(self, name, group(self._session))
             return vars(self)[name]
 
@@ -114,23 +158,56 @@ class BaseClient(Generic[Mode]):
         ]
 
     def __repr__(self) -> str:
-        address = scrub(self.base_url.partition("?")[0], self._session.settings.secrets)
-        return f"<{type(self).__name__} {address}>"
+        url = scrub(without_query(self.base_url), self._session.settings.secrets)
+        return f"<{type(self).__name__} {url}>"
+
+
+def session_of(client: BaseClient[Any]) -> Session:
+    """Return the session in which a client makes its calls."""
+    return client._session  # noqa: SLF001
+
+
+def package_of(client_class: type[BaseClient[Any]]) -> str:
+    """Return the name of the generated package that a client's class is from."""
+    return client_class._groups.rpartition(".")[0]  # noqa: SLF001
+
+
+def with_session(client: AnyClient, session: Session, *, is_owner: bool) -> AnyClient:
+    """Return a copy of a client in another session. Only an owner closes its session."""
+    derived = object.__new__(type(client))
+    # Groups hold the old session, so the copy makes its own on first use.
+    kept = {k: v for k, v in vars(client).items() if not isinstance(v, Group)}
+    vars(derived).update(kept, _session=session, _is_owner=is_owner)
+    return derived
 
 
 class Client(BaseClient[Sync]):
-    """Runs calls, and may be shared between threads. It works without a spec too."""
+    """Runs calls, and may be shared between threads. It works without a spec too.
+
+        with Client(base_url=url, auth=auth.Bearer(token)) as client:
+            print(client.request("GET", "/health").json())
+
+    The constructor's docstring lists the options.
+    """
 
     _driver = Sync()
 
     def request(self, method: str, url: str, **parts: Unpack[RequestParts]) -> Response:
-        """A call outside the spec. Like `raw`, it returns a reply of any status."""
-        return run(Exchange(self._session, Call.to(method, url, **parts)).reply())
+        """Make a call outside the spec, and return its response, of any status.
+
+        Args:
+            method: The HTTP method.
+            url: A whole URL, or a path under the base URL.
+            parts: `query`, `headers`, `cookies`, `body` and `content_type`.
+        """
+        return run(Exchange(self._session, Call.to(method, url, **parts)).response())
 
     def execute(self, call: Call[Result, Any, Any, Any]) -> Result:
+        """Run a call, and return its body as the declared type. A failure raises."""
         return cast("Result", run(result_of(self._session, call)))
 
     def open_stream(self, call: Call[Any, Any, Any, Record]) -> Stream[Record]:
+        """Return a stream that reads the call's response as it arrives."""
         return Stream(self._session, call)
 
     @overload
@@ -140,13 +217,19 @@ class Client(BaseClient[Sync]):
     @overload
     def paginate(self, call: AnyCall | str, style: Style) -> Pager[Any]: ...
     def paginate(self, call: AnyCall | str, style: Style | None = None) -> Pager[Any]:
-        """Every item of any call, or of a URL to GET, in the style given."""
+        """Iterate over the items of all pages of a call, or of a URL to GET.
+
+        `style` is needed unless the endpoint has pagination of its own.
+        """
         return Pager(self._session, _plan(call, style))
 
     def map(
         self, calls: Iterable[Call[Result, Any, Any, Any]], *, concurrency: int = 8
     ) -> Iterator[Result]:
-        """Each call's result, in order. The first failure that is not skipped ends it."""
+        """Run `concurrency` calls at once, and yield their results in the calls' order.
+
+        The first failure is raised in its turn, unless a route says SKIP.
+        """
         return iterate(self._fan_out(one_result, (), calls, concurrency))
 
     @overload
@@ -168,7 +251,7 @@ class Client(BaseClient[Sync]):
         style: Style | None = None,
         concurrency: int = 8,
     ) -> Iterator[Any]:
-        """The items of all the pages of each call, in order."""
+        """Like `map`, but yield the items of all the pages of each call."""
         return iterate(self._fan_out(all_items, (style,), calls, concurrency))
 
     def map_outcomes(
@@ -178,10 +261,11 @@ class Client(BaseClient[Sync]):
         *,
         concurrency: int = 8,
     ) -> Iterator[Outcome[Input, Result]]:
-        """Each input with the result or the error of its call, in order."""
+        """Run `call(input)` for each input, and yield each result or error, in order."""
         return iterate(self._fan_out(one_outcome, (call,), inputs, concurrency))
 
     def close(self) -> None:
+        """Close the connections. For a client from `with_options`, this does nothing."""
         run(self._close())
 
     def __enter__(self) -> Self:
@@ -192,20 +276,28 @@ class Client(BaseClient[Sync]):
 
 
 class AsyncClient(BaseClient[Async]):
-    """`Client` for asyncio."""
+    """`Client` for asyncio, with the same options and methods."""
 
     _driver = Async()
 
     async def request(
         self, method: str, url: str, **parts: Unpack[RequestParts]
     ) -> Response:
-        """A call outside the spec. Like `raw`, it returns a reply of any status."""
-        return await Exchange(self._session, Call.to(method, url, **parts)).reply()
+        """Make a call outside the spec, and return its response, of any status.
+
+        Args:
+            method: The HTTP method.
+            url: A whole URL, or a path under the base URL.
+            parts: `query`, `headers`, `cookies`, `body` and `content_type`.
+        """
+        return await Exchange(self._session, Call.to(method, url, **parts)).response()
 
     async def execute(self, call: Call[Result, Any, Any, Any]) -> Result:
+        """Run a call, and return its body as the declared type. A failure raises."""
         return cast("Result", await result_of(self._session, call))
 
     def open_stream(self, call: Call[Any, Any, Any, Record]) -> AsyncStream[Record]:
+        """Return a stream that reads the call's response as it arrives."""
         return AsyncStream(self._session, call)
 
     @overload
@@ -217,13 +309,19 @@ class AsyncClient(BaseClient[Async]):
     def paginate(
         self, call: AnyCall | str, style: Style | None = None
     ) -> AsyncPager[Any]:
-        """Every item of any call, or of a URL to GET, in the style given."""
+        """Iterate over the items of all pages of a call, or of a URL to GET.
+
+        `style` is needed unless the endpoint has pagination of its own.
+        """
         return AsyncPager(self._session, _plan(call, style))
 
     def map(
         self, calls: Many[Call[Result, Any, Any, Any]], *, concurrency: int = 8
     ) -> AsyncIterator[Result]:
-        """Each call's result, in order. The first failure that is not skipped ends it."""
+        """Run `concurrency` calls at once, and yield their results in the calls' order.
+
+        The first failure is raised in its turn, unless a route says SKIP.
+        """
         return self._fan_out(one_result, (), calls, concurrency)
 
     @overload
@@ -241,7 +339,7 @@ class AsyncClient(BaseClient[Async]):
     def map_items(
         self, calls: Many[AnyCall], *, style: Style | None = None, concurrency: int = 8
     ) -> AsyncIterator[Any]:
-        """The items of all the pages of each call, in order."""
+        """Like `map`, but yield the items of all the pages of each call."""
         return self._fan_out(all_items, (style,), calls, concurrency)
 
     def map_outcomes(
@@ -251,10 +349,11 @@ class AsyncClient(BaseClient[Async]):
         *,
         concurrency: int = 8,
     ) -> AsyncIterator[Outcome[Input, Result]]:
-        """Each input with the result or the error of its call, in order."""
+        """Run `call(input)` for each input, and yield each result or error, in order."""
         return self._fan_out(one_outcome, (call,), inputs, concurrency)
 
     async def close(self) -> None:
+        """Close the connections. For a client from `with_options`, this does nothing."""
         await self._close()
 
     aclose = close

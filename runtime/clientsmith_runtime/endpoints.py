@@ -14,7 +14,7 @@ from .base.lazy import import_submodule, list_submodules
 from .calls.exchange import Exchange, result_of
 from .calls.session import Session
 from .messages.response import Response
-from .operations import Call, Error, Headers, Item, PagedCall, Record, Result
+from .operations import AnyCall, Call, Error, Headers, Item, PagedCall, Record, Result, set_source
 from .paging.pagers import AsyncPager, Pager, plan_for
 from .schema.model_shapes import shape_of
 from .schema.shapes import Shape
@@ -30,7 +30,8 @@ class Group(Generic[Mode]):
     def __init__(self, session: Session) -> None:
         self._session = session
 
-    if not TYPE_CHECKING:  # or a misspelled endpoint would pass
+    # Type checkers must not see this, or they would accept a misspelled endpoint.
+    if not TYPE_CHECKING:
 
         def __getattr__(self, name: str) -> Any:
             module = import_submodule(type(self).__module__, name)
@@ -43,7 +44,10 @@ class Group(Generic[Mode]):
 
 
 class _Endpoint(Generic[P]):
-    def __init__(self, function: Callable[P, Call[Any, Any, Any, Any]]) -> None:
+    name: str
+    """The group and the endpoint, such as "pets.get_pet"."""
+
+    def __init__(self, function: Callable[P, AnyCall]) -> None:
         functools.update_wrapper(self, function)
         self._function = function
         self.name = ".".join(function.__module__.split(".")[-2:])
@@ -58,26 +62,26 @@ class _Endpoint(Generic[P]):
 
     def __call__(
         self, /, *args: P.args, **kwargs: P.kwargs
-    ) -> Call[Any, Any, Any, Any]:
+    ) -> AnyCall:
         call = self._function(*args, **kwargs)
-        call._endpoint = self
+        set_source(call, self)
         if call.operation.deprecated:
             warnings.warn(
                 f"{self.name} is deprecated", DeprecationWarning, stacklevel=3
             )
         return call
 
-    def _bound(self, session: Session, sync: Any, asynchronous: Any) -> Any:
-        return (asynchronous if isinstance(session.driver, Async) else sync)(
-            self, session
-        )
+    def _bind(self, group: Group[Any], sync_class: Any, async_class: Any) -> Any:
+        # Any public attribute of a group could clash with the name of an endpoint.
+        session = group._session  # noqa: SLF001
+        return (async_class if session.driver.is_async else sync_class)(self, session)
 
     def __reduce__(self) -> str:
         return self._function.__name__
 
 
 class Endpoint(_Endpoint[P], Generic[P, Result, Error, Headers, Record]):
-    """Calling it gives a `Call`, which does no I/O: see `Client.execute` and `map`."""
+    """An endpoint of no client. Calling it gives a `Call`, for `execute` or `map`."""
 
     if TYPE_CHECKING:
 
@@ -94,23 +98,23 @@ class Endpoint(_Endpoint[P], Generic[P, Result, Error, Headers, Record]):
         self, group: Group[Async], owner: Any = None
     ) -> AsyncEndpoint[P, Result, Error, Headers, Record]: ...
     def __get__(self, group: Any, owner: Any = None) -> Any:
-        return self._bound(group._session, SyncEndpoint, AsyncEndpoint)
+        return self._bind(group, SyncEndpoint, AsyncEndpoint)
 
 
 class _Bound(Generic[P, Result, Error, Headers, Record]):
     def __init__(self, endpoint: _Endpoint[P], session: Session) -> None:
         self._endpoint, self._session = endpoint, session
-        # For help() and notebooks, which look at the object and not at its type.
-        self.__name__ = endpoint._function.__name__
-        self.__doc__ = endpoint._function.__doc__
+        # help() and notebooks look at the object, and not at its type.
+        self.__name__, self.__doc__ = vars(endpoint)["__name__"], endpoint.__doc__
 
     @property
     def __signature__(self) -> inspect.Signature:
-        signature = inspect.signature(self._endpoint._function)
+        signature = inspect.signature(self._endpoint)
         result = typing.get_args(signature.return_annotation)[0]
         return signature.replace(return_annotation=result)
 
-    if not TYPE_CHECKING:  # or any name would pass
+    # Type checkers must not see this, or they would accept any attribute.
+    if not TYPE_CHECKING:
 
         def __getattr__(self, name: str) -> Any:
             if name != "paginate":
@@ -125,6 +129,8 @@ class _Bound(Generic[P, Result, Error, Headers, Record]):
 
 
 class SyncEndpoint(_Bound[P, Result, Error, Headers, Record]):
+    """An endpoint of a `Client`. Calling it returns a success's body, or raises."""
+
     def __call__(self, /, *args: P.args, **kwargs: P.kwargs) -> Result:
         call = self._endpoint(*args, **kwargs)
         return cast("Result", run(result_of(self._session, call)))
@@ -132,15 +138,17 @@ class SyncEndpoint(_Bound[P, Result, Error, Headers, Record]):
     def raw(
         self, /, *args: P.args, **kwargs: P.kwargs
     ) -> Response[Result, Error, Headers]:
-        """The reply, whatever its status."""
-        return run(Exchange(self._session, self._endpoint(*args, **kwargs)).reply())
+        """Make the call, and return its response, of any status."""
+        return run(Exchange(self._session, self._endpoint(*args, **kwargs)).response())
 
     def stream(self, /, *args: P.args, **kwargs: P.kwargs) -> Stream[Record]:
-        """The reply's body as it arrives."""
+        """Return a stream that reads the response's body as it arrives."""
         return Stream(self._session, self._endpoint(*args, **kwargs))
 
 
 class AsyncEndpoint(_Bound[P, Result, Error, Headers, Record]):
+    """An endpoint of an `AsyncClient`. It returns a success's body, or raises."""
+
     async def __call__(self, /, *args: P.args, **kwargs: P.kwargs) -> Result:
         call = self._endpoint(*args, **kwargs)
         return cast("Result", await result_of(self._session, call))
@@ -148,11 +156,11 @@ class AsyncEndpoint(_Bound[P, Result, Error, Headers, Record]):
     async def raw(
         self, /, *args: P.args, **kwargs: P.kwargs
     ) -> Response[Result, Error, Headers]:
-        """The reply, whatever its status."""
-        return await Exchange(self._session, self._endpoint(*args, **kwargs)).reply()
+        """Make the call, and return its response, of any status."""
+        return await Exchange(self._session, self._endpoint(*args, **kwargs)).response()
 
     def stream(self, /, *args: P.args, **kwargs: P.kwargs) -> AsyncStream[Record]:
-        """The reply's body as it arrives."""
+        """Return a stream that reads the response's body as it arrives."""
         return AsyncStream(self._session, self._endpoint(*args, **kwargs))
 
 
@@ -174,22 +182,26 @@ class PagedEndpoint(_Endpoint[P], Generic[P, Result, Error, Item, Headers]):
         self, group: Group[Async], owner: Any = None
     ) -> AsyncPaged[P, Result, Error, Item, Headers]: ...
     def __get__(self, group: Any, owner: Any = None) -> Any:
-        return self._bound(group._session, SyncPaged, AsyncPaged)
+        return self._bind(group, SyncPaged, AsyncPaged)
 
 
 class SyncPaged(
     SyncEndpoint[P, Result, Error, Headers], Generic[P, Result, Error, Item, Headers]
 ):
+    """A client's endpoint whose responses are pages."""
+
     def paginate(self, /, *args: P.args, **kwargs: P.kwargs) -> Pager[Item]:
-        """Every item of every page."""
+        """Iterate over the items of all pages, which are fetched as they are needed."""
         return Pager(self._session, plan_for(self._endpoint(*args, **kwargs), None))
 
 
 class AsyncPaged(
     AsyncEndpoint[P, Result, Error, Headers], Generic[P, Result, Error, Item, Headers]
 ):
+    """A client's endpoint whose responses are pages."""
+
     def paginate(self, /, *args: P.args, **kwargs: P.kwargs) -> AsyncPager[Item]:
-        """Every item of every page."""
+        """Iterate over the items of all pages, which are fetched as they are needed."""
         return AsyncPager(
             self._session, plan_for(self._endpoint(*args, **kwargs), None)
         )
@@ -198,11 +210,18 @@ class AsyncPaged(
 def endpoint(
     function: Callable[P, Call[Result, Error, Headers, Record]],
 ) -> Endpoint[P, Result, Error, Headers, Record]:
+    """Make an endpoint of a generated function that returns a `Call`."""
     return Endpoint(function)
 
 
-# Not an overload of `endpoint`: with an Any among its types, mypy would give up on it.
+# This is not an overload of `endpoint`, since mypy gives up on overloads that involve Any.
 def paged_endpoint(
     function: Callable[P, PagedCall[Result, Error, Item, Headers]],
 ) -> PagedEndpoint[P, Result, Error, Item, Headers]:
+    """Make an endpoint of a generated function that returns a `PagedCall`."""
     return PagedEndpoint(function)
+
+
+def unbind(value: object) -> object:
+    """Return the module's endpoint behind a client's, and any other value as it is."""
+    return value._endpoint if isinstance(value, _Bound) else value  # noqa: SLF001

@@ -1,12 +1,9 @@
-"""Everything that the runtime raises or warns with."""
+"""Errors and warnings. Those that carry a response are in messages/response.py."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, Literal
-
-if TYPE_CHECKING:
-    from .messages.response import Response
+from typing import Any, Literal
 
 Layer = Literal["dns", "connect", "proxy", "tls", "timeout", "transfer"]
 
@@ -16,8 +13,8 @@ class ClientsmithError(Exception):
 
     attempts: int = 0
     """How many times the request was tried."""
-    # A route asked for this failure to be skipped where there is something to skip.
-    _skip = False
+    skipped: bool = False
+    """Whether a route said SKIP. `map` leaves such a call out; a single call raises."""
 
     def __reduce__(self) -> tuple[Any, ...]:
         # Subclasses have constructors of their own, which unpickling must not run.
@@ -25,11 +22,19 @@ class ClientsmithError(Exception):
 
 
 class ConfigError(ClientsmithError, ValueError):
-    """A setting that cannot work."""
+    """An option or a setting cannot work."""
+
+
+class MissingBaseUrlError(ConfigError):
+    """A call needs a base URL, and neither the spec nor the caller gives one."""
+
+    def __init__(self, problem: str) -> None:
+        super().__init__(f"{problem}; pass base_url")
+        self.problem = problem
 
 
 class ArgumentError(ClientsmithError, ValueError):
-    """A value from the caller that breaks its schema or cannot be sent."""
+    """A value from the caller breaks its schema or cannot be sent."""
 
     path: tuple[str | int, ...] = ()
     """The argument's name and the keys that lead to the first bad value, if known."""
@@ -52,11 +57,15 @@ class UnsharedWarning(UserWarning):
 
 
 class ReplyTooLargeError(ClientsmithError):
-    """A reply is larger than `max_reply_size`."""
+    """A response is larger than `max_reply_size`."""
 
 
 class NetworkError(ClientsmithError):
-    """No whole reply arrived. `sent` is false if the server cannot have acted."""
+    """No complete response arrived.
+
+    `layer` says where the request failed. `sent` is false only if the server cannot
+    have processed it.
+    """
 
     def __init__(self, message: str, layer: Layer, sent: bool = True) -> None:
         super().__init__(message)
@@ -66,19 +75,23 @@ class NetworkError(ClientsmithError):
 
 @dataclass(frozen=True)
 class Drift:
-    """One place where a reply breaks its schema."""
+    """One place where a response breaks its schema."""
 
     operation: str
+    """The endpoint's name, such as "pets.get_pet"."""
     path: str
+    """The place in the body, such as "$.tags[0].name"."""
     problem: str
+    """What is wrong there."""
     value: Any = field(repr=False)
+    """The value that the server sent."""
 
     def __str__(self) -> str:
         return f"{self.operation}: {self.path}: {self.problem}"
 
 
 class DriftError(ClientsmithError, ValueError):
-    """A reply breaks its schema, under strict validation."""
+    """A response breaks its schema, under strict validation. `drifts` has each place."""
 
     def __init__(self, drifts: list[Drift]) -> None:
         more = f" (and {len(drifts) - 1} more)" if len(drifts) > 1 else ""
@@ -89,79 +102,12 @@ class DriftError(ClientsmithError, ValueError):
 
 
 class DriftWarning(UserWarning):
-    """A reply breaks its schema, under lenient validation."""
+    """A response breaks its schema, under lenient validation."""
 
 
 class PaginationError(ClientsmithError):
-    """Going on would lose or repeat rows."""
+    """Going on to the next page would lose or repeat rows."""
 
 
 class PaginationWarning(UserWarning):
     """The pages ended short of the total that the server stated."""
-
-
-class ApiError(ClientsmithError):
-    """The server answered, but not with a success."""
-
-    def __init__(self, message: str, response: Response[Any, Any, Any]) -> None:
-        super().__init__(message)
-        self.response = response
-        self.status = response.status
-        self.attempts = response.attempts
-        self._skip = response._skip
-
-    @property
-    def body(self) -> Any:
-        """The declared error model; else the body as JSON data, text or bytes."""
-        return self.response._error_body
-
-
-class DecodeError(ApiError):
-    """The body cannot be read as what it should be, such as HTML in place of JSON."""
-
-
-class BadRequestError(ApiError):
-    """Status 400."""
-
-
-class UnauthorizedError(ApiError):
-    """Status 401."""
-
-
-class ForbiddenError(ApiError):
-    """Status 403."""
-
-
-class NotFoundError(ApiError):
-    """Status 404."""
-
-
-class ConflictError(ApiError):
-    """Status 409."""
-
-
-class UnprocessableError(ApiError):
-    """Status 422."""
-
-
-class TooManyRequestsError(ApiError):
-    """Status 429."""
-
-
-class ServerError(ApiError):
-    """Status 500 or above."""
-
-
-_BY_STATUS = {
-    400: BadRequestError,
-    401: UnauthorizedError,
-    403: ForbiddenError,
-    404: NotFoundError,
-    409: ConflictError,
-    422: UnprocessableError,
-    429: TooManyRequestsError,
-}
-
-
-def error_class(status: int) -> type[ApiError]:
-    return ServerError if status >= 500 else _BY_STATUS.get(status, ApiError)

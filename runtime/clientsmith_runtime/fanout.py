@@ -9,8 +9,9 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any, Generic, TypeVar
 
+from .base.counts import increment
 from .base.checks import check_number
-from .base.workers import is_stopping
+from .base.workers import create_workers, is_stopping
 from .calls.exchange import result_of
 from .calls.session import Session
 from .errors import ArgumentError, ClientsmithError
@@ -44,7 +45,7 @@ def in_order(
 async def _in_order(
     session: Session, start: Callable[[Any], Job], inputs: Many[Any], concurrency: int
 ) -> AsyncGenerator[Any, None]:
-    workers = session.driver.workers(concurrency)
+    workers = create_workers(session.driver, concurrency)
     running: deque[Any] = deque()
     try:
         async with aclosing(_jobs(start, inputs)) as jobs:
@@ -92,8 +93,8 @@ def _checked(call: Any) -> Call[Any, Any, Any, Any]:
 
 
 def _is_skipped(session: Session, error: ClientsmithError) -> bool:
-    session.counts._add("skips", error._skip)
-    return error._skip
+    increment(session.counts, "skips", error.skipped)
+    return error.skipped
 
 
 def one_result(session: Session, call: Any) -> Job:

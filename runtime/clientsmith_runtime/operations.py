@@ -11,14 +11,15 @@ from typing import (
     Generic,
     Literal,
     Protocol,
+    TypeAlias,
     TypedDict,
     Unpack,
 )
 
 from typing_extensions import TypeVar
 
-from .paging.protocol import Style
-from .schema.json_data import MISSING
+from .base.urls import without_query
+from .schema.json_data import MISSING, KeyPath
 from .schema.markers import Xml
 from .schema.model_shapes import shape_of
 from .schema.shapes import Shape
@@ -36,6 +37,8 @@ Security = Sequence[Mapping[str, Sequence[str]]]
 
 @dataclass(frozen=True)
 class Parameter:
+    """A parameter's name on the wire, and the OpenAPI style that it is written in."""
+
     location: ClassVar[str]
 
     name: str
@@ -47,18 +50,26 @@ class Parameter:
 
 
 class Path(Parameter):
+    """A parameter in the path."""
+
     location = "path"
 
 
 class Query(Parameter):
+    """A parameter in the query."""
+
     location = "query"
 
 
 class Header(Parameter):
+    """A parameter that is a header."""
+
     location = "header"
 
 
 class Cookie(Parameter):
+    """A parameter that is a cookie."""
+
     location = "cookie"
 
 
@@ -95,6 +106,8 @@ class Body:
 
 @dataclass(frozen=True)
 class Server:
+    """A server from the spec, with the defaults and choices of its variables."""
+
     url: str
     _: KW_ONLY
     description: str = ""
@@ -119,6 +132,7 @@ class Scheme:
 
     @property
     def takes_bearer(self) -> bool:
+        """Whether a bearer token satisfies this scheme."""
         # Swagger 2 has no bearer scheme, so specs write one as a key in this header.
         as_key = (self.header or "").lower() == "authorization"
         return as_key or self.kind in ("bearer", "oauth2", "openIdConnect")
@@ -126,6 +140,8 @@ class Scheme:
 
 @dataclass(frozen=True, kw_only=True)
 class Api:
+    """What all of an API's operations share: its servers and its security."""
+
     servers: Sequence[Server] = ()
     schemes: Mapping[str, Scheme] = field(default_factory=dict)
     security: Security | None = None
@@ -135,12 +151,26 @@ class Api:
 
     @property
     def variables(self) -> set[str]:
-        own = {name for server in self.servers for name in server.variables}
-        return own | set(self.operation_variables)
+        """The names of all the servers' variables."""
+        names = {name for server in self.servers for name in server.variables}
+        return names | set(self.operation_variables)
+
+
+class Pagination(Protocol):
+    """The outline of `paging.Style`, which is in a layer above this one."""
+
+    @property
+    def items(self) -> KeyPath:
+        """Where the items are in a response."""
+
+    def next(self, page: Any, /) -> Any:
+        """Return the request for the next page, or None after the last."""
 
 
 @dataclass(frozen=True, eq=False)
 class Operation:
+    """One method and path of the spec, as its generated module states it."""
+
     method: str
     path: str
     _: KW_ONLY
@@ -154,31 +184,38 @@ class Operation:
     servers: Sequence[Server] = ()
     idempotency_header: str | None = None
     deprecated: bool = False
-    pagination: Style | None = None
+    pagination: Pagination | None = None
+    # The classes of these three are in a layer above. The first call checks the values.
     routes: Mapping[Any, Any] = field(default_factory=dict)
+    """Routes that go over the client's defaults, and under the caller's."""
     retry: Any = None
+    """A `Retry` that holds unless the caller gives one."""
     rate_limit: Any = None
+    """A `RateLimit` that counts as well as the client's."""
 
-    def call(self, /, **arguments: Any) -> Call[Any, Any, Any, Any]:
+    def call(self, /, **arguments: Any) -> AnyCall:
+        """Return a call of this operation."""
         return Call(self, arguments)
 
     def paged_call(self, /, **arguments: Any) -> PagedCall[Any, Any, Any, Any]:
+        """Return a call of this operation that can be paginated."""
         return PagedCall(self, arguments)
 
     @cached_property
     def contents(self) -> dict[str, dict[str, Shape]]:
-        """The shape of each declared reply, by status and media type."""
+        """The shape of each declared response, by status and media type."""
         return {str(status): content_of(v) for status, v in self.responses.items()}
 
     @cached_property
     def success(self) -> dict[str, Shape]:
-        """The first success that declares a body, for successes that are undeclared."""
-        found = [v for status, v in self.contents.items() if status.startswith("2")]
-        if not found:
+        """The shapes of the first success with a body. Undeclared successes use them."""
+        successes = [v for status, v in self.contents.items() if status.startswith("2")]
+        if not successes:
             return self.contents.get("default", {})
-        return next((content for content in found if "" not in content), {})
+        return next((content for content in successes if "" not in content), {})
 
     def content_for(self, status: int | str) -> dict[str, Shape]:
+        """Return the shapes, by media type, that a response of this status should have."""
         text = str(status)
         for key in (text, f"{text[0]}XX"):
             if key in self.contents:
@@ -187,10 +224,10 @@ class Operation:
 
 
 def content_of(declared: Any) -> dict[str, Shape]:
-    """Shapes by media type. A reply that has no body is under the empty type."""
+    """Return shapes by media type. The empty type stands for having no body."""
     if not isinstance(declared, dict):
         declared = {"" if declared is None else JSON: declared}
-    return {media_type: shape_of(kind) for media_type, kind in declared.items()}
+    return {media_type: shape_of(hint) for media_type, hint in declared.items()}
 
 
 class RequestParts(TypedDict, total=False):
@@ -203,55 +240,75 @@ class RequestParts(TypedDict, total=False):
     content_type: str | None
 
 
-class Maker(Protocol):
+class CallSource(Protocol):
     """The endpoint that made a call."""
 
     name: str
 
     @property
-    def shapes(self) -> dict[str, Shape]: ...
+    def shapes(self) -> dict[str, Shape]:
+        """What each argument is checked against."""
 
 
 @dataclass(eq=False, repr=False)
 class Call(Generic[Result, Error, Headers, Record]):
-    """An operation with its arguments, for a client to run."""
+    """An operation with its arguments. It does nothing until a client runs it.
+
+    Calling an endpoint that is imported from its module gives one:
+
+        from petstore.api.pets.get_pet import get_pet
+
+        pets = client.map(get_pet(pet_id) for pet_id in ids)
+    """
 
     operation: Operation
+    """What is called."""
     arguments: dict[str, Any]
-    _endpoint: Maker | None = None
-    # Set where the path is a finished URL and not a template.
+    """The values, by the names of the endpoint's arguments."""
+    _endpoint: CallSource | None = None
     _url: str | None = None
 
     @staticmethod
     def to(method: str, url: str, **parts: Unpack[RequestParts]) -> Call[Any, Any]:
-        """A call outside the spec. `url` is absolute, or a path under the base URL."""
+        """Return a call outside the spec, to a whole URL or a path under the base URL."""
         parameters: dict[str, Parameter] = {}
         arguments = {}
-        given: dict[str, Any] = dict(parts)
-        for key, kind in (("query", Query), ("headers", Header), ("cookies", Cookie)):
-            for name, value in (given.pop(key, None) or {}).items():
-                parameters[f"{kind.location}:{name}"] = kind(name)
-                arguments[f"{kind.location}:{name}"] = value
+        unused: dict[str, Any] = dict(parts)
+        for key, cls in (("query", Query), ("headers", Header), ("cookies", Cookie)):
+            for name, value in (unused.pop(key, None) or {}).items():
+                parameters[f"{cls.location}:{name}"] = cls(name)
+                arguments[f"{cls.location}:{name}"] = value
         body = None
-        value, media_type = given.pop("body", MISSING), given.pop("content_type", None)
-        if given:
-            raise TypeError(f"unexpected keyword argument {min(given)!r}")
+        value, media_type = unused.pop("body", MISSING), unused.pop("content_type", None)
+        if unused:
+            raise TypeError(f"unexpected keyword argument {min(unused)!r}")
         if value is not MISSING:
             arguments["body"] = value
             body = Body(media_type or "*/*", required=False)
-        path = url.partition("?")[0]
+        path = without_query(url)
         operation = Operation(method.upper(), path, parameters=parameters, body=body)
         return Call(operation, arguments, None, url)
 
     @property
     def name(self) -> str:
-        """Such as "pets.get_pet"; outside the spec, the method and path."""
+        """The endpoint's name, such as "pets.get_pet"; outside the spec, "GET /path"."""
         if self._endpoint:
             return self._endpoint.name
         return f"{self.operation.method} {self.operation.path.rpartition('@')[2]}"
 
+    @property
+    def is_declared(self) -> bool:
+        """Whether an endpoint of the spec made this call."""
+        return self._endpoint is not None
+
+    @property
+    def url(self) -> str | None:
+        """The URL or path that was given to `Call.to`; None for a call in the spec."""
+        return self._url
+
     def __repr__(self) -> str:
-        return f"<Call {self.name}>"  # arguments may be secret
+        # The arguments are left out, since they may be secret.
+        return f"<Call {self.name}>"
 
     def __reduce_ex__(self, protocol: Any) -> Any:
         if self._endpoint:
@@ -260,7 +317,21 @@ class Call(Generic[Result, Error, Headers, Record]):
 
 
 class PagedCall(Call[Result, Error, Headers], Generic[Result, Error, Item, Headers]):
-    """A call whose reply is one page of items."""
+    """A call whose response is one page of items."""
+
+
+AnyCall: TypeAlias = Call[Any, Any, Any, Any]
+
+
+def set_source(call: AnyCall, endpoint: CallSource) -> None:
+    """Record the endpoint that made a call."""
+    call._endpoint = endpoint  # noqa: SLF001
+
+
+def argument_shapes(call: AnyCall) -> dict[str, Shape]:
+    """Return what each argument is checked against; nothing, outside the spec."""
+    endpoint = call._endpoint  # noqa: SLF001
+    return endpoint.shapes if endpoint else {}
 
 
 def _call_again(endpoint: Any, arguments: dict[str, Any]) -> Any:

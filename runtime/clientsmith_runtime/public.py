@@ -2,38 +2,28 @@
 
 from . import auth, paging
 from .base.counts import CallCounts
-from .calls.hooks import Hooks, RetryEvent
-from .calls.settings import Options
+from .calls.hooks import Hooks, Middleware, RetryEvent, Send
+from .calls.options import Options
 from .client import AsyncClient, Client
 from .errors import (
-    ApiError,
     ArgumentError,
     AuthError,
-    BadRequestError,
     ClientsmithError,
     ConfigError,
-    ConflictError,
-    DecodeError,
     Drift,
     DriftError,
     DriftWarning,
-    ForbiddenError,
     NetworkError,
-    NotFoundError,
     PaginationError,
     PaginationWarning,
     QuotaError,
     ReplyTooLargeError,
-    ServerError,
     SharedStateError,
-    TooManyRequestsError,
-    UnauthorizedError,
-    UnprocessableError,
     UnsharedWarning,
 )
 from .fanout import Outcome
 from .messages.request import Request
-from .messages.response import Response
+from .messages.response import Response, ApiError, BadRequestError, ConflictError, DecodeError, ForbiddenError, NotFoundError, ServerError, TooManyRequestsError, UnauthorizedError, UnprocessableError
 from .operations import Call, PagedCall
 from .paging.pagers import AsyncPager, Pager
 from .paging.walk import Page
@@ -75,6 +65,7 @@ __all__ = [
     "File",
     "ForbiddenError",
     "Hooks",
+    "Middleware",
     "Model",
     "NetworkError",
     "NotFoundError",
@@ -93,6 +84,7 @@ __all__ = [
     "Response",
     "Retry",
     "RetryEvent",
+    "Send",
     "ServerError",
     "SharedStateError",
     "Stream",

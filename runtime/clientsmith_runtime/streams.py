@@ -10,10 +10,17 @@ from contextlib import aclosing
 from pathlib import Path
 from typing import Any, Generic, Self
 
+from .messages.response import describe
+from .messages.response import context_of
+from .messages.response import charset_for
+from .messages.response import decode_with
+from .messages.response import validate
+from .messages.response import DecodeError
 from .base.drivers import invoke, iterate, run
-from .calls.exchange import Exchange, Reply
+from .calls.exchange import Exchange
+from .messages.response import AnyResponse
 from .calls.session import Session
-from .errors import ArgumentError, ConfigError, DecodeError
+from .errors import ArgumentError, ConfigError
 from .operations import Call, Record
 from .schema.model_shapes import ANY_SHAPE
 from .schema.shapes import Shape
@@ -29,17 +36,17 @@ class _Streaming(Generic[Record]):
     def __init__(self, session: Session, call: Call[Any, Any, Any, Record]) -> None:
         self._session, self._call = session, call
         self._exchange = Exchange(session, call)
-        self._response: Reply | None = None
+        self._response: AnyResponse | None = None
         self._is_spent = self._is_closed = False
 
     @property
-    def response(self) -> Reply:
+    def response(self) -> AnyResponse:
         """The status and headers, inside `with` or once reading has begun."""
         if self._response is None:
             raise ConfigError("the stream has not been opened: read it, or use `with`")
         return self._response
 
-    async def _open(self) -> Reply:
+    async def _open(self) -> AnyResponse:
         self._response = self._response or await self._exchange.open()
         return self._response
 
@@ -67,17 +74,17 @@ class _Streaming(Generic[Record]):
 
     async def _save(self, path: Path, append: bool, progress: Progress | None) -> Path:
         self._spend()
-        blocking = self._session.driver.blocking
+        blocking = self._session.driver.run_blocking
         path = Path(os.path.realpath(path))
         if path.exists() and not path.is_file():
             raise ArgumentError(f"cannot save to {path}: it is not a regular file")
         partial = path.with_name(f".{path.name[:50]}.{os.urandom(4).hex()}.part")
         resumes = append and "Range" in self._exchange.original.headers
 
-        async def sink(response: Reply, chunks: AsyncGenerator[bytes, None]) -> None:
+        async def sink(response: AnyResponse, chunks: AsyncGenerator[bytes, None]) -> None:
             if resumes and response.status != 206:
                 problem = "the server ignored Range, so nothing was appended"
-                raise DecodeError(response._message(problem), response)
+                raise DecodeError(describe(response, problem), response)
             with partial.open("wb") as file:
                 if path.exists() and not append:  # private content stays private
                     shutil.copymode(path, partial)
@@ -105,15 +112,15 @@ class _Streaming(Generic[Record]):
             declared, _ = _streamed(self._call.operation.success, "any")
             self._exchange.original.headers["Accept"] = declared
         response = await self._open()
-        labelled = family(response._content_type)
-        declared, shape = _streamed(response._declared, labelled)
-        charset, limit = response._text_charset, settings.max_reply_size
+        labelled = family(response.content_type)
+        declared, shape = _streamed(context_of(response).declared, labelled)
+        charset, limit = charset_for(response), settings.max_reply_size
         reader = EventReader(family(declared), labelled, shape, charset, limit, last)
         async with aclosing(self._bytes(None)) as chunks:
             while not reader.done:
                 events = reader.feed(await anext(chunks, b""))
-                while event := response._decoding(next, events, None):
-                    data = response._read(event.data, shape)
+                while event := decode_with(response, next, events, None):
+                    data = validate(response, event.data, shape)
                     yield dataclasses.replace(event, data=data)
 
     async def _records(self, last: str | None) -> AsyncGenerator[Record, None]:
@@ -134,7 +141,7 @@ def _streamed(content: dict[str, Shape], labelled: Family) -> tuple[str, Shape]:
 
 
 async def _counted(
-    chunks: AsyncGenerator[bytes, None], response: Reply, progress: Progress | None
+    chunks: AsyncGenerator[bytes, None], response: AnyResponse, progress: Progress | None
 ) -> AsyncGenerator[bytes, None]:
     length = response.headers.get("Content-Length", "")
     is_known = length.isdigit() and "Content-Encoding" not in response.headers

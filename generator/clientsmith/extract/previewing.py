@@ -27,7 +27,7 @@ def preview(client: Any, job: Job | str, *, paged: bool = False) -> Iterator[str
 def _text(tasks: Tasks, task: Task, request: Any) -> str:
     call = tasks.operation.call(task.arguments)
     signers = clients.signers(tasks.client, call, request.url)
-    url = masking.masked_url(request.url, request.secrets)
+    url = masking.mask_url(request.url, request.secrets)
     headers = _headers(tasks, task, request)
     for signer in reversed(signers):  # the first wins
         value = signer.prefix + MASK
@@ -53,7 +53,7 @@ def _headers(tasks: Tasks, task: Task, request: Any) -> dict[str, str]:
         for p in tasks.operation.parameters.values()
         if p.location == "header" and p.name in task.arguments
     }
-    headers = masking.masked_headers(request.headers, request.secrets)
+    headers = masking.mask_headers(request.headers, request.secrets)
     for name in headers.keys() & typed - {"cookie"}:
         if not masking.may_be_credential(name):
             headers[name] = masking.scrub(request.headers[name], request.secrets)

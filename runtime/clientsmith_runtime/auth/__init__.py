@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING
 
 from ..base.lazy import import_on_first_use
-from ..policies.credentials import Auth
+from ..policies.credentials import Auth, AuthContext, Placement
 
 if TYPE_CHECKING:
     from .digest import BasicOrDigest, Digest
@@ -48,6 +48,7 @@ import_on_first_use(
 __all__ = [
     "ApiKey",
     "Auth",
+    "AuthContext",
     "Basic",
     "BasicOrDigest",
     "Bearer",
@@ -63,6 +64,7 @@ __all__ = [
     "OAuth2Implicit",
     "OAuth2Password",
     "OAuth2Token",
+    "Placement",
     "RedisTokenStore",
     "Token",
     "TokenStore",

@@ -86,7 +86,7 @@ def check_redirect(name: str, uri: str) -> str:
 
 
 async def show(prompt: Callable[[Any], Any], subject: object, driver: Driver) -> Any:
-    answer = await driver.blocking(prompt, subject)
+    answer = await driver.run_blocking(prompt, subject)
     return await answer if inspect.isawaitable(answer) else answer
 
 

@@ -57,7 +57,7 @@ class Digest(Basic, OnePerProcess):
     """The first request goes without credentials, to get the server's challenge."""
 
     _kinds: tuple[str, ...] = ("digest",)
-    _signs_last = True
+    signs_last = True
 
     def __init__(self, user: str, password: str) -> None:
         super().__init__(user, password)
@@ -67,7 +67,7 @@ class Digest(Basic, OnePerProcess):
     def __getstate__(self) -> object:
         return vars(self) | {"_by_origin": {}}  # two workers cannot count one nonce
 
-    async def _renew(
+    async def refresh(
         self, request: Request, response: Response[Any, Any, Any], context: AuthContext
     ) -> bool:
         offered = _challenges(response.headers.get("WWW-Authenticate", ""))
@@ -83,10 +83,10 @@ class Digest(Basic, OnePerProcess):
         self._by_origin[origin_of(request.url)] = challenge
         return challenge.scheme == "digest" or "Authorization" not in request.headers
 
-    async def _sign(self, request: Request, context: AuthContext) -> None:
+    async def sign(self, request: Request, context: AuthContext) -> None:
         challenge = self._by_origin.get(origin_of(request.url))
         if challenge and challenge.scheme == "basic":
-            await super()._sign(request, context)
+            await super().sign(request, context)
         elif challenge:
             for name, value in challenge.cookies.items():
                 request.set_cookie(name, value)

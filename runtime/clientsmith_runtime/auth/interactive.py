@@ -47,7 +47,7 @@ class _InBrowser(OAuth2):
             )
             for name, value in (self._parameters | fields).items():
                 url = with_query_value(url, name, value)
-            answer = await visit.outcome(url, self._prompt, context.session.driver)
+            answer = await visit.outcome(url, self._prompt, context.driver)
         if "error" in answer:
             reason = f"{answer['error']} {answer.get('error_description', '')}".strip()
             raise AuthError(f"the login was refused: {reason!r}")
@@ -130,7 +130,7 @@ class OAuth2DeviceCode(OAuth2):
         self._prompt = prompt or _on_terminal
 
     async def _grant(self, context: AuthContext) -> Token:
-        driver = context.session.driver
+        driver = context.driver
         response = await self._post("device_url", self._asking(), context)
         data = fields_of(response)
         if not response.ok or "device_code" not in data:

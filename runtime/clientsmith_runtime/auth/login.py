@@ -11,10 +11,11 @@ from contextlib import suppress
 from typing import Any
 from urllib.parse import parse_qsl, unquote_plus, urlencode
 
+from ..messages.response import read_leniently
 from ..base.checks import check_secret, check_text
 from ..base.headers import check_header
 from ..base.urls import origin_of
-from ..calls.exchange import Reply
+from ..messages.response import AnyResponse
 from ..errors import AuthError, ConfigError
 from ..messages.request import Request
 from ..operations import JSON, Call
@@ -101,7 +102,7 @@ class Login(Renewing):
         self._query, self._cookie, self._body = send_query, send_cookie, send_body
 
     def _issuer(self, context: AuthContext) -> str:
-        base_url = "" if origin_of(self._url) else context.session.settings.base_url
+        base_url = "" if origin_of(self._url) else context.base_url
         return base_url.partition("?")[0].rstrip("/") + self._url
 
     def _identity(self) -> object:
@@ -111,7 +112,7 @@ class Login(Renewing):
         return hashlib.pbkdf2_hmac("sha256", text, self._url.encode(), 20_000).hex()
 
     async def _obtain(self, old: Token | None, context: AuthContext) -> Token:
-        url, base_url = self._url, context.session.settings.base_url
+        url, base_url = self._url, context.base_url
         call = Call.to(self._method, url, content_type=self._media_type, **self._parts)
         secrets = _strings([self._parts, dict(parse_qsl(url.partition("?")[2]))])
         base = base_url if origin_of(base_url) else None
@@ -125,19 +126,19 @@ class Login(Renewing):
         expires_at = now + lifetime if lifetime else None
         return Token(token, issued_at=now, expires_at=expires_at)
 
-    def _token_in(self, response: Reply) -> object:
+    def _token_in(self, response: AnyResponse) -> object:
         if (path := self._token_path) is None:
             wanted = f"header {self._token_header}"
             value = response.headers.get(str(self._token_header))
         else:
             wanted = f"token at {path}"
-            body = data_of(response) if keys_of(path) else response._error_body
+            body = data_of(response) if keys_of(path) else read_leniently(response)
             value = find(response.text if isinstance(body, bytes) else body, path)
         if response.status >= 400 or type(value) not in (str, int) or value == "":
             raise refusal(response, wanted)
         return value
 
-    async def _sign(self, request: Request, context: AuthContext) -> None:
+    async def sign(self, request: Request, context: AuthContext) -> None:
         token = await self._signing_token(request, context)
         value = self._prefix + token.access_token
         if self._header:

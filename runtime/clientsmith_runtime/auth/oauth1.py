@@ -15,7 +15,7 @@ import httpx
 from ..base.checks import check_secret, check_text
 from ..base.headers import quote_string
 from ..base.urls import with_query_value
-from ..calls.exchange import Reply
+from ..messages.response import AnyResponse
 from ..errors import AuthError, ConfigError
 from ..messages.request import Request
 from ..operations import Call
@@ -37,7 +37,7 @@ def _escape(text: str) -> str:
 class OAuth1(Auth):
     """Signs as the consumer alone (two-legged), or with a token that you have."""
 
-    _signs_last = True
+    signs_last = True
 
     def __init__(
         self,
@@ -70,7 +70,7 @@ class OAuth1(Auth):
         other._token, other._extra = token, extra
         return other
 
-    async def _sign(self, request: Request, context: AuthContext) -> None:
+    async def sign(self, request: Request, context: AuthContext) -> None:
         token = self._token or Token("")
         fields = {
             "oauth_consumer_key": self._key,
@@ -106,7 +106,7 @@ class OAuth1(Auth):
 class OAuth1ThreeLegged(Renewing):
     """A person grants access in a browser. Give it a `store`, and they do so once."""
 
-    _signs_last = True
+    signs_last = True
 
     def __init__(
         self,
@@ -154,7 +154,7 @@ class OAuth1ThreeLegged(Renewing):
                 await ask(context, Call.to("POST", first), (), auth=signer)
             )
             url = with_query_value(page, "oauth_token", temporary.access_token)
-            answer = await visit.outcome(url, self._prompt, context.session.driver)
+            answer = await visit.outcome(url, self._prompt, context.driver)
         if answer.get("oauth_token", temporary.access_token) != temporary.access_token:
             raise AuthError("the address is from another login")
         verifier = answer.get("oauth_verifier") or answer.get("")  # or a pasted PIN
@@ -165,12 +165,12 @@ class OAuth1ThreeLegged(Renewing):
             await ask(context, Call.to("POST", last), [verifier], auth=signer)
         )
 
-    async def _sign(self, request: Request, context: AuthContext) -> None:
+    async def sign(self, request: Request, context: AuthContext) -> None:
         token = await self._signing_token(request, context)
-        await self._signer._with(token)._sign(request, context)
+        await self._signer._with(token).sign(request, context)
 
 
-def _token(response: Reply) -> Token:
+def _token(response: AnyResponse) -> Token:
     fields = fields_of(response)
     if not response.ok or not fields.get("oauth_token"):
         raise refusal(response, "oauth_token")

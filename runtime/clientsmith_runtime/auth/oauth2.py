@@ -10,7 +10,7 @@ from urllib.parse import quote, urljoin
 from ..base.checks import check_number, check_secret, check_text, did_you_mean
 from ..base.masking import SECRET_NAME
 from ..base.urls import origin_of
-from ..calls.exchange import Reply
+from ..messages.response import AnyResponse
 from ..errors import AuthError, ConfigError
 from ..messages.request import Request
 from ..operations import JSON, Call, Scheme
@@ -87,10 +87,10 @@ class OAuth2(Renewing):
         }
         self._discovered: dict[str, dict[str, Any]] = {}
 
-    def _fits(self, scheme: Scheme) -> bool:
+    def supports(self, scheme: Scheme) -> bool:
         return scheme.takes_bearer
 
-    def _rank(self, scheme: Scheme) -> int:
+    def rank(self, scheme: Scheme) -> int:
         return (self._flow not in scheme.flows) + (not _has_urls(scheme))
 
     def _stated(self, setting: str, scheme: Scheme | None) -> str | None:
@@ -106,7 +106,7 @@ class OAuth2(Renewing):
         urls = (scheme.flows[flow].get(_URLS[setting][0]) for flow in flows)
         return next(filter(None, urls), None)
 
-    def _check(self, scheme: Scheme | None) -> None:
+    def check(self, scheme: Scheme | None) -> None:
         for setting in self._needs:
             if not any(self._stated(s, scheme) for s in (setting, "discovery_url")):
                 raise ConfigError(
@@ -114,9 +114,9 @@ class OAuth2(Renewing):
                 )
 
     def _resolved(self, setting: str, context: AuthContext) -> str | None:
-        settings, scheme = context.session.settings, context.scheme
+        settings, scheme = context, context.scheme
         if scheme and not _has_urls(scheme):  # such as plain bearer, beside OAuth 2
-            scheme = min(settings.api.schemes.values(), key=self._rank)
+            scheme = min(settings.api.schemes.values(), key=self.rank)
         url = self._stated(setting, scheme)
         return url and urljoin(settings.base_url, url)
 
@@ -165,7 +165,7 @@ class OAuth2(Renewing):
 
     async def _post(
         self, setting: str, fields: dict[str, str], context: AuthContext
-    ) -> Reply:
+    ) -> AnyResponse:
         body, headers = self._parameters | fields, {"Accept": JSON}
         secrets = [
             value
@@ -182,7 +182,7 @@ class OAuth2(Renewing):
         call = Call.to("POST", url, headers=headers, body=body, content_type=FORM)
         return await ask(context, call, secrets)
 
-    async def _sign(self, request: Request, context: AuthContext) -> None:
+    async def sign(self, request: Request, context: AuthContext) -> None:
         token = await self._signing_token(request, context)
         if self._options.get("token_in") == "query":
             request.set_query("access_token", token.access_token)
@@ -194,7 +194,7 @@ def _has_urls(scheme: Scheme) -> bool:
     return bool(scheme.flows or scheme.discovery_url)
 
 
-def token_from(response: Reply, refresh_token: str | None = None) -> Token:
+def token_from(response: AnyResponse, refresh_token: str | None = None) -> Token:
     fields = fields_of(response)
     if not response.ok or not fields.get("access_token"):
         raise refusal(response, "access_token")
@@ -285,8 +285,8 @@ class OAuth2Token(OAuth2):
         origin = self._given.refresh_token or self._given.access_token
         return [*super()._identity(), origin]
 
-    async def _renew(
-        self, request: Request, response: Reply, context: AuthContext
+    async def refresh(
+        self, request: Request, response: AnyResponse, context: AuthContext
     ) -> bool:
         can_renew = self._given.refresh_token is not None
-        return can_renew and await super()._renew(request, response, context)
+        return can_renew and await super().refresh(request, response, context)

@@ -14,16 +14,20 @@ from dataclasses import dataclass, field
 from typing import Any, TypeVar
 from urllib.parse import parse_qsl
 
+from ..messages.response import decode_body
+from ..messages.response import describe
+from ..messages.response import context_of
+from ..messages.response import DecodeError
 from ..base.checks import check_secret
 from ..base.masking import scrub
 from ..base.pickling import OnePerProcess
 from ..base.semaphore import Semaphore
-from ..calls.exchange import Exchange, Reply
+from ..calls.exchange import Exchange
+from ..messages.response import AnyResponse
 from ..errors import (
     AuthError,
     ClientsmithError,
     ConfigError,
-    DecodeError,
     UnsharedWarning,
 )
 from ..messages.request import Request
@@ -56,6 +60,7 @@ class _Held:
 
 
 class Renewing(Auth, OnePerProcess):
+    signs_last = False
     _given: Token | None = None
     """The user's own token, until there is a later one."""
 
@@ -106,29 +111,29 @@ class Renewing(Auth, OnePerProcess):
             self._by_issuer.setdefault(issuer, _Held(key))
         return self._by_issuer[issuer]
 
-    async def _prepare(self, context: AuthContext) -> None:
+    async def prepare(self, context: AuthContext) -> None:
         await self._current(context)
 
     async def _current(self, context: AuthContext) -> Token:
-        held, driver = self._held(context), context.session.driver
+        held, driver = self._held(context), context.driver
         if not held.is_unsaved and (token := held.usable(held.token)):
             return token
         # Cancelled half-way, a renewal would lose a refresh token that was just rotated.
         try:
-            return await driver.shielded(self._renewed(held, held.failure, context))
+            return await driver.shield(self._renewed(held, held.failure, context))
         except Exception:
             raise
         except BaseException:
             if held.is_rotating:  # the event loop may end as soon as this caller does
                 with contextlib.suppress(TimeoutError):
-                    await held.gate.enter(driver, _GRACE_SECONDS)
-                    held.gate.leave()
+                    await held.gate.acquire(driver, _GRACE_SECONDS)
+                    held.gate.release()
             raise
 
     async def _renewed(
         self, held: _Held, past_failure: Exception | None, context: AuthContext
     ) -> Token:
-        async with held.gate.held(context.session.driver):
+        async with held.gate.hold(context.driver):
             if held.failure and held.failure is not past_failure:
                 raise copy.copy(held.failure)  # one bad password, not one per caller
             if not held.is_unsaved and (token := held.usable(held.token)):
@@ -142,7 +147,7 @@ class Renewing(Auth, OnePerProcess):
     async def _renewed_in_store(self, held: _Held, context: AuthContext) -> Token:
         store = self._store
         while (unlock := await _stored(context, store.try_lock, held.key)) is None:
-            await context.session.driver.sleep(_LOCK_POLL_SECONDS)
+            await context.driver.sleep(_LOCK_POLL_SECONDS)
         try:
             old = held.token or self._given
             if not held.is_unsaved:  # another process may have renewed it
@@ -162,14 +167,15 @@ class Renewing(Auth, OnePerProcess):
             await _stored(context, unlock)
 
     async def _signing_token(self, request: Request, context: AuthContext) -> Token:
-        token = request._signed_with[id(self)] = await self._current(context)
+        token = await self._current(context)
+        context.state = token
         request.secrets.update(filter(None, [token.access_token, token.secret]))
         return token
 
-    async def _renew(
-        self, request: Request, response: Reply, context: AuthContext
+    async def refresh(
+        self, request: Request, response: AnyResponse, context: AuthContext
     ) -> bool:
-        held, token = self._held(context), request._signed_with[id(self)]
+        held, token = self._held(context), context.state
         if token == held.token:  # else it is renewed already
             held.refused = token
         return True
@@ -177,7 +183,7 @@ class Renewing(Auth, OnePerProcess):
 
 async def _stored(context: AuthContext, method: Callable[..., T], *arguments: Any) -> T:
     try:
-        return await context.session.driver.blocking(method, *arguments)
+        return await context.driver.run_blocking(method, *arguments)
     except OSError as error:
         raise AuthError(f"the token store failed: {error}") from error
 
@@ -187,17 +193,15 @@ async def ask(
     call: Call[Any, Any],
     secrets: Iterable[str | None],
     **options: Any,
-) -> Reply:
+) -> AnyResponse:
     """Make one of a login's own requests."""
-    exchange = Exchange(context.session.for_login(options), call, only_reads=True)
-    exchange.original.secrets.update(filter(None, secrets))
-    return await exchange.reply()
+    return await context.send(call, secrets=secrets, **options)
 
 
-def data_of(response: Reply) -> Any:
+def data_of(response: AnyResponse) -> Any:
     """Token servers answer in JSON, XML or a form, and do not always say which."""
     try:
-        data = response._decoded[0]
+        data = decode_body(response)[0]
         if isinstance(data, str | bytes):
             text = response.text.strip()
             if text.startswith("{"):
@@ -208,12 +212,12 @@ def data_of(response: Reply) -> Any:
     return data
 
 
-def fields_of(response: Reply) -> dict[str, Any]:
+def fields_of(response: AnyResponse) -> dict[str, Any]:
     data = data_of(response)
     return data if isinstance(data, dict) else {}
 
 
-def refusal(response: Reply, wanted: str) -> AuthError:
+def refusal(response: AnyResponse, wanted: str) -> AuthError:
     """The error for a reply that lacks what was `wanted`."""
     problem = ""
     if response.status < 400:
@@ -223,8 +227,8 @@ def refusal(response: Reply, wanted: str) -> AuthError:
             f"the reply has no {wanted} (it has: {', '.join(fields) or 'no fields'})"
         )
         if reason := fields.get("error_description") or fields.get("error"):
-            problem += f"; {scrub(str(reason), response._secrets)!r:.300}"
-    return AuthError(f"the login failed: {response._message(problem)}")
+            problem += f"; {scrub(str(reason), context_of(response).secrets)!r:.300}"
+    return AuthError(f"the login failed: {describe(response, problem)}")
 
 
 def received(value: object) -> str:

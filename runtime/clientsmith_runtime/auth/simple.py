@@ -21,6 +21,10 @@ def basic_token(user: str, password: str) -> str:
 
 class Basic(Auth):
     _kinds: tuple[str, ...] = ("basic",)
+    signs_last = False
+
+    def supports(self, scheme: Scheme) -> bool:
+        return scheme.kind in self._kinds
 
     def __init__(self, user: str, password: str) -> None:
         name = type(self).__name__
@@ -29,7 +33,7 @@ class Basic(Auth):
         if ":" in user:
             raise ConfigError(f"{name}: user cannot hold a colon")
 
-    async def _sign(self, request: Request, context: AuthContext) -> None:
+    async def sign(self, request: Request, context: AuthContext) -> None:
         token = basic_token(self._user, self._password)
         # Many APIs take a key as the user, with an empty or a dummy password.
         longer = max(self._password, self._user, key=len)
@@ -40,13 +44,15 @@ class Basic(Auth):
 class Bearer(Auth):
     """A token, or a function that is asked for it before each request."""
 
+    signs_last = False
+
     def __init__(self, token: str | Callable[[], str | Awaitable[str]]) -> None:
         self._token = token if callable(token) else check_secret("Bearer: token", token)
 
-    def _fits(self, scheme: Scheme) -> bool:
+    def supports(self, scheme: Scheme) -> bool:
         return scheme.takes_bearer
 
-    async def _sign(self, request: Request, context: AuthContext) -> None:
+    async def sign(self, request: Request, context: AuthContext) -> None:
         token = self._token
         if callable(token):
             token = check_secret("Bearer: the function's token", await invoke(token))
@@ -54,7 +60,7 @@ class Bearer(Auth):
         request.secrets.add(token)
         request.headers["Authorization"] = f"Bearer {token}"
 
-    async def _renew(
+    async def refresh(
         self, request: Request, response: Response[Any, Any, Any], context: AuthContext
     ) -> bool:
         return callable(self._token)
@@ -62,6 +68,8 @@ class Bearer(Auth):
 
 class ApiKey(Auth):
     """A key in a header, the query or a cookie; by default, where the spec says."""
+
+    signs_last = False
 
     def __init__(
         self,
@@ -82,19 +90,19 @@ class ApiKey(Auth):
         place = Scheme("apiKey", header=header, query=query, cookie=cookie)
         self._place = place if places else None
 
-    def _fits(self, scheme: Scheme) -> bool:
+    def supports(self, scheme: Scheme) -> bool:
         if self._place is None:
             return scheme.kind == "apiKey"
         return _place_of(scheme) == _place_of(self._place)
 
-    def _check(self, scheme: Scheme | None) -> None:
+    def check(self, scheme: Scheme | None) -> None:
         if not self._place and not (scheme and scheme.kind == "apiKey"):
             raise ConfigError(
                 "ApiKey: the spec does not say where a key goes; pass header=, query="
                 " or cookie="
             )
 
-    async def _sign(self, request: Request, context: AuthContext) -> None:
+    async def sign(self, request: Request, context: AuthContext) -> None:
         place = self._place or context.scheme
         assert place
         request.secrets |= {self._key, self._key.rpartition(" ")[2]}

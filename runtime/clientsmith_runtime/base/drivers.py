@@ -1,14 +1,15 @@
-"""The two drivers: everything that blocks or awaits.
+"""The two drivers, which do everything that blocks or awaits.
 
-The call loop is written once, as coroutines that reach the outside only through a
-driver. The async driver awaits for real. The sync driver blocks instead, so under it a
-coroutine never suspends, and `run` finishes it in one step with no event loop.
+The call loop is written once, as coroutines that do I/O only through a driver. The async
+driver really awaits. The sync driver blocks instead, so under it a coroutine never
+suspends, and `run` finishes it in one step with no event loop.
 """
 
 from __future__ import annotations
 
 import inspect
 import os
+import threading
 import time
 from collections.abc import (
     AsyncGenerator,
@@ -19,19 +20,22 @@ from collections.abc import (
     Generator,
 )
 from concurrent.futures import CancelledError, Future
+from contextvars import ContextVar
 from functools import cache
 from typing import Any, Protocol, TypeVar
 
 import httpx
 
 from ..errors import ConfigError
-from .workers import Tasks, Threads, Workers, stopping
 
 T = TypeVar("T")
 CHUNK_SIZE = 256 * 1024
+stop_signal = ContextVar[threading.Event | None]("stop_signal", default=None)
+"""In a worker thread, an event that is set when its result is no longer wanted."""
 
 
 def run(coroutine: Coroutine[Any, Any, T]) -> T:
+    """Run a coroutine that uses the sync driver, and return its result."""
     try:
         coroutine.send(None)
     except StopIteration as finished:
@@ -42,43 +46,16 @@ def run(coroutine: Coroutine[Any, Any, T]) -> T:
 
 
 def iterate(source: AsyncGenerator[T, None]) -> Generator[T, None, None]:
+    """Turn an async generator that uses the sync driver into a plain one."""
     try:
         while True:
             yield run(source.__anext__())
     except StopAsyncIteration:
         return
     finally:
-        if not getattr(source, "ag_running", False):  # as it is after that ConfigError
+        # A generator that `run` refused is still running, and cannot be closed.
+        if not getattr(source, "ag_running", False):
             run(source.aclose())
-
-
-class Driver(Protocol):
-    transport_class: type[Any]
-
-    def owner(self) -> object:
-        """What open connections belong to, and cannot be used outside of."""
-
-    def now(self) -> float: ...
-
-    async def sleep(self, seconds: float) -> None: ...
-
-    async def wait(self, future: Future[T], timeout: float | None = None) -> T: ...
-
-    async def blocking(self, function: Callable[..., T], /, *arguments: Any) -> T: ...
-
-    def workers(self, count: int) -> Workers: ...
-
-    async def shielded(self, work: Coroutine[Any, Any, T]) -> T:
-        """Do `work` to its end, even if the caller is cancelled."""
-
-    def content(self, chunks: AsyncGenerator[bytes, None]) -> Any:
-        """An upload in the form that this driver's transport takes."""
-
-    async def send(self, transport: Any, request: httpx.Request) -> httpx.Response: ...
-
-    def chunks(self, response: httpx.Response) -> AsyncIterable[bytes]: ...
-
-    async def close(self, closable: Any) -> None: ...
 
 
 async def invoke(function: Callable[..., Any], /, *arguments: Any) -> Any:
@@ -87,8 +64,48 @@ async def invoke(function: Callable[..., Any], /, *arguments: Any) -> Any:
     return await result if inspect.isawaitable(result) else result
 
 
-class Sync:
-    transport_class: type[Any] = httpx.HTTPTransport
+class Driver(Protocol):
+    """The clock, the waits and the I/O of either kind of client."""
+
+    is_async: bool
+    transport_class: type[Any]
+
+    def owner(self) -> object:
+        """Identify the process and event loop, outside which a connection is unusable."""
+
+    def now(self) -> float:
+        """Return the seconds on a monotonic clock."""
+
+    async def sleep(self, seconds: float) -> None:
+        """Wait, without holding up an event loop."""
+
+    async def wait(self, future: Future[T], timeout: float | None = None) -> T:
+        """Wait for a future that any thread may complete, or raise TimeoutError."""
+
+    async def run_blocking(self, function: Callable[..., T], /, *arguments: Any) -> T:
+        """Call a function that blocks, in a thread if there is an event loop."""
+
+    async def shield(self, work: Coroutine[Any, Any, T]) -> T:
+        """Run `work` to its end, even if the caller is cancelled."""
+
+    def to_stream(self, chunks: AsyncGenerator[bytes, None]) -> Any:
+        """Return an upload as the kind of iterator that the transport takes."""
+
+    async def send(self, transport: Any, request: httpx.Request) -> httpx.Response:
+        """Send a request, and return when the response's headers have arrived."""
+
+    def chunks(self, response: httpx.Response) -> AsyncIterable[bytes]:
+        """Iterate over a response's body, still compressed."""
+
+    async def close(self, closable: Any) -> None:
+        """Close a transport or a response."""
+
+
+class Sync(Driver):
+    """The driver of `Client`, which blocks."""
+
+    is_async = False
+    transport_class = httpx.HTTPTransport
 
     def owner(self) -> object:
         return os.getpid()
@@ -97,7 +114,7 @@ class Sync:
         return time.monotonic()
 
     async def sleep(self, seconds: float) -> None:
-        stop = stopping.get()
+        stop = stop_signal.get()
         if stop is None:
             time.sleep(seconds)
         elif stop.wait(seconds):
@@ -106,16 +123,13 @@ class Sync:
     async def wait(self, future: Future[T], timeout: float | None = None) -> T:
         return future.result(timeout)
 
-    async def blocking(self, function: Callable[..., T], /, *arguments: Any) -> T:
+    async def run_blocking(self, function: Callable[..., T], /, *arguments: Any) -> T:
         return function(*arguments)
 
-    def workers(self, count: int) -> Workers:
-        return Threads(count, run)
-
-    async def shielded(self, work: Coroutine[Any, Any, T]) -> T:
+    async def shield(self, work: Coroutine[Any, Any, T]) -> T:
         return await work
 
-    def content(self, chunks: AsyncGenerator[bytes, None]) -> Any:
+    def to_stream(self, chunks: AsyncGenerator[bytes, None]) -> Any:
         return iterate(chunks)
 
     async def send(
@@ -132,35 +146,35 @@ class Sync:
         closable.close()
 
 
-class Async:
-    transport_class: type[Any] = httpx.AsyncHTTPTransport
+class Async(Driver):
+    """The driver of `AsyncClient`, which awaits on asyncio."""
+
+    is_async = True
+    transport_class = httpx.AsyncHTTPTransport
 
     def owner(self) -> object:
-        return os.getpid(), _asyncio().get_running_loop()
+        return os.getpid(), load_asyncio().get_running_loop()
 
     def now(self) -> float:
         return time.monotonic()
 
     async def sleep(self, seconds: float) -> None:
-        await _asyncio().sleep(seconds)
+        await load_asyncio().sleep(seconds)
 
     async def wait(self, future: Future[T], timeout: float | None = None) -> T:
-        async with _asyncio().timeout(timeout):
-            result: T = await _asyncio().wrap_future(future)
+        async with load_asyncio().timeout(timeout):
+            result: T = await load_asyncio().wrap_future(future)
         return result
 
-    async def blocking(self, function: Callable[..., T], /, *arguments: Any) -> T:
-        result: T = await _asyncio().to_thread(function, *arguments)
+    async def run_blocking(self, function: Callable[..., T], /, *arguments: Any) -> T:
+        result: T = await load_asyncio().to_thread(function, *arguments)
         return result
 
-    def workers(self, count: int) -> Workers:
-        return Tasks(_asyncio())
-
-    async def shielded(self, work: Coroutine[Any, Any, T]) -> T:
-        result: T = await _asyncio().shield(work)
+    async def shield(self, work: Coroutine[Any, Any, T]) -> T:
+        result: T = await load_asyncio().shield(work)
         return result
 
-    def content(self, chunks: AsyncGenerator[bytes, None]) -> Any:
+    def to_stream(self, chunks: AsyncGenerator[bytes, None]) -> Any:
         return chunks
 
     async def send(
@@ -177,7 +191,8 @@ class Async:
 
 
 @cache
-def _asyncio() -> Any:
-    import asyncio  # slow to import, and sync users never need it
+def load_asyncio() -> Any:
+    """Import asyncio, which is slow to load and which sync programs never need."""
+    import asyncio
 
     return asyncio

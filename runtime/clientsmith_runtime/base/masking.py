@@ -4,7 +4,11 @@ import json
 import re
 from collections.abc import Iterable, Mapping
 
+from .urls import query_fields, with_query_fields, without_userinfo
+
 MASK = "***"
+MIN_GUESSED_SECRET = 8
+"""A shorter value is not masked on suspicion alone, since that would garble messages."""
 SECRET_NAME = re.compile(
     r"passw|secret|credential|signature|authorization|(^|[^a-z])(sig|pwd|jwt)$"
     r"|(^|access|refresh|auth|api|id|private|session|security|bearer)[-_]?token$"
@@ -22,58 +26,70 @@ _HARMLESS_HEADER = re.compile(
 
 
 def may_be_credential(name: str) -> bool:
-    """A wider net than SECRET_NAME, for where a needless mask costs little."""
+    """Match more names than SECRET_NAME, for where a needless mask costs little."""
     return bool(SECRET_NAME.search(name) or _CREDENTIAL_WORD.search(name))
 
 
+def is_harmless_header(name: str) -> bool:
+    """Return whether a header is known not to hold a credential."""
+    return bool(_HARMLESS_HEADER.fullmatch(name)) and not may_be_credential(name)
+
+
 def scrub(text: str, secrets: Iterable[str]) -> str:
+    """Mask each secret in `text`, whether it is written plainly or escaped."""
     for secret in sorted(filter(None, secrets), key=len, reverse=True):
         # A very short secret would also match inside ordinary words.
         is_word = len(secret) < 6 and secret.isalnum()
-        pattern = re.sub("[^A-Za-z0-9]", lambda found: _spellings(found[0]), secret)
+        pattern = re.sub("[^A-Za-z0-9]", lambda match: _any_spelling(match[0]), secret)
         text = re.sub(rf"(?<!\w){pattern}(?!\w)" if is_word else pattern, MASK, text)
     return text
 
 
-def _spellings(character: str) -> str:
-    """A pattern for it as it is, or escaped. Servers differ in which ones they escape."""
+def _any_spelling(character: str) -> str:
+    """Return a pattern for a character and its escapes in URLs, JSON and HTML."""
     code = ord(character)
     in_url = "%" + character.encode(errors="surrogatepass").hex("%")
+    in_nested_url = in_url.replace("%", "%25")
     in_json = json.dumps(character)[1:-1]
-    twice = in_url.replace("%", "%25")  # in a URL that is in another's query
-    forms = [twice, in_url, f"\\u{code:04x}", in_json, f"\\{character}"]
+    forms = [in_nested_url, in_url, f"\\u{code:04x}", in_json, f"\\{character}"]
     forms += ["+", "%2b"] if character == " " else []
     escaped = "|".join(map(re.escape, dict.fromkeys(forms)))
     in_html = rf"\\?&(?:[a-z]+|#0*{code}|#x0*{code:x});"
     return f"(?:(?i:{in_html}|{escaped})|{re.escape(character)})"
 
 
-def masked_fields(text: str) -> str:
-    """JSON or a form, without the values whose names say that they are secret."""
-    found = re.finditer(r"""(?<![\w-])([\w-]+)("\s*:\s*"|=["']?)""", text)
-    for field in reversed([each for each in found if SECRET_NAME.search(each[1])]):
+def mask_excerpt(body: bytes, secrets: Iterable[str]) -> str:
+    """Return the start of a body as one masked line, for an error message."""
+    text = scrub(body[:8000].decode(errors="replace"), secrets)
+    if title := re.search(r"<title>(.*?)</title>", text, re.I | re.S):
+        text = f"an HTML page titled {title[1].strip()!r}"
+    text = mask_fields(" ".join(text.split())[:400])
+    return "".join(filter(str.isprintable, text))[:300]
+
+
+def mask_fields(text: str) -> str:
+    """In JSON or a form, mask the values whose names say that they are secret."""
+    fields = re.finditer(r"""(?<![\w-])([\w-]+)("\s*:\s*"|=["']?)""", text)
+    for field in reversed([each for each in fields if SECRET_NAME.search(each[1])]):
         quote = field[2][-1]
         value = r'^[^"&\s]*' if quote == "=" else rf"^(\\.|[^{quote}])*"
         text = text[: field.end()] + re.sub(value, MASK, text[field.end() :], count=1)
     return text
 
 
-def masked_url(url: str, secrets: Iterable[str] = ()) -> str:
-    address, mark, query = re.sub(r"//[^/?#]*@", "//", url, count=1).partition("?")
-    pairs = []
-    for pair in query.split("&"):
-        name = pair.partition("=")[0]
-        hidden = name.lower() == "code" or may_be_credential(name)
-        pairs.append(f"{name}={MASK}" if hidden else pair)
-    return scrub(address + mark + "&".join(pairs), secrets)
+def mask_url(url: str, secrets: Iterable[str] = ()) -> str:
+    """Drop the user and password, and mask query values that may be credentials."""
+    url, fields = without_userinfo(url), []
+    for field in query_fields(url):
+        name = field.partition("=")[0]
+        is_secret = name.lower() == "code" or may_be_credential(name)
+        fields.append(f"{name}={MASK}" if is_secret else field)
+    return scrub(with_query_fields(url, fields), secrets)
 
 
-def masked_headers(headers: Mapping[str, str], secrets: set[str]) -> dict[str, str]:
+def mask_headers(headers: Mapping[str, str], secrets: set[str]) -> dict[str, str]:
+    """Mask the value of each header that is not known to be harmless."""
     return {
-        name: scrub(value, secrets) if _is_harmless(name) else MASK
+        name: scrub(value, secrets) if is_harmless_header(name) else MASK
         for name, value in headers.items()
     }
-
-
-def _is_harmless(header: str) -> bool:
-    return bool(_HARMLESS_HEADER.fullmatch(header)) and not may_be_credential(header)

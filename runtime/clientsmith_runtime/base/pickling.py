@@ -1,4 +1,4 @@
-"""State that stays one thing in a process, however often it is pickled or copied."""
+"""Objects that stay one instance in a process, however often they are pickled."""
 
 import threading
 import uuid
@@ -6,11 +6,11 @@ from collections import OrderedDict
 from typing import Any, Self
 from weakref import WeakValueDictionary
 
-# A worker unpickles its arguments for each task and drops them after it, so the latest
-# arrivals are kept alive for the next task.
-_MOST_KEPT = 256
-_kept: OrderedDict[str, object] = OrderedDict()
-_known: WeakValueDictionary[str, Any] = WeakValueDictionary()
+# A worker unpickles its arguments for each task and drops them after it, so the most
+# recent instances are kept alive for the next task.
+_MAX_KEPT_ALIVE = 256
+_kept_alive: OrderedDict[str, object] = OrderedDict()
+_instances: WeakValueDictionary[str, Any] = WeakValueDictionary()
 _lock = threading.Lock()
 
 
@@ -18,7 +18,7 @@ class OnePerProcess:
     """A copy is the object itself. In another process, all its copies are one object."""
 
     def __init__(self) -> None:
-        self._serial = uuid.uuid4().hex
+        self._instance_id = uuid.uuid4().hex
 
     def __copy__(self) -> Self:
         return self
@@ -28,8 +28,9 @@ class OnePerProcess:
 
     def __reduce__(self) -> tuple[Any, ...]:
         with _lock:
-            _known[self._serial] = self
-        return get_or_create_shared, (type(self), self._serial), self.__getstate__()
+            _instances[self._instance_id] = self
+        arguments = type(self), self._instance_id
+        return get_or_create_shared, arguments, self.__getstate__()
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         with _lock:
@@ -37,11 +38,15 @@ class OnePerProcess:
                 vars(self).update(state)
 
 
-def get_or_create_shared(kind: type[Any], serial: str, new: object = None) -> Any:
-    """This process's object of that serial. Failing one, `new` or else a blank one."""
+def get_or_create_shared(cls: type[Any], instance_id: str, new: object = None) -> Any:
+    """Return the instance with this id. If this process has none, it becomes `new`.
+
+    Without `new`, it becomes a blank instance of `cls`, for unpickling to fill.
+    """
     with _lock:
-        found = _kept[serial] = _known.setdefault(serial, new or object.__new__(kind))
-        _kept.move_to_end(serial)
-        if len(_kept) > _MOST_KEPT:
-            _kept.popitem(last=False)
-        return found
+        instance = _instances.setdefault(instance_id, new or object.__new__(cls))
+        _kept_alive[instance_id] = instance
+        _kept_alive.move_to_end(instance_id)
+        if len(_kept_alive) > _MAX_KEPT_ALIVE:
+            _kept_alive.popitem(last=False)
+        return instance

@@ -15,41 +15,45 @@ class Semaphore:
 
     def __init__(self, size: int = 1) -> None:
         self._size = self._free = size
-        self._waiting: deque[Future[None]] = deque()
+        self._waiters: deque[Future[None]] = deque()
         self._lock = threading.Lock()
 
-    async def enter(self, driver: Driver, timeout: float | None = None) -> None:
+    async def acquire(self, driver: Driver, timeout: float | None = None) -> None:
+        """Wait for a free slot, or raise TimeoutError."""
         with self._lock:
             if self._free:
                 self._free -= 1
                 return
-            turn: Future[None] = Future()
-            self._waiting.append(turn)
+            waiter: Future[None] = Future()
+            self._waiters.append(waiter)
         try:
-            await driver.wait(turn, timeout)
+            await driver.wait(waiter, timeout)
         except BaseException:
-            if not turn.cancel():  # the turn came just as the wait was given up
-                self.leave()
+            # The slot may have been handed over just as the wait was given up.
+            if not waiter.cancel():
+                self.release()
             raise
 
-    def leave(self) -> None:
+    def release(self) -> None:
+        """Hand the slot to the caller that has waited longest, or free it."""
         with self._lock:
-            while self._waiting:
-                turn = self._waiting.popleft()
-                if turn.set_running_or_notify_cancel():
+            while self._waiters:
+                waiter = self._waiters.popleft()
+                if waiter.set_running_or_notify_cancel():
                     break
             else:
                 self._free += 1
                 return
-        turn.set_result(None)
+        waiter.set_result(None)
 
     @asynccontextmanager
-    async def held(self, driver: Driver) -> AsyncIterator[None]:
-        await self.enter(driver)
+    async def hold(self, driver: Driver) -> AsyncIterator[None]:
+        """Hold a slot for the length of an `async with` block."""
+        await self.acquire(driver)
         try:
             yield
         finally:
-            self.leave()
+            self.release()
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Semaphore, (self._size,)

@@ -4,31 +4,39 @@ from __future__ import annotations
 
 import contextvars
 import threading
-from collections.abc import Callable, Coroutine
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
-stopping = contextvars.ContextVar[threading.Event | None]("stopping", default=None)
-"""In a worker thread: set when nobody wants its result any more."""
+from .drivers import Driver, load_asyncio, run, stop_signal
 
 
 def is_stopping() -> bool:
-    event = stopping.get()
+    """Return whether this is a worker thread whose result is no longer wanted."""
+    event = stop_signal.get()
     return event is not None and event.is_set()
 
 
-class Workers:
+class Workers(ABC):
+    """Runs jobs, which are async functions without arguments."""
+
     has_failed = False
+    """Whether any job has raised."""
 
+    @abstractmethod
     def start(self, job: Callable[[], Any]) -> Any:
-        raise NotImplementedError
+        """Start a job, and return a handle for `result`."""
 
+    @abstractmethod
     async def result(self, handle: Any) -> Any:
-        raise NotImplementedError
+        """Wait for a job, and return its result or raise its error."""
 
+    @abstractmethod
     async def stop(self) -> None:
-        """Returns once nothing runs any more."""
+        """Cancel all jobs, and return once none is running."""
 
-    async def _watched(self, job: Callable[[], Any]) -> Any:
+    async def _run(self, job: Callable[[], Any]) -> Any:
         try:
             return await job()
         except BaseException:
@@ -36,35 +44,35 @@ class Workers:
             raise
 
 
-class Threads(Workers):
-    def __init__(
-        self, count: int, run: Callable[[Coroutine[Any, Any, Any]], Any]
-    ) -> None:
-        from concurrent.futures import ThreadPoolExecutor
+def create_workers(driver: Driver, count: int) -> Workers:
+    """Return the kind of workers that suits the driver, for `count` jobs at once."""
+    return _Tasks() if driver.is_async else _Threads(count)
 
+
+class _Threads(Workers):
+    def __init__(self, count: int) -> None:
         self._executor = ThreadPoolExecutor(count, "clientsmith")
-        self._run, self._stopping = run, threading.Event()
+        self._stop_signal = threading.Event()
 
     def start(self, job: Callable[[], Any]) -> Any:
         context = contextvars.copy_context()
-        context.run(stopping.set, self._stopping)
-        return self._executor.submit(context.run, lambda: self._run(self._watched(job)))
+        context.run(stop_signal.set, self._stop_signal)
+        return self._executor.submit(context.run, lambda: run(self._run(job)))
 
     async def result(self, handle: Any) -> Any:
         return handle.result()
 
     async def stop(self) -> None:
-        self._stopping.set()
+        self._stop_signal.set()
         self._executor.shutdown(cancel_futures=True)
 
 
-class Tasks(Workers):
-    def __init__(self, asyncio: Any) -> None:
-        self._asyncio = asyncio
+class _Tasks(Workers):
+    def __init__(self) -> None:
         self._tasks: set[Any] = set()
 
     def start(self, job: Callable[[], Any]) -> Any:
-        task = self._asyncio.ensure_future(self._watched(job))
+        task = load_asyncio().ensure_future(self._run(job))
         self._tasks.add(task)
         return task
 
@@ -76,4 +84,4 @@ class Tasks(Workers):
     async def stop(self) -> None:
         for task in self._tasks:
             task.cancel()
-        await self._asyncio.gather(*self._tasks, return_exceptions=True)
+        await load_asyncio().gather(*self._tasks, return_exceptions=True)

@@ -1,1 +1,1 @@
-"""Running a call: its options, its request and the loop that sends it."""
+"""Making a call: its settings, its request, and the loop that applies the policies."""

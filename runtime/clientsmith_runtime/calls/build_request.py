@@ -1,4 +1,4 @@
-"""From a call to the request that it makes."""
+"""Building the request that a call makes: its URL, headers, cookies and body."""
 
 from __future__ import annotations
 
@@ -7,39 +7,35 @@ import uuid
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 from urllib.parse import quote
 
 import httpx
 
-from ..base.headers import COOKIE_SAFE, check_header
+from ..base import urls
+from ..base.headers import COOKIE_SAFE, add_cookies, check_header
 from ..base.masking import SECRET_NAME
-from ..base.urls import field_name, origin_of
-from ..errors import ArgumentError, ConfigError
+from ..errors import ArgumentError, MissingBaseUrlError
 from ..messages.request import Request
-from ..operations import Body, Call, Operation, Parameter
-from ..schema.json_data import KeyPath, to_json_data, with_value
+from ..operations import AnyCall, Parameter, argument_shapes
+from ..schema.json_data import KeyPath, to_json_data
 from ..schema.model import raise_for_problems
-from ..schema.model_shapes import ANY_SHAPE
-from ..schema.shapes import Shape, ValidationContext
+from ..schema.shapes import ValidationContext
 from ..wire import styles
-from ..wire.bodies import encode_body, form_text
-from ..wire.media import best_match, family
-from ..wire.text import array_in, objects_in
-from ..wire.uploads import UPLOAD, File, as_file, is_chunks, is_upload
-
-if TYPE_CHECKING:
-    from .settings import Settings
+from ..wire.media import family
+from ..wire.uploads import is_upload
+from .settings import Settings
 
 _PLACEHOLDER = re.compile(r"\{([^{}]+)\}")
-_PATH_KEY = re.compile(r"((?:\{[^{}]*\}|[^?#])*)(?:\?((?:\{[^{}]*\}|[^#])*))?")
+_PATH_AND_QUERY = re.compile(r"((?:\{[^{}]*\}|[^?#])*)(?:\?((?:\{[^{}]*\}|[^#])*))?")
 _PATH_SAFE = "/%:@!$&'()*+,;="
 _STANDARD_HEADERS = {"Accept-Encoding": "gzip, deflate", "User-Agent": "clientsmith"}
+_ByLocation = dict[str, list[tuple[Parameter, Any]]]
 
 
 @dataclass(frozen=True)
 class Changes:
-    """What the server, not the caller, asks a request to carry. It is not checked."""
+    """Values that the server, not the caller, asks for. They are not checked."""
 
     query: Mapping[str, Any] = field(default_factory=dict)
     headers: Mapping[str, Any] = field(default_factory=dict)
@@ -51,8 +47,10 @@ NO_CHANGES = Changes()
 
 
 def build_request(
-    call: Call[Any, Any, Any, Any], settings: Settings, changes: Changes = NO_CHANGES
+    call: AnyCall, settings: Settings, changes: Changes = NO_CHANGES
 ) -> Request:
+    """Return the unsigned request, or raise an ArgumentError that names the call."""
+    path: tuple[str | int, ...] = ()
     try:
         return _build(call, settings, changes)
     except UnicodeEncodeError as error:
@@ -60,42 +58,37 @@ def build_request(
     except RecursionError:
         problem = "a value contains itself, or is nested too deeply"
     except ArgumentError as error:
-        problem = str(error)
-    raise ArgumentError(f"{call.name}: {problem}")
+        problem, path = str(error), error.path
+    named = ArgumentError(f"{call.name}: {problem}")
+    named.path = path
+    raise named
 
 
-def _build(
-    call: Call[Any, Any, Any, Any], settings: Settings, changes: Changes
-) -> Request:
+def _build(call: AnyCall, settings: Settings, changes: Changes) -> Request:
     operation = call.operation
-    shapes = call._endpoint.shapes if call._endpoint else {}
     if settings.check_requests:
-        _check(call.arguments, shapes)
-    values: dict[str, list[tuple[Parameter, Any]]] = {}
+        _check_arguments(call)
+    values: _ByLocation = {}
     for argument, parameter in operation.parameters.items():
         value = call.arguments.get(argument)
         if value is not None or parameter.location == "path":
-            values.setdefault(parameter.location, []).append(
-                (parameter, to_json_data(value))
-            )
+            pair = parameter, to_json_data(value)
+            values.setdefault(parameter.location, []).append(pair)
 
-    base = settings.base_url_for(operation)
-    url = changes.url or _url(call, base, values, settings, changes)
-    # Default headers and cookies may be credentials, like `auth`.
-    at_home = settings.trusts(url, operation)
-    headers = httpx.Headers(
-        {"Accept": settings.accept or _accept(operation), **_STANDARD_HEADERS},
-        encoding="utf-8",
-    )
-    request = Request(call.name, operation.method, url, headers, _call=call)
-    if at_home:
+    url = changes.url or _build_url(call, values, settings, changes)
+    accept = settings.accept or next(iter(operation.success), "") or "*/*"
+    headers = httpx.Headers({"Accept": accept, **_STANDARD_HEADERS}, encoding="utf-8")
+    request = Request(call.name, operation.method, url, headers)
+    request.is_trusted = settings.trusts(url, operation)
+    # The client's default headers and cookies may be credentials, just as `auth` is.
+    if request.is_trusted:
         request.secrets.update(settings.secrets)
         for name, value in settings.headers.items():
             headers[name] = value
         for name, value in settings.cookies.items():
             request.set_cookie(name, value)
     for parameter, value in values.get("header", ()):
-        value = _media(parameter, value)
+        value = _apply_media_type(parameter, value)
         text = styles.join_value(parameter.name, value, bool(parameter.explode), str)
         check_header(parameter.name, text)
         headers[parameter.name] = text
@@ -104,34 +97,32 @@ def _build(
         headers[name] = styles.text_of(value)
     for parameter, value in values.get("cookie", ()):
         # Outside the spec, a cookie is most likely one that the server has set.
-        as_it_is = parameter.style == "cookie" or call._url is not None
-        _add_cookies(headers, parameter, value, str if as_it_is else _escape_cookie)
-    for parameter, value in (pair for found in values.values() for pair in found):
+        is_verbatim = parameter.style == "cookie" or call.url is not None
+        add_cookies(headers, _cookie_pairs(parameter, value, is_verbatim))
+    for parameter, value in (pair for pairs in values.values() for pair in pairs):
         if isinstance(value, str) and SECRET_NAME.search(parameter.name):
             request.secrets.add(value)
     if operation.idempotency_header:
         headers.setdefault(operation.idempotency_header, str(uuid.uuid4()))
     if operation.body or changes.body:
-        _add_body(request, call, shapes.get("body", ANY_SHAPE), settings, changes)
+        from .request_body import add_body
+
+        add_body(request, call, settings, changes.body)
     if "Content-Length" in headers and isinstance(request.content, bytes | None):
         headers["Content-Length"] = str(len(request.content or b""))
     return request
 
 
-def _check(arguments: dict[str, Any], shapes: Mapping[str, Shape]) -> None:
-    for name, shape in shapes.items():
-        if not (name == "body" and is_upload(arguments[name])):
-            reading = ValidationContext(request=True)
-            shape.read(arguments[name], reading)
-            raise_for_problems(name, reading.problems)
+def _check_arguments(call: AnyCall) -> None:
+    for name, shape in argument_shapes(call).items():
+        if not (name == "body" and is_upload(call.arguments[name])):
+            validation = ValidationContext(request=True)
+            shape.read(call.arguments[name], validation)
+            raise_for_problems(name, validation.problems)
 
 
-def _accept(operation: Operation) -> str:
-    return next(iter(operation.success), "") or "*/*"
-
-
-def _media(parameter: Parameter, value: Any) -> Any:
-    """A parameter that is declared by media type is one text."""
+def _apply_media_type(parameter: Parameter, value: Any) -> Any:
+    """Return the value as one text, if the parameter is declared by a media type."""
     if parameter.media_type is None:
         return value
     if family(parameter.media_type) == "json":
@@ -139,96 +130,94 @@ def _media(parameter: Parameter, value: Any) -> Any:
     return styles.text_of(value)
 
 
-def _pairs(
-    parameter: Parameter, value: Any, escaped: styles.Escape
+def _parameter_pairs(
+    parameter: Parameter, value: Any, escape: styles.Escape
 ) -> list[tuple[str, str]]:
     style = parameter.style or "form"
-    default = style in ("form", "cookie")
-    explode = default if parameter.explode is None else parameter.explode
-    value = _media(parameter, value)
-    return styles.form_pairs(parameter.name, value, style, explode, escaped)
+    explodes_by_default = style in ("form", "cookie")
+    explode = explodes_by_default if parameter.explode is None else parameter.explode
+    value = _apply_media_type(parameter, value)
+    return styles.form_pairs(parameter.name, value, style, explode, escape)
 
 
-def _escape_cookie(text: str) -> str:
-    return styles.escape(text, COOKIE_SAFE)
-
-
-def _add_cookies(
-    headers: httpx.Headers, parameter: Parameter, value: Any, escaped: styles.Escape
-) -> None:
-    pairs = _pairs(parameter, value, escaped)
+def _cookie_pairs(
+    parameter: Parameter, value: Any, is_verbatim: bool
+) -> list[tuple[str, str]]:
+    escape: styles.Escape = partial(styles.escape, safe=COOKIE_SAFE)
+    pairs = _parameter_pairs(parameter, value, str if is_verbatim else escape)
     for name, text in pairs:
         if not name or re.search(r"[;\x00-\x1f\x7f]|^ | $| =|= ", f"{name}={text}"):
             raise ArgumentError(
                 f"the cookie {parameter.name} has an empty name, a ';', a control"
                 " character or a space at one end"
             )
-    replaced = {"", *dict(pairs)}
-    earlier = headers.get("Cookie", "").split("; ")
-    kept = [pair for pair in earlier if pair.partition("=")[0] not in replaced]
-    if pairs:
-        headers["Cookie"] = "; ".join([*kept, *map("=".join, pairs)])
+    return pairs
 
 
-def _url(
-    call: Call[Any, Any, Any, Any],
-    base: str,
-    values: dict[str, list[tuple[Parameter, Any]]],
-    settings: Settings,
-    changes: Changes,
+def _build_url(
+    call: AnyCall, values: _ByLocation, settings: Settings, changes: Changes
 ) -> str:
-    if call._url is None:
-        path, fixed = _fill(call.operation.path, values.get("path", []))
+    if call.url is None:
+        target = _fill_path(call.operation.path, values.get("path", []))
     else:
-        path, _, fixed = call._url.partition("#")[0].partition("?")
-    address, _, base_query = base.partition("?")
-    if origin_of(path):
-        address, base_query = path, ""
-    elif not origin_of(base):
-        said = f"only the relative server {base!r}" if base else "no server"
-        raise ConfigError(f"{call.name}: the spec names {said}; pass base_url")
-    elif path:
-        address = address.rstrip("/") + ("" if path[0] == "/" else "/") + path
+        target = urls.without_fragment(call.url)
+    base, path = settings.base_url_for(call.operation), urls.without_query(target)
+    if urls.origin_of(path):
+        base, path = path, ""
+    elif not urls.origin_of(base):
+        servers = f"only the relative server {base!r}" if base else "no server"
+        raise MissingBaseUrlError(f"{call.name}: the spec names {servers}")
+    url = urls.without_query(base)
+    if path:
+        url = url.rstrip("/") + ("" if path[0] == "/" else "/") + path
 
-    given = []
+    defaults = settings.query if settings.trusts(url, call.operation) else {}
+    fields = urls.query_fields(base)
+    # Each of these replaces the earlier fields that have the same names.
+    for layer in (
+        _encode_query(defaults),
+        urls.query_fields(target),
+        _encode_arguments(values),
+        _encode_query(changes.query),
+    ):
+        names = set(map(urls.field_name, layer)) if fields else set()
+        fields = [f for f in fields if urls.field_name(f) not in names] + layer
+    return urls.with_query_fields(url, fields)
+
+
+def _encode_arguments(values: _ByLocation) -> list[str]:
+    """Return the query fields for the call's own arguments."""
+    fields = []
     for parameter, value in values.get("query", ()):
-        escaped = (
-            styles.escape_unreserved if parameter.allow_reserved else styles.escape
-        )
-        given += ["=".join(pair) for pair in _pairs(parameter, value, escaped)]
+        escape = styles.escape_unreserved if parameter.allow_reserved else styles.escape
+        fields += map("=".join, _parameter_pairs(parameter, value, escape))
     for parameter, value in values.get("querystring", ()):
         if family(parameter.media_type or "") == "form":
-            given += form_text(value, {}).split("&")
+            from ..wire.bodies import form_text
+
+            fields += form_text(value, {}).split("&")
         else:
-            given.append(styles.escape(styles.text_of(_media(parameter, value))))
-    defaults = settings.query if settings.trusts(address, call.operation) else {}
-    layers = [base_query.split("&"), _query(defaults), fixed.split("&"), given]
-    pairs: list[str] = []
-    for layer in (*layers, _query(changes.query)):
-        if layer := [pair for pair in layer if pair]:
-            names = set(map(field_name, layer)) if pairs else set()
-            pairs = [pair for pair in pairs if field_name(pair) not in names] + layer
-    return f"{address}?{'&'.join(pairs)}" if pairs else address
+            text = styles.text_of(_apply_media_type(parameter, value))
+            fields.append(styles.escape(text))
+    return list(filter(None, fields))
 
 
-def _query(values: Mapping[str, Any]) -> list[str]:
-    return [
-        "=".join(pair)
-        for name, value in values.items()
-        for pair in styles.form_pairs(
-            name, to_json_data(value), "form", True, styles.escape
-        )
-    ]
+def _encode_query(values: Mapping[str, Any]) -> list[str]:
+    fields: list[str] = []
+    for name, value in values.items():
+        data = to_json_data(value)
+        fields += map("=".join, styles.form_pairs(name, data, "form", True, styles.escape))
+    return fields
 
 
-def _fill(key: str, values: list[tuple[Parameter, Any]]) -> tuple[str, str]:
-    """The path and the fixed query of a path key; a fragment is never sent."""
+def _fill_path(template: str, values: list[tuple[Parameter, Any]]) -> str:
+    """Fill in a path of the spec. It may have a fixed query; its fragment is dropped."""
     texts = {}
     for parameter, value in values:
-        escaped = partial(styles.escape, safe="/:" if parameter.allow_reserved else "")
+        escape = partial(styles.escape, safe="/:" if parameter.allow_reserved else "")
         style, explode = parameter.style or "simple", bool(parameter.explode)
-        value = _media(parameter, value)
-        text = styles.path_segment(parameter.name, value, style, explode, escaped)
+        value = _apply_media_type(parameter, value)
+        text = styles.path_segment(parameter.name, value, style, explode, escape)
         if not text or {".", ".."} & set(text.split("/")):
             raise ArgumentError(
                 f"the path parameter {parameter.name} cannot be empty, '.' or '..':"
@@ -236,71 +225,14 @@ def _fill(key: str, values: list[tuple[Parameter, Any]]) -> tuple[str, str]:
             )
         texts[parameter.name] = text
 
-    def filled(template: str, safe: str) -> str:
-        pieces = enumerate(_PLACEHOLDER.split(template))
+    def fill(part: str, safe: str) -> str:
+        pieces = enumerate(_PLACEHOLDER.split(part))
         return "".join(texts[p] if i % 2 else quote(p, safe=safe) for i, p in pieces)
 
-    parts = _PATH_KEY.match(key)
+    parts = _PATH_AND_QUERY.match(template)
     assert parts
-    path = filled(parts[1], _PATH_SAFE)
-    if key.startswith("/{"):  # a value that is itself a path brings its own slash
+    path = fill(parts[1], _PATH_SAFE)
+    # A value that is itself a path brings its own slash.
+    if template.startswith("/{"):
         path = "/" + path.lstrip("/")
-    return path, filled(parts[2], _PATH_SAFE + "?[]") if parts[2] else ""
-
-
-def _add_body(
-    request: Request,
-    call: Call[Any, Any, Any, Any],
-    shape: Shape,
-    settings: Settings,
-    changes: Changes,
-) -> None:
-    body = call.operation.body or Body(required=False)
-    data = to_json_data(call.arguments.get("body"))
-    for path, value in changes.body:
-        data = with_value(data, path, value)
-    if data is None and not body.required:
-        return
-    media_type = _suited(data, body.media_types)
-    wanted = settings.content_type or request.headers.get("Content-Type")
-    if wanted and (settings.content_type or best_match(wanted, body.media_types)):
-        media_type = wanted
-    if family(media_type) == "multipart" and isinstance(data, dict):
-        data = _with_files(data, shape)
-    request.content, content_type = encode_body(
-        data, media_type, body, shape, settings.charset
-    )
-    check_header("Content-Type", content_type)
-    request.headers["Content-Type"] = content_type
-
-
-def _suited(data: Any, media_types: tuple[str, ...]) -> str:
-    """The first media type, unless only another can carry `data`."""
-    if len(media_types) == 1:
-        return media_types[0]
-    own = as_file(data).content_type if is_upload(data) else None
-    if own in media_types:
-        return own
-    fields = data.values() if isinstance(data, dict) else ()
-    items = [item for v in fields for item in (v if isinstance(v, list) else [v])]
-    needed = "text" if isinstance(data, str) else "binary" if is_upload(data) else None
-    if any(map(is_upload, items)):
-        needed = "multipart"
-    return next((m for m in media_types if family(m) == needed), media_types[0])
-
-
-def _with_files(data: dict[str, Any], shape: Shape) -> dict[str, Any]:
-    """In a file field, text or a list of chunks is one file, and None is no file."""
-    files = {}
-    for model in objects_in(shape):
-        for key in model.properties.keys() & data.keys():
-            value, kind = data[key], model.properties[key].shape
-            array = array_in(kind)
-            if UPLOAD in (array.item if array else kind).options():
-                items = value if array and isinstance(value, list) else [value]
-                files[key] = [
-                    File(v) if isinstance(v, str) or is_chunks(v) else v
-                    for v in items
-                    if v is not None
-                ]
-    return data | files
+    return f"{path}?{fill(parts[2], _PATH_SAFE + '?[]')}" if parts[2] else path

@@ -1,44 +1,47 @@
-"""The one call loop: attempt > redirect > limiter > auth > send > route.
+"""The call loop: attempt > redirect > middleware > limiter > sign > send > route.
 
-It does no I/O of its own (see drivers.py), and leaves each decision to a policy.
+It does no I/O of its own (see base/drivers.py). It asks a policy for each decision, and
+applies the answer.
 """
 
 from __future__ import annotations
 
-from collections.abc import AsyncGenerator, Awaitable, Callable
+from collections.abc import AsyncGenerator, Awaitable, Callable, Iterable, Mapping
 from contextlib import aclosing
+from functools import partial
 from typing import Any
 
+from ..base.counts import increment
 from ..base.drivers import invoke
 from ..base.urls import origin_of
-from ..errors import ClientsmithError, ConfigError, NetworkError, ReplyTooLargeError
+from ..errors import ClientsmithError, ConfigError, NetworkError
 from ..messages.request import Request
-from ..messages.response import Response
-from ..operations import Call
-from ..policies import retry_after as quota
-from ..policies.credentials import Auth, AuthContext
-from ..policies.redirects import RedirectChain
-from ..policies.retry import Attempts, is_idempotent
-from ..policies.routes import REAUTHENTICATE, RETRY, SKIP, Action
+from ..messages.response import AnyResponse, context_of, error_for, read_as
+from ..operations import AnyCall, content_of
+from ..policies.credentials import AuthContext
+from ..policies.retry import RetryState, is_idempotent
+from ..policies.routes import ACCEPT, REAUTHENTICATE, RETRY, SKIP, Action, Decision
 from ..transport import logs
-from ..transport.failures import is_lasting
-from ..transport.pool import OpenResponse
-from ..wire.media import family
+from ..transport.failures import is_permanent
 from .build_request import NO_CHANGES, Changes, build_request
 from .hooks import RetryEvent
+from .sender import Sender
 from .session import Session
+from .signing import Signer
 
-Reply = Response[Any, Any, Any]
-Sink = Callable[[Reply, AsyncGenerator[bytes, None]], Awaitable[None]]
+Sink = Callable[[AnyResponse, AsyncGenerator[bytes, None]], Awaitable[None]]
 
 
 class Exchange:
-    """One call, from its first attempt to its last reply."""
+    """One call, from its first attempt to its last response.
+
+    With `only_reads`, the call is safe to repeat whatever its method.
+    """
 
     def __init__(
         self,
         session: Session,
-        call: Call[Any, Any, Any, Any],
+        call: AnyCall,
         changes: Changes = NO_CHANGES,
         *,
         only_reads: bool = False,
@@ -46,57 +49,67 @@ class Exchange:
         self.session, self.call = session, call
         self.driver, self.settings = session.driver, session.settings
         self.original = build_request(call, self.settings, changes)
-        self.routed = self.original  # as the request hook left it
-        self.sent = self.original  # the latest request, signed
+        """The request that each attempt starts from."""
+        self.routed = self.original
+        """The latest attempt's request, as the request hook left it."""
+        self.sent = self.original
+        """The latest hop's request, signed."""
 
+        policies = session.policies_for(call.operation)
+        self._routes, self._state = policies.routes, RetryState(policies.retry)
+        self._sender = Sender(session, call, policies, self._state)
         self._only_reads = only_reads
-        self._attempts = Attempts(self.settings.retry)
-        self._at_home = self.settings.trusts(self.original.url, call.operation)
-        self._signers: list[tuple[Auth, AuthContext]] = []
-        self._incoming: OpenResponse | None = None
-        self._streaming = False
+        self._signers = self._choose_signers() if self.original.is_trusted else []
 
-    async def reply(self) -> Reply:
-        """The last reply, of any status, with its body read."""
-        response = await self._run(raising=False)
+    def _choose_signers(self) -> list[Signer]:
+        settings, driver = self.settings, self.driver
+        selections = settings.keyring.select(self.call.operation.security)
+        self.original.credentials = tuple([each.original for each in selections])
+        send = partial(_send_for_credential, self.session)
+        return [
+            (auth, AuthContext(settings.base_url, settings.api, scheme, driver, send))
+            for auth, scheme, _ in selections
+        ]
+
+    async def response(self) -> AnyResponse:
+        """Return the last response, of any status, with its body read."""
+        response = await self._run(raises=False)
         if not response.ok and self.settings.hooks.error:
-            await invoke(self.settings.hooks.error, response._failure())
+            await invoke(self.settings.hooks.error, error_for(response))
         return response
 
-    async def success(self) -> Reply:
+    async def success(self) -> AnyResponse:
+        """Return a success with its body read, or raise."""
         return await self._run()
 
-    async def open(self, sink: Sink | None = None) -> Reply:
-        """A success whose body is left to `sink`, or to `chunks` and `close`.
+    async def open(self, sink: Sink | None = None) -> AnyResponse:
+        """Return a success whose body is left to `sink`, or to `chunks` and `close`.
 
         A sink is part of the attempt, so a transfer that breaks in it is retried.
         """
-        self._streaming = True
+        self._sender.is_streaming = True
         return await self._run(sink)
 
-    async def chunks(self, response: Reply) -> AsyncGenerator[bytes, None]:
-        if self._incoming:
-            async with aclosing(self._incoming.chunks()) as chunks:
+    async def chunks(self, response: AnyResponse) -> AsyncGenerator[bytes, None]:
+        """Yield the body of the response that `open` returned."""
+        transfer = self._sender.open_transfer
+        if transfer and transfer.response:
+            async with aclosing(transfer.response.chunks()) as chunks:
                 async for chunk in chunks:
                     yield chunk
         elif response.content:
             yield response.content
 
     async def close(self) -> None:
-        """Give up the connection and the limiter's slot, if they are still held."""
-        incoming, self._incoming = self._incoming, None
-        if incoming:
-            try:
-                await incoming.close()
-            finally:
-                self.session.limiter._leave()
+        """Give up the connection and the limiters' slots, if they are still held."""
+        await self._sender.close()
 
-    # The call: attempts, until one is final.
+    # A call makes attempts until one is final.
 
-    async def _run(self, sink: Sink | None = None, *, raising: bool = True) -> Reply:
+    async def _run(self, sink: Sink | None = None, *, raises: bool = True) -> AnyResponse:
         try:
-            response = await self._last_reply(sink)
-            if raising:
+            response = await self._attempt_until_final(sink)
+            if raises:
                 response.raise_for_status()
         except BaseException as error:
             await self.close()
@@ -105,11 +118,11 @@ class Exchange:
             raise
         return response
 
-    async def _last_reply(self, sink: Sink | None) -> Reply:
+    async def _attempt_until_final(self, sink: Sink | None) -> AnyResponse:
         while True:
             try:
                 response = await self._attempt()
-                if await self._repeats_after_reply(response):
+                if await self._handle_response(response):
                     continue
                 if sink and response.ok:
                     async with aclosing(self.chunks(response)) as chunks:
@@ -117,68 +130,77 @@ class Exchange:
                     await self.close()
                 return response
             except NetworkError as error:
-                # One that has made attempts is another call's, such as a login's.
-                if error.attempts or not await self._repeats_after_error(error):
+                # An error with attempts is from a nested call, such as a token request,
+                # which has retried it already.
+                if error.attempts or not await self._handle_network_error(error):
                     raise
 
-    async def _repeats_after_reply(self, response: Reply) -> bool:
-        decision = await self.settings.routes.decide(response)
+    async def _handle_response(self, response: AnyResponse) -> bool:
+        """Apply the routes and the retry policy. Return whether to attempt again."""
+        decision = await self._routes.decide(response)
+        _apply(decision, response)
         if response.ok:
             return False
         await self.close()
-        action = decision or self._usual_action(response)
-        self._attempts.acted |= response.status >= 500
-        if action is REAUTHENTICATE and await self._renewed(response):
+        state, fallback = self._state, self._routes.fallback(response.status)
+        action = decision or self._usual_action(response) or fallback
+        state.may_have_been_processed |= response.status >= 500
+        if action is REAUTHENTICATE and await self._refresh_credentials(response):
             return True
         if action is RETRY:
-            self._attempts.acted |= response.status != 429
-            asked = self.settings.retry._asked_by(response)
-            if await self._waited(response._failure(), asked):
+            # Only a 429 says for certain that the server did nothing.
+            state.may_have_been_processed |= response.status != 429
+            asked = state.delay_asked_by(response)
+            if await self._wait_to_retry(error_for(response), asked):
                 return True
-        response._note = response._note or self._attempts.obstacle
-        self.settings.routes.conclude(response)
+        context = context_of(response)
+        context.note = context.note or state.refusal
+        _apply(fallback, response)
         return False
 
-    def _usual_action(self, response: Reply) -> Action | None:
-        if self.settings.retry._covers(response):
+    def _usual_action(self, response: AnyResponse) -> Action | None:
+        if self._state.is_retryable(response):
             return RETRY
-        if response.status == 401 and self._signers:
-            return REAUTHENTICATE
-        return self.settings.routes.default_action(response.status)
+        return REAUTHENTICATE if response.status == 401 and self._sender.was_signed else None
 
-    async def _repeats_after_error(self, error: NetworkError) -> bool:
+    async def _handle_network_error(self, error: NetworkError) -> bool:
+        """Apply the routes and the retry policy. Return whether to attempt again."""
         await self.close()
-        self._attempts.acted |= error.sent
-        error.attempts, error.sent = self._attempts.made, self._attempts.acted
-        decision = await self.settings.routes.decide_network(error)
-        wanted = decision is RETRY if decision else not is_lasting(error)
-        if wanted and await self._waited(error):
+        state = self._state
+        state.may_have_been_processed |= error.sent
+        error.attempts, error.sent = state.attempts, state.may_have_been_processed
+        decision = await self._routes.decide_network(error)
+        is_retryable = decision is RETRY if decision else not is_permanent(error)
+        if is_retryable and await self._wait_to_retry(error):
             return True
-        error.args = (f"{error} {self._attempts.summary()}",)
-        error._skip = decision is SKIP
+        error.args = (f"{error} {state.summary()}",)
+        error.skipped = decision is SKIP
         return False
 
-    async def _renewed(self, response: Reply) -> bool:
-        """Renew the credentials that were refused. Is the request to be sent again?"""
-        if self._attempts.renewed:
+    async def _refresh_credentials(self, response: AnyResponse) -> bool:
+        """Tell the credentials of a refusal. Return whether to attempt again."""
+        if self._state.has_refreshed or not self._sender.was_signed:
             return False
-        self._attempts.renewed = True
-        # Asked even if this request cannot be resent, for the sake of the next.
-        answers = [await c._renew(self.sent, response, at) for c, at in self._signers]
-        return any(answers) and self._attempts.may_resend(self.original, self._is_safe)
+        self._state.has_refreshed = True
+        # They are told even if this request cannot be resent, for the sake of the next.
+        answers = [
+            await invoke(auth.refresh, self.sent, response, context)
+            for auth, context in self._signers
+        ]
+        return any(answers) and self._state.may_resend(self.original, self._is_safe)
 
-    async def _waited(
+    async def _wait_to_retry(
         self, error: ClientsmithError, asked: float | None = None
     ) -> bool:
-        """Wait until a retry is due, if there is to be one."""
-        attempts, now = self._attempts, self.driver.now()
-        delay = attempts.next_delay(self.original, self._is_safe, asked, now)
+        """Sleep until a retry is due. Return False at once if there is to be none."""
+        state, now = self._state, self.driver.now()
+        delay = state.next_delay(self.original, self._is_safe, asked, now)
         if delay is None:
             return False
-        self.session.counts._add("retries")
-        logs.retry(error, delay)
+        increment(self.session.counts, "retries")
+        logs.log_retry(error, delay)
         if hook := self.settings.hooks.retry:
-            await invoke(hook, RetryEvent(self.call.name, attempts.made, delay, error))
+            await invoke(hook, RetryEvent(self.call.name, state.attempts, delay, error))
         await self.driver.sleep(delay)
         return True
 
@@ -188,114 +210,83 @@ class Exchange:
         key_header = self.call.operation.idempotency_header
         return self._only_reads or is_idempotent(self.original, key_header)
 
-    # An attempt: one request, and those that its redirects ask for.
+    # An attempt sends one request, and then those that its redirects ask for.
 
-    async def _attempt(self) -> Reply:
-        settings, operation = self.settings, self.call.operation
-        self._attempts.made += 1
-        request = self.routed = await self._hooked(self.original._copy())
-        uses = settings.keyring.for_security(operation.security)
-        self._signers = [
-            (credential, AuthContext(self.session, scheme))
-            for credential, scheme in (uses if self._at_home else ())
-        ]
-        response = await self._send(request)
-        if 300 <= response.status < 400:
-            response = await self._redirected(request, response)
-        if settings.hooks.response:
-            await invoke(settings.hooks.response, response)
-        return response
-
-    async def _hooked(self, request: Request) -> Request:
-        if self.settings.hooks.request:
-            await invoke(self.settings.hooks.request, request)
+    async def _attempt(self) -> AnyResponse:
+        hooks = self.settings.hooks
+        self._state.attempts += 1
+        request = self.routed = self.original.copy()
+        if hooks.request:
+            await invoke(hooks.request, request)
             request.url = str(request.url)
         if not origin_of(request.url):
             raise ConfigError(f"{request.operation}: {request!r} is not an HTTP URL")
-        return request
+        response = await self._send_hop(request)
+        if 300 <= response.status < 400 and self.settings.max_redirects:
+            response = await self._follow_redirects(request, response)
+        if hooks.response:
+            await invoke(hooks.response, response)
+        return response
 
-    async def _redirected(self, request: Request, response: Reply) -> Reply:
-        home = self.settings.home(self.call.operation) if self._at_home else set()
-        trail = RedirectChain(request, home, self.settings.max_redirects)
-        while not self.settings.routes.get(response.status) and (
-            onward := trail.follow(self.sent, response)
+    async def _follow_redirects(
+        self, request: Request, response: AnyResponse
+    ) -> AnyResponse:
+        from ..policies.redirects import RedirectChain, Refusal
+
+        settings, operation = self.settings, self.call.operation
+        trusted = settings.origins_trusted_for(operation) if request.is_trusted else set()
+        chain = RedirectChain(request, trusted, settings.max_redirects)
+        while not self._routes.covers(response.status) and (
+            hop := chain.follow(self.sent, response)
         ):
-            if trail.has_left_home:
-                self._signers = []
-            # Having turned a write into a GET, the server has acted on it.
-            self._attempts.acted |= onward.method != request.method
-            response = await self._send(onward)
+            if isinstance(hop, Refusal):
+                context_of(response).note = hop.reason
+                break
+            # A server that turns a write into a GET has acted on the write.
+            self._state.may_have_been_processed |= hop.method != request.method
+            response = await self._send_hop(hop)
         return response
 
-    # A request: its turn, its signature, its reply.
+    async def _send_hop(self, request: Request) -> AnyResponse:
+        sender, signers = self._sender, self._signers if request.is_trusted else []
+        sender.last_sent, sender.was_signed = None, False
+        if self.settings.middleware:
+            from .middleware import MiddlewareChain
 
-    async def _send(self, request: Request) -> Reply:
-        for credential, context in self._signers:
-            await credential._prepare(context)
-        reply = await self._transmit(request)
-        response: Reply = Response(
-            reply.status,
-            reply.headers,
-            request.url,
-            b"",
-            self.call,
-            self.session.drift,
-            self.settings.charset,
-            self.sent.secrets,
-            self._attempts.made,
-        )
-        if quota.is_throttled(response):
-            pause = self.settings.retry._asked_by(response)
+            response = await MiddlewareChain(sender, request, signers).run()
         else:
-            pause = quota.spent_for(response.headers)
-        if pause:
-            await self.session.limiter._ledger.pause(self.driver, pause)
-        if not self._leaves_open(response):
-            response.content = await self._read(reply)
-        if self.settings.debug:
-            logs.reply(response, streamed=self._incoming is not None)
+            response = await sender.send(request, signers)
+        self.sent = sender.last_sent or request
         return response
 
-    async def _transmit(self, request: Request) -> OpenResponse:
-        """Take a turn, and hold it until `close`. Signing comes last, to be fresh."""
-        limiter, pool = self.session.limiter, self.session.pool
-        patience = self._attempts.time_left(self.driver.now())
-        turn = await limiter._enter(self.driver, patience)
-        try:
-            self.sent = request._copy() if self._signers else request
-            for credential, context in reversed(self._signers):  # the first wins
-                await credential._sign(self.sent, context)
-            if self.settings.debug:
-                logs.request(self.sent)
-            self.session.counts._add("requests")
-            self._incoming = await pool.send(
-                self.sent, self.settings.timeout, turn.on_sent
-            )
-            return self._incoming
-        except BaseException:
-            limiter._leave()
-            raise
-        finally:
-            await limiter._ledger.settle(self.driver, turn.ticket)
 
-    def _leaves_open(self, response: Reply) -> bool:
-        if not self._streaming or not response.ok:
-            return False
-        # A route's function may be looking for an error that is sent as a success.
-        is_document = family(response._content_type) in ("json", "xml")
-        return not (is_document and self.settings.routes.examines(response.status))
-
-    async def _read(self, reply: OpenResponse) -> bytes:
-        limit = self.settings.max_reply_size
-        content = await reply.read(limit)
-        await self.close()
-        if content is None:
-            raise ReplyTooLargeError(
-                f"{self.call.name}: the reply ({reply.status}) is over {limit:,} bytes;"
-                " use .stream(), or raise max_reply_size"
-            )
-        return content
+def _apply(decision: Decision, response: AnyResponse) -> None:
+    """Make a response the success, the failure or the skip that a route decided on."""
+    if decision is None:
+        return
+    context = context_of(response)
+    if isinstance(decision, Action):
+        read_as(response, decision is ACCEPT, context.declared)
+        context.is_skipped = decision is SKIP
+    elif isinstance(decision.target, int | str):
+        is_success = str(decision.target).startswith("2") and not decision.error
+        declared = context.call.operation.content_for(decision.target)
+        read_as(response, is_success, declared)
+    else:
+        read_as(response, not decision.error, content_of(decision.target))
 
 
-async def result_of(session: Session, call: Call[Any, Any, Any, Any]) -> Any:
+async def _send_for_credential(
+    session: Session,
+    call: AnyCall,
+    secrets: Iterable[str | None],
+    options: Mapping[str, Any],
+) -> AnyResponse:
+    exchange = Exchange(session.for_login(options), call, only_reads=True)
+    exchange.original.secrets.update(filter(None, secrets))
+    return await exchange.response()
+
+
+async def result_of(session: Session, call: AnyCall) -> Any:
+    """Run a call, and return its body as the declared type."""
     return (await Exchange(session, call).success()).data

@@ -1,38 +1,52 @@
-"""Functions of the user's that a client calls along the way."""
+"""Hooks and middleware: the user's functions that run during a call."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, fields
-from typing import Any
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from typing import TypeAlias
 
-from ..errors import ClientsmithError, ConfigError
+from ..base.checks import check_function
+from ..errors import ClientsmithError
 from ..messages.request import Request
-from ..messages.response import Response
+from ..messages.response import AnyResponse
+
+Send: TypeAlias = Callable[[Request], Awaitable[AnyResponse]]
+"""Passes a request on to the next middleware, and in the end to the server."""
+Middleware: TypeAlias = Callable[[Request, Send], Awaitable[AnyResponse]]
+"""An `async def (request, send)` that returns a response. It works in either client."""
 
 
 @dataclass(frozen=True)
 class RetryEvent:
+    """A failed attempt that is about to be repeated."""
+
     operation: str
+    """The endpoint's name, such as "pets.get_pet"."""
     attempt: int
     """The number of the attempt that failed, from 1."""
     delay: float
+    """The seconds until the next attempt."""
     error: ClientsmithError
+    """What the attempt would have raised."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class Hooks:
-    """Each is a function or, with AsyncClient, an async function."""
+    """Callbacks that run before each attempt, after it, before a retry, and on failure.
+
+        Client(hooks=Hooks(retry=lambda event: print(event.error)))
+
+    Each is a function or, with AsyncClient, an async function.
+    """
 
     request: Callable[[Request], object] | None = None
-    """Before each attempt is signed. It may change the request, its URL included."""
-    response: Callable[[Response[Any, Any, Any]], object] | None = None
-    """After each attempt that got a reply."""
+    """Runs before each attempt is signed. It may change the request and its URL."""
+    response: Callable[[AnyResponse], object] | None = None
+    """Runs after each attempt that got a response."""
     retry: Callable[[RetryEvent], object] | None = None
-    """Before the wait that precedes a retry."""
+    """Runs before the wait that precedes a retry."""
     error: Callable[[ClientsmithError], object] | None = None
-    """When a request has failed for good."""
+    """Runs when a request has failed and will not be retried."""
 
     def __post_init__(self) -> None:
-        for field in fields(self):
-            hook = getattr(self, field.name)
-            if hook is not None and not callable(hook):
-                raise ConfigError(f"Hooks: {field.name} must be a function")
+        for name in ("request", "response", "retry", "error"):
+            check_function(f"Hooks: {name}", getattr(self, name))

@@ -1,4 +1,4 @@
-"""What a call runs in: the settings, and the state that derived clients share."""
+"""What a call runs in: a driver, the settings, and state that derived clients share."""
 
 from __future__ import annotations
 
@@ -6,42 +6,58 @@ import inspect
 import ssl
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import httpx
 
+from ..base.checks import check_optional
 from ..base.counts import CallCounts
-from ..base.drivers import Async, Driver
+from ..base.drivers import Driver
 from ..base.pickling import get_or_create_shared
 from ..errors import ConfigError
 from ..messages.drift import DriftPolicy
-from ..operations import Api
-from ..policies.rate_limit import RateLimit
-from ..schema.shapes import Problem
+from ..operations import Api, Operation
+from ..policies.rate_limit import Limiter, RateLimit, limiter_of
+from ..policies.retry import Retry
+from ..policies.routes import RouteTable
 from ..transport.connection import Connection
 from ..transport.logs import show_debug_log
 from ..transport.pool import Pool
-from .settings import Settings, combined
+from .options import merge_options
+from .settings import CallerChoices, Settings
 
 
 @dataclass
-class Shared:
+class SharedState:
+    """What a client shares with those made from it by `with_options`."""
+
     pools: dict[Connection, Pool] = field(default_factory=dict)
     counts: CallCounts = field(default_factory=CallCounts)
-    drift_reported: dict[tuple[str, str], Problem] = field(default_factory=dict)
-    # Has no rates, but still makes every caller wait when the server says so.
-    limiter: RateLimit = field(default_factory=RateLimit)
+    drift_reported: dict[tuple[str, str], object] = field(default_factory=dict)
+    limiter: Limiter = field(default_factory=Limiter)
+    """It has no rates, but makes every caller wait when the server asks for a pause."""
     closed: bool = False
     stays_open: bool = False
 
 
+class Policies(NamedTuple):
+    """The retries, routes and limiters that hold for one operation."""
+
+    retry: Retry
+    routes: RouteTable
+    limiters: tuple[Limiter, ...]
+
+
 class Session:
+    """All that a client needs to make calls. It pickles as its options."""
+
     is_unpickled = False
 
-    def __init__(self, driver: Driver, settings: Settings, shared: Shared) -> None:
+    def __init__(self, driver: Driver, settings: Settings, shared: SharedState) -> None:
         self.driver, self.settings, self.shared = driver, settings, shared
         self.counts = shared.counts
-        self.limiter = settings.rate_limit or shared.limiter
+        rate_limit = settings.rate_limit
+        self.limiter = limiter_of(rate_limit) if rate_limit else shared.limiter
         self.drift = DriftPolicy(
             settings.strict, settings.on_drift, shared.counts, shared.drift_reported
         )
@@ -49,44 +65,70 @@ class Session:
         self.pool = shared.pools.get(connection) or shared.pools.setdefault(
             connection, Pool(connection, driver, shared.closed)
         )
-        _check_mode(settings, self.pool.is_async)
+        self._policies = Policies(settings.retry, settings.routes, (self.limiter,))
+        self._endpoint_policies: dict[Operation, Policies] = {}
+        _check_mode(settings, driver.is_async)
+        if settings.debug:
+            show_debug_log()
 
     def with_options(self, options: Mapping[str, Any]) -> Session:
-        settings = Settings(combined(self.settings.options, options), self.settings.api)
-        return Session(self.driver, settings, self.shared)
+        """Return a session with other options, on the same shared state."""
+        return type(self)(self.driver, self.settings.with_options(options), self.shared)
 
-    def for_login(self, own: Mapping[str, Any]) -> Session:
-        """A session for a credential's own requests.
+    def policies_for(self, operation: Operation) -> Policies:
+        """Return the client's policies, combined with any that the operation has."""
+        if not (operation.routes or operation.retry or operation.rate_limit):
+            return self._policies
+        if operation not in self._endpoint_policies:
+            self._endpoint_policies[operation] = Policies(
+                self.settings.retry_for(operation),
+                self.settings.routes_for(operation),
+                self.limiters_for(operation),
+            )
+        return self._endpoint_policies[operation]
+
+    def limiters_for(self, operation: Operation) -> tuple[Limiter, ...]:
+        """Return the limiters that count an operation's requests, in the order to wait."""
+        own = check_optional("an endpoint's rate_limit", operation.rate_limit, RateLimit)
+        if own is None or own is self.settings.rate_limit:
+            return (self.limiter,)
+        # The endpoint's comes first, so that a call which waits for it holds up no other.
+        key = f"{operation.method} {operation.path}"
+        return self.limiter.for_endpoint(key, limiter_of(own)), self.limiter
+
+    def for_login(self, options: Mapping[str, Any]) -> Session:
+        """Return a session for a credential's own requests.
 
         It connects and retries like this one. It has no credentials, routes or hooks,
         and is outside the limiter, whose last slot the caller may be holding.
         """
-        kept = ("retry", "timeout", "debug", *vars(self.settings.connection))
-        options = {k: v for k, v in self.settings.options.items() if k in kept}
-        options |= {"rate_limit": RateLimit(), "max_redirects": 0, **own}
-        return Session(self.driver, Settings(options, Api()), self.shared)
+        names = ("retry", "timeout", "debug", *vars(self.settings.connection))
+        kept = {k: v for k, v in self.settings.options.items() if k in names}
+        kept |= {"rate_limit": RateLimit(), "max_redirects": 0}
+        settings = Settings(merge_options(kept, options), Api(), CallerChoices())
+        return Session(self.driver, settings, self.shared)
 
     def __getstate__(self) -> tuple[Any, ...]:
-        if isinstance(self.settings.connection.tls, ssl.SSLContext):
-            raise ConfigError("an ssl.SSLContext does not pickle; use tls=Tls(...)")
         settings = self.settings
-        return self.driver, settings.options, settings.api, self.shared.limiter
+        if isinstance(settings.connection.tls, ssl.SSLContext):
+            raise ConfigError("an ssl.SSLContext does not pickle; use tls=Tls(...)")
+        arguments = settings.options, settings.api, settings.caller
+        return self.driver, arguments, self.shared.limiter
 
     def __setstate__(self, state: tuple[Any, ...]) -> None:
-        """A worker unpickles a client for each task, so the copies share their state."""
-        driver, options, api, limiter = state
-        settings = Settings(options, api)
-        first = Shared(limiter=limiter, stays_open=True)
-        shared = get_or_create_shared(Shared, f"shared {limiter._serial}", first)
-        # Async connections end with their loop, and each copy has its own transport.
-        if isinstance(driver, Async) or settings.connection.transport:
+        # A worker unpickles a client for each task, so the copies share their state.
+        driver, arguments, limiter = state
+        settings, new = Settings(*arguments), SharedState(limiter=limiter)
+        new.stays_open = True
+        shared = get_or_create_shared(SharedState, f"shared {limiter.id}", new)
+        # Async connections end with their loop, and each copy has its own `transport`.
+        if driver.is_async or settings.connection.transport:
             shared = replace(shared, pools={}, stays_open=False)
         Session.__init__(self, driver, settings, shared)
         self.is_unpickled = True
-        if settings.debug:
-            show_debug_log()
 
     async def close(self) -> None:
+        """Close the connections, unless they serve a worker's later tasks too."""
         if self.shared.stays_open:
             return
         self.shared.closed = True
@@ -96,13 +138,13 @@ class Session:
 
 def _check_mode(settings: Settings, is_async: bool) -> None:
     """Refuse what only the other kind of client can use."""
-    wanted = httpx.AsyncBaseTransport if is_async else httpx.BaseTransport
-    if not isinstance(settings.connection.transport, wanted | None):
-        raise ConfigError(f"transport must be an httpx.{wanted.__name__}")
-    given = {
+    expected = httpx.AsyncBaseTransport if is_async else httpx.BaseTransport
+    if not isinstance(settings.connection.transport, expected | None):
+        raise ConfigError(f"transport must be an httpx.{expected.__name__}")
+    callbacks = {
         "hooks": vars(settings.hooks),
         "routes": settings.options.get("routes", {}),
     }
-    for option, functions in given.items():
+    for option, functions in callbacks.items():
         if not is_async and any(map(inspect.iscoroutinefunction, functions.values())):
             raise ConfigError(f"{option}: an async function needs AsyncClient")

@@ -1,159 +1,108 @@
-"""A client's options: checked when given, and combined by `with_options`."""
+"""A client's options, checked and in the form that the call loop uses."""
 
 from __future__ import annotations
 
 import codecs
 import re
-import ssl
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import fields
-from typing import Any, Literal, TypedDict, TypeVar
-from urllib.parse import parse_qsl
+from typing import Any, NamedTuple, TypeVar
 
 import httpx
 
-from ..base.checks import check_number, did_you_mean
+from ..base.checks import check_function, check_number, check_optional, did_you_mean
 from ..base.headers import check_header
-from ..base.masking import may_be_credential
-from ..base.urls import origin_of
+from ..base.masking import MIN_GUESSED_SECRET, may_be_credential
+from ..base.urls import has_userinfo, origin_of, query_items
 from ..errors import ConfigError, Drift
 from ..operations import Api, Operation, Server
-from ..policies.credentials import Credentials, Keyring
+from ..policies.keyring import Keyring
 from ..policies.rate_limit import RateLimit
 from ..policies.retry import Retry
-from ..policies.routes import Routes, RouteTable
+from ..policies.routes import RouteTable
 from ..schema.json_data import to_json_data
 from ..transport.connection import Connection, Timeout, check_timeout
-from ..transport.tls import Tls
 from ..wire.styles import text_of
-from .hooks import Hooks
+from .hooks import Hooks, Middleware
+from .options import merge_options
 
 T = TypeVar("T")
 
 
-class Options(TypedDict, total=False):
-    """What a client's constructor and `with_options` take."""
+class CallerChoices(NamedTuple):
+    """What the caller, and not the generated defaults, set of an endpoint's policies."""
 
-    base_url: str | None
-    server: int | str
-    server_variables: Mapping[str, str]
-    auth: Credentials | None
-    headers: Mapping[str, str | None]
-    query: Mapping[str, Any]
-    cookies: Mapping[str, str | None]
+    routes: Mapping[Any, Any] = {}
+    """A value of None removes the endpoint's route with that key."""
+    sets_retry: bool = False
 
-    retry: Retry | None
-    rate_limit: RateLimit | None
-    routes: Routes
-    hooks: Hooks | None
-    debug: bool
-
-    validation: Literal["lenient", "strict"]
-    check_requests: bool
-    on_drift: Callable[[Drift], object] | None
-    accept: str | None
-    content_type: str | None
-    charset: str | None
-    max_reply_size: int
-
-    timeout: float | Timeout | None
-    max_redirects: int
-    trusted_origins: Sequence[str]
-    alias_origins: Sequence[str]
-    tls: Tls | ssl.SSLContext | None
-    proxy: str | bool
-    pool_size: int
-    http2: bool
-    transport: httpx.BaseTransport | httpx.AsyncBaseTransport | None
-
-
-_MERGED = ("headers", "query", "cookies", "server_variables", "routes")
-
-
-def combined(old: Mapping[str, Any], new: Mapping[str, Any]) -> dict[str, Any]:
-    """Later options replace earlier ones; those that are mappings, key by key."""
-    options = {**old, **new}
-    for name, value in new.items():
-        if name not in Options.__annotations__:
-            hint = did_you_mean(name, Options.__annotations__)
-            raise ConfigError(f"there is no option {name!r}{hint}")
-        if name in _MERGED:
-            if not isinstance(value, Mapping | None):
-                raise ConfigError(f"{name} must be a dict")
-            kept, value = old.get(name, {}), value or {}
-            if name == "headers":
-                replaced = {str(key).lower() for key in value}
-                kept = {k: v for k, v in kept.items() if k.lower() not in replaced}
-            merged = {**kept, **value}
-            options[name] = {k: v for k, v in merged.items() if v is not None}
-    return options
+    def merge(self, options: Mapping[str, Any]) -> CallerChoices:
+        """Return these choices with those in `options` over them."""
+        routes = {**self.routes, **(options.get("routes") or {})}
+        return CallerChoices(routes, self.sets_retry or "retry" in options)
 
 
 class Settings:
-    """Options in the form that the call loop uses."""
+    """Options that have been checked. A bad one raises ConfigError here."""
 
-    def __init__(self, options: Mapping[str, Any], api: Api) -> None:
-        self.options, self.api = options, api
+    def __init__(
+        self, options: Mapping[str, Any], api: Api, caller: CallerChoices
+    ) -> None:
+        self.options, self.api, self.caller = options, api, caller
         self.keyring = Keyring(options.get("auth"), api)
-        self.headers = _texts(options.get("headers", {}))
-        self.cookies = _texts(options.get("cookies", {}))
+        self.headers = _to_texts(options.get("headers", {}))
+        self.cookies = _to_texts(options.get("cookies", {}))
         self.query: Mapping[str, Any] = options.get("query", {})
-        # Masking a cookie such as "1" would garble every message.
-        self.secrets = {value for value in self.cookies.values() if len(value) >= 8}
-        self._explicit_url = self._typed("base_url", str)
-        self.base_url = self._base_url()
-        in_url = _texts(options.get("server_variables", {}))
-        in_url |= dict(parse_qsl(self.base_url.partition("?")[2])) | _texts(self.query)
-        for name, value in (self.headers | self.cookies | in_url).items():
-            if may_be_credential(name):
-                self.secrets |= {value, value.rpartition(" ")[2]}
+        self._explicit_url = self._get("base_url", str)
+        self.base_url = self._resolve_base_url()
+        self.secrets = self._find_secrets()
         for name, value in self.headers.items():
             check_header(name, value, ConfigError)
 
         is_off = options.get("retry", True) is None
-        self.retry = self._typed("retry", Retry) or (Retry(0) if is_off else Retry())
-        self.rate_limit = self._typed("rate_limit", RateLimit)
+        self.retry = self._get("retry", Retry) or (Retry(0) if is_off else Retry())
+        self.rate_limit = self._get("rate_limit", RateLimit)
         self.routes = RouteTable(options.get("routes", {}))
-        self.hooks = self._typed("hooks", Hooks) or Hooks()
-        self.debug = bool(self._typed("debug", bool))
+        self.hooks = self._get("hooks", Hooks) or Hooks()
+        self.middleware: Sequence[Middleware] = options.get("middleware") or ()
+        self.debug = bool(self._get("debug", bool))
 
         if options.get("validation", "lenient") not in ("lenient", "strict"):
             raise ConfigError("validation must be 'lenient' or 'strict'")
         self.strict = options.get("validation") == "strict"
-        self.check_requests = self._typed("check_requests", bool) is not False
+        self.check_requests = self._get("check_requests", bool) is not False
         self.on_drift: Callable[[Drift], object] | None = options.get("on_drift")
-        if self.on_drift is not None and not callable(self.on_drift):
-            raise ConfigError("on_drift must be a function")
-        self.accept = self._typed("accept", str)
-        self.content_type = self._typed("content_type", str)
+        check_function("on_drift", self.on_drift)
+        self.accept = self._get("accept", str)
+        self.content_type = self._get("content_type", str)
         check_header("Accept", self.accept or "", ConfigError)
         check_header("Content-Type", self.content_type or "", ConfigError)
-        self.charset = _charset(self._typed("charset", str))
-        self.max_reply_size = self._count("max_reply_size", 256 * 2**20)
+        self.charset = _check_charset(self._get("charset", str))
+        self.max_reply_size = self._get_count("max_reply_size", 256 * 2**20)
 
-        self.timeout = _timeout(options.get("timeout", Timeout()))
-        self.max_redirects = self._count("max_redirects", 10)
-        self.trusted_origins = self._origins("trusted_origins")
-        self.alias_origins = self._origins("alias_origins")
-        names = [field.name for field in fields(Connection)]
-        given = {n: options[n] for n in names if options.get(n) is not None}
-        self.connection = Connection(**given)
+        self.timeout = _to_timeout(options.get("timeout", Timeout()))
+        self.max_redirects = self._get_count("max_redirects", 10)
+        self.trusted_origins = self._get_origins("trusted_origins")
+        self.alias_origins = self._get_origins("alias_origins")
+        names = [f.name for f in fields(Connection) if options.get(f.name) is not None]
+        self.connection = Connection(**{name: options[name] for name in names})
 
-    def _typed(self, name: str, kind: type[T]) -> T | None:
-        value = self.options.get(name)
-        if value is not None and not isinstance(value, kind):
-            found = type(value).__name__
-            raise ConfigError(f"{name} must be a {kind.__name__}, not {found}")
-        return value
+    def with_options(self, options: Mapping[str, Any]) -> Settings:
+        """Return settings with the caller's `options` over these."""
+        merged = merge_options(self.options, options)
+        return Settings(merged, self.api, self.caller.merge(options))
 
-    def _count(self, name: str, default: int) -> int:
+    def _get(self, name: str, expected: type[T]) -> T | None:
+        return check_optional(name, self.options.get(name), expected)
+
+    def _get_count(self, name: str, default: int) -> int:
         count: int = self.options.get(name, default)
         check_number(name, count, whole=True)
         return count
 
-    def _origins(self, name: str) -> set[str]:
-        given = self.options.get(name) or ()
-        urls = given if isinstance(given, Collection) else [""]
+    def _get_origins(self, name: str) -> set[str]:
+        value = self.options.get(name) or ()
+        urls = value if isinstance(value, Collection) else [""]
         origins = {origin_of(str(url)) for url in urls}
         if "" in origins:
             raise ConfigError(
@@ -161,67 +110,93 @@ class Settings:
             )
         return origins
 
-    def _base_url(self) -> str:
+    def _find_secrets(self) -> set[str]:
+        """Return the cookies, and the other values whose names suggest a credential."""
+        secrets = {v for v in self.cookies.values() if len(v) >= MIN_GUESSED_SECRET}
+        in_url = _to_texts(self.options.get("server_variables", {}))
+        in_url |= dict(query_items(self.base_url)) | _to_texts(self.query)
+        for name, value in (self.headers | self.cookies | in_url).items():
+            if value and may_be_credential(name):
+                secrets |= {value, value.rpartition(" ")[2]}
+        return secrets
+
+    def _resolve_base_url(self) -> str:
         url = self._explicit_url
         if url is None:
-            return self._server_url(self._chosen_server()) if self.api.servers else ""
+            return self._server_url(self._choose_server()) if self.api.servers else ""
         if not origin_of(url) or re.search(r"[\s#]", url):
             raise ConfigError(
                 "base_url must be a URL such as https://api.example.com/v1"
             )
-        if re.match(r"\w+://[^/?]*@", url):
+        if has_userinfo(url):
             raise ConfigError("base_url holds a password; use auth=auth.Basic(...)")
         return url
 
-    def _chosen_server(self) -> Server:
+    def _choose_server(self) -> Server:
         choice = self.options.get("server", 0)
         for index, server in enumerate(self.api.servers):
             if choice in (index, server.description, server.url):
                 return server
-        known = ", ".join(repr(s.description or s.url) for s in self.api.servers)
-        raise ConfigError(f"server must be an index or one of {known}")
+        names = ", ".join(repr(s.description or s.url) for s in self.api.servers)
+        raise ConfigError(f"server must be an index or one of {names}")
 
     def _server_url(self, server: Server) -> str:
-        given = _texts(self.options.get("server_variables", {}))
+        values = _to_texts(self.options.get("server_variables", {}))
         url = server.url
         for name, default in server.variables.items():
-            value, choices = given.get(name, default), server.choices.get(name)
-            if name in given and choices and value not in choices:
+            value, choices = values.get(name, default), server.choices.get(name)
+            if name in values and choices and value not in choices:
                 raise ConfigError(f"server_variables: {name} must be one of {choices}")
             url = url.replace(f"{{{name}}}", value)
-        for name in given.keys() - self.api.variables:
+        for name in values.keys() - self.api.variables:
             hint = did_you_mean(name, self.api.variables)
             raise ConfigError(f"server_variables: no server has {name!r}{hint}")
         return url
 
     def base_url_for(self, operation: Operation) -> str:
+        """Return the base URL of an operation, which may have a server of its own."""
         if self._explicit_url or not operation.servers:
             return self.base_url
         url = self._server_url(operation.servers[0])
         return url if origin_of(url) else str(httpx.URL(self.base_url).join(url))
 
-    def home(self, operation: Operation) -> set[str]:
-        """The origins that credentials are meant for."""
+    def origins_trusted_for(self, operation: Operation) -> set[str]:
+        """Return the origins that the credentials are meant for."""
         return {origin_of(self.base_url_for(operation)), *self.trusted_origins}
 
     def trusts(self, url: str, operation: Operation) -> bool:
-        """Whether a request that starts at `url` carries the credentials."""
-        home, origin = origin_of(self.base_url_for(operation)), origin_of(url)
-        return not home or origin == home or origin in self.trusted_origins
+        """Return whether a request that starts at `url` carries the credentials."""
+        base, origin = origin_of(self.base_url_for(operation)), origin_of(url)
+        return not base or origin == base or origin in self.trusted_origins
+
+    def retry_for(self, operation: Operation) -> Retry:
+        """Return the caller's retry policy, or else the endpoint's, or else the default."""
+        retry = check_optional("an endpoint's retry", operation.retry, Retry)
+        return self.retry if retry is None or self.caller.sets_retry else retry
+
+    def routes_for(self, operation: Operation) -> RouteTable:
+        """Return the caller's routes, over the endpoint's, over the default ones."""
+        if not operation.routes:
+            return self.routes
+        chosen = self.caller.routes
+        removed = {str(key).upper() for key, route in chosen.items() if route is None}
+        kept = {k: v for k, v in operation.routes.items() if str(k).upper() not in removed}
+        caller = RouteTable({k: v for k, v in chosen.items() if v is not None})
+        return self.routes.with_endpoint(RouteTable(kept), caller)
 
 
-def _texts(values: Mapping[str, Any]) -> dict[str, str]:
+def _to_texts(values: Mapping[str, Any]) -> dict[str, str]:
     return {str(name): text_of(to_json_data(value)) for name, value in values.items()}
 
 
-def _charset(name: str | None) -> str | None:
+def _check_charset(name: str | None) -> str | None:
     try:
         return name and codecs.lookup(name) and name
     except LookupError:
         raise ConfigError(f"charset: there is no encoding {name!r}") from None
 
 
-def _timeout(value: float | Timeout | None) -> Timeout:
+def _to_timeout(value: float | Timeout | None) -> Timeout:
     if isinstance(value, Timeout):
         return value
     check_timeout("timeout", value)

@@ -1,54 +1,55 @@
-"""What a client does about replies that break their schema."""
+"""What a client does about responses that break their schema."""
 
-import sys
+import inspect
 import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
 
-from ..base.counts import CallCounts
+from ..base.counts import CallCounts, increment
 from ..errors import Drift, DriftError, DriftWarning
-from ..operations import Call
+from ..operations import AnyCall
 from ..schema.shapes import Problem
+
+_RUNTIME = __name__.rsplit(".", 2)[0]
 
 
 @dataclass(frozen=True)
 class DriftPolicy:
+    """Raises for drift under strict validation, and else reports each place once."""
+
     strict: bool
     on_drift: Callable[[Drift], object] | None
     counts: CallCounts
-    reported: dict[tuple[str, str], Problem]
+    reported: dict[tuple[str, str], object]
+    """Its keys are the endpoints and paths that have been reported."""
 
     def report(
-        self,
-        call: Call[Any, Any, Any, Any],
-        problems: list[Problem],
-        *,
-        lenient: bool = False,
+        self, call: AnyCall, problems: list[Problem], *, lenient: bool = False
     ) -> None:
-        self.counts._add("drifts", len(problems))
+        """Count the problems and report them. With `lenient`, never raise."""
+        increment(self.counts, "drifts", len(problems))
         if self.strict and not lenient:
-            raise DriftError([_drift(call, problem) for problem in problems])
+            raise DriftError([_to_drift(call, problem) for problem in problems])
         for problem in problems:
-            key = call.name, problem.path(general=True)
-            # setdefault is atomic, so only one thread finds its own problem there.
-            marker = Problem(problem.message, None)
+            key, marker = (call.name, problem.path(general=True)), object()
+            # setdefault is atomic, so only one thread finds its own marker there.
             if self.reported.setdefault(key, marker) is not marker:
                 continue
+            drift = _to_drift(call, problem)
             if self.on_drift:
-                self.on_drift(_drift(call, problem))
+                self.on_drift(drift)
             else:
-                warnings.warn(str(_drift(call, problem)), DriftWarning, user_level())
+                warnings.warn(str(drift), DriftWarning, user_stacklevel())
 
 
-def _drift(call: Call[Any, Any, Any, Any], problem: Problem) -> Drift:
+def _to_drift(call: AnyCall, problem: Problem) -> Drift:
     return Drift(call.name, problem.path(), problem.message, problem.value)
 
 
-def user_level() -> int:
-    """The `stacklevel` of the nearest line outside the runtime."""
-    ours = (f"{__name__.rsplit('.', 2)[0]}.", "functools.", "contextlib.")
-    level, frame = 1, sys._getframe(1)
-    while frame.f_back and f"{frame.f_globals.get('__name__')}.".startswith(ours):
+def user_stacklevel() -> int:
+    """Return the `stacklevel` that points a warning at the user's own line."""
+    skipped = (f"{_RUNTIME}.", "functools.", "contextlib.")
+    level, frame = 0, inspect.currentframe()
+    while frame and f"{frame.f_globals.get('__name__')}.".startswith(skipped):
         level, frame = level + 1, frame.f_back
     return level

@@ -1,63 +1,71 @@
-"""A request on its way out, as hooks and credentials see it."""
+"""A request on its way out, as hooks, middleware and credentials see it."""
 
 from __future__ import annotations
 
 from collections.abc import MutableMapping
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import KW_ONLY, dataclass, field
+from typing import TYPE_CHECKING
 from urllib.parse import quote
 
 import httpx
 
-from ..base.headers import COOKIE_SAFE
-from ..base.masking import masked_url
+from ..base.headers import COOKIE_SAFE, add_cookies
+from ..base.masking import mask_url
 from ..base.urls import with_query_value
-from ..wire.payload import Payload
+
+if TYPE_CHECKING:
+    from ..wire.payload import Payload
 
 
 @dataclass(repr=False)
 class Request:
-    """One attempt. A request hook may change any of its public fields."""
+    """One request. Hooks, middleware and credentials each get a copy to change."""
 
     operation: str
+    """The endpoint's name, such as "pets.get_pet"; outside the spec, "GET /path"."""
     method: str
+    """The HTTP method, in upper case."""
     url: str
+    """The whole URL, with its query percent-encoded."""
     headers: MutableMapping[str, str]
+    """Names ignore case."""
     content: bytes | Payload | None = None
+    """The body. It is not bytes if it is large, or is read while it is sent."""
     secrets: set[str] = field(default_factory=set)
-    """Values to mask wherever this request or its reply is shown."""
-    # What each credential signed with, so that it can tell if a refusal is news.
-    _signed_with: dict[int, Any] = field(default_factory=dict)
-
-    _call: Any = None
+    """Values to mask wherever this request or its response is shown."""
+    _: KW_ONLY
+    credentials: tuple[object, ...] = field(default=(), compare=False)
+    """The objects from the `auth` option that will sign it, for a cache's key."""
+    is_trusted: bool = True
+    """False once it goes to an origin that must get no credentials."""
 
     def set_query(self, name: str, value: str) -> None:
+        """Set one query parameter, in place of any of that name."""
         self.url = with_query_value(self.url, name, value)
 
     def set_cookie(self, name: str, value: str) -> None:
-        pairs = self.headers.get("Cookie", "").split("; ")
-        kept = [pair for pair in pairs if pair and pair.partition("=")[0] != name]
+        """Set one cookie, in place of any of that name."""
         # A value that the server has set, escaped or in quotes, goes back as it came.
         text = quote(value, safe=COOKIE_SAFE + '%"')
-        pair = f"{quote(name, safe='[]$')}={text}"
-        self.headers["Cookie"] = "; ".join([*kept, pair])
+        add_cookies(self.headers, [(quote(name, safe="[]$"), text)])
 
-    def _copy(self) -> Request:
-        headers = httpx.Headers(self.headers, encoding="utf-8")
-        secrets = set(self.secrets)
+    def copy(self) -> Request:
+        """Return a request that can be changed without changing this one."""
         return Request(
             self.operation,
             self.method,
             self.url,
-            headers,
+            httpx.Headers(self.headers, encoding="utf-8"),
             self.content,
-            secrets,
-            _call=self._call,
+            set(self.secrets),
+            credentials=self.credentials,
+            is_trusted=self.is_trusted,
         )
 
     @property
-    def _replayable(self) -> bool:
-        return not isinstance(self.content, Payload) or self.content.replayable
+    def replayable(self) -> bool:
+        """False if the body is a stream that has been read and cannot be sent again."""
+        return getattr(self.content, "replayable", True)
 
     def __repr__(self) -> str:
-        return f"<Request {self.method} {masked_url(self.url, self.secrets)}>"
+        return f"<Request {self.method} {mask_url(self.url, self.secrets)}>"

@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import KW_ONLY, dataclass, field
 from typing import TYPE_CHECKING, Any, Protocol
 
+from ..messages.response import decode_body
 from ..schema.json_data import MISSING, KeyPath, find
 
 if TYPE_CHECKING:
@@ -54,7 +55,7 @@ class Fetched:
 
     @property
     def data(self) -> Any:
-        return self.response._decoded[0]
+        return decode_body(self.response)[0]
 
     @property
     def items(self) -> list[Any]:

@@ -11,10 +11,11 @@ from urllib.parse import parse_qsl, unquote_plus, urljoin, urlsplit
 from ..base.masking import SECRET_NAME
 from ..base.urls import field_name, origin_of
 from ..calls.build_request import Changes, build_request
-from ..calls.exchange import Exchange, Reply
+from ..calls.exchange import Exchange
+from ..messages.response import AnyResponse
 from ..calls.session import Session
 from ..errors import PaginationError
-from ..operations import Call, Parameter
+from ..operations import argument_shapes, Call, Parameter
 from ..schema.json_data import MISSING, find, keys_of, to_json_data, with_value
 from ..schema.shapes import Shape, ValidationContext
 from .checkpoints import digest
@@ -59,7 +60,7 @@ class PageRequests:
             (p for p in self._query if not self._is_secret(p, self._first.secrets)),
             key=field_name,
         )
-        path = urlsplit(operation.path).path if self._call._url else operation.path
+        path = urlsplit(operation.path).path if self._call.url else operation.path
         return digest(
             [operation.method, path, given, query, to_json_data(arguments.get("body"))]
         )
@@ -82,8 +83,8 @@ class PageRequests:
 
     def as_declared(self, request: Next) -> Next:
         """With a count as text, where the body's schema takes no number for it."""
-        endpoint, values = self._call._endpoint, dict(request.values)
-        shape = endpoint.shapes.get("body") if endpoint else None
+        values = dict(request.values)
+        shape = argument_shapes(self._call).get("body")
         for key, value in request.values.items():
             location, name = located(key)
             if shape and location == "body" and self._refuses(shape, name, value):
@@ -153,7 +154,7 @@ class PageRequests:
             url + ("&" if "?" in url else "?") + "&".join(missing) if missing else url
         )
 
-    def resolved(self, request: Next, exchange: Exchange, response: Reply) -> Next:
+    def resolved(self, request: Next, exchange: Exchange, response: AnyResponse) -> Next:
         """With its URL made whole; on the caller's origin, as a path from the root."""
         if request.url is None:
             return request

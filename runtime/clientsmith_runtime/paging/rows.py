@@ -6,9 +6,13 @@ import re
 from dataclasses import fields
 from typing import Any
 
+from ..messages.response import decode_body
+from ..messages.response import decode_models
+from ..messages.response import describe
+from ..messages.response import DecodeError
 from ..base.checks import did_you_mean
-from ..calls.exchange import Reply
-from ..errors import DecodeError, PaginationError
+from ..messages.response import AnyResponse
+from ..errors import PaginationError
 from ..schema.json_data import MISSING, KeyPath, find, keys_of, to_json_data
 from ..schema.model_shapes import ANY_SHAPE, ObjectShape
 from ..schema.shapes import ArrayShape, MapShape, Shape, UnionShape, ValidationContext
@@ -23,20 +27,20 @@ _COMPLAINT = re.compile(
 )
 
 
-def rows_of(response: Reply, style: Style) -> tuple[list[Any], Shape]:
+def rows_of(response: AnyResponse, style: Style) -> tuple[list[Any], Shape]:
     """The reply's rows and the shape of one. Sound rows may be models already."""
-    if style.items == "$" and isinstance(models := response._directly(), list):
+    if style.items == "$" and isinstance(models := decode_models(response), list):
         return models, ANY_SHAPE
     return raw_rows(response, style)
 
 
-def raw_rows(response: Reply, style: Style) -> tuple[list[Any], Shape]:
+def raw_rows(response: AnyResponse, style: Style) -> tuple[list[Any], Shape]:
     try:
-        data, shape = response._decoded
+        data, shape = decode_body(response)
     except DecodeError as error:
         raise PaginationError(f"this is not a page: {error}") from None
     rows = find(data, style.items)
-    if family(response._content_type) == "xml" and not isinstance(rows, list):
+    if family(response.content_type) == "xml" and not isinstance(rows, list):
         # Without a schema, XML does not tell one item from a list of one.
         rows = rows if rows is MISSING else [rows] if rows else []
     if rows is MISSING or rows is None:
@@ -46,7 +50,7 @@ def raw_rows(response: Reply, style: Style) -> tuple[list[Any], Shape]:
     if not is_page:
         hint = did_you_mean(str(style.items), arrays_in(data), 0.4)
         problem = f"this is not a page: it has no list of items at {style.items}{hint}"
-        raise PaginationError(response._message(problem))
+        raise PaginationError(describe(response, problem))
     return rows, _row_shape(shape, style.items, data)
 
 
@@ -62,7 +66,7 @@ def _complains(data: Any) -> bool:
     )
 
 
-def _is_empty_page(response: Reply, data: Any, shape: Shape, style: Style) -> bool:
+def _is_empty_page(response: AnyResponse, data: Any, shape: Shape, style: Style) -> bool:
     if not isinstance(data, dict):
         is_null = response.content.strip() == b"null" and not keys_of(style.items)
         return response.status == 204 or is_null

@@ -9,11 +9,13 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any, Generic
 
+from ..messages.response import ApiError
 from ..base.drivers import invoke
-from ..calls.exchange import Exchange, Reply
+from ..calls.exchange import Exchange
+from ..messages.response import AnyResponse
 from ..calls.session import Session
-from ..errors import ApiError, DriftError, PaginationError, PaginationWarning
-from ..messages.drift import user_level
+from ..errors import DriftError, PaginationError, PaginationWarning
+from ..messages.drift import user_stacklevel
 from ..operations import Call, Item
 from ..schema.json_data import keys_of
 from ..schema.model_shapes import ANY_SHAPE
@@ -37,7 +39,7 @@ class Page(Generic[Item]):
     is_last: bool
     checkpoint: str
     """Resumes after this page's items."""
-    response: Reply = field(repr=False)
+    response: AnyResponse = field(repr=False)
     total: int | None = None
     """The number of items on all pages, if the server says."""
 
@@ -235,7 +237,7 @@ class Walk:
         is_first = self.position.pages == 0
         return self._requests.exchange(request, self._parameters, is_first)
 
-    def _end(self, response: Reply) -> Page[Any]:
+    def _end(self, response: AnyResponse) -> Page[Any]:
         """The look past the stated end found nothing."""
         self._warn_if_short(self.position.seen, self._stated)
         self.position = replace(self.position, request=None)
@@ -261,7 +263,7 @@ class Walk:
 
     def _warn(self, message: str) -> None:
         named = f"{self._plan.call.name}: {message}"
-        warnings.warn(named, PaginationWarning, user_level())
+        warnings.warn(named, PaginationWarning, user_stacklevel())
 
     def _rows_read(self, ids: list[Any]) -> int:
         """On a resume inside a page, whose rows may have moved since."""
@@ -293,7 +295,7 @@ class Walk:
         return following, None
 
     async def _items(
-        self, response: Reply, rows: list[Any], shape: Shape, skip: int
+        self, response: AnyResponse, rows: list[Any], shape: Shape, skip: int
     ) -> tuple[list[Any], list[int], bool]:
         """The models, the row of each, and whether the limit cut the page short."""
         plan, reading = self._plan, ValidationContext()

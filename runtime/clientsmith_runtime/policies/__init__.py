@@ -1,1 +1,1 @@
-"""The rules that the call loop consults: retries, routes, redirects, limits, auth."""
+"""Policies: each looks at a request or a response and returns a decision."""

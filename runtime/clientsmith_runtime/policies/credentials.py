@@ -1,129 +1,154 @@
-"""What every kind of credential shares, and which of them a request carries."""
+"""`Auth`, the base of every credential, and what the call loop gives to one."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Iterable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any, ClassVar, Self
 
-from ..base.checks import did_you_mean
-from ..errors import ConfigError
+from ..base.drivers import Driver
 from ..messages.request import Request
-from ..operations import Api, Scheme, Security
-
-if TYPE_CHECKING:
-    from ..calls.session import Session
-    from ..messages.response import Response
+from ..messages.response import AnyResponse
+from ..operations import AnyCall, Api, Scheme
 
 
-@dataclass(frozen=True)
 class AuthContext:
-    """Where a credential is being used."""
+    """One call, as a credential sees it. Each credential gets its own."""
 
-    session: Session
+    base_url: str
+    """The client's base URL."""
+    api: Api
+    """The spec's servers and security schemes."""
     scheme: Scheme | None
-    """The spec's scheme that it stands for, if there is one."""
+    """The spec's scheme that the credential stands for, if there is one."""
+    driver: Driver
+    """Has `now()`, `sleep(seconds)` and `run_blocking(function)` for either client."""
+    state: Any = None
+    """For the credential to use, as when `refresh` must know what `sign` sent."""
+
+    def __init__(
+        self,
+        base_url: str,
+        api: Api,
+        scheme: Scheme | None,
+        driver: Driver,
+        send: Callable[..., Awaitable[AnyResponse]],
+    ) -> None:
+        self.base_url, self.api, self.scheme = base_url, api, scheme
+        self.driver, self._send = driver, send
+
+    async def send(
+        self, call: AnyCall, *, secrets: Iterable[str | None] = (), **options: Any
+    ) -> AnyResponse:
+        """Make a request of the credential's own, such as for a token.
+
+        It connects and retries as the client does. It has none of the client's
+        credentials, headers, hooks, middleware or rate limit, and follows no redirect.
+
+        Args:
+            call: What to send, as in `Call.to("POST", token_url, body=...)`.
+            secrets: Values to mask in its logs and errors.
+            options: Client options for this request, such as `auth` or `base_url`.
+
+        Returns:
+            The response, of any status.
+        """
+        return await self._send(call, secrets, options)
+
+    async def body(self, request: Request) -> bytes:
+        """Return the bytes that `request` will send. An upload is read into memory."""
+        if not isinstance(request.content, bytes | None):
+            chunks = request.content.chunks(self.driver)
+            request.content = b"".join([chunk async for chunk in chunks])
+        return request.content or b""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Placement:
+    """Where a credential goes in a request, and the text that comes before its secret."""
+
+    header: str | None = None
+    query: str | None = None
+    cookie: str | None = None
+    prefix: str = ""
 
 
 class Auth:
-    """The base of all credentials. No secret shows in a repr."""
+    """The base of all credentials. Subclass it, and write `sign`, to make your own.
 
-    _kinds: tuple[str, ...] = ()
-    """The kinds of scheme that this can satisfy."""
-    _signs_last = False
-    """Its signature covers the URL or the body, which other credentials may change."""
+        class Signed(auth.Auth):
+            async def sign(self, request, context):
+                body = await context.body(request)
+                request.headers["X-Signature"] = hmac.new(KEY, body, "sha256").hexdigest()
 
-    def _fits(self, scheme: Scheme) -> bool:
-        return scheme.kind in self._kinds
+    `prepare`, `sign` and `refresh` may each be `def` or `async def`. Both kinds work in
+    `Client` and `AsyncClient`, as long as they await only what `context` offers. One
+    instance serves many threads and tasks at once. No secret shows in its repr.
+    """
 
-    def _rank(self, scheme: Scheme) -> int:
-        """Among the schemes that it fits, the lowest is preferred."""
-        return bool(scheme.query)  # URLs end up in logs
+    signs_last: ClassVar[bool] = True
+    """Whether to sign after other credentials, which may change the URL or the body."""
 
-    def _check(self, scheme: Scheme | None) -> None:
-        """Raise ConfigError if something that the spec does not state is missing."""
+    def prepare(self, context: AuthContext) -> Awaitable[None] | None:
+        """Do what is slow, such as a login, before the request waits for the limiter."""
+        return None
 
-    async def _prepare(self, context: AuthContext) -> None:
-        """Do what is slow, such as a login, before the request waits for its turn."""
+    def sign(self, request: Request, context: AuthContext) -> Awaitable[None] | None:
+        """Add the credential to `request`, which is then sent at once.
 
-    async def _sign(self, request: Request, context: AuthContext) -> None:
-        """Add the credential to one attempt, and its secrets to `request.secrets`."""
+        This runs for each attempt and each redirect, after the rate limiter's wait, and
+        never for an origin that is not trusted. Add to `request.secrets` the values to
+        mask in logs and errors. If you add none, each value that you set is masked.
+        """
         raise NotImplementedError
 
-    async def _renew(
-        self, request: Request, response: Response[Any, Any, Any], context: AuthContext
-    ) -> bool:
-        """The server refused `request`. Is a second try worth making?"""
+    def refresh(
+        self, request: Request, response: AnyResponse, context: AuthContext
+    ) -> Awaitable[bool] | bool:
+        """Take note of a refusal, and return whether to sign and send again.
+
+        This runs after a 401, or where a route says REAUTHENTICATE. It can drop a stale
+        token or read a challenge. A second refusal in a row is final.
+        """
         return False
+
+    def supports(self, scheme: Scheme) -> bool:
+        """Return whether this satisfies a scheme of the spec.
+
+        One that supports none is sent with every call, except where the spec says that
+        an operation needs no credentials.
+        """
+        return False
+
+    def rank(self, scheme: Scheme) -> int:
+        """Return a number for a scheme that this supports. The lowest is preferred."""
+        # A key in the query is the last choice, because URLs end up in logs.
+        return bool(scheme.query)
+
+    def check(self, scheme: Scheme | None) -> None:
+        """Raise ConfigError, when a client is made, if this cannot work with `scheme`."""
+
+    def placement(self, scheme: Scheme | None) -> Placement:
+        """Return where this goes, for previews that must not sign or log in."""
+        return Placement()
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__}>"
 
 
-Credentials = Auth | Sequence[Auth] | Mapping[str, Auth]
-"""One, several, or several by the names of the spec's schemes."""
-Use = tuple[Auth, Scheme | None]
+class Handshake(Auth):
+    """A credential that sees every response, and may ask to send the request again."""
 
+    needs_body = False
+    """Whether it reads the body of a response that would otherwise be streamed."""
 
-class Keyring:
-    """The credentials that the user gave, matched with the spec's schemes."""
+    def begin(self) -> Self:
+        """Return the instance that will serve one hop of one attempt."""
+        raise NotImplementedError
 
-    def __init__(self, given: Credentials | None, api: Api) -> None:
-        self._api = api
-        named: list[tuple[str | None, Any]]
-        if isinstance(given, Mapping):
-            named = list(given.items())
-        elif isinstance(given, list | tuple):
-            named = [(None, each) for each in given]
-        else:
-            named = [] if given is None else [(None, given)]
-        self._held: list[tuple[Auth, list[str]]] = []
-        for name, credential in named:
-            if not isinstance(credential, Auth):
-                raise ConfigError(
-                    "auth takes credentials such as auth.Bearer(token) or"
-                    " auth.Basic(user, password): one, a list, or a dict by scheme"
-                )
-            if name is not None and name not in api.schemes:
-                hint = did_you_mean(name, api.schemes)
-                raise ConfigError(f"auth: the spec has no scheme {name!r}{hint}")
-            ranks = {
-                n: credential._rank(s)
-                for n, s in api.schemes.items()
-                if credential._fits(s)
-            }
-            names = [name] if name else sorted(ranks, key=ranks.__getitem__)
-            credential._check(api.schemes[names[0]] if names else None)
-            self._held.append((credential, names))
+    async def answer(self, response: AnyResponse, context: AuthContext) -> bool:
+        """Take a response, and return whether to sign and send again."""
+        raise NotImplementedError
 
-    def for_security(self, security: Security | None) -> list[Use]:
-        """The credentials to send, for an operation's own requirement."""
-        security = self._api.security if security is None else security
-        # The call loop signs from the end of the list.
-        return sorted(self._chosen(security), key=lambda use: not use[0]._signs_last)
-
-    def _chosen(self, security: Security | None) -> list[Use]:
-        if security is None:
-            return [(c, self._api.schemes[n[0]] if n else None) for c, n in self._held]
-        if not security or not self._held:
-            return []
-        matches = [(list(self._match(needs)), len(needs)) for needs in security]
-        # A whole alternative before part of one, and then the one that sends the most.
-        best, _ = max(
-            matches,
-            key=lambda m: (
-                0 < len(m[0]) == m[1],
-                len(m[0]),
-                -sum(c._rank(scheme) for c, scheme in m[0] if scheme),
-            ),
-        )
-        # Where the spec knows no such credential, the user knows better.
-        return best + [(c, None) for c, names in self._held if not names]
-
-    def _match(self, needs: Mapping[str, Sequence[str]]) -> Iterator[Use]:
-        unused = list(self._held)
-        for name in needs:
-            fitting = [held for held in unused if name in held[1]]
-            if held := min(fitting, key=lambda held: len(held[1]), default=None):
-                unused.remove(held)
-                yield held[0], self._api.schemes[name]
+    async def end(self, context: AuthContext) -> None:
+        """Release what the hop holds, however it ended."""

@@ -15,36 +15,37 @@ from typing import Any, NamedTuple, Protocol
 from ..base.drivers import Driver
 from ..errors import ConfigError
 
+_RATE = re.compile(r"\s*(\d+)\s*/\s*(\d*\.?\d*)\s*([a-z]+)\s*")
 _UNITS = {
     **dict.fromkeys(("s", "sec", "secs", "second", "seconds"), 1),
     **dict.fromkeys(("m", "min", "mins", "minute", "minutes"), 60),
     **dict.fromkeys(("h", "hr", "hour", "hours"), 3600),
     **dict.fromkeys(("d", "day", "days"), 86400),
 }
-# The server counts a request when it arrives, some time between its being written and
-# its reply. So it is counted here at its reply, or this long after the writing if sooner.
+# The server counts a request when it arrives, which is after we write it and before the
+# response. We count it at the response, or this long after writing it if that is sooner.
 TRAVEL_SECONDS = 0.25
-SPENT = "the server's quota is spent"
+QUOTA_IS_SPENT = "the server's quota is spent"
 
 
 class Rate(NamedTuple):
+    """At most `requests` in any window of `seconds`."""
+
     requests: int
     seconds: float
 
     @classmethod
     def parse(cls, text: str) -> Rate:
-        found = re.fullmatch(
-            r"\s*(\d+)\s*/\s*(\d*\.?\d*)\s*([a-z]+)\s*", str(text).lower()
-        )
-        span = (
-            float(found[2].rstrip(".") or 1) * _UNITS.get(found[3], 0) if found else 0
-        )
-        if not found or not span or not int(found[1]):
+        """Read text such as "100/15m", or raise ConfigError."""
+        match = _RATE.fullmatch(str(text).lower())
+        count, multiple, unit = match.groups() if match else ("0", "", "")
+        seconds = float(multiple.rstrip(".") or 1) * _UNITS.get(unit, 0)
+        if not seconds or not int(count):
             raise ConfigError(
                 f"RateLimit: cannot read {text!r}; write requests per second, minute,"
                 " hour or day, such as '10/s', '100/15m', '1000/h' or '5000/d'"
             )
-        return cls(int(found[1]), span)
+        return cls(int(count), seconds)
 
 
 class Admission(NamedTuple):
@@ -55,34 +56,37 @@ class Admission(NamedTuple):
     pause: str = ""
     """The reason for a wait that the rates alone would not ask for."""
     on_sent: Callable[[], None] | None = None
-    """For a ledger that wants to know when the request has been written."""
+    """Tells the counter that the request has been written."""
 
 
 class RateCounter(Protocol):
-    """Where the requests made are counted."""
+    """Counts recent requests, in memory or in Redis."""
 
-    async def admit(self, driver: Driver) -> Admission: ...
+    async def admit(self, driver: Driver) -> Admission:
+        """Give a ticket if the rates allow a request now, or else say how long to wait."""
 
     async def settle(self, driver: Driver, ticket: Any) -> None:
-        """The ticket's reply has come, or its request has failed."""
+        """Record that the ticket's request was answered, or has failed."""
 
-    async def pause(self, driver: Driver, seconds: float) -> None: ...
+    async def pause(self, driver: Driver, seconds: float) -> None:
+        """Admit nothing for this long, because the server has asked for that."""
 
 
 @dataclass(slots=True)
 class _Ticket:
-    arrived_by: float = math.inf  # signing and connecting can take any time
+    # Signing and connecting can take any time, so at first there is no bound.
+    arrived_by: float = math.inf
 
 
-class MemoryRateCounter:
-    """For each recent request, the time by which it has reached the server."""
+class MemoryRateCounter(RateCounter):
+    """Keeps, for each recent request, the time by which it has reached the server."""
 
     def __init__(self, rates: Sequence[Rate]) -> None:
         self._rates = rates
-        self._memory = max((rate.seconds for rate in rates), default=0)
-        self._arrivals: list[float] = []  # in order
+        self._longest_window = max((rate.seconds for rate in rates), default=0)
+        self._arrivals: list[float] = []  # This stays sorted.
         self._paused_until = -math.inf
-        self._departure: Future[None] | None = None
+        self._next_update: Future[None] | None = None
         self._lock = threading.Lock()
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -91,19 +95,19 @@ class MemoryRateCounter:
     async def admit(self, driver: Driver) -> Admission:
         while True:
             with self._lock:
-                if admission := self._admission(driver):
+                if admission := self._try_admit(driver):
                     return admission
-                departure = self._departure = Future()
-            await driver.wait(departure)
+                update = self._next_update = Future()
+            await driver.wait(update)
 
-    def _admission(self, driver: Driver) -> Admission | None:
-        """None if the wait cannot be known until an earlier request has left."""
+    def _try_admit(self, driver: Driver) -> Admission | None:
+        """Return None if the wait cannot be known until an earlier request is sent."""
         now, arrivals = driver.now(), self._arrivals
         if now < self._paused_until:
-            return Admission(wait=self._paused_until - now, pause=SPENT)
+            return Admission(wait=self._paused_until - now, pause=QUOTA_IS_SPENT)
         if not self._rates:
             return Admission()
-        del arrivals[: bisect_right(arrivals, now - self._memory)]
+        del arrivals[: bisect_right(arrivals, now - self._longest_window)]
         for requests, seconds in self._rates:
             oldest = arrivals[-requests] if len(arrivals) >= requests else -math.inf
             if oldest == math.inf:
@@ -113,22 +117,21 @@ class MemoryRateCounter:
                 return Admission(wait=free_at - now)
         ticket = _Ticket()
         arrivals.append(ticket.arrived_by)
-        sent = partial(self._arrives, driver, ticket, TRAVEL_SECONDS)
-        return Admission(ticket, on_sent=sent)
+        on_sent = partial(self._record_arrival, driver, ticket, TRAVEL_SECONDS)
+        return Admission(ticket, on_sent=on_sent)
 
-    async def settle(self, driver: Driver, ticket: _Ticket | None) -> None:
-        if ticket:
-            self._arrives(driver, ticket, 0)
+    async def settle(self, driver: Driver, ticket: _Ticket) -> None:
+        self._record_arrival(driver, ticket, 0)
 
-    def _arrives(self, driver: Driver, ticket: _Ticket, within: float) -> None:
+    def _record_arrival(self, driver: Driver, ticket: _Ticket, within: float) -> None:
         with self._lock:
             if (moment := driver.now() + within) < ticket.arrived_by:
                 del self._arrivals[bisect_left(self._arrivals, ticket.arrived_by)]
                 insort(self._arrivals, moment)
                 ticket.arrived_by = moment
-            departure, self._departure = self._departure, None
-        if departure and departure.set_running_or_notify_cancel():
-            departure.set_result(None)
+            update, self._next_update = self._next_update, None
+        if update and update.set_running_or_notify_cancel():
+            update.set_result(None)
 
     async def pause(self, driver: Driver, seconds: float) -> None:
         with self._lock:

@@ -1,4 +1,4 @@
-"""A quota's ledger in Redis, for any number of processes."""
+"""Counting requests in Redis, for any number of processes."""
 
 from __future__ import annotations
 
@@ -13,14 +13,14 @@ from functools import partial
 from ..base.drivers import Driver
 from ..base.redis import RedisLink
 from ..errors import SharedStateError
-from .rate_counter import SPENT, TRAVEL_SECONDS, Admission, Rate
+from .rate_counter import QUOTA_IS_SPENT, TRAVEL_SECONDS, Admission, Rate, RateCounter
 
 # A request whose worker is not heard from again is taken to arrive this late.
 LEASE_SECONDS = 60
 _MICROSECONDS = 1_000_000
-_PAUSES = (
+_PAUSE_REASONS = (
     "",
-    SPENT,
+    QUOTA_IS_SPENT,
     "Redis has lost its count of requests, so the quota is taken as spent",
 )
 
@@ -71,63 +71,69 @@ class _Ticket:
     has_arrived: bool = False
 
 
-class RedisRateCounter:
+class RedisRateCounter(RateCounter):
+    """Keeps the times of recent requests in one sorted set, by Redis's clock."""
+
     def __init__(self, rates: Sequence[Rate], link: RedisLink, name: str) -> None:
         self._rates, self._link, self._key = rates, link, f"clientsmith:quota:{name}"
-        # When the count in Redis began. If that changes, Redis has lost the count.
+        # This is when the count in Redis began. If it changes, Redis has lost the count.
         self._since = 0
         self._paused_until = 0.0
 
     def __getstate__(self) -> dict[str, object]:
-        return vars(self) | {"_paused_until": 0.0}  # it is by this machine's clock
+        # The end of a pause is by this machine's clock, so it means nothing elsewhere.
+        return vars(self) | {"_paused_until": 0.0}
 
     async def admit(self, driver: Driver) -> Admission:
         ticket = _Ticket()
         try:
-            wait, pause = await driver.blocking(self._run, "admit", ticket.name)
+            wait, pause = await driver.run_blocking(self._run_script, "admit", ticket.name)
         except SharedStateError:
             raise
-        except BaseException:  # cancelled, but Redis may have given out the ticket
-            self._sent(ticket)
+        except BaseException:
+            # The caller was cancelled, but Redis may have given out the ticket.
+            self._record_sent(ticket)
             raise
         if wait:
             return Admission(wait=wait, pause=pause)
-        return Admission(ticket, on_sent=partial(self._sent, ticket))
+        return Admission(ticket, on_sent=partial(self._record_sent, ticket))
 
     async def settle(self, driver: Driver, ticket: _Ticket) -> None:
-        await driver.blocking(self._arrived, ticket)
+        await driver.run_blocking(self._record_arrival, ticket)
         if ticket.timer:
             ticket.timer.cancel()
 
     async def pause(self, driver: Driver, seconds: float) -> None:
         self._paused_until = max(self._paused_until, time.monotonic() + seconds)
-        with suppress(SharedStateError):  # the next admission tells it again, or fails
-            await driver.blocking(self._run, "pause", "")
+        # If Redis cannot be told now, the next admission tells it or fails.
+        with suppress(SharedStateError):
+            await driver.run_blocking(self._run_script, "pause", "")
 
-    def _sent(self, ticket: _Ticket) -> None:
+    def _record_sent(self, ticket: _Ticket) -> None:
         if not ticket.timer and not ticket.has_arrived:
-            ticket.timer = threading.Timer(TRAVEL_SECONDS, self._arrived, [ticket])
+            ticket.timer = threading.Timer(TRAVEL_SECONDS, self._record_arrival, [ticket])
             ticket.timer.daemon = True
             ticket.timer.start()
 
-    def _arrived(self, ticket: _Ticket) -> None:
-        # Raising would lose a reply. Left untold, the request only counts for longer.
+    def _record_arrival(self, ticket: _Ticket) -> None:
+        # Raising would lose a response. If Redis is not told, the request counts longer.
         with suppress(SharedStateError):
             if not ticket.has_arrived:
-                self._run("arrived", ticket.name)
+                self._run_script("arrived", ticket.name)
                 ticket.has_arrived = True
 
-    def _run(self, action: str, ticket: str) -> tuple[float, str]:
-        """The seconds to wait, and the reason if that is a pause."""
+    def _run_script(self, action: str, ticket: str) -> tuple[float, str]:
+        """Return the seconds to wait, and the reason if that is a pause."""
         paused_for = max(self._paused_until - time.monotonic(), 0)
-        numbers = [self._since, _micro(paused_for), _micro(LEASE_SECONDS)]
+        numbers = [self._since, _to_microseconds(paused_for), _to_microseconds(LEASE_SECONDS)]
         for requests, seconds in self._rates:
-            numbers += [requests, _micro(seconds)]
+            numbers += [requests, _to_microseconds(seconds)]
         self._since, wait, pause = self._link.run(
             "EVAL", _SCRIPT, 1, self._key, action, ticket, *numbers
         )
-        return wait / _MICROSECONDS, _PAUSES[pause]
+        return wait / _MICROSECONDS, _PAUSE_REASONS[pause]
 
 
-def _micro(seconds: float) -> int:
-    return round(min(seconds, 1e9) * _MICROSECONDS)  # Lua is exact up to 2**53
+def _to_microseconds(seconds: float) -> int:
+    # Lua's numbers are exact only up to 2**53.
+    return round(min(seconds, 1e9) * _MICROSECONDS)

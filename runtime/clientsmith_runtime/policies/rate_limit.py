@@ -3,29 +3,37 @@
 from __future__ import annotations
 
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextvars import ContextVar
+from typing import TYPE_CHECKING
 
 from ..base.checks import check_number
 from ..base.drivers import Driver
 from ..base.pickling import OnePerProcess
-from ..base.redis import RedisLink
 from ..base.semaphore import Semaphore
 from ..errors import ConfigError, QuotaError, UnsharedWarning
 from .rate_counter import Admission, MemoryRateCounter, Rate, RateCounter
-from .rate_counter_redis import RedisRateCounter
 
-# A token function or an upload may make calls of its own, which must not wait for the
-# request that is waiting for them.
-_on_caller_sent = ContextVar[Callable[[], None] | None]("on_caller_sent", default=None)
+if TYPE_CHECKING:
+    from ..base.redis import RedisLink
+
+# A token function or an upload may make calls of its own while the outer request holds a
+# permit. They count the outer request as sent, or each could wait for the other for ever.
+_mark_outer_sent = ContextVar[Callable[[], None] | None]("mark_outer_sent", default=None)
 
 
 class RateLimit(OnePerProcess):
-    """At most so many requests in any window: `RateLimit("10/s", "1000/h")`.
+    """At most so many requests in any window of time. Retries and redirects count.
 
-    Retries and redirects count. `concurrency` caps the requests under way at once in
-    one process. With the URL of a `redis`, the rates and pauses hold for all processes
-    that give the same `name`.
+        Client(rate_limit=RateLimit("10/s", "1000/h"))
+
+    Clients that are given the same object share its quota.
+
+    Args:
+        rates: Such as "10/s", "100/15m", "1000/h" or "5000/d". All must hold.
+        concurrency: The most requests under way at once in one process.
+        redis: The URL of a Redis server, through which processes share the quota.
+        name: With `redis`, the name that all those processes give.
     """
 
     def __init__(
@@ -38,55 +46,37 @@ class RateLimit(OnePerProcess):
         super().__init__()
         if concurrency is not None:
             check_number("RateLimit: concurrency", concurrency, least=1, whole=True)
-        self._given, self._concurrency, self._name = rates, concurrency, name
-        parsed = [Rate.parse(rate) for rate in rates]
-        self._ledger: RateCounter
-        if redis is None and name is None:
-            self._ledger = MemoryRateCounter(parsed)
-        elif redis is None or not isinstance(name, str) or not name:
-            raise ConfigError(
-                "RateLimit: a shared quota needs both redis, a URL, and name, a string"
-                " that tells it from other quotas there"
-            )
-        else:
-            link = RedisLink(redis, "RateLimit: redis")
-            self._ledger = RedisRateCounter(parsed, link, name)
-        self._slots = Semaphore(concurrency) if concurrency else None
-        self._queue = Semaphore()
-
-    async def _enter(self, driver: Driver, patience: float) -> Admission:
-        """Wait for a turn. A pause that the server asked for may last `patience`."""
-        if on_caller_sent := _on_caller_sent.get():
-            on_caller_sent()
-        if self._slots:
-            await self._slots.enter(driver)
-        try:
-            await self._queue.enter(driver)
-            try:
-                return await self._admitted(driver, patience)
-            finally:
-                self._queue.leave()
-        except BaseException:
-            self._leave()
-            raise
-
-    async def _admitted(self, driver: Driver, patience: float) -> Admission:
-        while (admission := await self._ledger.admit(driver)).wait:
-            if admission.pause and admission.wait > patience:
-                raise QuotaError(
-                    f"{admission.pause} for {admission.wait:.0f} s, which is"
-                    " past the retry budget; raise Retry(budget=...) to wait for it"
+        self._rates, self._concurrency, self._name = rates, concurrency, name
+        parsed, shared = [Rate.parse(rate) for rate in rates], None
+        if redis is not None or name is not None:
+            if redis is None or not isinstance(name, str) or not name:
+                raise ConfigError(
+                    "RateLimit: a shared quota needs both redis, a URL, and name, a"
+                    " string that tells it from other quotas there"
                 )
-            await driver.sleep(max(admission.wait, 1e-4))
-        _on_caller_sent.set(admission.on_sent)
-        return admission
+            from ..base.redis import RedisLink
 
-    def _leave(self) -> None:
-        if self._slots:
-            self._slots.leave()
+            shared = RedisLink(redis, "RateLimit: redis"), name
+        slots = Semaphore(concurrency) if concurrency else None
+        self._limiter = Limiter(parsed, slots, shared)
+
+    @property
+    def rates(self) -> tuple[str, ...]:
+        """The rates, as they were given."""
+        return self._rates
+
+    @property
+    def concurrency(self) -> int | None:
+        """The most requests under way at once, if that is limited."""
+        return self._concurrency
+
+    @property
+    def name(self) -> str | None:
+        """The quota's name in Redis, if it is shared there."""
+        return self._name
 
     def __getstate__(self) -> object:
-        if self._given and not self._name:
+        if self._rates and not self._name:
             warnings.warn(
                 f"{self!r} is being pickled, and each process will get a whole quota of"
                 " its own; give it redis= and name= to share one",
@@ -98,4 +88,108 @@ class RateLimit(OnePerProcess):
     def __repr__(self) -> str:
         options = {"concurrency": self._concurrency, "name": self._name}
         shown = [f"{name}={value!r}" for name, value in options.items() if value]
-        return f"RateLimit({', '.join([*map(repr, self._given), *shown])})"
+        return f"RateLimit({', '.join([*map(repr, self._rates), *shown])})"
+
+
+def limiter_of(rate_limit: RateLimit) -> Limiter:
+    """Return the limiter that enforces a rate limit."""
+    return rate_limit._limiter  # noqa: SLF001
+
+
+class Limiter(OnePerProcess):
+    """Makes requests wait for the rates, for a free slot, and for a server's pause."""
+
+    def __init__(
+        self,
+        rates: Sequence[Rate] = (),
+        slots: Semaphore | None = None,
+        shared: tuple[RedisLink, str] | None = None,
+    ) -> None:
+        super().__init__()
+        self.id, self.rates, self.slots = self._instance_id, rates, slots
+        self.shared = shared
+        self.counter: RateCounter = MemoryRateCounter(rates)
+        if shared:
+            from .rate_counter_redis import RedisRateCounter
+
+            self.counter = RedisRateCounter(rates, *shared)
+        self._queue = Semaphore()
+        self._endpoints: dict[tuple[str, Limiter], Limiter] = {}
+
+    def for_endpoint(self, key: str, limiter: Limiter) -> Limiter:
+        """Return an endpoint's limiter. It counts in Redis if this, the client's, does."""
+        if not self.shared or limiter.shared or not limiter.rates:
+            return limiter
+        link, name = self.shared
+        in_redis = Limiter(limiter.rates, limiter.slots, (link, f"{name}:{key}"))
+        return self._endpoints.setdefault((key, limiter), in_redis)
+
+    def __getstate__(self) -> object:
+        # Each process has the endpoints' limiters from its own import of the client.
+        return vars(self) | {"_endpoints": {}}
+
+    async def admit(self, driver: Driver, max_wait: float) -> Admission:
+        """Wait, in the order of arrival, until the rates allow one more request.
+
+        Raises:
+            QuotaError: The server has asked for a pause of over `max_wait` seconds.
+        """
+        await self._queue.acquire(driver)
+        try:
+            while (admission := await self.counter.admit(driver)).wait:
+                if admission.pause and admission.wait > max_wait:
+                    raise QuotaError(
+                        f"{admission.pause} for {admission.wait:.0f} s, which is"
+                        " past the retry budget; raise Retry(budget=...) to wait for it"
+                    )
+                await driver.sleep(max(admission.wait, 1e-4))
+            return admission
+        finally:
+            self._queue.release()
+
+
+class Permit:
+    """One request's leave to be sent, from each limiter that counts it."""
+
+    def __init__(self, driver: Driver) -> None:
+        self._driver = driver
+        self._slots: list[Semaphore] = []
+        self._tickets: list[tuple[RateCounter, Admission]] = []
+
+    async def acquire(self, limiters: Sequence[Limiter], max_wait: float) -> None:
+        """Wait for each limiter. Call `settle` and `release` even if this raises."""
+        if mark_outer_sent := _mark_outer_sent.get():
+            mark_outer_sent()
+        for limiter in limiters:
+            if limiter.slots:
+                await limiter.slots.acquire(self._driver)
+                self._slots.append(limiter.slots)
+            admission = await limiter.admit(self._driver, max_wait)
+            if admission.ticket:
+                self._tickets.append((limiter.counter, admission))
+        _mark_outer_sent.set(self.on_sent)
+
+    @property
+    def on_sent(self) -> Callable[[], None] | None:
+        """A function to call once the request is written, if any counter needs that."""
+        return self._mark_sent if self._tickets else None
+
+    def _mark_sent(self) -> None:
+        for _, admission in self._tickets:
+            if admission.on_sent:
+                admission.on_sent()
+
+    async def settle(self) -> None:
+        """Count the request as having arrived: it was answered, or it failed."""
+        try:
+            for counter, admission in self._tickets:
+                await counter.settle(self._driver, admission.ticket)
+        except BaseException:
+            # A ticket that is neither sent nor settled would hold up all later requests.
+            self._mark_sent()
+            raise
+
+    def release(self) -> None:
+        """Free the concurrency slots. A second call does nothing."""
+        while self._slots:
+            self._slots.pop().release()

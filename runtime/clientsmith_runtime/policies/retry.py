@@ -5,34 +5,42 @@ from __future__ import annotations
 import random
 from collections.abc import Collection, Sequence
 from dataclasses import KW_ONLY, dataclass
-from typing import TYPE_CHECKING, Any
 
-from ..base.checks import check_number
+from ..base.checks import check_bool, check_number
 from ..errors import ConfigError
-from . import retry_after as quota
-
-if TYPE_CHECKING:
-    from ..messages.request import Request
-    from ..messages.response import Response
+from ..messages.request import Request
+from ..messages.response import AnyResponse
+from .retry_after import is_throttled, requested_delay
 
 _IDEMPOTENT_METHODS = {"GET", "HEAD", "OPTIONS", "PUT", "DELETE", "TRACE", "QUERY"}
+BODY_WAS_READ = "not sent again, since its body is a stream that was read"
 
 
 @dataclass(frozen=True)
 class Retry:
-    """How often and how patiently a failed request is repeated. Times are seconds."""
+    """How often a failed request is repeated, and after what waits, in seconds.
+
+        Client(retry=Retry(8, max_delay=30))
+        Client(retry=Retry(delays=[1, 10, 60]))
+
+    A wait that the server asks for takes the place of the usual one.
+    """
 
     retries: int = 5
+    """The most attempts after the first."""
     _: KW_ONLY
     delays: Sequence[float] | None = None
     """The wait before each retry; the last repeats. Without it, waits double."""
     backoff: float = 0.5
+    """The first of the waits that double. Each is shortened at random, by up to half."""
     max_delay: float = 60
+    """The longest of the waits that double."""
     budget: float = 600
     """No retry starts later than this after the first failure."""
     throttled_delay: float = 5
     """The wait after a 429 that does not say how long to wait."""
     statuses: Collection[int] = (408, 429, 500, 502, 503, 504)
+    """The statuses that are retried."""
     repeat_writes: bool = False
     """Repeat POST and PATCH even when the server may have acted on them."""
 
@@ -51,76 +59,85 @@ class Retry:
                 "Retry: statuses must be a list of codes from 300 to 999; to retry a"
                 " success, use routes"
             )
-        if not isinstance(self.repeat_writes, bool):
-            raise ConfigError("Retry: repeat_writes must be True or False")
-
-    def _covers(self, response: Response[Any, Any, Any]) -> bool:
-        is_throttled = quota.is_throttled(response) and 429 in self.statuses
-        return is_throttled or response.status in self.statuses
-
-    def _asked_by(self, response: Response[Any, Any, Any]) -> float | None:
-        """The wait that the server asks for."""
-        wait = quota.asked_for(response.headers)
-        return self.throttled_delay if wait is None and response.status == 429 else wait
-
-    def _delay(self, retries_made: int) -> float:
-        if self.delays:
-            return self.delays[min(retries_made, len(self.delays) - 1)]
-        longest = min(self.backoff * 2.0 ** min(retries_made, 60), self.max_delay)
-        return random.uniform(longest / 2, longest)
+        check_bool("Retry: repeat_writes", self.repeat_writes)
 
 
 def is_idempotent(request: Request, key_header: str | None) -> bool:
+    """Return whether the method or an idempotency key makes a repeat harmless."""
     names = (key_header or "Idempotency-Key", "Idempotency-Key", "X-Idempotency-Key")
     return request.method in _IDEMPOTENT_METHODS or any(map(request.headers.get, names))
 
 
 @dataclass(slots=True)
-class Attempts:
+class RetryState:
     """What one call has tried so far, and whether it may try again."""
 
     policy: Retry
-    made: int = 0
+    attempts: int = 0
     retries: int = 0
-    acted: bool = False
-    """Whether the server may have acted on any of them."""
-    renewed: bool = False
-    """Whether the credentials were renewed since the last wait."""
-    obstacle: str = ""
-    """Why there is no further attempt, unless they are just used up."""
+    may_have_been_processed: bool = False
+    """Whether the server may have acted on any of the attempts."""
+    has_refreshed: bool = False
+    """Whether the credentials have been refreshed since the last wait."""
+    refusal: str = ""
+    """Why there is no further attempt. It is empty if the retries are just used up."""
     deadline: float | None = None
 
+    def is_retryable(self, response: AnyResponse) -> bool:
+        """Return whether the policy retries this status."""
+        statuses = self.policy.statuses
+        return response.status in statuses or (
+            429 in statuses and is_throttled(response)
+        )
+
+    def delay_asked_by(self, response: AnyResponse) -> float | None:
+        """Return the wait that the server asks for, if it does."""
+        delay = requested_delay(response.headers)
+        if delay is None and response.status == 429:
+            return self.policy.throttled_delay
+        return delay
+
     def time_left(self, now: float) -> float:
+        """Return what remains of the retry budget."""
         return self.policy.budget if self.deadline is None else self.deadline - now
 
     def may_resend(self, request: Request, is_safe: bool) -> bool:
-        if self.acted and not (is_safe or self.policy.repeat_writes):
-            self.obstacle = (
+        """Return whether a repeat can do no harm. If it can, `refusal` says why."""
+        if self.may_have_been_processed and not (is_safe or self.policy.repeat_writes):
+            self.refusal = (
                 f"not retried, since the server may have acted on the {request.method};"
                 " Retry(repeat_writes=True) allows that"
             )
-        elif not request._replayable:
-            self.obstacle = "not sent again, since its body is a stream that was read"
-        return not self.obstacle
+        elif not request.replayable:
+            self.refusal = BODY_WAS_READ
+        return not self.refusal
 
     def next_delay(
         self, request: Request, is_safe: bool, asked: float | None, now: float
     ) -> float | None:
-        """The wait before the next retry, which this counts; None if there is none."""
+        """Count a retry and return the wait before it, or None if there is to be none."""
         if self.retries >= self.policy.retries or not self.may_resend(request, is_safe):
             return None
-        delay = self.policy._delay(self.retries) if asked is None else asked
+        delay = self._backoff() if asked is None else asked
         if self.deadline is None:
             self.deadline = now + self.policy.budget
         if now + delay > self.deadline:
-            self.obstacle = (
+            self.refusal = (
                 f"not retried, since a wait of {round(delay, 2):g} s would pass the"
                 f" retry budget of {self.policy.budget:g} s"
             )
             return None
-        self.retries, self.renewed = self.retries + 1, False
+        self.retries, self.has_refreshed = self.retries + 1, False
         return delay
 
+    def _backoff(self) -> float:
+        policy = self.policy
+        if policy.delays:
+            return policy.delays[min(self.retries, len(policy.delays) - 1)]
+        longest = min(policy.backoff * 2.0 ** min(self.retries, 60), policy.max_delay)
+        return random.uniform(longest / 2, longest)
+
     def summary(self) -> str:
-        count = f"({self.made} attempt{'s' * (self.made > 1)})"
-        return f"{count}; {self.obstacle}" if self.obstacle else count
+        """Return the end of an error message: the attempts, and why they stopped."""
+        count = f"({self.attempts} attempt{'s' * (self.attempts > 1)})"
+        return f"{count}; {self.refusal}" if self.refusal else count

@@ -1,4 +1,4 @@
-"""What to do with each kind of reply."""
+"""Routes: what to do with each kind of response."""
 
 from __future__ import annotations
 
@@ -6,24 +6,28 @@ import re
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass
 from enum import Enum
-from typing import TYPE_CHECKING, Any, Final, TypeAlias
+from typing import Any, Final, TypeAlias
 
 from pydantic import PydanticUserError, TypeAdapter
 
 from ..base.drivers import invoke
 from ..errors import ConfigError, NetworkError
-from ..operations import content_of
-
-if TYPE_CHECKING:
-    from ..messages.response import Response
+from ..messages.response import AnyResponse
 
 
 class Action(Enum):
+    """What a route does with a response, as in `routes={409: RETRY, 404: SKIP}`."""
+
     RETRY = "RETRY"
+    """Wait and try again, within the limits of `Retry`."""
     FAIL = "FAIL"
+    """Raise at once."""
     SKIP = "SKIP"
+    """Leave the call out of a `map`. A single call raises."""
     REAUTHENTICATE = "REAUTHENTICATE"
+    """Refresh the credentials and try again, once."""
     ACCEPT = "ACCEPT"
+    """Count the response as a success."""
 
     def __repr__(self) -> str:
         return self.name
@@ -38,13 +42,15 @@ ACCEPT: Final = Action.ACCEPT
 
 @dataclass(frozen=True)
 class ReadAs:
-    """Read a reply as another declared status would be read, or as a type of yours.
+    """A route that reads a response as another declared status, or as a type of yours.
 
     It is a success if that status is one; with a type, unless `error` is set.
     """
 
     target: Any
+    """A status such as 200, "4XX" or "default", or a type that pydantic can read."""
     error: bool = False
+    """Whether to count the response as a failure in any case."""
 
     def __post_init__(self) -> None:
         if not _is_readable(self.target):
@@ -73,101 +79,109 @@ NETWORK, DEFAULT = "network", "default"
 
 
 class RouteTable:
-    """A status's own route comes first, then the usual rules, then the default."""
+    """A status's own route comes first, then the usual rules, then the default route."""
 
     def __init__(self, routes: Routes) -> None:
         self._routes: dict[int | str, Route] = {}
-        spans = []
+        # The size of the range that gave each status its route.
+        self._range_sizes: dict[int | str, int] = {}
+        entries = []
         for key, route in routes.items():
-            is_function = callable(route) and not isinstance(route, type)
-            if not (isinstance(route, Action | ReadAs) or is_function):
-                raise ConfigError(
-                    f"routes: the value for {key!r} must be RETRY, FAIL, SKIP,"
-                    " REAUTHENTICATE, ACCEPT, a ReadAs or a function"
-                )
-            if key == NETWORK and not is_function and route not in (RETRY, FAIL, SKIP):
-                raise ConfigError("routes: a network error takes RETRY, FAIL or SKIP")
+            _check_route(key, route)
             if key in (NETWORK, DEFAULT):
                 self._routes[key] = route
             else:
-                found = _spans(key)
-                total = sum(map(len, found))
-                spans += [(len(span), total, span, route) for span in found]
+                ranges = _parse_key(key)
+                total = sum(map(len, ranges))
+                entries += [(len(each), total, each, route) for each in ranges]
         # The narrowest is written last, so it wins; among equals, the later key does.
-        for _, _, span, route in sorted(spans, key=lambda s: (-s[0], -s[1])):
-            self._routes |= dict.fromkeys(span, route)
-        self._named = {span[0] for size, _, span, _ in spans if size == 1}
+        for size, _, statuses, route in sorted(entries, key=lambda e: (-e[0], -e[1])):
+            self._routes |= dict.fromkeys(statuses, route)
+            self._range_sizes |= dict.fromkeys(statuses, size)
 
-    def get(self, key: int | str) -> Route | None:
-        return self._routes.get(key)
+    def with_endpoint(self, endpoint: RouteTable, caller: RouteTable) -> RouteTable:
+        """Return a table with the endpoint's routes, except where the caller has one."""
+        table = RouteTable({})
+        table._copy_from(self, self)
+        table._copy_from(endpoint, endpoint)
+        table._copy_from(caller, endpoint)
+        return table
 
-    def examines(self, status: int) -> bool:
-        """Whether a function will look at a reply of this status."""
-        return callable(self.get(status) or self.get(DEFAULT))
+    def _copy_from(self, source: RouteTable, scope: RouteTable) -> None:
+        """Take the routes that `source` has for the keys that `scope` covers."""
+        for key in source._routes.keys() & scope._routes.keys():
+            self._routes[key] = source._routes[key]
+            self._range_sizes[key] = source._range_sizes.get(key, 1)
 
-    def default_action(self, status: int) -> Action | None:
-        route = self._default_for(status)
-        return route if isinstance(route, Action) else None
+    def covers(self, status: int) -> bool:
+        """Return whether the status has a route of its own."""
+        return status in self._routes
 
-    async def decide(self, response: Response[Any, Any, Any]) -> Decision:
-        """Mark a reply as its route says. None leaves it to the usual rules."""
-        route = self.get(response.status)
-        if route is None and callable(self.get(DEFAULT)):
-            route = self.get(DEFAULT)
-        decision = await _followed(route, response) if route else None
-        if decision:
-            _mark(response, decision)
-        # These say nothing of the item, so a range skips it only if trying again fails.
-        is_premature = route is SKIP and response.status in {401, 429} - self._named
-        return None if is_premature else decision
+    def inspects(self, status: int) -> bool:
+        """Return whether a function will look at a response of this status."""
+        return callable(self._routes.get(status) or self._routes.get(DEFAULT))
+
+    async def decide(self, response: AnyResponse) -> Decision:
+        """Return the route's decision. None leaves the response to the usual rules."""
+        route = self._routes.get(response.status)
+        if route is None and callable(self._routes.get(DEFAULT)):
+            route = self._routes[DEFAULT]
+        if route is None or self._skips_only_at_last(response.status):
+            return None
+        return await _evaluate(route, response)
 
     async def decide_network(self, error: NetworkError) -> Decision:
-        return await _followed(self.get(NETWORK), error)
+        """Return the decision for a network error. None leaves it to the usual rules."""
+        return await _evaluate(self._routes.get(NETWORK), error)
 
-    def conclude(self, response: Response[Any, Any, Any]) -> None:
-        """Mark a failure that will not be tried again as the default says."""
-        route = self._default_for(response.status)
-        if isinstance(route, Action | ReadAs):
-            _mark(response, route)
+    def fallback(self, status: int) -> Decision:
+        """Return the decision for a failure that the usual rules did not cure."""
+        if self.covers(status):
+            return SKIP if self._skips_only_at_last(status) else None
+        default = self._routes.get(DEFAULT)
+        return None if callable(default) else default
 
-    def _default_for(self, status: int) -> Route | None:
-        return None if status in self._routes else self.get(DEFAULT)
+    def _skips_only_at_last(self, status: int) -> bool:
+        # 401 and 429 are temporary. With a range such as `"4XX": SKIP`, we refresh or
+        # retry first, and skip only if that fails.
+        is_temporary = status in (401, 429) and self._range_sizes.get(status, 1) > 1
+        return is_temporary and self._routes[status] is SKIP
 
 
-async def _followed(route: Route | None, subject: object) -> Decision:
+def _check_route(key: object, route: object) -> None:
+    if callable(route) and not isinstance(route, type):
+        return
+    if not isinstance(route, Action | ReadAs):
+        raise ConfigError(
+            f"routes: the value for {key!r} must be RETRY, FAIL, SKIP,"
+            " REAUTHENTICATE, ACCEPT, a ReadAs or a function"
+        )
+    if key == NETWORK and route not in (RETRY, FAIL, SKIP):
+        raise ConfigError("routes: a network error takes RETRY, FAIL or SKIP")
+
+
+async def _evaluate(route: Route | None, subject: object) -> Decision:
     decision = await invoke(route, subject) if callable(route) else route
     if not isinstance(decision, Action | ReadAs | None):
         raise ConfigError("routes: a function must return an action, or None")
     return decision
 
 
-def _mark(response: Response[Any, Any, Any], decision: Action | ReadAs) -> None:
-    if isinstance(decision, Action):
-        response._read_as(decision is ACCEPT, response._declared)
-        response._skip = decision is SKIP
-    elif isinstance(decision.target, int | str):
-        is_success = str(decision.target).startswith("2") and not decision.error
-        declared = response._call.operation.content_for(decision.target)
-        response._read_as(is_success, declared)
-    else:
-        response._read_as(not decision.error, content_of(decision.target))
-
-
-def _spans(key: Any) -> list[range]:
+def _parse_key(key: Any) -> list[range]:
     if isinstance(key, range) and key.step == 1:
         key = f"{key.start}-{key.stop - 1}"
     if isinstance(key, tuple | frozenset) and key:
-        return [span for part in key for span in _spans(part)]
-    spans = []
+        return [statuses for part in key for statuses in _parse_key(part)]
+    ranges = []
     for part in str(key).upper().replace(" ", "").split(","):
         if re.fullmatch("[1-5]XX", part):
             part = f"{part[0]}00-{part[0]}99"
-        found = re.fullmatch(r"([1-9]\d\d)(?:-([1-9]\d\d))?", part)
-        span = range(int(found[1]), int(found[2] or found[1]) + 1) if found else None
-        if not span:
+        ends = re.fullmatch(r"([1-9]\d\d)(?:-([1-9]\d\d))?", part)
+        statuses = range(int(ends[1]), int(ends[2] or ends[1]) + 1) if ends else None
+        if not statuses:
             raise ConfigError(
                 f"routes: cannot read the key {key!r}; write one such as 404, '4XX',"
                 " '200-203,206', 'network' or 'default'"
             )
-        spans.append(span)
-    return spans
+        ranges.append(statuses)
+    return ranges

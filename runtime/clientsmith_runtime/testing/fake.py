@@ -14,9 +14,13 @@ import httpx
 from ..auth.simple import ApiKey, Basic, Bearer
 from ..base.drivers import Async, Driver, Sync, invoke
 from ..base.urls import origin_of
-from ..calls.session import Session, Shared
-from ..calls.settings import Options, Settings, combined
-from ..client import AsyncClient, Client
+from ..calls.options import Options
+from ..calls.session import Session, SharedState
+from ..calls.settings import Settings
+from ..client import AsyncClient, Client, package_of, session_of, with_session
+from ..endpoints import unbind
+from ..operations import Operation
+from ..policies.rate_limit import Limiter
 from ..endpoints import (
     AsyncEndpoint,
     AsyncPaged,
@@ -44,7 +48,7 @@ class BaseFake(Generic[SyncClient, AwaitedClient]):
         self.sleeps: list[float] = []
         """The seconds that its clients would have waited."""
         self._stubs: dict[str, Stub[Any, Any, Any]] = {}
-        self._package = self._clients[0]._groups.rpartition(".")[0]
+        self._package = package_of(self._clients[0])
 
     def client(self, **options: Unpack[Options]) -> SyncClient:
         return self.wrap(self._clients[0](**options))
@@ -54,11 +58,9 @@ class BaseFake(Generic[SyncClient, AwaitedClient]):
 
     def wrap(self, client: AnyClient) -> AnyClient:
         """A copy of a client, of any subclass, that talks to this fake."""
-        own: Any = client.with_options()
         driver = (_Async if isinstance(client, AsyncClient) else _Sync)(self)
-        own._start(_Session(driver, own._session.settings, Shared()), is_owner=True)
-        copy: AnyClient = own
-        return copy
+        session = _Session(driver, session_of(client).settings, SharedState())
+        return with_session(client, session, is_owner=True)
 
     @overload
     def on(
@@ -82,7 +84,7 @@ class BaseFake(Generic[SyncClient, AwaitedClient]):
     def on(self, endpoint: str) -> Stub[Any, Any, Never]: ...
     def on(self, endpoint: Any) -> Stub[Any, Any, Any]:
         """An endpoint's answers; outside the spec, those of such as "GET /health"."""
-        own = getattr(endpoint, "_endpoint", endpoint)
+        own: Any = unbind(endpoint)
         if isinstance(own, str) and " " in own:
             return self._stubs.setdefault(own, Stub())
         if not getattr(own, "__module__", "").startswith(f"{self._package}.api."):
@@ -93,10 +95,10 @@ class BaseFake(Generic[SyncClient, AwaitedClient]):
 
     async def _answer(self, sent: httpx.Request, content: bytes) -> httpx.Response:
         request = replace(sent.extensions["clientsmith"], content=content)
-        call = request._call
+        call = sent.extensions["clientsmith.call"]
         given = {k: v for k, v in call.arguments.items() if v is not None}
         self.calls.append(received := Received(call.name, given, request))
-        if not call._endpoint and call.name not in self._stubs:
+        if not call.is_declared and call.name not in self._stubs:
             raise ConfigError(f"not in the spec, so it needs fake.on({call.name!r})")
         function = self._stubs.setdefault(call.name, Stub())._next(received)
         answer = await invoke(function, received)
@@ -111,21 +113,16 @@ def _examples(package: str) -> Any:
 class _Session(Session):
     """Leaves alone what real clients share: limiters, logins and stored tokens."""
 
-    def __init__(self, driver: Driver, settings: Settings, shared: Shared) -> None:
+    def __init__(self, driver: Driver, settings: Settings, shared: SharedState) -> None:
         own: dict[str, Any] = {"rate_limit": None, "proxy": False}
         if not origin_of(settings.base_url):
             own["base_url"] = "http://fake.invalid"
-        settings = Settings(combined(settings.options, own), settings.api)
-        held = settings.keyring._held
-        held[:] = [
-            each for each in held if isinstance(each[0], ApiKey | Basic | Bearer)
-        ]
+        settings = settings.with_options(own)
+        settings.keyring.keep_only(lambda auth: isinstance(auth, ApiKey | Basic | Bearer))
         super().__init__(driver, settings, shared)
 
-    def with_options(self, options: Mapping[str, Any]) -> Session:
-        return _Session(
-            self.driver, super().with_options(options).settings, self.shared
-        )
+    def limiters_for(self, operation: Operation) -> tuple[Limiter, ...]:
+        return (self.limiter,)
 
 
 class _Pretending:

@@ -1,23 +1,48 @@
 """Undoing Content-Encoding, in bounded pieces and never silently in part."""
 
+from __future__ import annotations
+
 import zlib
 from collections.abc import Iterator
+from typing import Any
 
 from ..base.drivers import CHUNK_SIZE
 from ..errors import NetworkError
 
+# Some servers put these in Content-Encoding, although they compress nothing.
+_NO_COMPRESSION = ("", "identity", "none", "utf-8")
 
-class Inflater:
+
+def create_decompressors(codings: list[str]) -> list[Decompressor]:
+    """Return a decompressor for each item of Content-Encoding, in the order to apply."""
+    names = [coding.lower() for coding in reversed(codings)]
+    return [Decompressor(name) for name in names if name not in _NO_COMPRESSION]
+
+
+def decompress(chunk: bytes, decompressors: list[Decompressor]) -> Iterator[bytes]:
+    """Pass a chunk through each decompressor in turn."""
+    if decompressors:
+        for piece in decompressors[0].feed(chunk):
+            yield from decompress(piece, decompressors[1:])
+    elif chunk:
+        yield chunk
+
+
+class Decompressor:
+    """Undoes one gzip or deflate coding."""
+
     def __init__(self, coding: str) -> None:
         self._coding = coding
-        self._stream: zlib._Decompress | None = None
+        self._stream: Any = None
 
     def feed(self, data: bytes) -> Iterator[bytes]:
+        """Yield the bytes that `data` holds, in pieces of bounded size."""
         if data and self._coding not in ("gzip", "x-gzip", "deflate"):
             problem = f"the body is in {self._coding!r}, which cannot be decompressed"
             raise NetworkError(problem, "transfer")
         while data:
-            if self._stream is None or self._stream.eof:  # gzip may have many members
+            # A gzip body may have several members, each with a stream of its own.
+            if self._stream is None or self._stream.eof:
                 # Some servers' "deflate" lacks the zlib header that it should have.
                 bare = self._coding == "deflate" and data[0] & 0x0F != zlib.DEFLATED
                 self._stream = zlib.decompressobj(-15 if bare else 47)
@@ -33,5 +58,6 @@ class Inflater:
             data = self._stream.unused_data
 
     def finish(self) -> None:
+        """Raise NetworkError if the body ended in the middle of a stream."""
         if self._stream and not self._stream.eof:
             raise NetworkError(f"the {self._coding} body is cut short", "transfer")

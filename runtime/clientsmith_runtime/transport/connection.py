@@ -11,19 +11,22 @@ from typing import Any
 
 import httpx
 
-from ..base.checks import check_number
+from ..base.checks import check_bool, check_number
 from ..base.lazy import require
 from ..errors import ConfigError
-from .tls import Tls, context_for
+from .tls import Tls, ssl_context_for
 
 
 @dataclass(frozen=True, kw_only=True)
 class Timeout:
-    """Seconds to connect, to wait for the next bytes, and for a free connection."""
+    """Limits in seconds on each wait for the network. None means no limit."""
 
     connect: float | None = 10
+    """To open a connection."""
     read: float | None = 60
+    """For the next bytes to arrive or to leave. It does not limit the whole transfer."""
     pool: float | None = 5
+    """For one of the `pool_size` connections to become free."""
 
     def __post_init__(self) -> None:
         for name, seconds in vars(self).items():
@@ -31,6 +34,7 @@ class Timeout:
 
 
 def check_timeout(setting: str, seconds: float | None) -> None:
+    """Refuse anything but None and a positive, finite number."""
     if seconds is not None:
         check_number(setting, seconds)
     if seconds in (0, math.inf):
@@ -39,7 +43,7 @@ def check_timeout(setting: str, seconds: float | None) -> None:
 
 @dataclass(frozen=True)
 class Connection:
-    """Clients whose options here are equal share a pool."""
+    """The options of a connection. Derived clients share a pool if theirs are equal."""
 
     tls: Tls | ssl.SSLContext | None = None
     proxy: str | bool = field(default=True, repr=False)
@@ -52,50 +56,55 @@ class Connection:
         if not isinstance(self.tls, Tls | ssl.SSLContext | None):
             raise ConfigError("tls must be a Tls or an ssl.SSLContext")
         if not isinstance(self.proxy, bool):
-            _proxy(self.proxy, "proxy")
-        if not isinstance(self.http2, bool):
-            raise ConfigError("http2 must be True or False")
+            _parse_proxy(self.proxy, "proxy")
+        check_bool("http2", self.http2)
         if self.http2:
             require("h2", "http2")
         if self.transport and (self.tls or self.http2 or isinstance(self.proxy, str)):
             raise ConfigError("transport replaces tls, proxy and http2; set them on it")
 
     def proxy_for(self, origin: str) -> httpx.Proxy | None:
+        """Return the proxy that the option or the environment names for an origin."""
         scheme, _, host = origin.partition("://")
         if isinstance(self.proxy, str):
-            return _proxy(self.proxy, "proxy")
+            return _parse_proxy(self.proxy, "proxy")
         if not self.proxy or urllib.request.proxy_bypass(host):
             return None
-        known = urllib.request.getproxies()
-        name = scheme if scheme in known else "all"
-        return _proxy(known[name], f"{name.upper()}_PROXY") if name in known else None
+        proxies = urllib.request.getproxies()
+        name = scheme if scheme in proxies else "all"
+        if name not in proxies:
+            return None
+        return _parse_proxy(proxies[name], f"{name.upper()}_PROXY")
 
     def transport_options(
         self, origin: str, proxy: httpx.Proxy | None
     ) -> dict[str, Any]:
+        """Return the arguments of an httpx transport to `origin`."""
         if proxy and proxy.url.scheme == "https":
-            proxy.ssl_context = self._context()
+            proxy.ssl_context = self._ssl_context()
         is_secure = origin.startswith("https:")
         return {
             # Without a context httpx would load the usual authorities, which is slow.
-            "verify": self._context() if is_secure else _UNUSED_CONTEXT,
+            "verify": self._ssl_context() if is_secure else _UNUSED_CONTEXT,
             "proxy": proxy,
             "http2": self.http2,
-            "limits": httpx.Limits(),  # none, since the pool keeps the count
+            # Our pool limits the connections, so the transport must not.
+            "limits": httpx.Limits(),
         }
 
-    def _context(self) -> ssl.SSLContext:
+    def _ssl_context(self) -> ssl.SSLContext:
         if isinstance(self.tls, ssl.SSLContext):
             return self.tls
-        return context_for(self.tls, self.http2)
+        return ssl_context_for(self.tls, self.http2)
 
 
 _UNUSED_CONTEXT = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
 
 
-def _proxy(url: str, setting: str) -> httpx.Proxy:
+def _parse_proxy(url: str, setting: str) -> httpx.Proxy:
     proxy = None
-    with suppress(ValueError, TypeError, httpx.InvalidURL):  # they quote the password
+    # httpx's errors quote the URL with its password.
+    with suppress(ValueError, TypeError, httpx.InvalidURL):
         proxy = httpx.Proxy(url if "://" in url else f"http://{url}")
     # An "@" that is still there means that part of the password was read as the host.
     if not proxy or not proxy.url.host or "@" in str(proxy.url):

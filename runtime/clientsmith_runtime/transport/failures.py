@@ -1,4 +1,4 @@
-"""What a failure of the HTTP library means."""
+"""Turning the HTTP library's errors into a NetworkError that names the layer."""
 
 import socket
 import ssl
@@ -6,13 +6,14 @@ from collections.abc import Iterator
 
 import httpx
 
-from ..base.masking import masked_url, scrub
+from ..base.masking import mask_url, scrub
+from ..base.urls import without_query
 from ..errors import Layer, NetworkError
 from ..messages.request import Request
 
 LIBRARY_ERRORS = (httpx.TransportError, ssl.SSLError)
-_UNSENT = (httpx.ConnectError, httpx.ConnectTimeout, httpx.PoolTimeout)
-# These tell of a connection that broke, and nothing about certificates or protocols.
+_BEFORE_SENDING = (httpx.ConnectError, httpx.ConnectTimeout, httpx.PoolTimeout)
+# These mean that the connection broke, not that a certificate or protocol was refused.
 _BROKEN_TLS = (
     ssl.SSLEOFError,
     ssl.SSLSyscallError,
@@ -20,38 +21,42 @@ _BROKEN_TLS = (
     ssl.SSLWantWriteError,
     ssl.SSLZeroReturnError,
 )
+# OpenSSL has these codes for a record that was damaged on the way.
+_DAMAGED_RECORD = ("DECRYPTION_FAILED_OR_BAD_RECORD_MAC", "SSLV3_ALERT_BAD_RECORD_MAC")
 
 
 class ProxyLoginError(NetworkError):
     """The proxy answered 407."""
 
 
-def is_lasting(error: NetworkError) -> bool:
-    """Whether a retry would meet the same refusal."""
+def is_permanent(error: NetworkError) -> bool:
+    """Return whether a retry would meet the same refusal."""
     return error.layer == "tls" or isinstance(error, ProxyLoginError)
 
 
-def failure(request: Request, problem: str, layer: Layer, sent: bool) -> NetworkError:
+def network_error(
+    request: Request, problem: str, layer: Layer, sent: bool
+) -> NetworkError:
+    """Return an error that names the request, without its secrets."""
     return NetworkError(_message(request, problem, layer), layer, sent)
 
 
-def proxy_refusal(request: Request) -> NetworkError:
+def proxy_login_error(request: Request) -> NetworkError:
+    """Return the error for a 407."""
     problem = "407: the proxy's user or password is wrong or missing"
     return ProxyLoginError(_message(request, problem, "proxy"), "proxy", sent=False)
 
 
-def explained(error: Exception, request: Request, proxied: bool) -> NetworkError:
-    """Our error for one of the library's, which holds the request and its secrets."""
+def translate_error(error: Exception, request: Request, proxied: bool) -> NetworkError:
+    """Return our error for one of the library's, which may hold the request's secrets."""
     problem = str(error) or type(error).__name__
     if isinstance(error, httpx.ProxyError):
-        if problem.startswith("407"):
-            return proxy_refusal(request)
-        return failure(request, problem, "proxy", sent=False)
-    sent = not isinstance(error, _UNSENT)
-    return failure(request, problem, _layer(error, sent, proxied), sent)
+        return network_error(request, problem, "proxy", sent=False)
+    sent = not isinstance(error, _BEFORE_SENDING)
+    return network_error(request, problem, _layer_of(error, sent, proxied), sent)
 
 
-def _layer(error: Exception, sent: bool, proxied: bool) -> Layer:
+def _layer_of(error: Exception, sent: bool, proxied: bool) -> Layer:
     if isinstance(error, httpx.TimeoutException):
         return "timeout"
     causes = list(_causes(error))
@@ -59,26 +64,25 @@ def _layer(error: Exception, sent: bool, proxied: bool) -> Layer:
         return "tls"
     if sent:
         return "transfer"
-    if proxied:  # the only address that we look up and connect to is the proxy's
+    # Behind a proxy, the only address that we look up and connect to is the proxy's.
+    if proxied:
         return "proxy"
     return "dns" if any(isinstance(c, socket.gaierror) for c in causes) else "connect"
 
 
 def _is_tls_refusal(error: BaseException) -> bool:
-    is_garbled = "BAD_RECORD_MAC" in str(error)
     is_tls = isinstance(error, ssl.SSLError) and not isinstance(error, _BROKEN_TLS)
-    return is_tls and not is_garbled
+    return is_tls and getattr(error, "reason", None) not in _DAMAGED_RECORD
 
 
 def _causes(error: BaseException | None) -> Iterator[BaseException]:
     while error:
         yield error
-        # Not __context__, which leads on to whatever the caller is handling.
+        # `__context__` is not followed: it leads to whatever the caller was handling.
         wrapped = (each for each in error.args if isinstance(each, BaseException))
         error = error.__cause__ or next(wrapped, None)
 
 
 def _message(request: Request, problem: str, layer: Layer) -> str:
-    address = masked_url(request.url.partition("?")[0])
-    text = f"{request.method} {address}: {layer} error: {problem}"
-    return scrub(text, request.secrets)
+    url = mask_url(without_query(request.url))
+    return scrub(f"{request.method} {url}: {layer} error: {problem}", request.secrets)

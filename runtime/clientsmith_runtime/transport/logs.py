@@ -2,19 +2,18 @@
 
 import logging
 from contextvars import ContextVar
-from typing import Any
 
-from ..base.masking import masked_headers, masked_url
+from ..base.masking import mask_headers, mask_url
 from ..errors import ClientsmithError
 from ..messages.request import Request
-from ..messages.response import Response
+from ..messages.response import AnyResponse, context_of
 
 log = logging.getLogger("clientsmith")
 in_transfer = ContextVar("in_transfer", default=False)
 """True while the HTTP libraries are working for us."""
 
-# At DEBUG these log whole headers, or a proxy's password.
-_TELLING = (
+# At DEBUG level, these log whole headers or a proxy's password.
+_LOGGERS_THAT_LEAK_SECRETS = (
     "httpcore.http11",
     "httpcore.http2",
     "httpcore.socks",
@@ -24,32 +23,37 @@ _TELLING = (
 
 
 def show_debug_log() -> None:
+    """Send our debug log to stderr, unless logging is set up already."""
     log.setLevel(logging.DEBUG)
     if not log.hasHandlers():
         log.addHandler(logging.StreamHandler())
 
 
 def hide_library_logs() -> None:
-    """Other users of these libraries keep their records."""
-    for name in _TELLING:
-        logging.getLogger(name).addFilter(_is_anothers)
+    """Drop the libraries' records of our requests. Other users of them keep theirs."""
+    for name in _LOGGERS_THAT_LEAK_SECRETS:
+        logging.getLogger(name).addFilter(_is_from_other_client)
 
 
-def _is_anothers(record: logging.LogRecord) -> bool:
+def _is_from_other_client(record: logging.LogRecord) -> bool:
     return not in_transfer.get()
 
 
-def request(sent: Request) -> None:
-    headers = masked_headers(sent.headers, sent.secrets)
-    log.debug("> %s %s %s", sent.method, masked_url(sent.url, sent.secrets), headers)
+def log_request(request: Request) -> None:
+    """Log a signed request, with its secrets masked."""
+    url = mask_url(request.url, request.secrets)
+    headers = mask_headers(request.headers, request.secrets)
+    log.debug("> %s %s %s", request.method, url, headers)
 
 
-def reply(response: Response[Any, Any, Any], streamed: bool) -> None:
-    url = masked_url(response.url, response._secrets)
-    size = "streamed" if streamed else f"{len(response.content)} bytes"
-    headers = masked_headers(response.headers, response._secrets)
+def log_response(response: AnyResponse) -> None:
+    """Log a response's status, size and headers, with its secrets masked."""
+    secrets = context_of(response).secrets
+    size = "streamed" if response.is_streamed else f"{len(response.content)} bytes"
+    url, headers = mask_url(response.url, secrets), mask_headers(response.headers, secrets)
     log.debug("< %s %s (%s) %s", response.status, url, size, headers)
 
 
-def retry(error: ClientsmithError, delay: float) -> None:
+def log_retry(error: ClientsmithError, delay: float) -> None:
+    """Log a failure that will be retried."""
     log.info("%s; trying again in %.1f s", str(error), delay)

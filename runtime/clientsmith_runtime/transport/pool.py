@@ -1,4 +1,4 @@
-"""Connections, and replies that are still on them.
+"""The connection pool, and responses that are still on a connection.
 
 Requests go straight to httpx's transports. Its Client would keep cookies, log URLs with
 their secrets, and follow redirects by rules that leak API keys.
@@ -7,7 +7,7 @@ their secrets, and follow redirects by rules that leak API keys.
 from __future__ import annotations
 
 import threading
-from collections.abc import AsyncGenerator, Awaitable, Callable, Iterator
+from collections.abc import AsyncGenerator, Awaitable, Callable
 from contextlib import aclosing
 from dataclasses import dataclass
 from typing import Any, TypeVar
@@ -21,18 +21,18 @@ from ..base.semaphore import Semaphore
 from ..base.urls import origin_of
 from ..errors import ArgumentError, ConfigError, NetworkError
 from ..messages.request import Request
-from ..wire.payload import Payload
+from ..operations import AnyCall
 from . import logs
-from .compression import Inflater
+from .compression import create_decompressors, decompress
 from .connection import Connection, Timeout
-from .failures import LIBRARY_ERRORS, explained, failure, proxy_refusal
+from .failures import LIBRARY_ERRORS, network_error, proxy_login_error, translate_error
 
 T = TypeVar("T")
 
 
 @dataclass
-class _Line:
-    """A transport, and what it leads to."""
+class _PooledTransport:
+    """An httpx transport, and the origin that it is connected to."""
 
     transport: Any
     origin: str
@@ -49,51 +49,65 @@ class Pool:
     """
 
     def __init__(self, connection: Connection, driver: Driver, closed: bool) -> None:
-        self._connection, self._driver = connection, driver
-        self.is_async = issubclass(driver.transport_class, httpx.AsyncBaseTransport)
-        self._multiplexes = connection.http2 and self.is_async
-        self._gate = Semaphore(connection.pool_size)
-        self._idle: dict[str, list[_Line]] = {}
+        self._connection, self.driver = connection, driver
+        self._multiplexes = connection.http2 and driver.is_async
+        self._slots = Semaphore(connection.pool_size)
+        self._idle: dict[str, list[_PooledTransport]] = {}
         self._lock = threading.Lock()
         self._owner: object = None
         self._closed = closed
         logs.hide_library_logs()
 
     async def send(
-        self, request: Request, timeout: Timeout, on_sent: Callable[[], None] | None
+        self,
+        request: Request,
+        call: AnyCall,
+        timeout: Timeout,
+        on_sent: Callable[[], None] | None,
     ) -> OpenResponse:
-        """`on_sent` is called once the headers are written, if the transport tells."""
+        """Send a request. Call `on_sent` when it is written, if the transport tells."""
         if self._closed:
             raise ConfigError("the client is closed")
-        outgoing = self._outgoing(request, timeout)
-        if on_sent:
-            outgoing.extensions["trace"] = _tracer(on_sent, self.is_async)
-        line = await self._take(request, timeout)
+        outgoing = self._to_httpx(request, call, timeout)
+        pooled = await self._acquire(request, timeout)
+        tracer = None
+        may_tunnel = pooled.proxied or self._connection.transport
+        if on_sent or (may_tunnel and pooled.origin.startswith("https:")):
+            tracer = _Tracer(on_sent)
+            trace = tracer.trace_async if self.driver.is_async else tracer.trace
+            outgoing.extensions["trace"] = trace
         try:
-            sending = self._driver.send(line.transport, outgoing)
-            reply = await _transferred(sending, request, line)
-        except BaseException:
-            await self._give_back(line, is_sound=False)
+            sending = self.driver.send(pooled.transport, outgoing)
+            incoming = await _transfer(sending, request, pooled)
+        except BaseException as error:
+            await self.release(pooled, is_reusable=False)
+            # httpcore gives the status of a refused CONNECT only as text, or to a tracer.
+            if isinstance(error, NetworkError) and tracer and tracer.status == 407:
+                raise proxy_login_error(request) from None
             raise
-        incoming = OpenResponse(request, reply, self, line)
-        if reply.status_code == 407 and line.proxied:
-            await incoming.close()
-            raise proxy_refusal(request)
-        return incoming
+        response = OpenResponse(request, incoming, self, pooled)
+        if response.status == 407 and pooled.proxied:
+            await response.close()
+            raise proxy_login_error(request)
+        return response
 
     async def close(self) -> None:
+        """Close the idle connections, and refuse further requests."""
         with self._lock:
             self._closed, idle, self._idle = True, self._idle, {}
-        if self._owner == self._driver.owner():
-            for line in (line for lines in idle.values() for line in lines):
-                await self._driver.close(line.transport)
+        if self._owner == self.driver.owner():
+            for pooled in (each for group in idle.values() for each in group):
+                await self.driver.close(pooled.transport)
 
-    def _outgoing(self, request: Request, timeout: Timeout) -> httpx.Request:
+    def _to_httpx(
+        self, request: Request, call: AnyCall, timeout: Timeout
+    ) -> httpx.Request:
         content = request.content
-        if isinstance(content, Payload):
+        if content is not None and hasattr(content, "chunks"):
+            assert not isinstance(content, bytes)
             if content.size is not None:
                 request.headers["Content-Length"] = str(content.size)
-            content = self._driver.content(content.chunks(self._driver))
+            content = self.driver.to_stream(content.chunks(self.driver))
         for name, value in request.headers.items():
             check_header(name, value)
         try:
@@ -105,140 +119,150 @@ class Pool:
                 extensions={
                     "timeout": {**vars(timeout), "write": timeout.read},
                     "clientsmith": request,
+                    "clientsmith.call": call,
                 },
             )
         except (httpx.InvalidURL, UnicodeError) as error:
             problem = f"{request.operation}: {error}"
         raise ArgumentError(scrub(problem, request.secrets))
 
-    async def _take(self, request: Request, timeout: Timeout) -> _Line:
+    async def _acquire(self, request: Request, timeout: Timeout) -> _PooledTransport:
         try:
-            await self._gate.enter(self._driver, timeout.pool)
+            await self._slots.acquire(self.driver, timeout.pool)
         except TimeoutError:
             problem = f"all {self._connection.pool_size} connections stayed busy"
-            raise failure(request, problem, "timeout", sent=False) from None
+            raise network_error(request, problem, "timeout", sent=False) from None
         try:
-            return self._line_to(origin_of(request.url))
+            return self._transport_to(origin_of(request.url))
         except BaseException:
-            self._gate.leave()
+            self._slots.release()
             raise
 
-    def _line_to(self, origin: str) -> _Line:
+    def _transport_to(self, origin: str) -> _PooledTransport:
         if self._connection.transport:
-            return _Line(self._connection.transport, origin)
+            return _PooledTransport(self._connection.transport, origin)
         with self._lock:
-            if self._owner != (owner := self._driver.owner()):
-                self._owner, self._idle = owner, {}  # after a fork, or in a new loop
+            # After a fork, or in a new event loop, the old connections are unusable.
+            if self._owner != (owner := self.driver.owner()):
+                self._owner, self._idle = owner, {}
             idle = self._idle.setdefault(origin, [])
             if not idle:
                 proxy = self._connection.proxy_for(origin)
                 options = self._connection.transport_options(origin, proxy)
-                transport = self._driver.transport_class(**options)
-                idle.append(_Line(transport, origin, owner, proxy is not None))
+                transport = self.driver.transport_class(**options)
+                idle.append(_PooledTransport(transport, origin, owner, bool(proxy)))
             return idle[-1] if self._multiplexes else idle.pop()
 
-    async def _give_back(self, line: _Line, is_sound: bool) -> None:
-        """A transport that was interrupted may hold a connection that it never frees."""
-        is_shared = self._connection.transport or self._multiplexes
-        is_kept = is_shared or (is_sound and self._keep(line))
-        self._gate.leave()
-        if not is_kept:
-            await self._driver.close(line.transport)
+    async def release(self, pooled: _PooledTransport, is_reusable: bool) -> None:
+        """Take a transport back. One that was interrupted is closed, not reused.
 
-    def _keep(self, line: _Line) -> bool:
+        An interrupted transport may hold a connection that it would never free.
+        """
+        is_shared = self._connection.transport or self._multiplexes
+        is_kept = is_shared or (is_reusable and self._keep_idle(pooled))
+        self._slots.release()
+        if not is_kept:
+            await self.driver.close(pooled.transport)
+
+    def _keep_idle(self, pooled: _PooledTransport) -> bool:
         with self._lock:
             is_full = sum(map(len, self._idle.values())) >= self._connection.pool_size
-            if is_full or self._closed or line.owner != self._owner:
+            if is_full or self._closed or pooled.owner != self._owner:
                 return False
-            self._idle.setdefault(line.origin, []).append(line)
+            self._idle.setdefault(pooled.origin, []).append(pooled)
             return True
 
 
 class OpenResponse:
-    """A reply whose body is still to be read. It holds a connection until closed."""
+    """A response whose body is still to be read. It holds a connection until closed."""
 
     def __init__(
-        self, request: Request, reply: httpx.Response, pool: Pool, line: _Line
+        self,
+        request: Request,
+        response: httpx.Response,
+        pool: Pool,
+        pooled: _PooledTransport,
     ) -> None:
-        self.status, self.headers = reply.status_code, reply.headers
-        self._request, self._reply, self._pool, self._line = request, reply, pool, line
-        self._is_read = False
+        self.status, self.headers = response.status_code, response.headers
+        self._request, self._response = request, response
+        self._pool, self._pooled = pool, pooled
+        self._is_fully_read = False
 
     async def read(self, limit: int) -> bytes | None:
-        """The whole body, unless it is over `limit` bytes."""
-        return await _transferred(self._joined(limit), self._request, self._line)
+        """Return the whole body, or None if it is over `limit` bytes."""
+        return await _transfer(self._read_up_to(limit), self._request, self._pooled)
 
     async def chunks(self) -> AsyncGenerator[bytes, None]:
-        request, line = self._request, self._line
-        async with aclosing(self._decoded()) as pieces:
-            while piece := await _transferred(anext(pieces, b""), request, line):
+        """Yield the body as it arrives, decompressed."""
+        request, pooled = self._request, self._pooled
+        async with aclosing(self._read_pieces()) as pieces:
+            while piece := await _transfer(anext(pieces, b""), request, pooled):
                 yield piece
 
     async def close(self) -> None:
-        is_sound = False
+        """Give the connection back to the pool."""
+        is_reusable = False
         try:
-            await self._pool._driver.close(self._reply)
-            is_sound = self._is_read
+            await self._pool.driver.close(self._response)
+            is_reusable = self._is_fully_read
         finally:
-            await self._pool._give_back(self._line, is_sound)
+            await self._pool.release(self._pooled, is_reusable)
 
-    async def _joined(self, room: int) -> bytes | None:
+    async def _read_up_to(self, limit: int) -> bytes | None:
         kept = []
-        async with aclosing(self._decoded()) as pieces:
+        async with aclosing(self._read_pieces()) as pieces:
             async for piece in pieces:
                 kept.append(piece)
-                if (room := room - len(piece)) < 0:
+                if (limit := limit - len(piece)) < 0:
                     return None
         return b"".join(kept)
 
-    async def _decoded(self) -> AsyncGenerator[bytes, None]:
-        reply = self._reply
-        if reply.is_stream_consumed and not isinstance(reply.stream, httpx.ByteStream):
-            yield reply.content  # a user's transport has read it, to log or cache it
+    async def _read_pieces(self) -> AsyncGenerator[bytes, None]:
+        response = self._response
+        # A user's transport may have read the body already, to log or cache it.
+        if response.is_stream_consumed and not isinstance(
+            response.stream, httpx.ByteStream
+        ):
+            yield response.content
             return
         codings = self.headers.get_list("Content-Encoding", split_commas=True)
-        inflaters = [
-            Inflater(coding.lower())
-            for coding in reversed(codings)
-            if coding.lower() not in ("", "identity", "none", "utf-8")
-        ]
-        async for chunk in self._pool._driver.chunks(reply):
-            for piece in _inflated(chunk, inflaters):
+        decompressors = create_decompressors(codings)
+        async for chunk in self._pool.driver.chunks(response):
+            for piece in decompress(chunk, decompressors):
                 yield piece
-        for inflater in inflaters:
-            inflater.finish()
-        self._is_read = True
+        for decompressor in decompressors:
+            decompressor.finish()
+        self._is_fully_read = True
 
 
-def _inflated(chunk: bytes, inflaters: list[Inflater]) -> Iterator[bytes]:
-    if inflaters:
-        for piece in inflaters[0].feed(chunk):
-            yield from _inflated(piece, inflaters[1:])
-    elif chunk:
-        yield chunk
-
-
-async def _transferred(work: Awaitable[T], request: Request, line: _Line) -> T:
-    """Let the HTTP library work, and keep its logs and errors from telling secrets."""
-    before = logs.in_transfer.set(True)
+async def _transfer(
+    work: Awaitable[T], request: Request, pooled: _PooledTransport
+) -> T:
+    """Await the HTTP library, and keep its logs and errors from showing secrets."""
+    token = logs.in_transfer.set(True)
     try:
         return await work
     except (*LIBRARY_ERRORS, NetworkError) as error:
-        ours = explained(error, request, line.proxied)
+        translated = translate_error(error, request, pooled.proxied)
     finally:
-        logs.in_transfer.reset(before)
-    raise ours  # out here, so that the library's error is not even its context
+        logs.in_transfer.reset(token)
+    # Raised outside the handler, so that the library's error is not even its context.
+    raise translated
 
 
-def _tracer(on_sent: Callable[[], None], is_async: bool) -> Callable[..., object]:
-    """For httpcore's `trace` extension."""
+class _Tracer:
+    """Listens to httpcore's `trace` extension."""
 
-    def trace(event: str, details: dict[str, Any]) -> None:
+    def __init__(self, on_sent: Callable[[], None] | None) -> None:
+        self._on_sent = on_sent
+        self.status: int | None = None
+
+    def trace(self, event: str, details: dict[str, Any]) -> None:
+        if event == "http11.receive_response_headers.complete":
+            self.status = details["return_value"][1]
         is_written = event.endswith("send_request_body.started")
-        if is_written and details["request"].method != b"CONNECT":
-            on_sent()
+        if self._on_sent and is_written and details["request"].method != b"CONNECT":
+            self._on_sent()
 
-    async def async_trace(event: str, details: dict[str, Any]) -> None:
-        trace(event, details)
-
-    return async_trace if is_async else trace
+    async def trace_async(self, event: str, details: dict[str, Any]) -> None:
+        self.trace(event, details)

@@ -1,0 +1,120 @@
+"""Choosing which of the user's credentials a request carries."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import NamedTuple, TypeAlias
+
+import httpx
+
+from ..base.checks import did_you_mean
+from ..errors import ConfigError
+from ..operations import Api, Scheme, Security
+from .credentials import Auth
+
+Credential: TypeAlias = Auth | httpx.Auth
+Credentials: TypeAlias = Credential | Sequence[Credential] | Mapping[str, Credential]
+"""One, several, or several by the names of the spec's schemes."""
+
+
+class Selection(NamedTuple):
+    """A credential that a request carries, and the scheme that it stands for."""
+
+    auth: Auth
+    scheme: Scheme | None
+    original: Credential
+    """The user's own object, which differs from `auth` for an `httpx.Auth`."""
+
+
+class _Entry(NamedTuple):
+    auth: Auth
+    original: Credential
+    scheme_names: list[str]
+
+
+class Keyring:
+    """The credentials that the user gave, matched with the spec's schemes."""
+
+    def __init__(self, credentials: Credentials | None, api: Api) -> None:
+        self._api = api
+        named: list[tuple[str | None, object]]
+        if isinstance(credentials, Mapping):
+            named = list(credentials.items())
+        elif isinstance(credentials, list | tuple):
+            named = [(None, each) for each in credentials]
+        else:
+            named = [] if credentials is None else [(None, credentials)]
+        self._entries = [self._to_entry(name, each) for name, each in named]
+
+    def _to_entry(self, name: str | None, credential: object) -> _Entry:
+        auth: Auth
+        if isinstance(credential, httpx.Auth):
+            from .httpx_auth import HttpxAuth
+
+            auth = HttpxAuth(credential)
+        elif isinstance(credential, Auth):
+            auth = credential
+        else:
+            raise ConfigError(
+                "auth takes credentials such as auth.Bearer(token) or"
+                " auth.Basic(user, password): one, a list, or a dict by scheme"
+            )
+        if getattr(auth.sign, "__func__", None) is Auth.sign:
+            raise ConfigError(f"auth: {auth!r} has no sign(request, context) method")
+        schemes = self._api.schemes
+        if name is not None and name not in schemes:
+            hint = did_you_mean(name, schemes)
+            raise ConfigError(f"auth: the spec has no scheme {name!r}{hint}")
+        ranks = {n: auth.rank(s) for n, s in schemes.items() if auth.supports(s)}
+        names = [name] if name else sorted(ranks, key=ranks.__getitem__)
+        auth.check(schemes[names[0]] if names else None)
+        return _Entry(auth, credential, names)
+
+    @property
+    def credentials(self) -> list[Credential]:
+        """All the objects that the user gave."""
+        return [entry.original for entry in self._entries]
+
+    def keep_only(self, is_wanted: Callable[[Auth], bool]) -> None:
+        """Drop the other credentials."""
+        self._entries = [entry for entry in self._entries if is_wanted(entry.auth)]
+
+    def select(self, security: Security | None) -> list[Selection]:
+        """Return the credentials for an operation's `security`, in the order to sign.
+
+        Where two set the same header, the one that the user gave first signs later, and
+        so wins.
+        """
+        chosen = self._choose(self._api.security if security is None else security)
+        return sorted(reversed(chosen), key=lambda each: each.auth.signs_last)
+
+    def _choose(self, security: Security | None) -> list[Selection]:
+        if security is None:
+            schemes = self._api.schemes
+            return [
+                Selection(auth, schemes[names[0]] if names else None, original)
+                for auth, original, names in self._entries
+            ]
+        if not security or not self._entries:
+            return []
+        matches = [(list(self._match(needs)), len(needs)) for needs in security]
+        # A whole alternative is better than part of one; then, the one that sends most.
+        best, _ = max(
+            matches,
+            key=lambda match: (
+                0 < len(match[0]) == match[1],
+                len(match[0]),
+                -sum(auth.rank(scheme) for auth, scheme, _ in match[0] if scheme),
+            ),
+        )
+        # A credential that fits no scheme is sent anyway, since specs leave some out.
+        unmatched = [entry for entry in self._entries if not entry.scheme_names]
+        return best + [Selection(e.auth, None, e.original) for e in unmatched]
+
+    def _match(self, needs: Mapping[str, Sequence[str]]) -> Iterator[Selection]:
+        unused = list(self._entries)
+        for name in needs:
+            fitting = [entry for entry in unused if name in entry.scheme_names]
+            if entry := min(fitting, key=lambda e: len(e.scheme_names), default=None):
+                unused.remove(entry)
+                yield Selection(entry.auth, self._api.schemes[name], entry.original)
