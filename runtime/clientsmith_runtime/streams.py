@@ -17,7 +17,8 @@ from .errors import ArgumentError, ConfigError, DecodeError
 from .operations import Call, Record
 from .schema.model_shapes import ANY_SHAPE
 from .schema.shapes import Shape
-from .wire.events import LAST_EVENT, Event, EventReader
+from .wire.event_reader import EventReader
+from .wire.events import LAST_EVENT, Event
 from .wire.media import Family, family
 from .wire.text import array_in
 

@@ -1,4 +1,4 @@
-"""Python values as JSON data, and places in that data."""
+"""Converting Python values to JSON data, and finding values in that data by path."""
 
 import datetime as dt
 import numbers
@@ -11,42 +11,46 @@ from uuid import UUID
 from pydantic import BaseModel
 
 from ..errors import ArgumentError
+from .pydantic_compat import get_extras, get_fields, get_set_names
 
 KeyPath = str | Sequence[str | int]
 """A place in JSON data: "meta.next", "$.rows[0].id", or the keys as a list."""
 
 MISSING: Any = object()
-_AS_IS = frozenset({str, int, float, bool, type(None)})
+"""Stands for a value that is not there, as opposed to one that is None."""
+_JSON_SCALARS = frozenset({str, int, float, bool, type(None)})
 
 
 def to_json_data(value: Any) -> Any:
-    """JSON data for a value. What has no JSON form, such as a file, is left as is."""
-    if type(value) in _AS_IS:
+    """Return `value` as JSON data. What has no JSON form, such as a file, is kept."""
+    if type(value) in _JSON_SCALARS:
         return value
     if isinstance(value, BaseModel):
+        # Unlike isinstance, this also knows a Model from another copy of the runtime.
         if hasattr(type(value), "__additional__"):
-            return model_data(value)
+            return model_to_dict(value)
         return value.model_dump(mode="json", by_alias=True, exclude_unset=True)
     if isinstance(value, Mapping):
         return {key: to_json_data(item) for key, item in value.items()}
     if isinstance(value, list | tuple | range):
         return [to_json_data(item) for item in value]
-    return _plain_scalar(value)
+    return _convert_scalar(value)
 
 
-def model_data(model: BaseModel) -> dict[str, Any]:
-    values, given = model.__dict__, model.__pydantic_fields_set__
+def model_to_dict(model: BaseModel) -> dict[str, Any]:
+    """Return a generated model's JSON data by wire name, without unset fields."""
+    values, set_names = model.__dict__, get_set_names(model)
     data = {
         name if field.alias is None else field.alias: to_json_data(values[name])
-        for name, field in type(model).__pydantic_fields__.items()
-        if name in given
+        for name, field in get_fields(type(model)).items()
+        if name in set_names
     }
-    for key, item in (model.__pydantic_extra__ or {}).items():
+    for key, item in (get_extras(model) or {}).items():
         data[key] = to_json_data(item)
     return data
 
 
-def _plain_scalar(value: Any) -> Any:
+def _convert_scalar(value: Any) -> Any:
     if isinstance(value, Enum):
         return to_json_data(value.value)
     if isinstance(value, dt.datetime):
@@ -70,6 +74,7 @@ def _plain_scalar(value: Any) -> Any:
 
 
 def keys_of(path: KeyPath) -> list[str | int]:
+    """Split a path into its keys. An index that was written in text stays a string."""
     if not isinstance(path, str):
         return list(path)
     dotted = path.replace("[", ".").replace("]", "")
@@ -78,9 +83,9 @@ def keys_of(path: KeyPath) -> list[str | int]:
 
 
 def find(data: Any, path: KeyPath) -> Any:
-    """The value at `path`, or MISSING."""
+    """Return the value at `path`, or MISSING."""
     if isinstance(path, str) and isinstance(data, dict) and path in data:
-        return data[path]  # a key with dots of its own, such as "@odata.nextLink"
+        return data[path]  # A key may hold dots, as "@odata.nextLink" does.
     for key in keys_of(path):
         try:
             data = data[int(key)] if isinstance(data, list) else data[key]
@@ -90,7 +95,7 @@ def find(data: Any, path: KeyPath) -> Any:
 
 
 def with_value(data: Any, path: KeyPath, value: Any) -> Any:
-    """A copy of `data` that has `value` at `path`."""
+    """Return a copy of `data` that has `value` at `path`."""
     keys = keys_of(path)
     if not keys:
         return value

@@ -1,4 +1,4 @@
-"""What generated annotations say beyond the plain types."""
+"""Markers with which generated annotations say what plain types cannot."""
 
 from __future__ import annotations
 
@@ -14,24 +14,39 @@ T = TypeVar("T")
 
 
 class Mark(Enum):
+    """The metadata behind `ReadOnly`, `WriteOnly`, `JsonObject` and the like."""
+
     READ_ONLY = "required in replies only"
     WRITE_ONLY = "required in requests only"
-    # For type checkers: the value is checked against the type that stands beside it.
+    # A union member with this mark is only for type checkers. At run time, the value
+    # is checked against the union's other members.
     OTHER_FORM = "another way to give the same value"
 
 
 ReadOnly: TypeAlias = Annotated[T, Mark.READ_ONLY]
+"""A field that every response has, and that a request may leave out."""
 WriteOnly: TypeAlias = Annotated[T, Mark.WRITE_ONLY]
+"""A field that every request needs, and that a response may leave out."""
 JsonObject: TypeAlias = Annotated[Mapping[str, Any], Mark.OTHER_FORM]
+"""A dict by wire name, given in place of a model and checked against that model."""
 IsoText: TypeAlias = Annotated[str, Mark.OTHER_FORM]
+"""RFC 3339 text, such as "2024-01-31", given in place of a date or a datetime."""
 
 ABSENT: Any = None
-"""The default of a read-only field: every reply has the field, a request need not."""
+"""The default of a `ReadOnly` field: None, but without making its type optional."""
 
 
 @dataclass(frozen=True, eq=False)
 class Tagged:
-    """A discriminator: the value of the property `key` picks the class."""
+    """A discriminator: the value of one property, the tag, picks the class.
+
+    It annotates a union, or stands in a parent model's `__variants__`.
+
+    Attributes:
+        key: The wire name of the property that holds the tag.
+        variants: The class for each tag. A tag that is no string is written as in JSON.
+        default: The class for a tag that is missing or unknown, if there is one.
+    """
 
     key: str
     variants: Mapping[str, Any]
@@ -40,7 +55,18 @@ class Tagged:
 
 @dataclass(frozen=True, eq=False)
 class Xml:
-    """How a model or one of its properties is written in XML."""
+    """How a model or one of its properties is written in XML.
+
+    Attributes:
+        name: The element's or attribute's name, if not the property's or the class's.
+        namespace: The URI of its namespace.
+        prefix: The prefix that stands for that namespace.
+        attribute: Whether the property is an attribute rather than an element.
+        text: Whether the property is the text of its parent element.
+        wrapped: Whether a list's items stand inside an element of their own.
+        items: How each item of a list is written.
+        properties: How a model's properties are written, by wire name.
+    """
 
     name: str | None = None
     namespace: str | None = None
@@ -53,16 +79,17 @@ class Xml:
 
 
 class Forward:
-    """Stands for a model that is imported only when a value of it is met.
+    """A reference to a model that is imported only when a value needs it.
 
     This breaks import cycles, and spares a call from building the hundreds of models
-    that its reply could hold but does not.
+    that its response could hold but does not.
     """
 
     package: ClassVar[str]
 
     @classmethod
     def resolve(cls) -> Any:
+        """Import and return the model class."""
         return getattr(importlib.import_module(cls.package), cls.__name__)
 
     @classmethod
@@ -71,5 +98,5 @@ class Forward:
 
 
 def forward(module: str, name: str) -> Any:
-    """A stand-in for the model `name` of the package that holds `module`."""
+    """Return a `Forward` to the model `name` in the package that holds `module`."""
     return type(name, (Forward,), {"package": module.rpartition(".")[0]})

@@ -9,25 +9,41 @@ from functools import partial
 from typing import TYPE_CHECKING, Any, ClassVar, Self, cast
 
 from pydantic import BaseModel, ConfigDict, GetCoreSchemaHandler, ValidationError
-from pydantic_core import CoreSchema, core_schema
+from pydantic_core import CoreSchema
 
 from ..base.checks import did_you_mean
 from ..base.masking import MASK, SECRET_NAME
 from ..errors import ArgumentError, Drift, DriftError, DriftWarning
-from .json_data import model_data
+from . import pydantic_compat as compat
+from .json_data import model_to_dict
 from .markers import Tagged, Xml
 from .model_shapes import ObjectShape, object_shape
-from .shapes import DateShape, Problem, Shape, ValidationContext, problems_of
+from .shapes import DateShape, Problem, Shape, ValidationContext, list_problems
 
-# pydantic builds nested models by recursion; deeper ones are built when first met.
-_MOST_NESTED_BUILDS = 10
-_nested_builds = ContextVar("nested_builds", default=0)
-_VALIDATORS = ("function-before", "function-after", "function-wrap")
-_AS_IT_IS = core_schema.simple_ser_schema("any")
+# pydantic builds the schemas of nested models by recursion, which a long chain of
+# models would overflow. Those below this depth are built when a value first needs them.
+_MAX_BUILD_DEPTH = 10
+_build_depth = ContextVar("build_depth", default=0)
 
 
 class Model(BaseModel):
-    """A pydantic model that keeps what it was given, and sends only what was set."""
+    """A pydantic model that keeps what it was given, and sends only what was set.
+
+    Pass fields as keywords, by their Python names. A field that is not set reads as
+    None and is left out of requests, while a field set to None is sent as null. `del`
+    unsets a field. No value is converted to another JSON type, and the undeclared
+    properties of a response are kept in `model_extra`.
+
+    Example:
+        pet = Pet(name="Rex", room_name=None)
+        pet.to_dict()  # {"name": "Rex", "roomName": None}
+        del pet.room_name
+        assert pet == Pet.from_dict({"name": "Rex"})
+
+    Raises:
+        ArgumentError: A value breaks the schema, a required field is missing, or a
+            name is not a field and the schema declares no additional properties.
+    """
 
     model_config = ConfigDict(
         strict=True,
@@ -42,23 +58,36 @@ class Model(BaseModel):
     __additional__: ClassVar[Any] = None
     """The type of undeclared properties, where the schema gives one."""
     __variants__: ClassVar[Tagged | None] = None
+    """The discriminator that picks a subclass, where the schema has one."""
     __xml__: ClassVar[Xml] = Xml()
+    """How the model and its properties are written in XML."""
     __shape__: ClassVar[ObjectShape]
+    """The class's shape, once `object_shape` has made it."""
 
     def to_dict(self) -> dict[str, Any]:
-        """The JSON data by wire name, without the fields that are not set."""
-        return model_data(self)
+        """Return the JSON data by wire name, without the fields that are not set."""
+        return model_to_dict(self)
 
     @classmethod
     def from_dict(cls, data: Mapping[str, Any], *, strict: bool = False) -> Self:
-        """Read JSON data as a reply is read: drift is kept, or raised if `strict`."""
+        """Build a model from JSON data, in the way that a response is read.
+
+        Args:
+            data: The properties by wire name, as `to_dict` returns them.
+            strict: Whether to refuse data that breaks the schema. By default such a
+                value is kept as it came, with a `DriftWarning`.
+
+        Raises:
+            ArgumentError: `data` is not a mapping.
+            DriftError: `strict` is set and the data breaks the schema.
+        """
         if not isinstance(data, Mapping):
             raise ArgumentError(f"{cls.__name__}.from_dict takes a dict")
-        reading = ValidationContext()
-        model = object_shape(cls).read(data, reading)
+        context = ValidationContext()
+        model = object_shape(cls).read(data, context)
         drifts = [
             Drift(cls.__name__, p.path(general=not strict), p.message, p.value)
-            for p in reading.problems
+            for p in context.problems
         ]
         if drifts and strict:
             raise DriftError(drifts)
@@ -66,161 +95,122 @@ class Model(BaseModel):
             warnings.warn(str(drift), DriftWarning, stacklevel=2)
         return cast(Self, model)
 
-    if not TYPE_CHECKING:  # type checkers derive both from the fields
+    # Type checkers would stop checking field names if they saw these methods.
+    if not TYPE_CHECKING:
 
+        @compat.skip_when_validating
         def __init__(self, /, **fields: Any) -> None:
-            _construct(object_shape(type(self)), fields, super().__init__)
-
-        # Otherwise pydantic would call it for replies too.
-        __init__.__pydantic_base_init__ = True
+            _initialize(object_shape(type(self)), fields, super().__init__)
 
         def __setattr__(self, name: str, value: Any) -> None:
             if not name.startswith("_") and not hasattr(type(self), name):
-                self._refuse_unknown(name)
+                self._check_assignable(name)
             super().__setattr__(name, value)
 
         def __delattr__(self, name: str) -> None:
-            if name in self.__pydantic_fields__:
+            if name in compat.get_fields(self):
                 self.__dict__[name] = None
             else:
                 super().__delattr__(name)
-            self.__pydantic_fields_set__.discard(name)
+            compat.get_set_names(self).discard(name)
 
         def model_copy(self, *, update: Any = None, deep: bool = False) -> Self:
+            """Copy the model as pydantic does, but refuse unknown names in `update`."""
             for name in update or ():
-                self._refuse_unknown(name)
+                self._check_assignable(name)
             return super().model_copy(update=update, deep=deep)
 
-    def _refuse_unknown(self, name: str) -> None:
-        if name not in self.__dict__ and name not in (self.__pydantic_extra__ or ()):
-            _refuse_unknown(object_shape(type(self)), name)
+    def _check_assignable(self, name: str) -> None:
+        if name not in self.__dict__ and name not in (compat.get_extras(self) or ()):
+            _check_undeclared_name(object_shape(type(self)), name)
 
     def __repr_args__(self) -> Iterable[tuple[str | None, Any]]:
         for name, value in super().__repr_args__():
-            if name in self.__pydantic_fields_set__ or value is not None:
-                hidden = isinstance(value, str) and SECRET_NAME.search(name or "")
-                yield name, MASK if hidden else value
+            if name in compat.get_set_names(self) or value is not None:
+                is_secret = isinstance(value, str) and SECRET_NAME.search(name or "")
+                yield name, MASK if is_secret else value
 
     @classmethod
     def __get_pydantic_core_schema__(
         cls, source: type[BaseModel], handler: GetCoreSchemaHandler, /
     ) -> CoreSchema:
-        shape, depth = object_shape(cls), _nested_builds.get()
-        if depth > _MOST_NESTED_BUILDS:
-            return _delegated(shape, core_schema.any_schema())
-        token = _nested_builds.set(depth + 1)
+        shape, depth = object_shape(cls), _build_depth.get()
+        if depth > _MAX_BUILD_DEPTH:
+            return compat.function_schema(_make_validator(shape))
+        token = _build_depth.set(depth + 1)
         try:
             schema = handler(source)
         finally:
-            _nested_builds.reset(token)
-        try:
-            inner: Any = handler.resolve_ref_schema(schema)
-        except LookupError:  # a model's reference to itself
-            return schema
-        while inner["type"] != "model-fields":
-            inner = inner["schema"]
-        if "extras_keys_schema" not in inner:
-            _make_exact(inner, shape)
+            _build_depth.reset(token)
+        if fields_node := compat.find_unedited_fields(schema, handler):
+            _disable_coercion(fields_node, shape)
         return schema
 
 
-def _make_exact(schema: dict[str, Any], shape: ObjectShape) -> None:
-    """Take from pydantic the values that it would convert or guess at."""
-    for found in shape.properties.values():
-        outer = holder = schema["fields"][found.name]
-        if holder["schema"]["type"] == "default":
-            outer = holder = holder["schema"]
-        serialization = outer["schema"].get("serialization", _AS_IT_IS)
-        if not found.shape.native:
-            while holder["schema"]["type"] in _VALIDATORS:  # a subclass's own still run
-                holder = holder["schema"]
-            holder["schema"] = _dated(found.shape, holder["schema"]) or _delegated(
-                found.shape, holder["schema"]
-            )
-        # Dumped by its declared type, a drifted value would be converted or warned of.
-        outer["schema"] = {**outer["schema"], "serialization": serialization}
-    if shape.additional:
-        schema["extras_schema"] = _delegated(shape.additional, core_schema.any_schema())
-    schema["extras_keys_schema"] = core_schema.no_info_plain_validator_function(
-        partial(_unlike_a_field, shape.wire_names)
-    )
+def _disable_coercion(fields_node: Any, shape: ObjectShape) -> None:
+    """Replace pydantic's validator on fields where it would coerce or guess."""
+    for prop in shape.properties.values():
+        validate = None if prop.shape.native else _make_validator(prop.shape)
+        # Dates are by far the commonest such fields, so they get a faster validator.
+        member = prop.shape.first_member()
+        date_pattern = member.regex.pattern if isinstance(member, DateShape) else None
+        compat.edit_field(fields_node, prop.name, validate, date_pattern)
+    validate = _make_validator(shape.additional) if shape.additional else None
+    check_key = partial(_check_extra_key, shape.wire_names)
+    compat.edit_extras(fields_node, check_key, validate)
 
 
-def _unlike_a_field(wire_names: dict[str, str], key: str) -> str:
-    # pydantic would mark the field of that name as set.
+def _check_extra_key(wire_names: dict[str, str], key: str) -> str:
+    """Refuse a key that is a field's Python name: pydantic would mark the field set."""
     if key in wire_names:
         raise ArgumentError(f"this field's key is {wire_names[key]!r}")
     return key
 
 
-def _dated(shape: Shape, declared: Any) -> CoreSchema | None:
-    """For a lone date, the commonest case by far, the same reading at pydantic's speed."""
-    if declared["type"] == "nullable":
-        inner = _dated(shape, declared["schema"])
-        return inner and core_schema.nullable_schema(inner)
-    if declared["type"] not in ("date", "datetime") or declared.keys() - {
-        "type",
-        "microseconds_precision",
-    }:
-        return None
-    moment = getattr(shape, "members", [shape])[0]
-    if not isinstance(moment, DateShape):
-        return None
-    text = core_schema.str_schema(
-        pattern=f"^{moment.form.pattern}$".replace(r"\d", "[0-9]")
-    )
-    parsed = core_schema.chain_schema([text, {**declared, "strict": False}])
-    either = core_schema.union_schema([parsed, declared], mode="left_to_right")
-    return core_schema.json_or_python_schema(parsed, either)
+def _make_validator(shape: Shape) -> compat.Validate:
+    """Return a function that pydantic can call to read a value as `shape`."""
 
-
-def _delegated(shape: Shape, declared: CoreSchema) -> CoreSchema:
-    def read(value: Any, _: Any) -> Any:
-        reading = ValidationContext(fail_fast=True)
-        value = shape.read(value, reading)
-        if reading.problems:
-            raise ArgumentError(reading.problems[0].message)
+    def read(value: Any, _handler: Any) -> Any:
+        context = ValidationContext(fail_fast=True)
+        value = shape.read(value, context)
+        if context.problems:
+            raise ArgumentError(context.problems[0].message)
         return value
 
-    return core_schema.no_info_wrap_validator_function(
-        read, declared, serialization=_AS_IT_IS
-    )
+    return read
 
 
-def _construct(shape: ObjectShape, fields: dict[str, Any], initialize: Any) -> None:
+def _initialize(shape: ObjectShape, fields: dict[str, Any], base_init: Any) -> None:
+    """Check a constructor's keywords as request data, and pass them to `base_init`."""
     data = {shape.wire_names.get(name, name): item for name, item in fields.items()}
     for name in data.keys() - shape.properties.keys():
-        _refuse_unknown(shape, name)
+        _check_undeclared_name(shape, name)
     if len(data) < len(fields):
         raise ArgumentError(f"{shape.model.__name__}: a field is given twice")
-    reading = ValidationContext(request=True)
-    checked = shape.walk(data, reading)
-    if not _converts(shape.model):
-        raise_for_problems(shape.model.__name__, reading.problems)
+    context = ValidationContext(request=True)
+    checked = shape.read_properties(data, context)
+    # A subclass's validator may yet repair a value, so then pydantic has the last word.
+    if not compat.has_early_validators(shape.model):
+        raise_for_problems(shape.model.__name__, context.problems)
     values = {shape.wire_names[name]: item for name, item in checked.__dict__.items()}
-    values |= checked.__pydantic_extra__ or {}
+    values |= compat.get_extras(checked) or {}
     try:
-        initialize(**{key: values[key] for key in data})  # runs a subclass's validators
+        base_init(**{key: values[key] for key in data})  # This runs those validators.
     except ValidationError as error:
-        raise_for_problems(shape.model.__name__, problems_of(error))
+        raise_for_problems(shape.model.__name__, list_problems(error))
 
 
-def _converts(model: type[Model]) -> bool:
-    """Whether a subclass has validators that may mend a value before it is checked."""
-    own = model.__pydantic_decorators__
-    found: list[Any] = [*own.field_validators.values(), *own.model_validators.values()]
-    return any(validator.info.mode != "after" for validator in found)
-
-
-def _refuse_unknown(shape: ObjectShape, name: str) -> None:
+def _check_undeclared_name(shape: ObjectShape, name: str) -> None:
+    """Refuse a name that is no field, unless the schema has additional properties."""
     if not shape.additional:
         hint = did_you_mean(name, shape.wire_names)
         raise ArgumentError(f"{shape.model.__name__} has no field {name!r}{hint}")
 
 
 def raise_for_problems(root: str, problems: list[Problem]) -> None:
+    """Raise an ArgumentError if there are problems in the argument named `root`."""
     if problems:
-        found = [f"{problem.path(root)}: {problem.message}" for problem in problems]
-        error = ArgumentError("; ".join(found[:5]))
+        messages = [f"{problem.path(root)}: {problem.message}" for problem in problems]
+        error = ArgumentError("; ".join(messages[:5]))
         error.path = (root, *problems[0].steps)
         raise error from None

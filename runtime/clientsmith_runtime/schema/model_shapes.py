@@ -15,6 +15,7 @@ from pydantic.fields import FieldInfo
 
 from ..base.checks import did_you_mean
 from ..errors import ArgumentError
+from . import pydantic_compat as compat
 from . import shapes
 from .json_data import to_json_data
 from .markers import Forward, Mark, Tagged
@@ -24,27 +25,32 @@ if TYPE_CHECKING:
     from .model import Model
 
 ANY_SHAPE = Shape()
-_SIMPLE: dict[Any, Shape] = {
+"""The shape of a value that has no schema. Code compares it by identity."""
+_SIMPLE_SHAPES: dict[Any, Shape] = {
     Any: ANY_SHAPE,
     None: shapes.ScalarShape(type(None)),
-    **{kind: shapes.ScalarShape(kind) for kind in (str, int, float, bool, type(None))},
-    **{kind: shapes.DateShape(kind) for kind in (dt.date, dt.datetime)},
+    **{cls: shapes.ScalarShape(cls) for cls in (str, int, float, bool, type(None))},
+    **{cls: shapes.DateShape(cls) for cls in (dt.date, dt.datetime)},
 }
+# The private attribute in which a model lists its drift. Pickles hold this name.
+_DRIFTED = "drifted"
 
 
 def shape_of(annotation: Any) -> Shape:
+    """Return the shape for a type annotation."""
     origin, arguments = typing.get_origin(annotation), typing.get_args(annotation)
     if origin is None:
-        if annotation in _SIMPLE:
-            return _SIMPLE[annotation]
+        if annotation in _SIMPLE_SHAPES:
+            return _SIMPLE_SHAPES[annotation]
+        # Unlike issubclass, this also knows a Model from another copy of the runtime.
         if hasattr(annotation, "__additional__"):
             return object_shape(annotation)
         if isinstance(annotation, type) and issubclass(annotation, Forward):
             return shapes.ForwardShape(annotation, shape_of)
     elif origin is Annotated:
-        return _annotated(arguments[0], arguments[1:])
+        return _shape_with_metadata(arguments[0], arguments[1:])
     elif origin in (typing.Union, types.UnionType):
-        return shapes.UnionShape(_members(annotation))
+        return shapes.UnionShape(_member_shapes(annotation))
     elif origin is Literal:
         return shapes.LiteralShape(arguments)
     elif origin in (list, abc.Sequence):
@@ -54,7 +60,8 @@ def shape_of(annotation: Any) -> Shape:
     return shapes.PydanticShape(annotation)
 
 
-def _members(annotation: Any) -> list[Shape]:
+def _member_shapes(annotation: Any) -> list[Shape]:
+    """Return the shapes of a union's members, except those for type checkers only."""
     is_union = typing.get_origin(annotation) in (typing.Union, types.UnionType)
     return [
         shape_of(member)
@@ -63,18 +70,18 @@ def _members(annotation: Any) -> list[Shape]:
     ]
 
 
-def _annotated(annotation: Any, metadata: abc.Iterable[Any]) -> Shape:
+def _shape_with_metadata(annotation: Any, metadata: abc.Iterable[Any]) -> Shape:
+    """Apply the metadata of `Annotated`: a ready shape, a discriminator or limits."""
     shape: Shape | None = None
     limits: dict[str, Any] = {}
     for item in metadata:
         if isinstance(item, Shape):
             return item
         if isinstance(item, Tagged):
-            shape = shapes.UnionShape(
-                _members(annotation), shapes.Discriminator(item, shape_of)
-            )
+            members = _member_shapes(annotation)
+            shape = shapes.UnionShape(members, shapes.Discriminator(item, shape_of))
         for rule in item.metadata if isinstance(item, FieldInfo) else [item]:
-            for name in shapes.ConstrainedShape.NAMES:
+            for name in shapes.ConstrainedShape.LIMIT_NAMES:
                 if getattr(rule, name, None) is not None:
                     limits[name] = getattr(rule, name)
     shape = shape or shape_of(annotation)
@@ -82,6 +89,7 @@ def _annotated(annotation: Any, metadata: abc.Iterable[Any]) -> Shape:
 
 
 def object_shape(model: type[Model]) -> ObjectShape:
+    """Return the shape of a model class, which is made once and never inherited."""
     shape: ObjectShape | None = model.__dict__.get("__shape__")
     if shape is None:
         shape = model.__shape__ = ObjectShape(model)
@@ -90,14 +98,19 @@ def object_shape(model: type[Model]) -> ObjectShape:
 
 @dataclass(frozen=True, slots=True)
 class Property:
+    """A property that a model declares."""
+
     name: str
+    """The field's name in Python."""
     shape: Shape
     in_replies: bool
+    """Whether a response must have the property."""
     in_requests: bool
+    """Whether a request must have the property."""
 
 
 class ObjectShape(Shape):
-    """A model. pydantic builds it when the data is sound, and a walk when it is not."""
+    """A model. pydantic builds it from valid data, and `read_properties` from any."""
 
     json_types = frozenset({dict})
 
@@ -105,160 +118,165 @@ class ObjectShape(Shape):
         self.model = model
         tagged = model.__dict__.get("__variants__")
         self.tags = shapes.Discriminator(tagged, shape_of) if tagged else None
-        fields = model.__pydantic_fields__
-        self._read_only = {n for n, f in fields.items() if Mark.READ_ONLY in f.metadata}
-        self.native = not self.tags and not self._read_only
+        fields = compat.get_fields(model)
+        # Responses must have these fields, but pydantic takes them for optional.
+        self.read_only = {n for n, f in fields.items() if Mark.READ_ONLY in f.metadata}
+        self.native = not self.tags and not self.read_only
 
     @cached_property
     def properties(self) -> dict[str, Property]:
-        """By wire name."""
+        """The declared properties, by wire name."""
         return {
             name if field.alias is None else field.alias: Property(
                 name,
-                _annotated(field.annotation, field.metadata),
-                field.is_required() or name in self._read_only,
+                _shape_with_metadata(field.annotation, field.metadata),
+                field.is_required() or name in self.read_only,
                 field.is_required() or Mark.WRITE_ONLY in field.metadata,
             )
-            for name, field in self.model.__pydantic_fields__.items()
+            for name, field in compat.get_fields(self.model).items()
         }
 
     @cached_property
     def wire_names(self) -> dict[str, str]:
-        return {found.name: key for key, found in self.properties.items()}
+        """The wire name of each field, by its Python name."""
+        return {prop.name: key for key, prop in self.properties.items()}
 
     @cached_property
     def additional(self) -> Shape | None:
-        declared = self.model.__additional__
-        return None if declared is None else shape_of(declared)
+        """The shape of undeclared properties, if the schema gives one."""
+        annotation = self.model.__additional__
+        return None if annotation is None else shape_of(annotation)
 
     @cached_property
     def _constants(self) -> dict[str, Shape]:
-        """The properties that may tell this model from its siblings in a union."""
+        """The properties of one or two values, which tell a union's members apart."""
         return {
-            key: found.shape
-            for key, found in self.properties.items()
-            for members in [getattr(found.shape, "members", [found.shape])]
-            if isinstance(members[0], shapes.LiteralShape)
-            and len(members[0].values) < 3
+            key: prop.shape
+            for key, prop in self.properties.items()
+            if isinstance(member := prop.shape.first_member(), shapes.LiteralShape)
+            and len(member.values) < 3
         }
 
-    def variant(self, value: abc.Mapping[str, Any]) -> ObjectShape:
-        """The subclass that the value's tag names, or this model."""
-        picked = self.tags and self.tags.pick(value)
-        found = picked.options()[0] if picked else self
-        if isinstance(found, ObjectShape) and found is not self:
-            return found.variant(value) if self.model in found.model.__mro__ else found
+    def pick_variant(self, value: abc.Mapping[str, Any]) -> ObjectShape:
+        """Return the shape of the class that the value's tag names, or else this one."""
+        tagged_shape = self.tags and self.tags.pick(value)
+        variant = tagged_shape.options()[0] if tagged_shape else self
+        if isinstance(variant, ObjectShape) and variant is not self:
+            is_subclass = self.model in variant.model.__mro__
+            return variant.pick_variant(value) if is_subclass else variant
         return self
 
-    def read(self, value: Any, reading: ValidationContext) -> Any:
+    def read(self, value: Any, context: ValidationContext) -> Any:
+        """Return a model for a mapping, or check a model that is about to be sent."""
         if type(value) is not dict:
             if isinstance(value, self.model):
-                return self._check(value, reading) if reading.request else value
+                return self._check_model(value, context) if context.request else value
             if not isinstance(value, abc.Mapping | BaseModel):
-                return reading.mismatch("an object", value)
+                return context.add_wrong_type("an object", value)
             value = to_json_data(value)
-        shape = self.variant(value) if self.tags else self
-        if reading.request:
-            return shape.walk(value, reading)
-        refusal = None
+        shape = self.pick_variant(value) if self.tags else self
+        if context.request:
+            return shape.read_properties(value, context)
+        pydantic_error = None
         try:
-            model = shape.model.__pydantic_validator__.validate_python(value)
-            if shape._read_only <= model.__pydantic_fields_set__:
+            model = compat.get_validator(shape.model).validate_python(value)
+            if not shape.read_only or shape.read_only <= compat.get_set_names(model):
                 return model
         except ValidationError as error:
-            refusal = error
-        if reading.fail_fast:
-            return reading.flag("does not fit its schema", value)
-        before = len(reading.problems)
-        model = shape.walk(value, reading)
-        if refusal and len(reading.problems) == before:
-            reading.problems += _from_validators(refusal)
+            pydantic_error = error
+        if context.fail_fast:
+            return context.add_problem("does not fit its schema", value)
+        start = len(context.problems)
+        model = shape.read_properties(value, context)
+        if pydantic_error and len(context.problems) == start:
+            context.problems += _user_validator_problems(pydantic_error)
         return model
 
-    def walk(self, data: abc.Mapping[str, Any], reading: ValidationContext) -> Model:
+    def read_properties(
+        self, data: abc.Mapping[str, Any], context: ValidationContext
+    ) -> Model:
+        """Build the model property by property, and keep invalid values as they are."""
         values: dict[str, Any] = dict.fromkeys(self.wire_names)
-        given, extra = set(), {}
-        problems, before = reading.problems, len(reading.problems)
+        set_names, extras = set(), {}
+        problems, start = context.problems, len(context.problems)
         for key, item in data.items():
-            if found := self.properties.get(key):
-                values[found.name] = reading.enter(key, found.shape, item)
-                given.add(found.name)
+            if prop := self.properties.get(key):
+                values[prop.name] = context.read_child(key, prop.shape, item)
+                set_names.add(prop.name)
             else:
-                extra[key] = self._undeclared(key, data, reading)
-                if key not in values:
-                    given.add(key)
-        drifted = {_mark(p) for p in problems[before:] if not p.is_noted}
-        for key, found in self.properties.items():
-            required = found.in_requests if reading.request else found.in_replies
-            if required and key not in data:
+                extras[key] = self._read_undeclared(key, data, context)
+                if key not in values:  # A field of that Python name must stay unset.
+                    set_names.add(key)
+        drifted = {_drift_key(p) for p in problems[start:] if not p.is_recorded}
+        for key, prop in self.properties.items():
+            is_required = prop.in_requests if context.request else prop.in_replies
+            if is_required and key not in data:
                 problems.append(Problem("is required but missing", None, [key]))
-        for problem in problems[before:]:
-            problem.is_noted = True
-        model = self.model.__new__(self.model)
-        state = {"__pydantic_fields_set__": given, "__pydantic_extra__": extra}
-        model.__setstate__({"__dict__": values, "__pydantic_private__": None, **state})
-        if model.__pydantic_post_init__ and not reading.request:
-            model.model_post_init(None)  # a subclass's private attributes
+        for problem in problems[start:]:
+            problem.is_recorded = True
+        model = compat.build_unchecked(
+            self.model, values, set_names, extras, run_post_init=not context.request
+        )
         if drifted:
-            private = {**(model.__pydantic_private__ or {}), "drifted": drifted}
-            object.__setattr__(model, "__pydantic_private__", private)
+            compat.set_private(model, _DRIFTED, drifted)
         return model
 
-    def _undeclared(
-        self, key: str, data: abc.Mapping[str, Any], reading: ValidationContext
+    def _read_undeclared(
+        self, key: str, data: abc.Mapping[str, Any], context: ValidationContext
     ) -> Any:
         if self.additional:
-            return reading.enter(shapes.MapKey(key), self.additional, data[key])
-        if reading.request:
-            # Servers ignore unknown keys, so a slip in a declared one would lose data.
+            return context.read_child(shapes.MapKey(key), self.additional, data[key])
+        if context.request:
+            # Servers ignore unknown keys, so a typo in a declared one would lose data.
             absent = self.properties.keys() - data.keys()
             hint = did_you_mean(self.wire_names.get(key, str(key)), absent, 0.75)
             if hint:
-                reading.problems.append(Problem(f"is not a field{hint}", None, [key]))
+                context.problems.append(Problem(f"is not a field{hint}", None, [key]))
         return data[key]
 
-    def _check(self, model: Model, reading: ValidationContext) -> Model:
-        """Check what was assigned to a model; what a reply put there passes."""
-        shape = object_shape(type(model))
-        drifted = (model.__pydantic_private__ or {}).get("drifted", ())
-        values = [
-            (key, found.shape, model.__dict__[found.name])
-            for key, found in shape.properties.items()
-            if found.name in model.__pydantic_fields_set__
+    def _check_model(self, model: Model, context: ValidationContext) -> Model:
+        """Check a model's current values, except for drift that a response put there."""
+        shape, set_names = object_shape(type(model)), compat.get_set_names(model)
+        drifted = (compat.get_private(model) or {}).get(_DRIFTED, ())
+        children = [
+            (key, prop.shape, model.__dict__[prop.name])
+            for key, prop in shape.properties.items()
+            if prop.name in set_names
         ]
         if shape.additional:
-            extra = model.__pydantic_extra__ or {}
-            values += [(key, shape.additional, item) for key, item in extra.items()]
-        own = ValidationContext(request=True)
-        for key, item_shape, item in values:
-            own.enter(key, item_shape, item)
-        reading.problems += [p for p in own.problems if _mark(p) not in drifted]
+            extras = compat.get_extras(model) or {}
+            children += [(key, shape.additional, item) for key, item in extras.items()]
+        trial = ValidationContext(request=True)
+        for key, item_shape, item in children:
+            trial.read_child(key, item_shape, item)
+        context.problems += [p for p in trial.problems if _drift_key(p) not in drifted]
         return model
 
-    def fit(self, value: Any) -> tuple[int, int]:
+    def estimate_fit(self, value: Any) -> tuple[int, int]:
+        """Penalize each missing property by one, and each wrong constant by five."""
         if not isinstance(value, abc.Mapping):
             return (0, 1) if isinstance(value, self.model) else (1, 0)
-        glance = ValidationContext()
+        trial = ValidationContext()
         for key in self._constants.keys() & value.keys():
-            self._constants[key].read(to_json_data(value[key]), glance)
+            self._constants[key].read(to_json_data(value[key]), trial)
         missing = sum(
-            found.in_replies and found.in_requests and key not in value
-            for key, found in self.properties.items()
+            prop.in_replies and prop.in_requests and key not in value
+            for key, prop in self.properties.items()
         )
         known = len(self.properties.keys() & value.keys())
-        return missing + 5 * len(glance.problems), known
+        return missing + 5 * len(trial.problems), known
 
 
-def _mark(problem: Problem) -> tuple[str | int, str]:
-    """What tells a drifted value in a model from one that was put there later."""
+def _drift_key(problem: Problem) -> tuple[str | int, str]:
+    """Identify a drifted value, to tell it from a bad one that is assigned later."""
     return problem.steps[0], repr(problem.value)
 
 
-def _from_validators(error: ValidationError) -> list[Problem]:
-    """What a subclass's own validators refused. Ours raise ArgumentError."""
+def _user_validator_problems(error: ValidationError) -> list[Problem]:
+    """Return what a subclass's validators refused. The runtime's raise ArgumentError."""
     return [
-        Problem(found["msg"], found["input"], list(found["loc"]))
-        for found in error.errors()
-        if found["type"] in ("value_error", "assertion_error")
-        and not isinstance(found.get("ctx", {}).get("error"), ArgumentError)
+        Problem(detail["msg"], detail["input"], list(detail["loc"]))
+        for detail in error.errors()
+        if detail["type"] in ("value_error", "assertion_error")
+        and not isinstance(detail.get("ctx", {}).get("error"), ArgumentError)
     ]

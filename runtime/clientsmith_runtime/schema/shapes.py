@@ -1,8 +1,8 @@
-"""Reading a value as a type, without changing it.
+"""Shapes, which check a value against a type without coercing it.
 
-A shape builds models from JSON data and notes each place that breaks the schema. It
-never stops at a fault and never converts one JSON type to another, so the same walk
-serves lenient replies, strict replies and the check of a request.
+A shape builds models from JSON data and records each place that breaks the schema. It
+never stops at a problem and never converts one JSON type to another, so the same code
+serves lenient responses, strict responses and the check of a request.
 """
 
 from __future__ import annotations
@@ -14,13 +14,13 @@ from collections.abc import Callable, Mapping, Sequence
 from contextvars import ContextVar
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, Literal
 
 import pydantic
-from pydantic_core import SchemaValidator, ValidationError, core_schema
 
 from .json_data import to_json_data
 from .markers import Forward, Tagged
+from .pydantic_compat import pattern_matcher
 
 JSON_TYPES: dict[type, str] = {
     str: "a string",
@@ -31,22 +31,28 @@ JSON_TYPES: dict[type, str] = {
     list: "an array",
     dict: "an object",
 }
+"""The Python types of JSON data, and what messages call each."""
 
 
 class MapKey(str):
-    """A step in a path that is data, not a declared name."""
+    """A step in a path that is the key of a map, rather than a declared name."""
 
 
 @dataclass
 class Problem:
+    """One place where a value breaks its schema."""
+
     message: str
     value: Any
     steps: list[str | int] = field(default_factory=list)
-    # Whether the model that holds the value has noted that it came so.
-    is_noted: bool = False
+    """The keys and indexes that lead to the value, outermost first."""
+    kind: Literal["wrong_type", "invalid"] = "invalid"
+    """Whether the value has the wrong type altogether, or breaks some other rule."""
+    is_recorded: bool = False
+    """Whether the innermost model around the value has recorded it as drift."""
 
     def path(self, root: str = "$", *, general: bool = False) -> str:
-        """The place; with `general`, the same text for every item of a list or map."""
+        """Return the place as text. `general` leaves out indexes and keys of maps."""
         for step in self.steps:
             if isinstance(step, int):
                 root += "[]" if general else f"[{step}]"
@@ -57,86 +63,110 @@ class Problem:
 
 @dataclass(slots=True)
 class ValidationContext:
-    """One walk over a value."""
+    """The mode of one validation, and the problems that it has met so far."""
 
     request: bool = False
-    # Inside pydantic's own pass, where a fault only has to be seen, not located.
+    """Whether the value is the user's input, rather than a server's response."""
     fail_fast: bool = False
+    """Whether problems need not be located, as when pydantic calls a shape."""
     problems: list[Problem] = field(default_factory=list)
 
-    def flag(self, message: str, value: Any) -> Any:
+    def add_problem(self, message: str, value: Any) -> Any:
+        """Record a problem with `value`, and return the value unchanged."""
         self.problems.append(Problem(message, value))
         return value
 
-    def mismatch(self, expected: str, value: Any) -> Any:
-        found = JSON_TYPES.get(type(value), type(value).__name__)
-        return self.flag(f"expected {expected}, got {found}", value)
+    def add_wrong_type(self, expected: str, value: Any) -> Any:
+        """Record that `value` has the wrong type, and return it unchanged."""
+        actual = JSON_TYPES.get(type(value), type(value).__name__)
+        message = f"expected {expected}, got {actual}"
+        self.problems.append(Problem(message, value, [], "wrong_type"))
+        return value
 
-    def enter(self, step: str | int, shape: Shape, value: Any) -> Any:
-        before = len(self.problems)
+    def read_child(self, step: str | int, shape: Shape, value: Any) -> Any:
+        """Read an item or a property, and put `step` in the paths of its problems."""
+        start = len(self.problems)
         value = shape.read(value, self)
-        if len(self.problems) > before:
-            for problem in self.problems[before:]:
+        if len(self.problems) > start:
+            for problem in self.problems[start:]:
                 problem.steps.insert(0, step)
         return value
 
 
 class Shape:
-    """Any value at all, and the base of the other shapes."""
+    """The shape that accepts any value, and the base class of the others."""
 
     json_types: frozenset[type] = frozenset(JSON_TYPES)
-    # Whether strict pydantic reads such a value exactly as `read` does.
+    """The types of JSON data that this shape can accept."""
     native = True
+    """Whether strict pydantic reads such a value exactly as `read` does."""
 
-    def read(self, value: Any, reading: ValidationContext) -> Any:
+    def read(self, value: Any, context: ValidationContext) -> Any:
+        """Return `value` with its models and dates built; add problems to `context`."""
         return value
 
-    def fit(self, value: Any) -> tuple[int, int]:
-        """At a glance: the faults of this shape for `value`, and the fields it knows."""
+    def estimate_fit(self, value: Any) -> tuple[int, int]:
+        """Return a penalty for evident problems, and the count of known properties.
+
+        This is much cheaper than `read`, and ranks the members of a union.
+        """
         return 0, 0
 
     def options(self) -> list[Shape]:
-        """The shapes that this one stands for, without unions, limits or stand-ins."""
+        """Return the shapes behind any unions, constraints and forward references."""
         return [self]
 
-    def expected(self) -> str:
+    def first_member(self) -> Shape:
+        """Return a union's first member, such as `T` of `T | None`, or else itself."""
+        return self
+
+    def describe(self) -> str:
+        """Return what the shape accepts, in words that can follow "expected"."""
         return " or ".join(v for k, v in JSON_TYPES.items() if k in self.json_types)
 
 
 class ScalarShape(Shape):
+    """A string, an integer, a number, a boolean or null. `kind` is its Python type."""
+
     def __init__(self, kind: type) -> None:
         self.kind = kind
         self.json_types = frozenset({kind})
 
-    def read(self, value: Any, reading: ValidationContext) -> Any:
+    def read(self, value: Any, context: ValidationContext) -> Any:
+        """Check the type. A request may also give an enum, a UUID or the like."""
         if type(value) is self.kind:
             return value
-        if reading.request and type(to_json_data(value)) is self.kind:
+        if context.request and type(to_json_data(value)) is self.kind:
             return to_json_data(value)
+        # JSON Schema counts 2.0 as an integer.
         if self.kind is int and type(value) is float and value.is_integer():
-            return int(value) if reading.request else value  # an integer to JSON Schema
+            return int(value) if context.request else value
         if self.kind is float and type(value) is int:
             return value
-        return reading.mismatch(self.expected(), value)
+        return context.add_wrong_type(self.describe(), value)
 
 
 class LiteralShape(Shape):
+    """One of a fixed set of values: an `enum` or a `const`."""
+
     def __init__(self, values: Sequence[Any]) -> None:
         self.values = values
-        # With their types, since Python holds True equal to 1; so does pydantic.
-        self.typed = {(type(value), value) for value in values}
+        # Types are compared too, because to Python and to pydantic True equals 1.
+        self._allowed = {(type(value), value) for value in values}
         self.json_types = frozenset(map(type, values))
         self.native = self.json_types == {str}
 
-    def read(self, value: Any, reading: ValidationContext) -> Any:
-        value = to_json_data(value) if reading.request else value
+    def read(self, value: Any, context: ValidationContext) -> Any:
+        """Check that `value` is one of the values."""
+        value = to_json_data(value) if context.request else value
         if type(value) not in self.json_types:
-            return reading.mismatch(self.expected(), value)
-        if (type(value), value) not in self.typed:
-            reading.flag(f"{value!r:.60} is not {self.expected()}", value)
+            return context.add_wrong_type(self.describe(), value)
+        if (type(value), value) not in self._allowed:
+            context.add_problem(f"{value!r:.60} is not {self.describe()}", value)
         return value
 
-    def expected(self) -> str:
+    def describe(self) -> str:
+        """List the first eight values."""
         more = ", ..." if len(self.values) > 8 else ""
         return f"one of {', '.join(map(repr, self.values[:8]))}{more}"
 
@@ -150,72 +180,87 @@ class DateShape(Shape):
     def __init__(self, kind: type[dt.date]) -> None:
         self.kind = kind
         time = r"[Tt ]\d\d:\d\d:\d\d(\.\d+)?([Zz]|[+-]\d\d:?\d\d)?"
-        self.form = re.compile(r"\d{4}-\d\d-\d\d" + time * (kind is dt.datetime))
+        self.regex = re.compile(r"\d{4}-\d\d-\d\d" + time * (kind is dt.datetime))
 
-    def read(self, value: Any, reading: ValidationContext) -> Any:
-        if type(value) is str and self.form.fullmatch(value):
+    def read(self, value: Any, context: ValidationContext) -> Any:
+        """Parse RFC 3339 text, or accept an object of the right class."""
+        if type(value) is str and self.regex.fullmatch(value):
             try:
                 return self.kind.fromisoformat(value.upper())
             except ValueError:
-                return reading.flag("no such day or time", value)
+                return context.add_problem("no such day or time", value)
         has_time = isinstance(value, dt.datetime)
         if isinstance(value, dt.date) and has_time == (self.kind is dt.datetime):
             return value
-        return reading.mismatch(self.expected(), value)
+        return context.add_wrong_type(self.describe(), value)
 
-    def expected(self) -> str:
+    def describe(self) -> str:
+        """Name the format."""
         return f"an RFC 3339 {'date-time' if self.kind is dt.datetime else 'date'}"
 
 
 class ArrayShape(Shape):
+    """An array whose items have the shape `item`."""
+
     json_types = frozenset({list})
 
     def __init__(self, item: Shape) -> None:
         self.item = item
         self.native = item.native
 
-    def read(self, value: Any, reading: ValidationContext) -> Any:
+    def read(self, value: Any, context: ValidationContext) -> Any:
+        """Read each item into a new list."""
         if not isinstance(value, list | tuple | range):
-            return reading.mismatch("an array", value)
-        return [reading.enter(i, self.item, item) for i, item in enumerate(value)]
+            return context.add_wrong_type("an array", value)
+        return [context.read_child(i, self.item, item) for i, item in enumerate(value)]
 
-    def fit(self, value: Any) -> tuple[int, int]:
+    def estimate_fit(self, value: Any) -> tuple[int, int]:
+        """Add up the estimates for the first twenty items."""
         if not isinstance(value, list | tuple | range):
             return 1, 0
-        fits = [self.item.fit(item) for item in value[:20]]
-        return sum(faults for faults, _ in fits), sum(known for _, known in fits)
+        fits = [self.item.estimate_fit(item) for item in value[:20]]
+        return sum(penalty for penalty, _ in fits), sum(known for _, known in fits)
 
 
 class MapShape(Shape):
+    """An object with any keys, whose values have the shape `item`."""
+
     json_types = frozenset({dict})
 
     def __init__(self, item: Shape) -> None:
         self.item = item
         self.native = item.native
 
-    def read(self, value: Any, reading: ValidationContext) -> Any:
-        if reading.request and isinstance(value, pydantic.BaseModel):
+    def read(self, value: Any, context: ValidationContext) -> Any:
+        """Read each value into a new dict. A request may give a model instead."""
+        if context.request and isinstance(value, pydantic.BaseModel):
             value = to_json_data(value)
         if not isinstance(value, Mapping):
-            return reading.mismatch("an object", value)
-        return {k: reading.enter(MapKey(k), self.item, v) for k, v in value.items()}
+            return context.add_wrong_type("an object", value)
+        return {
+            k: context.read_child(MapKey(k), self.item, v) for k, v in value.items()
+        }
 
 
 class WrapperShape(Shape):
-    """A shape that leaves most questions to another."""
+    """The base class of shapes that delegate to another shape, `inner`."""
 
     inner: Shape
 
-    def read(self, value: Any, reading: ValidationContext) -> Any:
-        return self.inner.read(value, reading)
+    def read(self, value: Any, context: ValidationContext) -> Any:
+        """Read `value` as the inner shape."""
+        return self.inner.read(value, context)
 
-    def fit(self, value: Any) -> tuple[int, int]:
-        return self.inner.fit(value)
+    def estimate_fit(self, value: Any) -> tuple[int, int]:
+        """Return the inner shape's estimate."""
+        return self.inner.estimate_fit(value)
 
     def options(self) -> list[Shape]:
+        """Return the inner shape's options."""
         return self.inner.options()
 
 
+# Each limit has a test, and the end of the message for a value that fails it.
 _LIMITS: dict[str, tuple[Callable[[Any, Any], bool], str]] = {
     "ge": (operator.ge, "be at least {}"),
     "gt": (operator.gt, "be more than {}"),
@@ -229,143 +274,164 @@ _LIMITS: dict[str, tuple[Callable[[Any, Any], bool], str]] = {
 class ConstrainedShape(WrapperShape):
     """A shape with bounds, a length or a pattern."""
 
-    NAMES = (*_LIMITS, "pattern")
+    LIMIT_NAMES = (*_LIMITS, "pattern")
+    """The keys that `limits` may have, spelled as pydantic's `Field` spells them."""
 
     def __init__(self, inner: Shape, limits: dict[str, Any]) -> None:
         self.inner, self.limits = inner, limits
         self.json_types, self.native = inner.json_types, inner.native
 
     @cached_property
-    def _pattern(self) -> SchemaValidator:
-        return SchemaValidator(core_schema.str_schema(pattern=self.limits["pattern"]))
+    def _matches_pattern(self) -> Callable[[Any], bool]:
+        return pattern_matcher(self.limits["pattern"])
 
-    def read(self, value: Any, reading: ValidationContext) -> Any:
-        before = len(reading.problems)
-        value = self.inner.read(value, reading)
-        if value is None or len(reading.problems) > before:
+    def read(self, value: Any, context: ValidationContext) -> Any:
+        """Read `value` as the inner shape and, if that succeeds, check the limits."""
+        start = len(context.problems)
+        value = self.inner.read(value, context)
+        if value is None or len(context.problems) > start:
             return value
         for name, limit in self.limits.items():
             if name == "pattern":
-                if not self._pattern.isinstance_python(value):
-                    reading.flag(f"must match {limit}", value)
+                if not self._matches_pattern(value):
+                    context.add_problem(f"must match {limit}", value)
             elif not _LIMITS[name][0](value, limit):
-                reading.flag("must " + _LIMITS[name][1].format(limit), value)
+                context.add_problem("must " + _LIMITS[name][1].format(limit), value)
         return value
 
 
 class ForwardShape(WrapperShape):
+    """A model that is imported only when its shape is first needed."""
+
     native = False
 
-    def __init__(self, target: type[Forward], build: Callable[[Any], Shape]) -> None:
-        self.target, self.build = target, build
+    def __init__(self, target: type[Forward], shape_of: Callable[[Any], Shape]) -> None:
+        self._target, self._shape_of = target, shape_of
 
     @cached_property
     def inner(self) -> Shape:  # type: ignore[override]
-        return self.build(self.target.resolve())
+        """Import the model, and return its shape."""
+        return self._shape_of(self._target.resolve())
 
 
 class Discriminator:
-    """A discriminator's lookup."""
+    """The shapes of a `Tagged` marker's classes, by tag."""
 
-    def __init__(self, tagged: Tagged, build: Callable[[Any], Shape]) -> None:
+    def __init__(self, tagged: Tagged, shape_of: Callable[[Any], Shape]) -> None:
         self.key = tagged.key
-        self.variants = {tag: build(kind) for tag, kind in tagged.variants.items()}
-        self.default = None if tagged.default is None else build(tagged.default)
+        self.variants = {tag: shape_of(cls) for tag, cls in tagged.variants.items()}
+        self.default = None if tagged.default is None else shape_of(tagged.default)
 
     def pick(self, value: Mapping[str, Any]) -> Shape | None:
+        """Return the shape that the tag in `value` names, or else the default."""
         tag = value.get(self.key)
         text = str(tag).lower() if isinstance(tag, bool) else str(to_json_data(tag))
         return self.variants.get(text, self.default)
 
 
-# Not part of a Reading, since it must reach through pydantic to the unions below.
-_tried: ContextVar[dict[Any, tuple[Any, list[Problem], Any]]] = ContextVar("tried")
+# The results of the unions inside the one that is being read. A ValidationContext
+# cannot carry them, because pydantic may stand between a union and those inside it.
+_cache: ContextVar[dict[Any, tuple[Any, list[Problem], Any]]] = ContextVar("unions")
 
 
 class UnionShape(Shape):
-    """A union: the tag decides, else the member that fits without fault and best."""
+    """A union of `members`, with a discriminator in `tags` if it has one."""
 
     def __init__(self, members: list[Shape], tags: Discriminator | None = None) -> None:
         self.members, self.tags = members, tags
-        kinds = [kind for member in members for kind in member.json_types]
-        self.json_types = frozenset(kinds)
-        distinct = len(kinds) == len(self.json_types)
-        self.native = distinct and not tags and all(m.native for m in members)
-        self._by_type = {
-            kind: [member for member in members if kind in member.json_types]
-            for kind in self.json_types
+        all_types = [each for member in members for each in member.json_types]
+        self.json_types = frozenset(all_types)
+        is_disjoint = len(all_types) == len(self.json_types)
+        self.native = is_disjoint and not tags and all(m.native for m in members)
+        self._members_by_type = {
+            json_type: [member for member in members if json_type in member.json_types]
+            for json_type in self.json_types
         }
 
-    def read(self, value: Any, reading: ValidationContext) -> Any:
-        kind = type(value)
-        if value is None and kind in self.json_types:
+    def read(self, value: Any, context: ValidationContext) -> Any:
+        """Read `value` as the member that its tag names, or else that fits best."""
+        value_type = type(value)
+        if value is None and value_type in self.json_types:
             return None
         if self.tags and isinstance(value, Mapping):
             if variant := self.tags.pick(value):
-                return variant.read(value, reading)
-            if self.tags.key in value:
-                known = LiteralShape(list(self.tags.variants))
-                reading.enter(self.tags.key, known, value[self.tags.key])
-        if kind not in JSON_TYPES and isinstance(value, Mapping | pydantic.BaseModel):
-            kind = dict
-        members = self._by_type.get(kind, self.members)
+                return variant.read(value, context)
+            if self.tags.key in value:  # Report the unknown tag, and go on by fit.
+                known_tags = LiteralShape(list(self.tags.variants))
+                context.read_child(self.tags.key, known_tags, value[self.tags.key])
+        is_json = value_type in JSON_TYPES
+        if not is_json and isinstance(value, Mapping | pydantic.BaseModel):
+            value_type = dict
+        members = self._members_by_type.get(value_type, self.members)
         if len(members) == 1:
-            return members[0].read(value, reading)
-        if kind in JSON_TYPES and kind not in (list, dict):
-            return self._best(members, value, reading)
-        return self._best_once(members, value, reading)
+            return members[0].read(value, context)
+        if is_json and value_type not in (list, dict):
+            return self._read_best(members, value, context)
+        return self._read_best_cached(members, value, context)
 
-    def _best_once(
-        self, members: list[Shape], value: Any, reading: ValidationContext
+    def _read_best_cached(
+        self, members: list[Shape], value: Any, context: ValidationContext
     ) -> Any:
-        """Each member that is tried reads the unions below again: remember those."""
-        known = _tried.get({})
-        key = self, id(value), reading.request, reading.fail_fast
-        if key not in known:
-            trial, token = ValidationContext(
-                reading.request, reading.fail_fast
-            ), _tried.set(known)
-            try:  # holding `value` keeps its id from being used again
-                known[key] = self._best(members, value, trial), trial.problems, value
+        """Cache `_read_best`, since each member tried reads the nested unions again."""
+        cache = _cache.get({})
+        key = self, id(value), context.request, context.fail_fast
+        if key not in cache:
+            trial = ValidationContext(context.request, context.fail_fast)
+            token = _cache.set(cache)
+            try:
+                result = self._read_best(members, value, trial)
             finally:
-                _tried.reset(token)
-        result, problems, _ = known[key]
-        reading.problems += [replace(p, steps=list(p.steps)) for p in problems]
+                _cache.reset(token)
+            # The entry keeps `value` alive, so that no other object gets its id.
+            cache[key] = result, trial.problems, value
+        result, problems, _ = cache[key]
+        context.problems += [replace(p, steps=list(p.steps)) for p in problems]
         return result
 
-    def _best(
-        self, members: list[Shape], value: Any, reading: ValidationContext
+    def _read_best(
+        self, members: list[Shape], value: Any, context: ValidationContext
     ) -> Any:
-        fits = [(member.fit(value), member) for member in members]
+        """Try the members from the likeliest on, until one reads without a problem."""
+        fits = [(member.estimate_fit(value), member) for member in members]
+        # Members without a penalty come first, then those that know most properties.
         fits.sort(key=lambda pair: (pair[0][0] > 0, pair[0][0] - pair[0][1]))
         failures: list[tuple[Any, list[Problem]]] = []
-        for (faults, _), member in fits:
-            if faults and failures:
+        for (penalty, _), member in fits:
+            if penalty and failures:
                 break
-            trial = ValidationContext(reading.request, reading.fail_fast)
+            trial = ValidationContext(context.request, context.fail_fast)
             result = member.read(value, trial)
             if not trial.problems:
                 return result
             failures.append((result, trial.problems))
+        # A member that at least accepts the value's type gives the most useful report.
         for result, problems in failures:
-            if problems[0].steps or not problems[0].message.startswith("expected"):
-                reading.problems += problems
+            if problems[0].steps or problems[0].kind != "wrong_type":
+                context.problems += problems
                 return result
-        return reading.mismatch(self.expected(), value)
+        return context.add_wrong_type(self.describe(), value)
 
-    def fit(self, value: Any) -> tuple[int, int]:
-        members = self._by_type.get(type(value), self.members)
-        return min((m.fit(value) for m in members), key=lambda fit: (fit[0], -fit[1]))
+    def estimate_fit(self, value: Any) -> tuple[int, int]:
+        """Return the best estimate among the members."""
+        members = self._members_by_type.get(type(value), self.members)
+        fits = (member.estimate_fit(value) for member in members)
+        return min(fits, key=lambda fit: (fit[0], -fit[1]))
 
     def options(self) -> list[Shape]:
+        """Return the options of all the members."""
         return [option for member in self.members for option in member.options()]
 
-    def expected(self) -> str:
-        return " or ".join(dict.fromkeys(m.expected() for m in self.options()))
+    def first_member(self) -> Shape:
+        """Return the first member."""
+        return self.members[0]
+
+    def describe(self) -> str:
+        """Join the descriptions of the options."""
+        return " or ".join(dict.fromkeys(m.describe() for m in self.options()))
 
 
 class PydanticShape(Shape):
-    """A type of the user's own, which pydantic reads by its usual rules."""
+    """Any other type, such as a user's own, which pydantic reads by its usual rules."""
 
     native = False
 
@@ -376,13 +442,15 @@ class PydanticShape(Shape):
     def _adapter(self) -> pydantic.TypeAdapter[Any]:
         return pydantic.TypeAdapter(self.annotation)
 
-    def read(self, value: Any, reading: ValidationContext) -> Any:
+    def read(self, value: Any, context: ValidationContext) -> Any:
+        """Validate with pydantic, and keep `value` unchanged if that fails."""
         try:
             return self._adapter.validate_python(value)
-        except ValidationError as error:
-            reading.problems += problems_of(error)
+        except pydantic.ValidationError as error:
+            context.problems += list_problems(error)
             return value
 
 
-def problems_of(error: ValidationError) -> list[Problem]:
+def list_problems(error: pydantic.ValidationError) -> list[Problem]:
+    """Return a problem for each error that pydantic reports."""
     return [Problem(e["msg"], e["input"], list(e["loc"])) for e in error.errors()]

@@ -1,1 +1,1 @@
-"""Values to bytes and back."""
+"""Encoding values as the text and bytes of HTTP, and decoding them again."""

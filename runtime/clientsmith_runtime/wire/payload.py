@@ -1,4 +1,4 @@
-"""A request body that is read as it is sent."""
+"""Streaming request bodies from memory, files and iterators."""
 
 from __future__ import annotations
 
@@ -23,33 +23,35 @@ class _Piece:
         if isinstance(source, str):
             source = source.encode()
         if isinstance(source, io.TextIOBase):
-            raise ArgumentError('a file to upload must be opened with "rb"')
+            raise ArgumentError('a file to upload must be stack with "rb"')
+        # `start` is the position to which an open file is rewound for each attempt.
         self.source, self.size, self.start = source, file.size, None
-        self.once = self.begun = False
+        self.is_single_use = self.is_started = False
         self.is_async = inspect.iscoroutinefunction(getattr(source, "read", None))
         if isinstance(source, BYTES) or is_chunks(source):
             self.source = [source] if isinstance(source, BYTES) else source
             self.size = sum(memoryview(chunk).nbytes for chunk in self.source)
         elif isinstance(source, os.PathLike):
             status = os.stat(source)
-            self.once = not stat.S_ISREG(status.st_mode)
-            self.size = file.size if self.once else status.st_size
+            self.is_single_use = not stat.S_ISREG(status.st_mode)
+            self.size = file.size if self.is_single_use else status.st_size
         elif not self.is_async and hasattr(source, "seekable") and source.seekable():
             self.start = source.tell()
             source.seek(0, os.SEEK_END)
             self.size = source.tell() - self.start
             source.seek(self.start)
         else:
-            self.once = True
+            self.is_single_use = True
 
     async def chunks(self, driver: Driver) -> AsyncGenerator[Any, None]:
-        self.begun, source = True, self.source
-        awaits = self.is_async or isinstance(source, AsyncIterable)
-        if awaits and isinstance(driver, Sync):
+        """Yield the source's chunks from its start, without checking them."""
+        self.is_started, source = True, self.source
+        needs_async = self.is_async or isinstance(source, AsyncIterable)
+        if needs_async and isinstance(driver, Sync):
             raise ConfigError("an async upload needs AsyncClient, not Client")
-        with ExitStack() as opened:
+        with ExitStack() as stack:
             if isinstance(source, os.PathLike):
-                source = opened.enter_context(open(source, "rb"))
+                source = stack.enter_context(open(source, "rb"))
             elif self.start is not None:
                 source.seek(self.start)
             if self.is_async:
@@ -65,13 +67,16 @@ class _Piece:
                 for chunk in source:
                     yield chunk
             else:
-                rest = iter(source)
-                while (chunk := await driver.blocking(next, rest, rest)) is not rest:
+                items, end = iter(source), object()
+                while (chunk := await driver.blocking(next, items, end)) is not end:
                     yield chunk
 
 
 class Payload:
-    """A request body that is read as it is sent."""
+    """A request body that is read as it is sent, from one file after another.
+
+    `size` is its length in bytes, or None if that is not known beforehand.
+    """
 
     def __init__(self, files: Iterable[File]) -> None:
         try:
@@ -83,9 +88,13 @@ class Payload:
 
     @property
     def replayable(self) -> bool:
-        return not any(piece.once and piece.begun for piece in self._pieces)
+        """Whether the body can still be sent from its start."""
+        return not any(
+            piece.is_single_use and piece.is_started for piece in self._pieces
+        )
 
     async def chunks(self, driver: Driver) -> AsyncGenerator[bytes, None]:
+        """Yield the content. Raise ArgumentError if it is unreadable or changes size."""
         for piece in self._pieces:
             sent = 0
             try:
@@ -98,8 +107,8 @@ class Payload:
                         break
                     for start in range(0, len(view), CHUNK_SIZE):
                         yield bytes(view[start : start + CHUNK_SIZE])
-                    view.release()  # the iterator may resize its buffer
-            except OSError as error:  # or it would pass for a fault of the network
+                    view.release()  # The iterator may want to resize its buffer.
+            except OSError as error:  # It must not pass for a network failure.
                 raise ArgumentError(f"cannot read the upload: {error}") from error
             if piece.size not in (None, sent):
                 raise ArgumentError(

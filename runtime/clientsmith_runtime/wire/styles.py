@@ -1,38 +1,45 @@
-"""OpenAPI's parameter styles. Values arrive as JSON data and leave as wire text."""
+"""OpenAPI's styles, which write JSON data as the text of parameters and form fields."""
 
 import json
 import math
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from decimal import Decimal
 from typing import Any
 from urllib.parse import quote, unquote
 
 from ..errors import ArgumentError
+from ..operations import Part
 
 Escape = Callable[[str], str]
+"""A function that escapes one name or value for its place in the request."""
 _DELIMITERS = {"spaceDelimited": " ", "pipeDelimited": "|", "tabDelimited": "\t"}
 
 
 def escape(text: str, safe: str = "", charset: str = "utf-8") -> str:
+    """Percent-encode all but unreserved characters and those in `safe`."""
     return quote(text, safe=safe, encoding=charset)
 
 
 def escape_unreserved(text: str) -> str:
-    """For `allowReserved`: escapes pass, as does what cannot end or change a value."""
+    """Percent-encode for `allowReserved`.
+
+    Existing escapes stay, as do reserved characters that cannot end or change a value.
+    """
     return quote(re.sub("%(?![0-9A-Fa-f]{2})", "%25", text), ":/?@!$'()*,;=[]%")
 
 
-def _no_json_form(value: Any) -> Any:
+def _refuse_value(value: Any) -> Any:
     raise ArgumentError(f"a {type(value).__name__} cannot be sent as JSON or text")
 
 
 _ENCODER = json.JSONEncoder(
-    separators=(",", ":"), allow_nan=False, default=_no_json_form
+    separators=(",", ":"), allow_nan=False, default=_refuse_value
 )
 
 
 def json_text(value: Any) -> str:
+    """Return compact, ASCII-only JSON, or raise ArgumentError if there is none."""
     try:
         return _ENCODER.encode(value)
     except (ValueError, TypeError) as error:
@@ -40,14 +47,16 @@ def json_text(value: Any) -> str:
 
 
 def text_of(value: Any) -> str:
+    """Return a value as text: a string as it is, None as "", and the rest as JSON."""
     if isinstance(value, str):
         return value
     if isinstance(value, float) and math.isfinite(value):
-        return format(Decimal(repr(value)), "f")  # few servers read "1e-07"
+        return format(Decimal(repr(value)), "f")  # Few servers can read "1e-07".
     return "" if value is None else json_text(value)
 
 
-def _apart(name: str, pieces: list[str], delimiter: str) -> list[str]:
+def _check_delimiter(name: str, pieces: list[str], delimiter: str) -> list[str]:
+    """Return `pieces`, unless one holds the delimiter and would be read as two."""
     if any(delimiter in piece for piece in pieces):
         raise ArgumentError(
             f"{name}: an item holds {unquote(delimiter)!r}, which is a separator there"
@@ -55,57 +64,79 @@ def _apart(name: str, pieces: list[str], delimiter: str) -> list[str]:
     return pieces
 
 
-def _pairs(
-    name: str, items: Iterable[tuple[Any, Any]], escaped: Escape
+def _escape_pairs(
+    name: str, items: Iterable[tuple[Any, Any]], encode: Escape
 ) -> list[tuple[str, str]]:
-    pairs = [(escaped(text_of(key)), escaped(text_of(item))) for key, item in items]
-    _apart(name, [key for key, _ in pairs], "=")
+    pairs = [(encode(text_of(key)), encode(text_of(item))) for key, item in items]
+    _check_delimiter(name, [key for key, _ in pairs], "=")
     return pairs
 
 
 def join_value(
-    name: str, value: Any, explode: bool, escaped: Escape, delimiter: str = ","
+    name: str, value: Any, explode: bool, encode: Escape, delimiter: str = ","
 ) -> str:
-    """One text for a value: the simple style, and the core of the others."""
+    """Write a value in the simple style, on which the other styles build."""
     if not isinstance(value, list | dict):
-        return escaped(text_of(value))
+        return encode(text_of(value))
     if isinstance(value, list):
-        pieces = [escaped(text_of(item)) for item in value]
+        pieces = [encode(text_of(item)) for item in value]
     elif explode:
-        pieces = ["=".join(pair) for pair in _pairs(name, value.items(), escaped)]
+        pieces = ["=".join(pair) for pair in _escape_pairs(name, value.items(), encode)]
     else:
-        pieces = [escaped(text_of(item)) for pair in value.items() for item in pair]
-    return delimiter.join(_apart(name, pieces, delimiter))
+        pieces = [encode(text_of(item)) for pair in value.items() for item in pair]
+    return delimiter.join(_check_delimiter(name, pieces, delimiter))
 
 
 def path_segment(
-    name: str, value: Any, style: str, explode: bool, escaped: Escape
+    name: str, value: Any, style: str, explode: bool, encode: Escape
 ) -> str:
+    """Return the text that replaces a parameter's placeholder in the path."""
     if style == "label":
-        return "." + join_value(name, value, explode, escaped, "." if explode else ",")
+        return "." + join_value(name, value, explode, encode, "." if explode else ",")
     if style == "matrix":
-        pairs = form_pairs(name, value, "form", explode, escaped)
+        pairs = form_pairs(name, value, "form", explode, encode)
         return "".join(f";{key}={item}" if item else f";{key}" for key, item in pairs)
     if style in _DELIMITERS:
-        return form_pairs(name, value, style, False, escaped)[0][1]
-    return join_value(name, value, explode, escaped)
+        return form_pairs(name, value, style, False, encode)[0][1]
+    return join_value(name, value, explode, encode)
 
 
 def form_pairs(
-    name: str, value: Any, style: str, explode: bool, escaped: Escape
+    name: str, value: Any, style: str, explode: bool, encode: Escape
 ) -> list[tuple[str, str]]:
-    """The escaped pairs of one value in a query, a cookie or a form."""
+    """Return the escaped pairs for one value in a query, a cookie or a form."""
     if style == "deepObject":
-        return _pairs(name, _bracketed(name, value), escaped)
+        return _escape_pairs(name, _flatten(name, value), encode)
     if not explode or not isinstance(value, list | dict):
-        delimiter = escaped(_DELIMITERS[style]) if style in _DELIMITERS else ","
-        return [(escaped(name), join_value(name, value, False, escaped, delimiter))]
-    if _is_nested(value):  # no style is defined; servers know the bracket form
+        delimiter = encode(_DELIMITERS[style]) if style in _DELIMITERS else ","
+        return [(encode(name), join_value(name, value, False, encode, delimiter))]
+    # OpenAPI defines no style for nested values, but servers know the bracket form.
+    if _is_nested(value):
         roots = value.items() if isinstance(value, dict) else [(name, value)]
-        leaves = (leaf for root, item in roots for leaf in _bracketed(root, item))
-        return _pairs(name, leaves, escaped)
+        leaves = (leaf for root, item in roots for leaf in _flatten(root, item))
+        return _escape_pairs(name, leaves, encode)
     items = value.items() if isinstance(value, dict) else [(name, v) for v in value]
-    return _pairs(name, items, escaped)
+    return _escape_pairs(name, items, encode)
+
+
+def body_fields(
+    data: Any, parts: Mapping[str, Part]
+) -> Iterator[tuple[str, Any, Part]]:
+    """Yield the name, value and encoding of each field of a form or multipart body."""
+    if not isinstance(data, dict):
+        raise ArgumentError("a form or multipart body must be a model or a dict")
+    for name, value in data.items():
+        yield name, value, parts.get(name) or Part()
+
+
+def field_pairs(
+    name: str, value: Any, part: Part, encode: Escape
+) -> list[tuple[str, str]]:
+    """Return the escaped pairs for one field of a body, in the style of its `part`."""
+    is_unstyled_object = isinstance(value, dict) and part.explode is None
+    style = part.style or ("deepObject" if is_unstyled_object else "form")
+    explode = style == "form" if part.explode is None else part.explode
+    return form_pairs(name, value, style, explode, encode)
 
 
 def _is_nested(value: list[Any] | dict[str, Any]) -> bool:
@@ -113,12 +144,13 @@ def _is_nested(value: list[Any] | dict[str, Any]) -> bool:
     return any(isinstance(item, list | dict) for item in items)
 
 
-def _bracketed(name: str, value: Any) -> Iterator[tuple[str, Any]]:
+def _flatten(name: str, value: Any) -> Iterator[tuple[str, Any]]:
+    """Yield each innermost value, under a name such as "filter[tags][0]"."""
     if not isinstance(value, list | dict):
         yield name, value
     elif not value:
         yield name, ""
     else:
         for key, item in value.items() if isinstance(value, dict) else enumerate(value):
-            _apart(name, [str(key)], "][")
-            yield from _bracketed(f"{name}[{key}]", item)
+            _check_delimiter(name, [str(key)], "][")
+            yield from _flatten(f"{name}[{key}]", item)

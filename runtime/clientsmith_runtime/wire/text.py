@@ -1,4 +1,4 @@
-"""JSON values from text that has no types of its own: XML, headers and forms."""
+"""Parsing untyped text, as in XML, headers and forms, by the shape it should have."""
 
 import re
 from typing import Any
@@ -11,50 +11,57 @@ _NUMBER = re.compile(r"[-+]?(\d+(\.\d*)?|\.\d+)([eE][-+]?\d+)?", re.ASCII)
 _BOOLEANS = {"true": True, "false": False, "1": True, "0": False}
 
 
-def kinds_of(shape: Shape) -> set[type]:
-    return {kind for option in shape.options() for kind in option.json_types}
+def json_types_of(shape: Shape) -> set[type]:
+    """Return the types of JSON data that `shape` accepts, resolving references."""
+    return {each for option in shape.options() for each in option.json_types}
 
 
 def is_text(shape: Shape) -> bool:
-    return kinds_of(shape) - {type(None)} == {str}
+    """Return whether `shape` accepts strings and, apart from null, nothing else."""
+    return json_types_of(shape) - {type(None)} == {str}
 
 
-def typed(text: str, shape: Shape) -> Any:
-    """The value that `text` spells for `shape`; text that spells none stays text."""
-    kinds, bare = kinds_of(shape), text.strip()
+def parse_value(text: str, shape: Shape) -> Any:
+    """Return the JSON value that `text` stands for, or the text if it fits no type."""
+    json_types, stripped = json_types_of(shape), text.strip()
+    # Where any string is valid, the text is already the value.
     if any(
         str in o.json_types and not isinstance(o, DateShape) for o in shape.options()
     ):
         return text
-    if kinds & {int, float} and _INTEGER.fullmatch(bare):
-        return int(bare)
-    if float in kinds and _NUMBER.fullmatch(bare):
-        return float(bare)
-    if bool in kinds and bare.lower() in _BOOLEANS:
-        return _BOOLEANS[bare.lower()]
-    if not bare and type(None) in kinds:
+    if json_types & {int, float} and _INTEGER.fullmatch(stripped):
+        return int(stripped)
+    if float in json_types and _NUMBER.fullmatch(stripped):
+        return float(stripped)
+    if bool in json_types and stripped.lower() in _BOOLEANS:
+        return _BOOLEANS[stripped.lower()]
+    if not stripped and type(None) in json_types:
         return None
-    return bare if str in kinds else text  # space around a date is layout
+    return stripped if str in json_types else text  # A date ignores spaces.
 
 
 def array_in(shape: Shape) -> ArrayShape | None:
+    """Return the first array among the shape's options, if there is one."""
     return next((o for o in shape.options() if isinstance(o, ArrayShape)), None)
 
 
 def objects_in(shape: Shape) -> list[ObjectShape]:
+    """Return the models among the shape's options."""
     return [option for option in shape.options() if isinstance(option, ObjectShape)]
 
 
 def field_shapes(shape: Shape) -> dict[str, Shape]:
+    """Return the shapes of the properties of all its models, by wire name."""
     return {k: v.shape for o in objects_in(shape) for k, v in o.properties.items()}
 
 
 def parse_fields(fields: dict[str, list[str]], shape: Shape) -> dict[str, Any]:
+    """Return an object's JSON data from the texts that were sent for each name."""
     declared = field_shapes(shape)
     data: dict[str, Any] = {}
     for key, texts in fields.items():
         field = declared.get(key, ANY_SHAPE)
         array = array_in(field)
-        values = [typed(text, array.item if array else field) for text in texts]
+        values = [parse_value(text, array.item if array else field) for text in texts]
         data[key] = values if array or len(values) > 1 else values[0]
     return data

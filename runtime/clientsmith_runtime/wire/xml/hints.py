@@ -1,22 +1,27 @@
-"""What reading and writing both ask of a model."""
+"""Looking up a model's XML hints, for both reading and writing."""
 
 from typing import Any
 
 from ...schema.markers import Xml
 from ...schema.model_shapes import ObjectShape
 
-PLAIN = Xml()
+NO_HINT = Xml()
+"""The hint for a value of which the spec says nothing."""
 XSI = "http://www.w3.org/2001/XMLSchema-instance"
+"""The namespace of the `nil` and `type` attributes."""
 
 
 def hint_for(model: ObjectShape | None, key: str) -> Xml:
-    return model.model.__xml__.properties.get(key, PLAIN) if model else PLAIN
+    """Return the hint for the property whose wire name is `key`."""
+    return model.model.__xml__.properties.get(key, NO_HINT) if model else NO_HINT
 
 
-def own_name(model: ObjectShape) -> str:
+def element_name(model: ObjectShape) -> str:
+    """Return the name of a model's element where no property gives it one."""
     return model.model.__xml__.name or model.model.__name__
 
 
-def rank(model: ObjectShape, data: dict[str, Any]) -> int:
-    faults, known = model.fit(data)
-    return faults - known
+def misfit(model: ObjectShape, data: dict[str, Any]) -> int:
+    """Return a score that is lower the better `data` fits the model."""
+    penalty, known = model.estimate_fit(data)
+    return penalty - known

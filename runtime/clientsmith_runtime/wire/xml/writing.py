@@ -1,4 +1,4 @@
-"""From JSON data to XML."""
+"""Writing JSON data as XML."""
 
 import re
 from dataclasses import replace
@@ -10,57 +10,62 @@ from ...schema.model_shapes import ANY_SHAPE, ObjectShape
 from ...schema.shapes import Shape
 from ..styles import text_of
 from ..text import array_in, objects_in
-from .hints import PLAIN, XSI, hint_for, own_name, rank
+from .hints import NO_HINT, XSI, element_name, hint_for, misfit
 
-_NAME = re.compile(r"[^\W\d][-.\w]*(:[^\W\d][-.\w]*)?")
-_UNWRITABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
-# A parser would turn these line ends and tabs into others.
-_IN_TEXT = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;", "\r": "&#13;"})
-_IN_ATTRIBUTE = _IN_TEXT | str.maketrans({'"': "&quot;", "\n": "&#10;", "\t": "&#9;"})
+_VALID_NAME = re.compile(r"[^\W\d][-.\w]*(:[^\W\d][-.\w]*)?")
+_ILLEGAL_CHARACTER = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+# Line ends and tabs are escaped where a parser would normalize them.
+_TEXT_ESCAPES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;", "\r": "&#13;"})
+_ATTRIBUTE_ESCAPES = _TEXT_ESCAPES | str.maketrans(
+    {'"': "&quot;", "\n": "&#10;", "\t": "&#9;"}
+)
 
 
 def write(data: Any, shape: Shape, hint: Xml | None, charset: str) -> bytes:
-    model, array, hint = _model_for(data, shape), array_in(shape), hint or PLAIN
+    """Return `data` as an XML document. `hint` describes the root element."""
+    model, array, hint = _pick_model(data, shape), array_in(shape), hint or NO_HINT
     if isinstance(data, list) and not hint.items:
-        items = objects_in(array.item) if array else []
-        hint = replace(hint, items=Xml(own_name(items[0]) if items else "item"))
-    name = hint.name or (own_name(model) if model else "root")
+        models = objects_in(array.item) if array else []
+        hint = replace(hint, items=Xml(element_name(models[0]) if models else "item"))
+    name = hint.name or (element_name(model) if model else "root")
     text = f'<?xml version="1.0" encoding="{charset}"?>'
-    text += _element(name, data, shape, hint, {})
+    text += _write_element(name, data, shape, hint, {})
     return text.encode(charset, "xmlcharrefreplace")
 
 
-def _model_for(data: Any, shape: Shape) -> ObjectShape | None:
+def _pick_model(data: Any, shape: Shape) -> ObjectShape | None:
     models = objects_in(shape) if isinstance(data, dict) else []
-    return min(models, key=lambda m: rank(m, data)).variant(data) if models else None
+    best = min(models, key=lambda model: misfit(model, data), default=None)
+    return best and best.pick_variant(data)
 
 
-def _element(
-    name: str, value: Any, shape: Shape, hint: Xml, beside: dict[str, Any]
+def _write_element(
+    name: str, value: Any, shape: Shape, hint: Xml, extras: dict[str, Any]
 ) -> str:
+    """Write one element. `extras` has what was kept for it under "name/..." keys."""
     attributes: dict[str, Any] = {}
-    model = _model_for(value, shape)
-    own = model.model.__xml__ if model else PLAIN
-    placing = hint if hint.namespace or hint.prefix else own
-    qualified = _qualified(name, placing, attributes)
-    inner = _content(beside, None, attributes)
+    model = _pick_model(value, shape)
+    model_hint = model.model.__xml__ if model else NO_HINT
+    namespace_hint = hint if hint.namespace or hint.prefix else model_hint
+    tag = _qualify(name, namespace_hint, attributes)
+    inner = _write_content(extras, None, attributes)
     if value is None:
         attributes |= {"xmlns:xsi": XSI, "xsi:nil": True}
     elif isinstance(value, list):
-        inner += _items(name, value, shape, hint)
+        inner += _write_items(name, value, shape, hint)
     elif isinstance(value, dict):
-        inner += _content(value, model, attributes)
+        inner += _write_content(value, model, attributes)
     else:
-        inner += _escaped(value, _IN_TEXT)
-    for key in (qualified, *attributes):
-        if not _NAME.fullmatch(key):
+        inner += _escape(value, _TEXT_ESCAPES)
+    for key in (tag, *attributes):
+        if not _VALID_NAME.fullmatch(key):
             raise ArgumentError(f"{key!r} cannot be a name in XML")
-    pairs = (f' {k}="{_escaped(v, _IN_ATTRIBUTE)}"' for k, v in attributes.items())
-    return f"<{qualified}{''.join(pairs)}>{inner}</{qualified}>"
+    pairs = (f' {k}="{_escape(v, _ATTRIBUTE_ESCAPES)}"' for k, v in attributes.items())
+    return f"<{tag}{''.join(pairs)}>{inner}</{tag}>"
 
 
-def _qualified(name: str, hint: Xml, attributes: dict[str, Any]) -> str:
-    """`name` with its prefix, whose namespace is declared among `attributes`."""
+def _qualify(name: str, hint: Xml, attributes: dict[str, Any]) -> str:
+    """Return `name` with its prefix, and declare its namespace in `attributes`."""
     prefix = hint.prefix
     if hint.namespace:
         prefix = prefix or (f"ns{len(attributes)}" if hint.attribute else None)
@@ -68,46 +73,47 @@ def _qualified(name: str, hint: Xml, attributes: dict[str, Any]) -> str:
     return f"{prefix}:{name}" if prefix and ":" not in name else name
 
 
-def _items(name: str, values: list[Any], shape: Shape, hint: Xml) -> str:
+def _write_items(name: str, values: list[Any], shape: Shape, hint: Xml) -> str:
     array = array_in(shape)
-    item = hint.items or Xml(namespace=hint.namespace, prefix=hint.prefix)
+    item_hint = hint.items or Xml(namespace=hint.namespace, prefix=hint.prefix)
     shape = array.item if array else shape
-    return "".join(_element(item.name or name, v, shape, item, {}) for v in values)
+    name = item_hint.name or name
+    return "".join(_write_element(name, v, shape, item_hint, {}) for v in values)
 
 
-def _content(
+def _write_content(
     data: dict[str, Any], model: ObjectShape | None, attributes: dict[str, Any]
 ) -> str:
-    """An object's elements and text. Its attributes are added to `attributes`."""
+    """Return an object's elements and text, and add its attributes to `attributes`."""
     fields: dict[str, Any] = {}
-    beside: dict[str, dict[str, Any]] = {}
+    extras: dict[str, dict[str, Any]] = {}
     for key, value in data.items():
         owner, slash, name = str(key).partition("/")
         if slash and owner in data:
-            beside.setdefault(owner, {})[name] = value
+            extras.setdefault(owner, {})[name] = value
         else:
             fields[str(key)] = value
     text = ""
     for key, value in fields.items():
-        hint, found = hint_for(model, key), model and model.properties.get(key)
-        shape = found.shape if found else (model and model.additional) or ANY_SHAPE
+        hint, prop = hint_for(model, key), model and model.properties.get(key)
+        shape = prop.shape if prop else (model and model.additional) or ANY_SHAPE
         name = hint.name or key.strip("@#")
         if hint.text or key == "#text":
-            text += _escaped(value, _IN_TEXT)
+            text += _escape(value, _TEXT_ESCAPES)
         elif hint.attribute or key.startswith("@"):
             if value is not None:
-                attributes[_qualified(name, hint, attributes)] = value
+                attributes[_qualify(name, hint, attributes)] = value
         elif isinstance(value, list) and not hint.wrapped:
-            text += _items(name, value, shape, hint)
+            text += _write_items(name, value, shape, hint)
         elif value is None and array_in(shape) and not hint.wrapped:
-            continue  # one nil element would read as a list that holds a null
+            continue  # One nil element would be read as a list that holds a null.
         else:
-            text += _element(name, value, shape, hint, beside.get(key, {}))
+            text += _write_element(name, value, shape, hint, extras.get(key, {}))
     return text
 
 
-def _escaped(value: Any, table: dict[int, str]) -> str:
+def _escape(value: Any, table: dict[int, str]) -> str:
     text = text_of(value)
-    if _UNWRITABLE.search(text):
+    if _ILLEGAL_CHARACTER.search(text):
         raise ArgumentError("a value has a control character, which XML cannot hold")
     return text.translate(table)
