@@ -61,7 +61,7 @@ def client(package, server, mode):
 
 
 def trickle(content_type, text, *, cut=False):
-    """A reply that the client receives one byte at a time."""
+    """A response that the client receives one byte at a time."""
     content = text.encode(errors="surrogateescape")
     body = b"".join(b"1\r\n%c\r\n" % byte for byte in content)
     headers = {

@@ -99,7 +99,7 @@ def test_every_spelling_gives_the_same_model(client, server, content_type, body)
     assert client.t.note().to_dict() == {"text": "é", "n": 1}
 
 
-def test_the_charset_option_serves_replies_that_declare_none(client, server):
+def test_the_charset_option_serves_responses_that_declare_none(client, server):
     server.answer(
         labelled("text/csv", b"\x80"), labelled("text/csv; charset=utf-8", "€".encode())
     )
@@ -197,7 +197,7 @@ def test_cookies_and_typed_headers(client, server):
     assert "Cookie" not in server.last.headers
 
 
-def test_replies_pickle_even_without_their_declared_headers(client, server):
+def test_responses_pickle_even_without_their_declared_headers(client, server):
     server.answer(reply({"n": 1}), reply({"why": "gone"}, 404))
     assert pickle.loads(pickle.dumps(client.t.note.raw())).data.n == 1
     failure = pickle.loads(pickle.dumps(client.t.note.raw()))
@@ -215,9 +215,9 @@ def test_replies_pickle_even_without_their_declared_headers(client, server):
 def test_what_is_not_json_comes_as_it_is(
     generate, server, declared, schema, body, expected
 ):
-    replies = {"200": {"description": "", "content": {declared: {"schema": schema}}}}
+    responses = {"200": {"description": "", "content": {declared: {"schema": schema}}}}
     package = generate(
-        {"paths": {"/file": {"get": {"operationId": "fetch", "responses": replies}}}}
+        {"paths": {"/file": {"get": {"operationId": "fetch", "responses": responses}}}}
     )
     server.answer(labelled(declared.replace("*/*", "application/pdf"), body))
     with package.Client(base_url=server.url, validation="strict") as client:

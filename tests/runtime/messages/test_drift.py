@@ -15,13 +15,13 @@ paths:
     get:
       operationId: get
       tags: [t]
-      responses: &replies
+      responses: &responses
         '200': {description: '', content: &pet {application/json: {schema: {$ref: '#/components/schemas/Pet'}}}}
     put:
       operationId: put
       tags: [t]
       requestBody: {content: *pet}
-      responses: *replies
+      responses: *responses
 components:
   schemas:
     Pet:

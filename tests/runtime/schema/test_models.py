@@ -5,9 +5,10 @@ from decimal import Decimal
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from pydantic import PrivateAttr, field_validator, model_validator
+from pydantic import BaseModel, PrivateAttr, field_validator, model_validator
+from pydantic_core import PydanticCustomError
 
-from clientsmith_runtime import ArgumentError, DriftError, DriftWarning
+from clientsmith_runtime import ArgumentError, DriftError, DriftWarning, Model
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning")
 SPEC = """
@@ -196,7 +197,7 @@ def test_unions_follow_the_tag_or_else_the_best_fit(models):
     assert built.many == [models.Dog(), models.Dog(tricks=1)]
 
 
-def test_a_new_tag_is_drift_in_a_reply_and_an_error_in_a_request(models):
+def test_a_new_tag_is_drift_in_a_response_and_an_error_in_a_request(models):
     data = {"tagged": {"kind": "Fox", "tricks": 1}}
     with pytest.warns(DriftWarning, match=r"tagged\.kind"):
         assert models.Pet.from_dict(data).tagged.tricks == 1
@@ -215,6 +216,9 @@ def careful(models):
     class Careful(models.Pet):
         fee: Decimal | None = None
         _notes: list = PrivateAttr(default_factory=list)
+
+        def notes(self):
+            return self._notes
 
         @field_validator("age", mode="before")
         @classmethod
@@ -248,4 +252,23 @@ def test_what_a_subclass_refuses_is_an_error_or_drift(careful):
     with pytest.raises(ArgumentError, match="too heavy"):
         careful(tame=True, weight=100)
     with pytest.warns(DriftWarning, match="too heavy"):
-        assert careful.from_dict({"tame": True, "weight": 100})._notes == []
+        assert careful.from_dict({"tame": True, "weight": 100}).notes() == []
+
+
+@pytest.mark.parametrize("message", ["expected a later end", "ends too early"])
+def test_a_union_reports_a_members_refusal_whatever_its_wording(message):
+    class Span(BaseModel):
+        @model_validator(mode="after")
+        def refuse(self):
+            raise PydanticCustomError("span", message)
+
+    class Booking(Model):
+        when: Span | dict[str, int]
+
+    with pytest.raises(ArgumentError, match=f"^Booking.when: {message}$"):
+        Booking(when={"end": "noon"})
+
+
+def test_a_union_names_all_its_types_when_a_value_has_none_of_them(models):
+    with pytest.raises(ArgumentError, match="size: expected a string or an integer"):
+        models.Pet(size=True)
