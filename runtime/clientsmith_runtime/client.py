@@ -5,7 +5,17 @@ from __future__ import annotations
 import os
 from collections.abc import AsyncGenerator, AsyncIterator, Callable, Iterable, Iterator
 from functools import partial
-from typing import TYPE_CHECKING, Any, ClassVar, Generic, Self, TypeVar, Unpack, cast, overload
+from typing import (
+    TYPE_CHECKING,
+    Any,
+    ClassVar,
+    Generic,
+    Self,
+    TypeVar,
+    Unpack,
+    cast,
+    overload,
+)
 
 from .base.counts import CallCounts
 from .base.drivers import Async, Driver, Sync, iterate, run
@@ -28,7 +38,16 @@ from .fanout import (
     one_result,
 )
 from .messages.response import Response
-from .operations import AnyCall, Api, Call, Item, PagedCall, Record, RequestParts, Result
+from .operations import (
+    AnyCall,
+    Api,
+    Call,
+    Item,
+    PagedCall,
+    Record,
+    RequestParts,
+    Result,
+)
 from .paging import Style
 from .paging.pagers import AsyncPager, Pager, plan_for
 from .paging.walk import Plan
@@ -164,12 +183,12 @@ class BaseClient(Generic[Mode]):
 
 def session_of(client: BaseClient[Any]) -> Session:
     """Return the session in which a client makes its calls."""
-    return client._session  # noqa: SLF001
+    return client._session
 
 
 def package_of(client_class: type[BaseClient[Any]]) -> str:
     """Return the name of the generated package that a client's class is from."""
-    return client_class._groups.rpartition(".")[0]  # noqa: SLF001
+    return client_class._groups.rpartition(".")[0]
 
 
 def with_session(client: AnyClient, session: Session, *, is_owner: bool) -> AnyClient:

@@ -14,7 +14,17 @@ from .base.lazy import import_submodule, list_submodules
 from .calls.exchange import Exchange, result_of
 from .calls.session import Session
 from .messages.response import Response
-from .operations import AnyCall, Call, Error, Headers, Item, PagedCall, Record, Result, set_source
+from .operations import (
+    AnyCall,
+    Call,
+    Error,
+    Headers,
+    Item,
+    PagedCall,
+    Record,
+    Result,
+    set_source,
+)
 from .paging.pagers import AsyncPager, Pager, plan_for
 from .schema.model_shapes import shape_of
 from .schema.shapes import Shape
@@ -60,9 +70,7 @@ class _Endpoint(Generic[P]):
             name: shape_of(hint) for name, hint in hints.items() if name != "return"
         }
 
-    def __call__(
-        self, /, *args: P.args, **kwargs: P.kwargs
-    ) -> AnyCall:
+    def __call__(self, /, *args: P.args, **kwargs: P.kwargs) -> AnyCall:
         call = self._function(*args, **kwargs)
         set_source(call, self)
         if call.operation.deprecated:
@@ -73,7 +81,7 @@ class _Endpoint(Generic[P]):
 
     def _bind(self, group: Group[Any], sync_class: Any, async_class: Any) -> Any:
         # Any public attribute of a group could clash with the name of an endpoint.
-        session = group._session  # noqa: SLF001
+        session = group._session
         return (async_class if session.driver.is_async else sync_class)(self, session)
 
     def __reduce__(self) -> str:
@@ -224,4 +232,4 @@ def paged_endpoint(
 
 def unbind(value: object) -> object:
     """Return the module's endpoint behind a client's, and any other value as it is."""
-    return value._endpoint if isinstance(value, _Bound) else value  # noqa: SLF001
+    return value._endpoint if isinstance(value, _Bound) else value

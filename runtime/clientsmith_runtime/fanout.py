@@ -9,8 +9,8 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any, Generic, TypeVar
 
-from .base.counts import increment
 from .base.checks import check_number
+from .base.counts import increment
 from .base.workers import create_workers, is_stopping
 from .calls.exchange import result_of
 from .calls.session import Session

@@ -279,7 +279,9 @@ class Call(Generic[Result, Error, Headers, Record]):
                 parameters[f"{cls.location}:{name}"] = cls(name)
                 arguments[f"{cls.location}:{name}"] = value
         body = None
-        value, media_type = unused.pop("body", MISSING), unused.pop("content_type", None)
+        value, media_type = unused.pop("body", MISSING), unused.pop(
+            "content_type", None
+        )
         if unused:
             raise TypeError(f"unexpected keyword argument {min(unused)!r}")
         if value is not MISSING:
@@ -325,12 +327,12 @@ AnyCall: TypeAlias = Call[Any, Any, Any, Any]
 
 def set_source(call: AnyCall, endpoint: CallSource) -> None:
     """Record the endpoint that made a call."""
-    call._endpoint = endpoint  # noqa: SLF001
+    call._endpoint = endpoint
 
 
 def argument_shapes(call: AnyCall) -> dict[str, Shape]:
     """Return what each argument is checked against; nothing, outside the spec."""
-    endpoint = call._endpoint  # noqa: SLF001
+    endpoint = call._endpoint
     return endpoint.shapes if endpoint else {}
 
 

@@ -23,7 +23,19 @@ from .errors import (
 )
 from .fanout import Outcome
 from .messages.request import Request
-from .messages.response import Response, ApiError, BadRequestError, ConflictError, DecodeError, ForbiddenError, NotFoundError, ServerError, TooManyRequestsError, UnauthorizedError, UnprocessableError
+from .messages.response import (
+    ApiError,
+    BadRequestError,
+    ConflictError,
+    DecodeError,
+    ForbiddenError,
+    NotFoundError,
+    Response,
+    ServerError,
+    TooManyRequestsError,
+    UnauthorizedError,
+    UnprocessableError,
+)
 from .operations import Call, PagedCall
 from .paging.pagers import AsyncPager, Pager
 from .paging.walk import Page

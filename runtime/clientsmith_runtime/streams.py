@@ -10,17 +10,19 @@ from contextlib import aclosing
 from pathlib import Path
 from typing import Any, Generic, Self
 
-from .messages.response import describe
-from .messages.response import context_of
-from .messages.response import charset_for
-from .messages.response import decode_with
-from .messages.response import validate
-from .messages.response import DecodeError
 from .base.drivers import invoke, iterate, run
 from .calls.exchange import Exchange
-from .messages.response import AnyResponse
 from .calls.session import Session
 from .errors import ArgumentError, ConfigError
+from .messages.response import (
+    AnyResponse,
+    DecodeError,
+    charset_for,
+    context_of,
+    decode_with,
+    describe,
+    validate,
+)
 from .operations import Call, Record
 from .schema.model_shapes import ANY_SHAPE
 from .schema.shapes import Shape
@@ -82,7 +84,9 @@ class _Streaming(Generic[Record]):
         partial = path.with_name(f".{path.name[:50]}.{os.urandom(4).hex()}.part")
         resumes = append and "Range" in self._exchange.original.headers
 
-        async def sink(response: AnyResponse, chunks: AsyncGenerator[bytes, None]) -> None:
+        async def sink(
+            response: AnyResponse, chunks: AsyncGenerator[bytes, None]
+        ) -> None:
             if resumes and response.status != 206:
                 problem = "the server ignored Range, so nothing was appended"
                 raise DecodeError(describe(response, problem), response)
@@ -142,7 +146,9 @@ def _streamed(content: dict[str, Shape], labelled: Family) -> tuple[str, Shape]:
 
 
 async def _counted(
-    chunks: AsyncGenerator[bytes, None], response: AnyResponse, progress: Progress | None
+    chunks: AsyncGenerator[bytes, None],
+    response: AnyResponse,
+    progress: Progress | None,
 ) -> AsyncGenerator[bytes, None]:
     length = response.headers.get("Content-Length", "")
     is_known = length.isdigit() and "Content-Encoding" not in response.headers

@@ -189,6 +189,6 @@ def _default(value: Any, scope: Scope) -> python.Code:
         return scope.literal(value)
     return python.call(
         scope.name("RateLimit"),
-        *map(python.quote, value._given),
-        concurrency=str(value._concurrency) if value._concurrency else None,
+        *map(python.quote, value.rates),
+        concurrency=str(value.concurrency) if value.concurrency else None,
     )

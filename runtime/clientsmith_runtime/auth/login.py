@@ -11,13 +11,12 @@ from contextlib import suppress
 from typing import Any
 from urllib.parse import parse_qsl, unquote_plus, urlencode
 
-from ..messages.response import read_leniently
 from ..base.checks import check_secret, check_text
 from ..base.headers import check_header
 from ..base.urls import origin_of
-from ..messages.response import AnyResponse
 from ..errors import AuthError, ConfigError
 from ..messages.request import Request
+from ..messages.response import AnyResponse, read_leniently
 from ..operations import JSON, Call
 from ..policies.credentials import AuthContext
 from ..policies.retry_after import seconds_until

@@ -15,9 +15,9 @@ import httpx
 from ..base.checks import check_secret, check_text
 from ..base.headers import quote_string
 from ..base.urls import with_query_value
-from ..messages.response import AnyResponse
 from ..errors import AuthError, ConfigError
 from ..messages.request import Request
+from ..messages.response import AnyResponse
 from ..operations import Call
 from ..policies.credentials import Auth, AuthContext
 from ..wire.media import family

@@ -10,9 +10,9 @@ from urllib.parse import quote, urljoin
 from ..base.checks import check_number, check_secret, check_text, did_you_mean
 from ..base.masking import SECRET_NAME
 from ..base.urls import origin_of
-from ..messages.response import AnyResponse
 from ..errors import AuthError, ConfigError
 from ..messages.request import Request
+from ..messages.response import AnyResponse
 from ..operations import JSON, Call, Scheme
 from ..policies.credentials import AuthContext
 from ..policies.retry_after import seconds_until

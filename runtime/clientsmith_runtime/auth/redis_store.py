@@ -39,9 +39,9 @@ class RedisTokenStore(TokenStore):
         with suppress(ValueError, LookupError, TypeError):
             data = json.loads(content)
             if data["format"] > FORMAT:
-                raise self._link.failure(f"{place} was written by a newer Clientsmith")
+                raise self._link.error(f"{place} was written by a newer Clientsmith")
             return TypeAdapter(Token).validate_python(data["token"])
-        raise self._link.failure(f"{place} is not a token; delete it")
+        raise self._link.error(f"{place} is not a token; delete it")
 
     def save(self, key: str, token: Token) -> None:
         content = json.dumps({"format": FORMAT, "token": asdict(token)})

@@ -14,16 +14,10 @@ from dataclasses import dataclass, field
 from typing import Any, TypeVar
 from urllib.parse import parse_qsl
 
-from ..messages.response import decode_body
-from ..messages.response import describe
-from ..messages.response import context_of
-from ..messages.response import DecodeError
 from ..base.checks import check_secret
 from ..base.masking import scrub
 from ..base.pickling import OnePerProcess
 from ..base.semaphore import Semaphore
-from ..calls.exchange import Exchange
-from ..messages.response import AnyResponse
 from ..errors import (
     AuthError,
     ClientsmithError,
@@ -31,6 +25,13 @@ from ..errors import (
     UnsharedWarning,
 )
 from ..messages.request import Request
+from ..messages.response import (
+    AnyResponse,
+    DecodeError,
+    context_of,
+    decode_body,
+    describe,
+)
 from ..operations import Call
 from ..policies.credentials import Auth, AuthContext
 from .stores import Token, TokenStore

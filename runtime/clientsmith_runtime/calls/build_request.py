@@ -187,7 +187,7 @@ def _build_url(
 
 def _encode_arguments(values: _ByLocation) -> list[str]:
     """Return the query fields for the call's own arguments."""
-    fields = []
+    fields: list[str] = []
     for parameter, value in values.get("query", ()):
         escape = styles.escape_unreserved if parameter.allow_reserved else styles.escape
         fields += map("=".join, _parameter_pairs(parameter, value, escape))
@@ -206,7 +206,9 @@ def _encode_query(values: Mapping[str, Any]) -> list[str]:
     fields: list[str] = []
     for name, value in values.items():
         data = to_json_data(value)
-        fields += map("=".join, styles.form_pairs(name, data, "form", True, styles.escape))
+        fields += map(
+            "=".join, styles.form_pairs(name, data, "form", True, styles.escape)
+        )
     return fields
 
 

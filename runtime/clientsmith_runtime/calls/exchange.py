@@ -106,7 +106,9 @@ class Exchange:
 
     # A call makes attempts until one is final.
 
-    async def _run(self, sink: Sink | None = None, *, raises: bool = True) -> AnyResponse:
+    async def _run(
+        self, sink: Sink | None = None, *, raises: bool = True
+    ) -> AnyResponse:
         try:
             response = await self._attempt_until_final(sink)
             if raises:
@@ -161,7 +163,11 @@ class Exchange:
     def _usual_action(self, response: AnyResponse) -> Action | None:
         if self._state.is_retryable(response):
             return RETRY
-        return REAUTHENTICATE if response.status == 401 and self._sender.was_signed else None
+        return (
+            REAUTHENTICATE
+            if response.status == 401 and self._sender.was_signed
+            else None
+        )
 
     async def _handle_network_error(self, error: NetworkError) -> bool:
         """Apply the routes and the retry policy. Return whether to attempt again."""
@@ -234,7 +240,9 @@ class Exchange:
         from ..policies.redirects import RedirectChain, Refusal
 
         settings, operation = self.settings, self.call.operation
-        trusted = settings.origins_trusted_for(operation) if request.is_trusted else set()
+        trusted = (
+            settings.origins_trusted_for(operation) if request.is_trusted else set()
+        )
         chain = RedirectChain(request, trusted, settings.max_redirects)
         while not self._routes.covers(response.status) and (
             hop := chain.follow(self.sent, response)

@@ -42,7 +42,9 @@ class MiddlewareChain:
             # Each gets a copy, so that a second send starts from the same request.
             send = partial(self._enter, index + 1)
             middleware = self._settings.middleware[index]
-            response = self._adopt(await invoke(middleware, request.copy(), send), request)
+            response = self._adopt(
+                await invoke(middleware, request.copy(), send), request
+            )
         else:
             response = await self._send(request.copy())
         context_of(response).is_in_middleware = True
@@ -60,7 +62,9 @@ class MiddlewareChain:
         trusted = self._settings.origins_trusted_for(sender.call.operation)
         may_sign = origin in trusted or origin == origin_of(self._request.url)
         try:
-            self._received = await sender.send(request, self._signers if may_sign else ())
+            self._received = await sender.send(
+                request, self._signers if may_sign else ()
+            )
         except NetworkError as error:
             # The middleware may catch this, and the retry policy must still know of it.
             # An error that has attempts is from a nested call, such as a token request.
@@ -74,7 +78,9 @@ class MiddlewareChain:
             actual = type(response).__name__
             raise ConfigError(f"middleware must return a Response, not {actual}")
         transfer = self._sender.open_transfer
-        if response.is_streamed and not (transfer and transfer.request is response.request):
+        if response.is_streamed and not (
+            transfer and transfer.request is response.request
+        ):
             raise ConfigError(
                 "middleware returned a streamed response whose body is gone; keep only"
                 " those that are not response.is_streamed"
@@ -85,5 +91,8 @@ class MiddlewareChain:
         copy = Response(response.status, httpx.Headers(response.headers), content)
         self._sender.bind(copy, request.url, self._sender.last_sent or request)
         context = context_of(copy)
-        context.is_streamed, context.note = response.is_streamed, context_of(response).note
+        context.is_streamed, context.note = (
+            response.is_streamed,
+            context_of(response).note,
+        )
         return copy

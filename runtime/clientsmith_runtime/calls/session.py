@@ -89,7 +89,9 @@ class Session:
 
     def limiters_for(self, operation: Operation) -> tuple[Limiter, ...]:
         """Return the limiters that count an operation's requests, in the order to wait."""
-        own = check_optional("an endpoint's rate_limit", operation.rate_limit, RateLimit)
+        own = check_optional(
+            "an endpoint's rate_limit", operation.rate_limit, RateLimit
+        )
         if own is None or own is self.settings.rate_limit:
             return (self.limiter,)
         # The endpoint's comes first, so that a call which waits for it holds up no other.

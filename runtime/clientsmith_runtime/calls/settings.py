@@ -180,7 +180,9 @@ class Settings:
             return self.routes
         chosen = self.caller.routes
         removed = {str(key).upper() for key, route in chosen.items() if route is None}
-        kept = {k: v for k, v in operation.routes.items() if str(k).upper() not in removed}
+        kept = {
+            k: v for k, v in operation.routes.items() if str(k).upper() not in removed
+        }
         caller = RouteTable({k: v for k, v in chosen.items() if v is not None})
         return self.routes.with_endpoint(RouteTable(kept), caller)
 

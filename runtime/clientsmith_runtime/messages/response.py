@@ -225,12 +225,12 @@ _LENIENT_BODY = "_lenient_body"
 
 def context_of(response: AnyResponse) -> ResponseContext:
     """Return what the runtime knows about a response."""
-    return response._context  # noqa: SLF001
+    return response._context
 
 
 def bind(response: AnyResponse, context: ResponseContext) -> None:
     """Make a new response the answer to a call."""
-    response._context = context  # noqa: SLF001
+    response._context = context
 
 
 def read_as(response: AnyResponse, ok: bool, declared: dict[str, Shape]) -> None:

@@ -11,6 +11,7 @@ from ..base.checks import check_number
 from ..base.drivers import iterate, run
 from ..calls.session import Session
 from ..errors import ConfigError
+from ..messages.request import Request
 from ..operations import Call, Item
 from ..schema.json_data import MISSING
 from .protocol import Style
@@ -25,6 +26,11 @@ def plan_for(call: Call[Any, Any, Any, Any], style: Style | None) -> Plan:
     if not hasattr(style, "items") or not callable(getattr(style, "next", None)):
         raise ConfigError("a style is one of paging's, or has `items` and `next(page)`")
     return Plan(call, style)
+
+
+def first_request(session: Session, plan: Plan) -> Request:
+    """Return the unsigned request for the first page, without sending it."""
+    return Walk(session, plan).first_request()
 
 
 class _Pager(Generic[Item]):

@@ -12,10 +12,10 @@ from ..base.masking import SECRET_NAME
 from ..base.urls import field_name, origin_of
 from ..calls.build_request import Changes, build_request
 from ..calls.exchange import Exchange
-from ..messages.response import AnyResponse
 from ..calls.session import Session
 from ..errors import PaginationError
-from ..operations import argument_shapes, Call, Parameter
+from ..messages.response import AnyResponse
+from ..operations import Call, Parameter, argument_shapes
 from ..schema.json_data import MISSING, find, keys_of, to_json_data, with_value
 from ..schema.shapes import Shape, ValidationContext
 from .checkpoints import digest
@@ -154,7 +154,9 @@ class PageRequests:
             url + ("&" if "?" in url else "?") + "&".join(missing) if missing else url
         )
 
-    def resolved(self, request: Next, exchange: Exchange, response: AnyResponse) -> Next:
+    def resolved(
+        self, request: Next, exchange: Exchange, response: AnyResponse
+    ) -> Next:
         """With its URL made whole; on the caller's origin, as a path from the root."""
         if request.url is None:
             return request

@@ -6,13 +6,15 @@ import re
 from dataclasses import fields
 from typing import Any
 
-from ..messages.response import decode_body
-from ..messages.response import decode_models
-from ..messages.response import describe
-from ..messages.response import DecodeError
 from ..base.checks import did_you_mean
-from ..messages.response import AnyResponse
 from ..errors import PaginationError
+from ..messages.response import (
+    AnyResponse,
+    DecodeError,
+    decode_body,
+    decode_models,
+    describe,
+)
 from ..schema.json_data import MISSING, KeyPath, find, keys_of, to_json_data
 from ..schema.model_shapes import ANY_SHAPE, ObjectShape
 from ..schema.shapes import ArrayShape, MapShape, Shape, UnionShape, ValidationContext
@@ -66,7 +68,9 @@ def _complains(data: Any) -> bool:
     )
 
 
-def _is_empty_page(response: AnyResponse, data: Any, shape: Shape, style: Style) -> bool:
+def _is_empty_page(
+    response: AnyResponse, data: Any, shape: Shape, style: Style
+) -> bool:
     if not isinstance(data, dict):
         is_null = response.content.strip() == b"null" and not keys_of(style.items)
         return response.status == 204 or is_null

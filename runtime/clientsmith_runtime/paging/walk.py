@@ -9,13 +9,13 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any, Generic
 
-from ..messages.response import ApiError
 from ..base.drivers import invoke
 from ..calls.exchange import Exchange
-from ..messages.response import AnyResponse
 from ..calls.session import Session
 from ..errors import DriftError, PaginationError, PaginationWarning
 from ..messages.drift import user_stacklevel
+from ..messages.request import Request
+from ..messages.response import AnyResponse, ApiError
 from ..operations import Call, Item
 from ..schema.json_data import keys_of
 from ..schema.model_shapes import ANY_SHAPE
@@ -111,6 +111,10 @@ class Walk:
         sent = {p: self._requests.sent(Next(), p) for p in self._parameters}
         values = {p: v for p, v in self._own._start().values.items() if sent[p] is None}
         return Position(Next(values), seen=0 if self._own._is_at_start(sent) else None)
+
+    def first_request(self) -> Request:
+        """Return the unsigned request for the first page, without sending it."""
+        return self._exchange(self.position.request or Next()).original
 
     def checkpoint(self, unread: int = 0) -> str:
         """Resumes with the last `unread` items of the latest page."""

@@ -8,7 +8,7 @@ request goes through the call loop, with its limiter; the others go through
 
 from __future__ import annotations
 
-from typing import Any, Self
+from typing import Any, Self, cast
 
 import httpx
 
@@ -91,15 +91,12 @@ class HttpxAuth(Handshake):
     async def _resume(
         self, response: httpx.Response | None, context: AuthContext
     ) -> httpx.Request | None:
-        request: httpx.Request
         try:
             if context.driver.is_async:
-                request = await self._flow.asend(response)
-            else:
-                request = self._flow.send(response)
+                return cast("httpx.Request", await self._flow.asend(response))
+            return cast("httpx.Request", self._flow.send(response))
         except (StopIteration, StopAsyncIteration):
             return None
-        return request
 
     def _is_the_call(self, request: httpx.Request) -> bool:
         """Tell the call's request, which a flow may rebuild, from a flow's own."""
@@ -148,7 +145,7 @@ def _to_httpx(response: AnyResponse, request: httpx.Request) -> httpx.Response:
     # The body is decompressed already, and httpx would do it again.
     headers.pop("Content-Encoding", None)
     # A stream makes httpx raise ResponseNotRead, where empty bytes would mislead.
-    content = iter(()) if response.is_streamed else response.content
+    content: Any = iter(()) if response.is_streamed else response.content
     return httpx.Response(
         response.status, headers=headers, content=content, request=request
     )

@@ -86,7 +86,8 @@ class Keyring:
         so wins.
         """
         chosen = self._choose(self._api.security if security is None else security)
-        return sorted(reversed(chosen), key=lambda each: each.auth.signs_last)
+        chosen.reverse()
+        return sorted(chosen, key=lambda each: each.auth.signs_last)
 
     def _choose(self, security: Security | None) -> list[Selection]:
         if security is None:

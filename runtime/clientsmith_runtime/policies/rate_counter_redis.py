@@ -87,7 +87,9 @@ class RedisRateCounter(RateCounter):
     async def admit(self, driver: Driver) -> Admission:
         ticket = _Ticket()
         try:
-            wait, pause = await driver.run_blocking(self._run_script, "admit", ticket.name)
+            wait, pause = await driver.run_blocking(
+                self._run_script, "admit", ticket.name
+            )
         except SharedStateError:
             raise
         except BaseException:
@@ -111,7 +113,9 @@ class RedisRateCounter(RateCounter):
 
     def _record_sent(self, ticket: _Ticket) -> None:
         if not ticket.timer and not ticket.has_arrived:
-            ticket.timer = threading.Timer(TRAVEL_SECONDS, self._record_arrival, [ticket])
+            ticket.timer = threading.Timer(
+                TRAVEL_SECONDS, self._record_arrival, [ticket]
+            )
             ticket.timer.daemon = True
             ticket.timer.start()
 
@@ -125,7 +129,11 @@ class RedisRateCounter(RateCounter):
     def _run_script(self, action: str, ticket: str) -> tuple[float, str]:
         """Return the seconds to wait, and the reason if that is a pause."""
         paused_for = max(self._paused_until - time.monotonic(), 0)
-        numbers = [self._since, _to_microseconds(paused_for), _to_microseconds(LEASE_SECONDS)]
+        numbers = [
+            self._since,
+            _to_microseconds(paused_for),
+            _to_microseconds(LEASE_SECONDS),
+        ]
         for requests, seconds in self._rates:
             numbers += [requests, _to_microseconds(seconds)]
         self._since, wait, pause = self._link.run(

@@ -19,7 +19,9 @@ if TYPE_CHECKING:
 
 # A token function or an upload may make calls of its own while the outer request holds a
 # permit. They count the outer request as sent, or each could wait for the other for ever.
-_mark_outer_sent = ContextVar[Callable[[], None] | None]("mark_outer_sent", default=None)
+_mark_outer_sent = ContextVar[Callable[[], None] | None](
+    "mark_outer_sent", default=None
+)
 
 
 class RateLimit(OnePerProcess):
@@ -93,7 +95,7 @@ class RateLimit(OnePerProcess):
 
 def limiter_of(rate_limit: RateLimit) -> Limiter:
     """Return the limiter that enforces a rate limit."""
-    return rate_limit._limiter  # noqa: SLF001
+    return rate_limit._limiter
 
 
 class Limiter(OnePerProcess):

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Mapping
 from dataclasses import replace
 from functools import cache
 from importlib import resources
@@ -18,9 +17,6 @@ from ..calls.options import Options
 from ..calls.session import Session, SharedState
 from ..calls.settings import Settings
 from ..client import AsyncClient, Client, package_of, session_of, with_session
-from ..endpoints import unbind
-from ..operations import Operation
-from ..policies.rate_limit import Limiter
 from ..endpoints import (
     AsyncEndpoint,
     AsyncPaged,
@@ -28,8 +24,11 @@ from ..endpoints import (
     PagedEndpoint,
     SyncEndpoint,
     SyncPaged,
+    unbind,
 )
 from ..errors import ConfigError
+from ..operations import Operation
+from ..policies.rate_limit import Limiter
 from .responses import response_for
 from .stubs import Error, Item, Received, Result, Stub
 
@@ -118,7 +117,9 @@ class _Session(Session):
         if not origin_of(settings.base_url):
             own["base_url"] = "http://fake.invalid"
         settings = settings.with_options(own)
-        settings.keyring.keep_only(lambda auth: isinstance(auth, ApiKey | Basic | Bearer))
+        settings.keyring.keep_only(
+            lambda auth: isinstance(auth, ApiKey | Basic | Bearer)
+        )
         super().__init__(driver, settings, shared)
 
     def limiters_for(self, operation: Operation) -> tuple[Limiter, ...]:

@@ -21,14 +21,14 @@ from ..wire.media import best_match, family
 from ..wire.responses import decode
 from .data import Maker, faults
 from .pages import page_for
-from .stubs import Pages, AnyResponse
+from .stubs import Pages, Reply
 
 
 def response_for(
     answer: Any, operation: Operation, request: Request, examples: Mapping[str, Any]
 ) -> httpx.Response:
     pages = answer.rows if isinstance(answer, Pages) else None
-    reply = answer if isinstance(answer, AnyResponse) else AnyResponse(body=answer)
+    reply = answer if isinstance(answer, Reply) else Reply(body=answer)
     data, style = MISSING if pages else to_json_data(reply.body), operation.pagination
     if pages and not isinstance(style, BuiltIn):
         raise ConfigError(f"{request.operation} has no pages; use returns")

@@ -36,7 +36,7 @@ class Received:
 
 
 @dataclass(frozen=True)
-class AnyResponse:
+class Reply:
     """Any reply. Without a body it has the example; without a status it is a success."""
 
     status: int | None = None
@@ -59,7 +59,7 @@ class Stub(Generic[Result, Error, Item]):
         self._used = 0
         self._lock = threading.Lock()
 
-    def returns(self, result: Result | AnyResponse, *later: Result | AnyResponse) -> Self:
+    def returns(self, result: Result | Reply, *later: Result | Reply) -> Self:
         for each in (result, *later):
             self._add(each)
         return self
@@ -76,7 +76,7 @@ class Stub(Generic[Result, Error, Item]):
         headers: Mapping[str, str] | None = None,
     ) -> Self:
         check_number("fails: status", status, least=300, whole=True)
-        return self._add(AnyResponse(status, body, headers=headers or {}))
+        return self._add(Reply(status, body, headers=headers or {}))
 
     def disconnects(
         self, layer: Literal["connect", "timeout", "transfer"] = "connect"
@@ -91,7 +91,8 @@ class Stub(Generic[Result, Error, Item]):
         return self.answers(fail)
 
     def answers(
-        self, function: Callable[[Received], Result | AnyResponse | Awaitable[Result | AnyResponse]]
+        self,
+        function: Callable[[Received], Result | Reply | Awaitable[Result | Reply]],
     ) -> Self:
         self._answers.append(function)
         return self
@@ -103,4 +104,4 @@ class Stub(Generic[Result, Error, Item]):
         with self._lock:
             self.calls.append(received)
             self._used = min(self._used + 1, len(self._answers))
-            return self._answers[self._used - 1] if self._used else lambda _: AnyResponse()
+            return self._answers[self._used - 1] if self._used else lambda _: Reply()

@@ -50,7 +50,9 @@ def log_response(response: AnyResponse) -> None:
     """Log a response's status, size and headers, with its secrets masked."""
     secrets = context_of(response).secrets
     size = "streamed" if response.is_streamed else f"{len(response.content)} bytes"
-    url, headers = mask_url(response.url, secrets), mask_headers(response.headers, secrets)
+    url, headers = mask_url(response.url, secrets), mask_headers(
+        response.headers, secrets
+    )
     log.debug("< %s %s (%s) %s", response.status, url, size, headers)
 
 

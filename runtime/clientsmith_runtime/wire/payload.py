@@ -58,7 +58,7 @@ class _Piece:
                 while chunk := await source.read(CHUNK_SIZE):
                     yield chunk
             elif hasattr(source, "read"):
-                while chunk := await driver.blocking(source.read, CHUNK_SIZE):
+                while chunk := await driver.run_blocking(source.read, CHUNK_SIZE):
                     yield chunk
             elif isinstance(source, AsyncIterable):
                 async for chunk in source:
@@ -68,7 +68,7 @@ class _Piece:
                     yield chunk
             else:
                 items, end = iter(source), object()
-                while (chunk := await driver.blocking(next, items, end)) is not end:
+                while (chunk := await driver.run_blocking(next, items, end)) is not end:
                     yield chunk
 
 

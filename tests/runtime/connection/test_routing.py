@@ -98,7 +98,7 @@ def test_skip_still_raises_on_a_plain_call(connect, server):
     server.answer(reply({"reason": "gone"}, 404))
     with pytest.raises(runtime.NotFoundError) as caught:
         connect(routes={404: SKIP}).pets.get_pet(1)
-    assert (caught.value.body.reason, caught.value._skip) == ("gone", True)
+    assert (caught.value.body.reason, caught.value.skipped) == ("gone", True)
 
 
 @pytest.mark.parametrize("action", [SKIP, ACCEPT, FAIL, RETRY])
@@ -107,7 +107,11 @@ def test_the_default_comes_after_the_usual_retries(mode, server, clock, action):
     server.answer(reply(1), Reply(503))
     assert get(client) == 1
     last = client.request("GET", "/")
-    assert (last.attempts, last.ok, last._skip) == (6, action is ACCEPT, action is SKIP)
+    assert (last.attempts, last.ok, last.skipped) == (
+        6,
+        action is ACCEPT,
+        action is SKIP,
+    )
 
 
 @pytest.mark.parametrize(
@@ -124,7 +128,7 @@ def test_network_errors(connect, server, clock, route, attempts, skipped):
     server.answer(HANG_UP)
     with pytest.raises(NetworkError) as caught:
         get(connect(routes={"network": route}, retry=Retry(2)))
-    assert (len(server.requests), caught.value._skip) == (attempts, skipped)
+    assert (len(server.requests), caught.value.skipped) == (attempts, skipped)
 
 
 def by_body(response):

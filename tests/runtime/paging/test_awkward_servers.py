@@ -18,7 +18,7 @@ from clientsmith_runtime import (
     auth,
     paging,
 )
-from clientsmith_runtime.base.workers import stopping
+from clientsmith_runtime.base.drivers import stop_signal
 from clientsmith_runtime.operations import Operation, Path, Query
 from tests.runtime.paging.test_pager import CURSOR, NEXT_URL, ids, page
 from tests.support.paged import STYLES, paged
@@ -217,7 +217,7 @@ def test_a_stopped_thread_asks_for_no_further_page(server):
         else:
             asked.append(request.url)
             has_begun.set()
-            assert stopping.get().wait(20)
+            assert stop_signal.get().wait(20)
 
     server.answer(lambda r: paged(1 if r.path == "/first" else 50, lambda: 1)(r))
     with Client(base_url=server.url, hooks=Hooks(request=hold)) as client:
