@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import AsyncGenerator, AsyncIterator, Callable, Iterable, Iterator
-from functools import partial
+from collections.abc import AsyncIterator, Callable, Iterable, Iterator
 from typing import (
     TYPE_CHECKING,
     Any,
@@ -27,16 +26,7 @@ from .calls.options import Options, merge_options
 from .calls.session import Session, SharedState
 from .calls.settings import CallerChoices, Settings
 from .endpoints import Group, Mode
-from .fanout import (
-    Input,
-    Job,
-    Many,
-    Outcome,
-    all_items,
-    in_order,
-    one_outcome,
-    one_result,
-)
+from .fanout import Input, Many, Outcome
 from .messages.response import Response
 from .operations import (
     AnyCall,
@@ -48,10 +38,13 @@ from .operations import (
     RequestParts,
     Result,
 )
-from .paging import Style
+from .paging.page import Plan
 from .paging.pagers import AsyncPager, Pager, plan_for
-from .paging.walk import Plan
 from .streams import AsyncStream, Stream
+
+if TYPE_CHECKING:
+    from .fanout.jobs import FanOut
+    from .paging.protocol import Style
 
 AnyClient = TypeVar("AnyClient", bound="BaseClient[Any]")
 
@@ -143,16 +136,10 @@ class BaseClient(Generic[Mode]):
         """
         return with_session(self, self._session.with_options(options), is_owner=False)
 
-    def _fan_out(
-        self,
-        job: Callable[..., Job],
-        shared: tuple[Any, ...],
-        inputs: Many[Any],
-        concurrency: int,
-    ) -> AsyncGenerator[Any, None]:
-        return in_order(
-            self._session, partial(job, self._session, *shared), inputs, concurrency
-        )
+    def _fan_out(self, concurrency: int) -> FanOut:
+        from .fanout.jobs import FanOut
+
+        return FanOut(self._session, concurrency)
 
     async def _close(self) -> None:
         if self._is_owner or self._session.is_unpickled:
@@ -249,7 +236,7 @@ class Client(BaseClient[Sync]):
 
         The first failure is raised in its turn, unless a route says SKIP.
         """
-        return iterate(self._fan_out(one_result, (), calls, concurrency))
+        return iterate(self._fan_out(concurrency).results(calls))
 
     @overload
     def map_items(
@@ -271,7 +258,7 @@ class Client(BaseClient[Sync]):
         concurrency: int = 8,
     ) -> Iterator[Any]:
         """Like `map`, but yield the items of all the pages of each call."""
-        return iterate(self._fan_out(all_items, (style,), calls, concurrency))
+        return iterate(self._fan_out(concurrency).items(calls, style))
 
     def map_outcomes(
         self,
@@ -281,7 +268,7 @@ class Client(BaseClient[Sync]):
         concurrency: int = 8,
     ) -> Iterator[Outcome[Input, Result]]:
         """Run `call(input)` for each input, and yield each result or error, in order."""
-        return iterate(self._fan_out(one_outcome, (call,), inputs, concurrency))
+        return iterate(self._fan_out(concurrency).outcomes(call, inputs))
 
     def close(self) -> None:
         """Close the connections. For a client from `with_options`, this does nothing."""
@@ -341,7 +328,7 @@ class AsyncClient(BaseClient[Async]):
 
         The first failure is raised in its turn, unless a route says SKIP.
         """
-        return self._fan_out(one_result, (), calls, concurrency)
+        return self._fan_out(concurrency).results(calls)
 
     @overload
     def map_items(
@@ -359,7 +346,7 @@ class AsyncClient(BaseClient[Async]):
         self, calls: Many[AnyCall], *, style: Style | None = None, concurrency: int = 8
     ) -> AsyncIterator[Any]:
         """Like `map`, but yield the items of all the pages of each call."""
-        return self._fan_out(all_items, (style,), calls, concurrency)
+        return self._fan_out(concurrency).items(calls, style)
 
     def map_outcomes(
         self,
@@ -369,7 +356,7 @@ class AsyncClient(BaseClient[Async]):
         concurrency: int = 8,
     ) -> AsyncIterator[Outcome[Input, Result]]:
         """Run `call(input)` for each input, and yield each result or error, in order."""
-        return self._fan_out(one_outcome, (call,), inputs, concurrency)
+        return self._fan_out(concurrency).outcomes(call, inputs)
 
     async def close(self) -> None:
         """Close the connections. For a client from `with_options`, this does nothing."""

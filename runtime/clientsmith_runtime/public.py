@@ -37,8 +37,8 @@ from .messages.response import (
     UnprocessableError,
 )
 from .operations import Call, PagedCall
+from .paging.page import Page
 from .paging.pagers import AsyncPager, Pager
-from .paging.walk import Page
 from .policies.rate_limit import RateLimit
 from .policies.retry import Retry
 from .policies.routes import ACCEPT, FAIL, REAUTHENTICATE, RETRY, SKIP, Action, ReadAs

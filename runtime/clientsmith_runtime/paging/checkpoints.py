@@ -1,4 +1,4 @@
-"""How far a pager has come, as a string that holds no secret."""
+"""Checkpoints: a pager's position as a string that holds no secret."""
 
 from __future__ import annotations
 
@@ -16,27 +16,37 @@ FORMAT = 1
 
 
 def digest(data: Any) -> str:
+    """Return a short hash of JSON data, which is the same in every process."""
     text = json.dumps(data, sort_keys=True, default=str)
     return hashlib.sha256(text.encode()).hexdigest()[:16]
 
 
 @dataclass(frozen=True)
 class Position:
+    """How far a pager has come. Checkpoints store these fields by their names."""
+
     request: Next | None
-    """For the page to fetch; None once the last is done."""
+    """The request for the page to fetch, or None after the last page."""
     skip: int = 0
-    """The rows of that page that were delivered already."""
+    """How many rows of that page were delivered already."""
     seen: int | None = 0
+    """The number of rows before that page, or None if the caller began further on."""
     pages: int = 0
-    # Digests of the page before and of its first row, to notice it coming again.
+    """The number of pages before that page."""
     page_before: str = ""
+    """The digest of the previous page, to notice if the server sends it again."""
     row_before: str = ""
+    """The digest of the previous page's first id, for the same purpose."""
     marks: Sequence[str] = ()
-    """Digests of the ids of the first and the last row to skip, to find them again."""
+    """The digests of the first and last ids to skip, to find them if rows have moved."""
 
 
-def dump(position: Position, subject: str, style: str) -> str:
-    """`subject` is a digest of the operation and its filters; `style`, of its paging."""
+def dump_checkpoint(position: Position, subject: str, style: str) -> str:
+    """Write a position as a checkpoint.
+
+    `subject` is the digest of the operation and its filters, and `style` is the digest
+    of its pagination style.
+    """
     request = position.request and vars(position.request)
     data = json.dumps(
         {"subject": subject, "style": style, **vars(position), "request": request},
@@ -46,18 +56,19 @@ def dump(position: Position, subject: str, style: str) -> str:
     return f"cs{FORMAT}.{base64.urlsafe_b64encode(data.encode()).decode().rstrip('=')}"
 
 
-def load(checkpoint: str, subject: str, style: str) -> Position:
+def load_checkpoint(checkpoint: str, subject: str, style: str) -> Position:
+    """Read a checkpoint, and refuse one that was written for other digests."""
     try:
         version, _, text = checkpoint.strip().partition(".")
         if version != f"cs{FORMAT}" and int(version.removeprefix("cs")) > FORMAT:
             raise PaginationError("this checkpoint is from a newer Clientsmith")
         data = json.loads(base64.urlsafe_b64decode(text + "=="))
-        found, request = data.pop("subject"), data.pop("request")
+        stored_subject, request = data.pop("subject"), data.pop("request")
         is_same_style = data.pop("style", style) == style
         position = Position(request and Next(**request), **data)
     except (ValueError, LookupError, TypeError, AttributeError):
         raise PaginationError("this is not a checkpoint, or it is cut short") from None
-    if found != subject:
+    if stored_subject != subject:
         raise PaginationError(
             "this checkpoint is for another operation or other arguments"
         )

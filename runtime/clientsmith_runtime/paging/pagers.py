@@ -1,25 +1,27 @@
-"""What `paginate` returns."""
+"""`Pager` and `AsyncPager`, which `paginate` returns. They load the walk on first use."""
 
 from __future__ import annotations
 
 from collections import deque
 from collections.abc import AsyncGenerator, AsyncIterator, Iterator
 from dataclasses import replace
-from typing import Any, Generic, Self, cast
+from typing import TYPE_CHECKING, Any, Generic, Self, cast
 
 from ..base.checks import check_number
 from ..base.drivers import iterate, run
 from ..calls.session import Session
 from ..errors import ConfigError
 from ..messages.request import Request
-from ..operations import Call, Item
+from ..operations import AnyCall, Item
 from ..schema.json_data import MISSING
-from .protocol import Style
-from .styles import BuiltIn
-from .walk import OnInvalid, Page, Plan, Walk
+from .page import OnInvalid, Page, Plan
+
+if TYPE_CHECKING:
+    from .protocol import Style
 
 
-def plan_for(call: Call[Any, Any, Any, Any], style: Style | None) -> Plan:
+def plan_for(call: AnyCall, style: Style | None) -> Plan:
+    """Return a plan to paginate a call in `style`, or else in its endpoint's style."""
     style = style or call.operation.pagination
     if style is None:
         raise ConfigError(f"{call.name} has no known pagination; pass a style")
@@ -30,60 +32,84 @@ def plan_for(call: Call[Any, Any, Any, Any], style: Style | None) -> Plan:
 
 def first_request(session: Session, plan: Plan) -> Request:
     """Return the unsigned request for the first page, without sending it."""
+    from .walk import Walk
+
     return Walk(session, plan).first_request()
 
 
 class _Pager(Generic[Item]):
     def __init__(self, session: Session, plan: Plan) -> None:
+        from .walk import Walk
+
         self._session, self._plan = session, plan
         self._walk = Walk(session, plan)
         self._page: Page[Any] | None = None
         self._unread: deque[Any] = deque()
 
-    def _with(self, **changes: Any) -> Self:
+    def _with_options(self, **changes: Any) -> Self:
         if self._page:
             raise ConfigError("set a pager's options before reading from it")
         return type(self)(self._session, replace(self._plan, **changes))
 
     def limit(self, *, items: int | None = None, requests: int | None = None) -> Self:
-        """Stop early. `has_more` and `checkpoint` then tell what is left."""
-        given = {"items": items, "requests": requests}
-        limits = {name: count for name, count in given.items() if count is not None}
+        """Return a pager that stops early. Its `checkpoint` then resumes with the rest.
+
+        Args:
+            items: The most items to yield.
+            requests: The most pages to request. Retries do not count.
+        """
+        limits = {"items": items, "requests": requests}
+        limits = {name: count for name, count in limits.items() if count is not None}
         for name, count in limits.items():
             check_number(f"limit: {name}", count, whole=True)
-        return self._with(**limits)
+        return self._with_options(**limits)
 
     def resume(self, checkpoint: str | None) -> Self:
-        """Go on from a checkpoint of the same call; from the start, if it is None."""
-        return self._with(checkpoint=checkpoint)
+        """Return a pager that continues from a checkpoint, or from the start for None.
+
+        Raises:
+            PaginationError: The checkpoint is damaged, or is for another operation,
+                other arguments, another style or the other direction.
+        """
+        return self._with_options(checkpoint=checkpoint)
 
     def using(self, style: Style) -> Self:
-        """Page in another way than the generated one."""
-        return self._with(style=plan_for(self._plan.call, style).style)
+        """Return a pager with another style, such as `paging.Offset(param="skip")`."""
+        return self._with_options(style=plan_for(self._plan.call, style).style)
 
     def backwards(self) -> Self:
-        """Follow the pointers to previous pages. Each page keeps its own order."""
-        if not isinstance(self._plan.style, BuiltIn):
-            raise ConfigError("only the built-in styles go backwards")
-        return self._with(style=self._plan.style._backwards())
+        """Return a pager that goes to the previous pages. Each keeps its own order.
+
+        Raises:
+            ConfigError: The style has no pointer to the previous page.
+        """
+        return self._with_options(style=self._walk.rules.reverse())
 
     def on_invalid(self, handler: OnInvalid) -> Self:
-        """Under strict validation, pass each bad record and its error to `handler`."""
-        return self._with(on_invalid=handler)
+        """Return a pager that leaves out the records that strict validation refuses.
+
+        Args:
+            handler: A function that takes each such record and its DriftError.
+        """
+        return self._with_options(on_invalid=handler)
 
     @property
     def has_more(self) -> bool:
-        """False once the server has ended the pages and every item is read."""
+        """Whether items may remain. It is False once the last page is read in full."""
         return bool(self._unread) or self._walk.position.request is not None
 
     @property
     def checkpoint(self) -> str:
-        """Resumes after what has been read."""
+        """A string for `resume`, which continues after the last item that was read.
+
+        It holds no credentials, and works in another process.
+        """
         return self._walk.checkpoint(len(self._unread))
 
-    async def _next(self) -> Any:
+    async def _next_item(self) -> Any:
+        """Return the next item, or MISSING at the end."""
         while not self._unread:
-            page = await self._walk.page()
+            page = await self._walk.next_page()
             if page is None:
                 return MISSING
             self._page = page
@@ -94,38 +120,59 @@ class _Pager(Generic[Item]):
         if self._page and self._unread:
             rest, self._unread = list(self._unread), deque()
             yield replace(self._page, items=rest)
-        while page := await self._walk.page():
+        while page := await self._walk.next_page():
             self._page = page
             yield page
 
 
 class Pager(_Pager[Item]):
-    """Every item of every page, fetched as it is needed."""
+    """An iterator over the items of all pages, which it fetches as they are needed.
+
+        pager = client.orders.list_orders.paginate(status="open").limit(items=500)
+        for order in pager:
+            print(order.id)
+        saved = pager.checkpoint
+
+    `limit`, `resume`, `using`, `backwards` and `on_invalid` each return a new pager,
+    and raise ConfigError once a page has been read.
+
+    Reading raises whatever a single call raises. It raises PaginationError where rows
+    could be lost or repeated, as when a cursor comes round again. A pager is read once,
+    and after an error it goes on with the page that failed.
+    """
 
     def __iter__(self) -> Self:
         return self
 
     def __next__(self) -> Item:
-        item = self._unread.popleft() if self._unread else run(self._next())
+        item = self._unread.popleft() if self._unread else run(self._next_item())
         if item is MISSING:
             raise StopIteration
         return cast("Item", item)
 
     def pages(self) -> Iterator[Page[Item]]:
+        """Iterate over whole pages, starting with the unread part of the current one."""
         return iterate(self._pages())
 
 
 class AsyncPager(_Pager[Item]):
-    """`Pager`, for `async for`."""
+    """`Pager` for an `AsyncClient`, with the same options and errors.
+
+    Read it with `async for`:
+
+        async for order in client.orders.list_orders.paginate(status="open"):
+            print(order.id)
+    """
 
     def __aiter__(self) -> Self:
         return self
 
     async def __anext__(self) -> Item:
-        item = await self._next()
+        item = await self._next_item()
         if item is MISSING:
             raise StopAsyncIteration
         return cast("Item", item)
 
     def pages(self) -> AsyncIterator[Page[Item]]:
+        """Iterate over whole pages, starting with the unread part of the current one."""
         return self._pages()

@@ -1,68 +1,75 @@
-"""What a pagination style sees, and what it answers."""
+"""The interface of a pagination style: it takes a `Fetched` and returns a `Next`."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from dataclasses import KW_ONLY, dataclass, field
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import Any, Protocol
 
-from ..messages.response import decode_body
+from ..messages.response import AnyResponse, decode_body
 from ..schema.json_data import MISSING, KeyPath, find
-
-if TYPE_CHECKING:
-    from ..messages.response import Response
 
 _LOCATIONS = ("query", "header", "body")
 
 
 def located(parameter: str) -> tuple[str, str]:
-    """The location and name in "header:X-Page" or "body:paging.after"; else the query."""
+    """Split "header:X-Page" into a location and a name. A bare name is in the query."""
     location, _, name = parameter.partition(":")
     return (location, name) if name and location in _LOCATIONS else ("query", parameter)
 
 
 @dataclass(frozen=True)
 class Next:
-    """How a request differs from the caller's. It must be JSON data, for checkpoints."""
+    """The request for the next page, as its differences from the caller's request.
+
+        paging.Next({"cursor": "abc"})
+        paging.Next(url="/orders?after=42")
+
+    Checkpoints store it, so its values must be JSON data.
+    """
 
     values: Mapping[str, Any] = field(default_factory=dict)
-    """By parameter: "page" in the query, "header:X-Page" or "body:paging.after"."""
+    """The values to set, under "page" (the query), "header:X-Page" or "body:a.b"."""
     _: KW_ONLY
     url: str | None = None
-    """Full or partial, in place of the caller's path and query."""
+    """A whole or relative URL, which replaces the caller's path and query."""
     method: str | None = None
+    """The HTTP method. If it differs from the caller's, the body is left out."""
     may_repeat: bool = False
-    """If this turns out to be the page before once more, pass over it."""
+    """Whether the answer may be the previous page again, whose rows are then skipped."""
     may_end: bool = False
-    """If the server refuses this or sends a page again, the pages have ended."""
+    """Whether a refusal or a repeated page means the end, and is not an error."""
 
 
 @dataclass(frozen=True)
 class Fetched:
-    """A page as it came, before any model is built."""
+    """A page as the server sent it, before any model is built."""
 
-    response: Response[Any, Any, Any]
+    response: AnyResponse
+    """The response that holds the page."""
     count: int
-    """The items on this page."""
+    """The number of items on this page."""
     seen: int | None
-    """The items up to and with this page; None if the caller began further on."""
+    """The number of items so far, these included. None if the caller began further on."""
     pages: int
-    """The pages up to and with this one."""
+    """The number of pages so far, this one included."""
     sent: Callable[[str], Any]
-    """The value that this page's request had for a parameter, or None."""
+    """A function that returns this page's request's value for a parameter, or None."""
 
     _items: Callable[[], list[Any]]
 
     @property
     def data(self) -> Any:
+        """The whole body as plain data."""
         return decode_body(self.response)[0]
 
     @property
     def items(self) -> list[Any]:
+        """This page's items as plain data."""
         return self._items()
 
     def find(self, path: KeyPath | None) -> Any:
-        """The value at a path in the body, or in "header:Name"; None if there is none."""
+        """Return the value at a path in the body or at "header:Name", or else None."""
         if isinstance(path, str) and path.startswith("header:"):
             return self.response.headers.get(path.removeprefix("header:"))
         value = None if path is None else find(self.data, path)
@@ -70,9 +77,21 @@ class Fetched:
 
 
 class Style(Protocol):
+    """A way to paginate. Any object with `items` and `next` is one.
+
+        class ByToken:
+            items = "rows"
+
+            def next(self, page: paging.Fetched) -> paging.Next | None:
+                token = page.find("meta.token")
+                return paging.Next({"token": token}) if token else None
+
+    A style should keep no state, because a checkpoint holds only the `Next`.
+    """
+
     @property
     def items(self) -> KeyPath:
-        """Where the items are in a reply; "$" for the whole body."""
+        """The path of the items in a response's body. "$" is the whole body."""
 
     def next(self, page: Fetched, /) -> Next | None:
-        """The request for the page after this one, or None if this is the last."""
+        """Return the request for the page after this one, or None if this is the last."""

@@ -1,9 +1,8 @@
-"""Finding a page's rows, and telling a page from what only looks like one."""
+"""Finding the rows of a page, and refusing a response that is not a page."""
 
 from __future__ import annotations
 
 import re
-from dataclasses import fields
 from typing import Any
 
 from ..base.checks import did_you_mean
@@ -11,6 +10,7 @@ from ..errors import PaginationError
 from ..messages.response import (
     AnyResponse,
     DecodeError,
+    context_of,
     decode_body,
     decode_models,
     describe,
@@ -21,44 +21,64 @@ from ..schema.shapes import ArrayShape, MapShape, Shape, UnionShape, ValidationC
 from ..wire.media import family
 from .checkpoints import digest
 from .more_pages import arrays_in
-from .protocol import Style
-from .styles import BuiltIn
+from .rules import Rules
 
-_COMPLAINT = re.compile(
+_ERROR_KEY = re.compile(
     r"errors?|error_?(code|message|msg)|fault|exception", re.IGNORECASE
 )
 
 
-def rows_of(response: AnyResponse, style: Style) -> tuple[list[Any], Shape]:
-    """The reply's rows and the shape of one. Sound rows may be models already."""
-    if style.items == "$" and isinstance(models := decode_models(response), list):
+class NamedPaginationError(PaginationError):
+    """An error whose message names the call already, so that the walk need not."""
+
+
+def read_rows(response: AnyResponse, rules: Rules) -> tuple[list[Any], Shape]:
+    """Like `read_plain_rows`, but a body that is a valid list may give models at once."""
+    if rules.style.items == "$" and isinstance(models := decode_models(response), list):
         return models, ANY_SHAPE
-    return raw_rows(response, style)
+    return read_plain_rows(response, rules)
 
 
-def raw_rows(response: AnyResponse, style: Style) -> tuple[list[Any], Shape]:
+def read_plain_rows(response: AnyResponse, rules: Rules) -> tuple[list[Any], Shape]:
+    """Return a page's rows as plain data, and the shape that each should have.
+
+    Raises:
+        PaginationError: The response is not a page.
+    """
     try:
         data, shape = decode_body(response)
     except DecodeError as error:
-        raise PaginationError(f"this is not a page: {error}") from None
-    rows = find(data, style.items)
+        raise _not_a_page(response, f"this is not a page: {error}") from None
+    path = rules.style.items
+    rows = find(data, path)
     if family(response.content_type) == "xml" and not isinstance(rows, list):
         # Without a schema, XML does not tell one item from a list of one.
         rows = rows if rows is MISSING else [rows] if rows else []
     if rows is MISSING or rows is None:
-        is_page, rows = _is_empty_page(response, data, shape, style), []
+        is_page, rows = _is_empty_page(response, data, shape, rules), []
     else:
-        is_page = isinstance(rows, list) and (bool(rows) or not _complains(data))
+        is_page = isinstance(rows, list) and (bool(rows) or not _reports_error(data))
     if not is_page:
-        hint = did_you_mean(str(style.items), arrays_in(data), 0.4)
-        problem = f"this is not a page: it has no list of items at {style.items}{hint}"
-        raise PaginationError(describe(response, problem))
-    return rows, _row_shape(shape, style.items, data)
+        hint = did_you_mean(str(path), arrays_in(data), 0.4)
+        problem = f"this is not a page: it has no list of items at {path}{hint}"
+        raise _not_a_page(response, describe(response, problem))
+    return rows, _row_shape(shape, path, data)
 
 
-def _complains(data: Any) -> bool:
+def _not_a_page(response: AnyResponse, message: str) -> PaginationError:
+    """Return the error for a message that has the text of `describe` in it."""
+    # That text has an endpoint's name, and the method and URL of the response. A call
+    # outside the spec is named by its method and whatever URL or path it was given.
+    call = context_of(response).call
+    request_line = f"{call.operation.method} {response.url}"
+    is_named = call.is_declared or request_line.startswith(call.name)
+    return (NamedPaginationError if is_named else PaginationError)(message)
+
+
+def _reports_error(data: Any) -> bool:
+    """Return whether a body reports a failure, as some servers do with status 200."""
     return isinstance(data, dict) and any(
-        (value and _COMPLAINT.fullmatch(key))
+        (value and _ERROR_KEY.fullmatch(key))
         or (key.lower() in ("ok", "success") and value is False)
         or (
             key.lower() == "status"
@@ -69,54 +89,48 @@ def _complains(data: Any) -> bool:
 
 
 def _is_empty_page(
-    response: AnyResponse, data: Any, shape: Shape, style: Style
+    response: AnyResponse, data: Any, shape: Shape, rules: Rules
 ) -> bool:
+    """Return whether a response whose items are absent or null is still a page."""
+    items_path = rules.style.items
     if not isinstance(data, dict):
-        is_null = response.content.strip() == b"null" and not keys_of(style.items)
+        is_null = response.content.strip() == b"null" and not keys_of(items_path)
         return response.status == 204 or is_null
-    known = {
-        key
-        for o in shape.options()
-        if isinstance(o, ObjectShape)
-        for key in o.properties
-    }
-    named = (
-        [getattr(style, f.name) for f in fields(style)]
-        if isinstance(style, BuiltIn)
-        else [style.items]
-    )
-    known |= {
-        str(key)
-        for path in named
-        if isinstance(path, str)
-        for key in (path, *keys_of(path)[:1])
-    }
-    unknown = data.keys() - known
-    if _complains(data) or (unknown and unknown == data.keys()):
+    objects = [each for each in shape.options() if isinstance(each, ObjectShape)]
+    known_keys = {key for each in objects for key in each.properties}
+    for path in rules.paths():
+        if isinstance(path, str):
+            known_keys.update(map(str, (path, *keys_of(path)[:1])))
+    unknown_keys = data.keys() - known_keys
+    if _reports_error(data) or (unknown_keys and unknown_keys == data.keys()):
         return False
-    # Rows under another name than the spec or the style has would be lost without a word.
-    if _item_shapes(shape, style.items, data):
-        suspects = data.keys() & {*unknown, *keys_of(style.items)[:1]}
-        lists = arrays_in({key: data[key] for key in suspects})
-        if not all(_item_shapes(shape, place, data) for place in lists):
+    # An array that neither the spec nor the style expects may hold the rows, which
+    # would then be lost silently.
+    if _item_shapes(shape, items_path, data):
+        keys_to_search = data.keys() & {*unknown_keys, *keys_of(items_path)[:1]}
+        arrays = arrays_in({key: data[key] for key in keys_to_search})
+        if not all(_item_shapes(shape, path, data) for path in arrays):
             return False
     elif arrays_in(data):
         return False
-    reading = ValidationContext()
-    shape.read(data, reading)
+    # The rest must fit the schema, except that any value may be null.
+    validation = ValidationContext()
+    shape.read(data, validation)
     return all(
-        p.value is None and p.steps and find(data, p.steps) is None
-        for p in reading.problems
+        problem.value is None and problem.steps and find(data, problem.steps) is None
+        for problem in validation.problems
     )
 
 
 def _row_shape(shape: Shape, path: KeyPath, data: Any) -> Shape:
-    found = _item_shapes(shape, path, data)
-    return UnionShape(found) if found[1:] else found[0] if found else ANY_SHAPE
+    shapes = _item_shapes(shape, path, data)
+    if len(shapes) > 1:
+        return UnionShape(shapes)
+    return shapes[0] if shapes else ANY_SHAPE
 
 
 def _item_shapes(shape: Shape, path: KeyPath, data: Any) -> list[Shape]:
-    """Those of the arrays that the schema declares at `path`."""
+    """Return the item's shape for each array that the schema allows at `path`."""
     is_one_key = isinstance(path, str) and isinstance(data, dict) and path in data
     options = shape.options()
     for key in [path] if is_one_key else keys_of(path):
@@ -131,12 +145,13 @@ def _item_shapes(shape: Shape, path: KeyPath, data: Any) -> list[Shape]:
 
 
 def ids_of(rows: list[Any]) -> list[Any]:
-    """Each row's id; nothing unless they tell all the rows apart."""
+    """Return the rows' ids, or an empty list unless each row has a different one."""
     records = (r if isinstance(r, dict) else getattr(r, "__dict__", {}) for r in rows)
-    ids = [own for record in records if type(own := record.get("id")) in (str, int)]
+    ids = [value for each in records if type(value := each.get("id")) in (str, int)]
     return ids if len(set(ids)) == len(rows) else []
 
 
 def page_digest(rows: list[Any], ids: list[Any]) -> str:
-    """By the ids if there are any, since other fields may change between requests."""
+    """Return a digest by which to recognize a page that comes again."""
+    # The ids are preferred, because other fields may change between requests.
     return digest(ids or to_json_data(rows)) if rows else ""

@@ -1,4 +1,8 @@
-"""The built-in styles: plain data, and a pure decision about the next page."""
+"""The built-in pagination styles. Each is plain data, and decides on the next page.
+
+The class names, the `name` values and the fields are stored in specs, checkpoints and
+the state of `clientsmith extract`, so they cannot be renamed.
+"""
 
 from __future__ import annotations
 
@@ -6,109 +10,119 @@ import re
 from collections.abc import Mapping
 from dataclasses import MISSING as REQUIRED
 from dataclasses import dataclass, fields, replace
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar
 from urllib.parse import quote
 
-from ..base.checks import did_you_mean
+from ..base.checks import UnknownOptionError, did_you_mean
+from ..base.urls import query_of, without_query
 from ..errors import ConfigError, PaginationError
-from ..schema.json_data import MISSING, KeyPath, find, keys_of
-from .more_pages import sign_of_more
+from ..schema.json_data import MISSING, KeyPath, find
 from .protocol import Fetched, Next, located
 
 _LINK = re.compile(r'<([^>]*)>((?:\s*;\s*[\w*-]+\s*(?:=\s*(?:"[^"]*"|[^,;]*))?)*)')
 _REL = re.compile(r';\s*rel\s*=\s*(?:"([^"]*)"|([^\s;,]*))', re.IGNORECASE)
+_BOOLEANS = {"true": True, "1": True, "false": False, "0": False}
+_TEXT_FIELDS = ("param", "size_param", "previous_param", "method", "rel")
+_POINTER_FIELDS = ("cursor", "url", "id", "previous")
+_PATH_FIELDS = (
+    "items",
+    "total",
+    "total_pages",
+    "has_more",
+    "is_last",
+    *_POINTER_FIELDS,
+)
 
 
 def whole_number(value: Any) -> int | None:
-    """XML and headers have only text, and some servers quote their numbers."""
-    found = re.fullmatch(r"(\d{1,30})(\.0+)?", str(value), re.ASCII)
-    return int(found[1]) if found else None
+    """Return `value` as a whole number, or None if it is not one.
 
-
-def _flag(value: Any) -> bool | None:
-    return {"true": True, "1": True, "false": False, "0": False}.get(str(value).lower())
+    Text counts, because XML and headers have only text, and some servers quote numbers.
+    """
+    match = re.fullmatch(r"(\d{1,30})(\.0+)?", str(value), re.ASCII)
+    return int(match[1]) if match else None
 
 
 @dataclass(frozen=True, kw_only=True)
 class BuiltIn:
-    """Paths are into the reply's body, or "header:Name"."""
+    """The fields that every built-in style has.
+
+    A path is a place in the response: "meta.next", a list of keys, or "header:X-Next".
+    A parameter is a place in the request: "page" in the query, "header:X-Page" or
+    "body:paging.after". A field with an impossible value raises ConfigError.
+    """
 
     name: ClassVar[str]
+    """The style's name in a spec or in clientsmith.yaml."""
+    _never_none: ClassVar[tuple[str, ...]] = ("param", "cursor", "url", "id", "rel")
 
     items: KeyPath = "$"
+    """The path of the items. "$" is the whole body."""
     total: KeyPath | None = None
-    """The number of items on all pages together."""
+    """The path of the number of items on all pages together."""
     has_more: KeyPath | None = None
+    """The path of a flag that is true if more pages follow."""
     is_last: KeyPath | None = None
+    """The path of a flag that is true on the last page. It goes before `has_more`."""
 
     def __post_init__(self) -> None:
         for field in fields(self):
-            value, kind = getattr(self, field.name), str(field.type)
-            if value is None:
-                is_valid = "None" in kind
-            elif kind.startswith("int"):
-                is_valid = type(value) is int and value >= 0
-            elif kind.startswith("KeyPath") and isinstance(value, list | tuple):
-                is_valid = all(type(key) in (str, int) for key in value)
-            else:
-                wanted = BuiltIn if kind.startswith("BuiltIn") else str
-                is_valid = isinstance(value, wanted) and value != ""
-            if not is_valid:
+            if not self._is_valid(field.name, value := getattr(self, field.name)):
                 raise ConfigError(f"pagination: {field.name} cannot be {value!r}")
 
+    def _is_valid(self, name: str, value: Any) -> bool:
+        if value is None:
+            return name not in ("items", *self._never_none)
+        if name in ("first", "last"):
+            return type(value) is int and value >= 0
+        if name == "otherwise":
+            return isinstance(value, BuiltIn)
+        if name in _PATH_FIELDS and isinstance(value, list | tuple):
+            return all(type(key) in (str, int) for key in value)
+        if name in _PATH_FIELDS or name in _TEXT_FIELDS:
+            return isinstance(value, str) and value != ""
+        return True  # The field belongs to a user's subclass.
+
     def next(self, page: Fetched, /) -> Next | None:
-        more = self._more(page)
-        if more is False:
+        """Return the request for the page after this one, or None if this is the last.
+
+        Raises:
+            PaginationError: The page does not show how to go on, although it should.
+        """
+        has_more = read_has_more(self, page)
+        if has_more is False:
             return None
-        following = self._following(page, more)
-        if following is None and more:
+        request = self._find_next(page, has_more)
+        if request is None and has_more:
             raise PaginationError("the server says that there is more, but not where")
-        return following
+        return request
 
-    def _more(self, page: Fetched) -> bool | None:
-        is_last = _flag(page.find(self.is_last))
-        return _flag(page.find(self.has_more)) if is_last is None else not is_last
-
-    def _following(self, page: Fetched, more: bool | None) -> Next | None:
+    def _find_next(self, page: Fetched, has_more: bool | None) -> Next | None:
+        """Return the next request. `has_more` is None if the server does not say."""
         raise NotImplementedError
 
-    def _is_short(self, page: Fetched) -> bool:
-        """Whether the stated total is yet to be reached."""
+    def _is_below_total(self, page: Fetched) -> bool:
         total = whole_number(page.find(self.total))
         return page.seen is not None and page.seen < (total or 0)
-
-    def _check(self, page: Fetched) -> None:
-        """Refuse a page before its rows are given out."""
-
-    def _overlooked(self, page: Fetched) -> str | None:
-        """In a first page that is taken for the last, what says otherwise."""
-        return None
-
-    def _start(self) -> Next:
-        """For the first request, where the caller has not set these values."""
-        return Next()
-
-    def _is_at_start(self, sent: Mapping[str, Any]) -> bool:
-        return all(value is None for value in sent.values())
-
-    def _parameters(self) -> list[str]:
-        """Those that say which page is wanted."""
-        found = (getattr(self, name, None) for name in ("param", "previous_param"))
-        return [parameter for parameter in found if parameter]
-
-    def _backwards(self) -> Self:
-        raise ConfigError("this pagination has no pointer to the previous page")
 
 
 @dataclass(frozen=True, kw_only=True)
 class _Counting(BuiltIn):
-    param: str
-    first: int | None = None
-    size_param: str | None = None
-    """The page size. It is only read: a server may cap it without saying so."""
+    """A style in which the client works out the next position."""
 
-    def _is_full(self, page: Fetched) -> bool:
-        """If so, a total that ends here may be stale, capped or of this page alone."""
+    param: str
+    """The parameter that takes the offset or the page number."""
+    first: int | None = None
+    """The number of the first page."""
+    size_param: str | None = None
+    """The parameter for the page size. It is never set, as servers may cap it silently."""
+
+    def _may_be_full(self, page: Fetched) -> bool:
+        """Return whether the page may be as long as the server allows.
+
+        A total that is reached on such a page is no proof of the end. It may be stale
+        or capped, or count this page alone.
+        """
         if page.seen is None:
             return True
         if page.seen > page.count:
@@ -119,199 +133,201 @@ class _Counting(BuiltIn):
     def _is_at_total(self, page: Fetched, seen: int | None) -> bool:
         return seen is not None and seen == whole_number(page.find(self.total))
 
-    def _is_at_start(self, sent: Mapping[str, Any]) -> bool:
-        return sent[self.param] is None or whole_number(sent[self.param]) == self.first
-
-    def _position(self, page: Fetched) -> int | None:
+    def _sent_position(self, page: Fetched) -> int | None:
         sent = page.sent(self.param)
         if sent is not None and whole_number(sent) is None:
             raise PaginationError(f"{self.param} must be a whole number")
         return whole_number(sent)
 
-    def _at(self, page: Fetched, position: int, **doubts: Any) -> Next:
+    def _request_at(self, page: Fetched, position: int, **flags: Any) -> Next:
+        """Return a request for `position`, as text if the previous one was text."""
         value = str(position) if isinstance(page.sent(self.param), str) else position
-        return Next({self.param: value}, **doubts)
+        return Next({self.param: value}, **flags)
 
 
 @dataclass(frozen=True, kw_only=True)
 class Offset(_Counting):
-    """Asks for the rows from a position on, and advances by the rows received."""
+    """Asks for the rows from an offset on, as in `?offset=200`.
+
+        paging.Offset(param="offset", items="data", total="meta.total")
+
+    The offset advances by the rows received, so a server may cap the page size.
+    """
 
     name = "offset"
+    _never_none = ("param", "first")
     first: int = 0
+    """The offset of the first row."""
 
-    def _start(self) -> Next:
-        return Next({self.param: self.first})
-
-    def _following(self, page: Fetched, more: bool | None) -> Next | None:
-        offset = self._position(page)
-        following = (self.first if offset is None else offset) + page.count
-        may_end = not more and self._is_at_total(page, following - self.first)
-        if not page.count or (may_end and not self._is_full(page)):
+    def _find_next(self, page: Fetched, has_more: bool | None) -> Next | None:
+        offset = self._sent_position(page)
+        next_offset = (self.first if offset is None else offset) + page.count
+        may_end = not has_more and self._is_at_total(page, next_offset - self.first)
+        if not page.count or (may_end and not self._may_be_full(page)):
             return None
-        return self._at(page, following, may_end=may_end)
+        return self._request_at(page, next_offset, may_end=may_end)
 
 
 @dataclass(frozen=True, kw_only=True)
 class PageNumber(_Counting):
-    """Without `first`, one extra request finds out whether pages start at 0 or 1."""
+    """Asks for pages by their numbers, as in `?page=3`.
+
+        paging.PageNumber(param="page", first=1, items="data")
+
+    Without `first`, one extra request finds out whether pages start at 0 or 1.
+    """
 
     name = "page"
     last: int | None = None
+    """The highest page number to ask for."""
     total_pages: KeyPath | None = None
+    """The path of the number of pages."""
 
-    def _start(self) -> Next:
-        return Next({} if self.first is None else {self.param: self.first})
-
-    def _following(self, page: Fetched, more: bool | None) -> Next | None:
-        number, pages = self._position(page), whole_number(page.find(self.total_pages))
+    def _find_next(self, page: Fetched, has_more: bool | None) -> Next | None:
+        number = self._sent_position(page)
+        total_pages = whole_number(page.find(self.total_pages))
         if self.last is not None and number is not None and number >= self.last:
             return None
-        done = page.pages
-        if page.seen is None:  # if the first is unknown, this is at least so many
-            done = (number or 0) + 1 - (1 if self.first is None else self.first)
-        may_end = not more and self._is_at_total(page, page.seen)
-        if pages is not None and not more:
+        pages_done = page.pages
+        if page.seen is None:
+            # The caller began further on. Without `first`, this is a lower bound.
+            pages_done = (number or 0) + 1 - (1 if self.first is None else self.first)
+        may_end = not has_more and self._is_at_total(page, page.seen)
+        if total_pages is not None and not has_more:
             # A server that caps the size may still count pages of the size asked for.
-            is_doubtful = self._is_short(page) or (done > 1 and self._is_full(page))
-            if done == pages and not is_doubtful:
+            is_doubtful = self._is_below_total(page) or (
+                pages_done > 1 and self._may_be_full(page)
+            )
+            if pages_done == total_pages and not is_doubtful:
                 return None
-            more = done < pages
-        if not more and (not page.count or (may_end and not self._is_full(page))):
+            has_more = pages_done < total_pages
+        is_end = not page.count or (may_end and not self._may_be_full(page))
+        if is_end and not has_more:
             return None
-        may_end = not more and (may_end or pages is not None)
-        # After no number or 0, page 1 is the second page, or the first again.
-        following = 1 + ((self.first or 0) if number is None else number)
-        return self._at(page, following, may_repeat=following == 1, may_end=may_end)
+        may_end = not has_more and (may_end or total_pages is not None)
+        next_number = 1 + ((self.first or 0) if number is None else number)
+        # After page 0 or no number, page 1 is either the second page or the first again.
+        may_repeat = next_number == 1
+        return self._request_at(
+            page, next_number, may_repeat=may_repeat, may_end=may_end
+        )
 
 
 @dataclass(frozen=True, kw_only=True)
 class LastId(BuiltIn):
-    """Asks for the rows after the last one received."""
+    """Asks for the rows after the last one received, as in `?starting_after=ch_42`.
+
+        paging.LastId(param="starting_after", items="data", has_more="has_more")
+
+    Without `has_more` or `is_last`, the pages end with an empty one.
+    """
 
     name = "last_id"
     param: str
+    """The parameter that takes the id."""
     id: KeyPath = "id"
+    """The path of the id inside an item."""
     previous_param: str | None = None
-    _edge: ClassVar[int] = -1
+    """The parameter that asks for the rows before an id, for `pager.backwards()`."""
+    _item_index: ClassVar[int] = -1
 
-    def _following(self, page: Fetched, more: bool | None) -> Next | None:
+    def _find_next(self, page: Fetched, has_more: bool | None) -> Next | None:
         if not page.count:
             return None
-        value = find(page.items[self._edge], self.id)
+        value = find(page.items[self._item_index], self.id)
         if value is MISSING or value is None:
             raise PaginationError(f"an item has no {self.id} to continue from")
         return Next({self.param: value})
 
-    def _check(self, page: Fetched) -> None:
-        sent = page.sent(self.param)
-        ids = (find(item, self.id) for item in page.items)
-        if sent is not None and page.pages > 1 and sent in ids:
-            raise PaginationError(
-                f"the server sent the item at {self.param} again, so rows would repeat"
-            )
-
-    def _backwards(self) -> Any:
-        if self.previous_param is None:
-            return super()._backwards()
-        return _FirstId(
-            items=self.items,
-            has_more=self.has_more,
-            param=self.previous_param,
-            id=self.id,
-        )
-
 
 class _FirstId(LastId):
-    _edge = 0
+    """`LastId` going backwards, which continues from each page's first item."""
+
+    _item_index = 0
 
 
 @dataclass(frozen=True, kw_only=True)
 class _Pointing(BuiltIn):
-    otherwise: BuiltIn | None = None
-    """For a page that has no pointer although the server says that there is more."""
+    """A style in which each response points to the next page, by a cursor or a URL."""
 
-    def _pointer(self, page: Fetched) -> Next | None:
+    otherwise: BuiltIn | None = None
+    """The style to use when the pointer is missing, although more is said to follow."""
+
+    def _follow_pointer(self, page: Fetched) -> Next | None:
         raise NotImplementedError
 
-    def _following(self, page: Fetched, more: bool | None) -> Next | None:
-        following = self._pointer(page)
-        if following or not self.otherwise or not (more or self._is_short(page)):
-            return following
-        # Counting is sound only from the start, or from a position that was sent.
-        is_placed = any(page.sent(p) is not None for p in self.otherwise._parameters())
-        is_first = page.seen == page.count
-        return self.otherwise._following(page, more) if is_placed or is_first else None
-
-    def _parameters(self) -> list[str]:
-        return super()._parameters() + (
-            self.otherwise._parameters() if self.otherwise else []
-        )
-
-    def _overlooked(self, page: Fetched) -> str | None:
-        pointer = getattr(self, "cursor", None) or getattr(self, "url", None)
-        is_backwards = pointer and pointer == getattr(self, "previous", None)
-        is_backwards = is_backwards or getattr(self, "rel", "next") != "next"
-        if is_backwards or self._more(page) is False:
+    def _find_next(self, page: Fetched, has_more: bool | None) -> Next | None:
+        request, fallback = self._follow_pointer(page), self.otherwise
+        if request or not fallback or not (has_more or self._is_below_total(page)):
+            return request
+        # Counting is only right from the first page, or from a position that was sent.
+        has_position = any(page.sent(p) is not None for p in parameters_of(fallback))
+        if not has_position and page.seen != page.count:
             return None
-        heeded = [".".join(map(str, keys_of(at))) for at in (pointer, self.total) if at]
-        body = None if self.items == "$" else page.data
-        return sign_of_more(body, page.response.headers, page.count, heeded)
-
-    def _turned(self, **changes: Any) -> Self:
-        return replace(
-            self, total=None, has_more=None, is_last=None, otherwise=None, **changes
-        )
+        return _find_next_with(fallback, page, has_more)
 
 
 @dataclass(frozen=True, kw_only=True)
 class Cursor(_Pointing):
-    """Sends back a value from the reply, as it came."""
+    """Sends back a value from each response unchanged, as in `?cursor=abc`.
+
+        paging.Cursor(param="cursor", cursor="meta.next", items="data")
+
+    The pages end at a cursor that is missing, empty or -1. The number 0 ends them too,
+    unless the server says that there is more.
+    """
 
     name = "cursor"
     param: str
+    """The parameter that takes the cursor."""
     cursor: KeyPath
+    """The path of the next page's cursor."""
     previous: KeyPath | None = None
+    """The path of the previous page's cursor, for `pager.backwards()`."""
     previous_param: str | None = None
+    """The parameter that takes the previous page's cursor, if it is not `param`."""
 
-    def _pointer(self, page: Fetched) -> Next | None:
+    def _follow_pointer(self, page: Fetched) -> Next | None:
         value = page.find(self.cursor)
         if self._is_end(page, value):
             return None
         # Specs often leave open whether "next" is a cursor or a link that holds one.
         if isinstance(value, str) and re.match(r"https?://|[/?]", value):
-            address, _, query = value.partition("?")
-            holds_it = f"&{quote(located(self.param)[1])}=" in f"&{query}"
-            if holds_it or (query and address == page.response.url.partition("?")[0]):
+            query = query_of(value)
+            has_cursor = f"&{quote(located(self.param)[1])}=" in f"&{query}"
+            is_same_address = without_query(value) == without_query(page.response.url)
+            if has_cursor or (query and is_same_address):
                 return Next(url=value)
         return Next({self.param: value})
 
     def _is_end(self, page: Fetched, value: Any) -> bool:
         if type(value) is not int or value != 0:
             return not value or value == -1
-        # 0 mostly stands for none, but it is also the position of the first row.
+        # 0 usually means that there is no cursor, but it is also the first row's position.
         is_backwards = self.cursor == self.previous
-        is_wanted = is_backwards or self._more(page)
-        return not is_wanted or whole_number(page.sent(self.param)) == 0
-
-    def _backwards(self) -> Self:
-        if self.previous is None:
-            return super()._backwards()
-        param = self.previous_param or self.param
-        return self._turned(
-            cursor=self.previous, param=param, previous_param=self.param
-        )
+        is_position = is_backwards or read_has_more(self, page)
+        return not is_position or whole_number(page.sent(self.param)) == 0
 
 
 @dataclass(frozen=True, kw_only=True)
 class NextUrl(_Pointing):
+    """Follows a URL in each response, until there is none.
+
+        paging.NextUrl(url="links.next", items="data")
+
+    The URL may be relative. One on another origin raises PaginationError, unless the
+    client lists that origin in `trusted_origins` or `alias_origins`.
+    """
+
     name = "next_url"
     url: KeyPath
+    """The path of the next page's URL, or of an object that has it under "href"."""
     previous: KeyPath | None = None
+    """The path of the previous page's URL, for `pager.backwards()`."""
     method: str | None = None
-    """For the following pages, if not that of the first."""
+    """The HTTP method for the later pages, if it differs from the first page's."""
 
-    def _pointer(self, page: Fetched) -> Next | None:
+    def _follow_pointer(self, page: Fetched) -> Next | None:
         value = page.find(self.url)
         value = value.get("href", value) if isinstance(value, dict) else value
         if not value:
@@ -319,59 +335,102 @@ class NextUrl(_Pointing):
         if isinstance(value, str) and re.search("[/?]", value):
             return Next(url=value, method=self.method)
         if self.otherwise and whole_number(value) is not None:
-            return Next({self.otherwise._parameters()[0]: value})
+            return Next({parameters_of(self.otherwise)[0]: value})
         raise PaginationError(f"the value at {self.url} is not a URL")
-
-    def _backwards(self) -> Self:
-        return (
-            super()._backwards()
-            if self.previous is None
-            else self._turned(url=self.previous)
-        )
 
 
 @dataclass(frozen=True, kw_only=True)
 class LinkHeader(_Pointing):
+    """Follows the Link header (RFC 8288), as in `Link: </orders?page=2>; rel="next"`.
+
+        paging.LinkHeader(items="data")
+
+    Its URLs are treated as those of `NextUrl` are.
+    """
+
     name = "link"
     rel: str = "next"
+    """The relation of the link to follow, in lower case. "prev" matches "previous"."""
 
-    def _pointer(self, page: Fetched) -> Next | None:
+    def _follow_pointer(self, page: Fetched) -> Next | None:
         for url, parameters in _LINK.findall(page.response.headers.get("Link", "")):
             relations = " ".join(map("".join, _REL.findall(parameters))).lower()
             if self.rel in relations.replace("previous", "prev").split():
                 return Next(url=url.strip())
         return None
 
-    def _backwards(self) -> Self:
-        return self._turned(rel="prev")
+
+# These are functions because every method of a style is a promise to users.
+
+
+def _find_next_with(
+    style: BuiltIn, page: Fetched, has_more: bool | None
+) -> Next | None:
+    return style._find_next(page, has_more)  # noqa: SLF001
+
+
+def read_has_more(style: BuiltIn, page: Fetched) -> bool | None:
+    """Return whether the page's flags say that more follows, or None if it has none."""
+    is_last = _BOOLEANS.get(str(page.find(style.is_last)).lower())
+    if is_last is not None:
+        return not is_last
+    return _BOOLEANS.get(str(page.find(style.has_more)).lower())
+
+
+def parameters_of(style: BuiltIn) -> list[str]:
+    """Return the parameters that select a page, those of `otherwise` included."""
+    parameters = [getattr(style, name, None) for name in ("param", "previous_param")]
+    if isinstance(style, _Pointing) and style.otherwise:
+        parameters += parameters_of(style.otherwise)
+    return [parameter for parameter in parameters if parameter]
+
+
+def reverse_style(style: BuiltIn) -> BuiltIn:
+    """Return the style that goes to the previous pages, or raise ConfigError."""
+    if isinstance(style, LastId) and style.previous_param is not None:
+        param = style.previous_param
+        return _FirstId(
+            items=style.items, has_more=style.has_more, param=param, id=style.id
+        )
+    # These fields describe only the way forwards.
+    unset: dict[str, Any] = dict.fromkeys(["total", "has_more", "is_last", "otherwise"])
+    if isinstance(style, Cursor) and style.previous is not None:
+        cursor, param = style.previous, style.previous_param or style.param
+        return replace(
+            style, cursor=cursor, param=param, previous_param=style.param, **unset
+        )
+    if isinstance(style, NextUrl) and style.previous is not None:
+        return replace(style, url=style.previous, **unset)
+    if isinstance(style, LinkHeader):
+        return replace(style, rel="prev", **unset)
+    raise ConfigError("this pagination has no pointer to the previous page")
 
 
 _BY_NAME = {
-    kind.name: kind
-    for kind in (Offset, PageNumber, Cursor, LastId, NextUrl, LinkHeader)
+    cls.name: cls for cls in (Offset, PageNumber, Cursor, LastId, NextUrl, LinkHeader)
 }
 
 
 def style_from(data: Any) -> BuiltIn:
-    """A style from its form in a spec, a project file or the command line."""
+    """Build a style from its form in a spec, a project file or the command line."""
     name = data.get("style") if isinstance(data, Mapping) else None
     if not isinstance(name, str) or name not in _BY_NAME:
         raise ConfigError(f"pagination: style must be one of {', '.join(_BY_NAME)}")
-    given = {key: value for key, value in data.items() if key != "style"}
+    options = {key: value for key, value in data.items() if key != "style"}
     known = {field.name: field for field in fields(_BY_NAME[name])}
-    for key in sorted(given.keys() - known.keys(), key=str):
-        hint = did_you_mean(str(key), known)
-        raise ConfigError(f"pagination: the style {name} has no {key!r}{hint}")
+    for key in sorted(options.keys() - known.keys(), key=str):
+        problem = f"the style {name} has no {key!r}{did_you_mean(str(key), known)}"
+        raise UnknownOptionError(f"pagination: {problem}", str(key))
     for key, field in known.items():
-        if field.default is REQUIRED and key not in given:
+        if field.default is REQUIRED and key not in options:
             raise ConfigError(f"pagination: the style {name} needs {key!r}")
-    if given.get("otherwise") is not None:
-        given["otherwise"] = style_from(given["otherwise"])
-    return _BY_NAME[name](**given)
+    if options.get("otherwise") is not None:
+        options["otherwise"] = style_from(options["otherwise"])
+    return _BY_NAME[name](**options)
 
 
 def style_data(style: BuiltIn) -> dict[str, Any]:
-    """The inverse of `style_from`."""
+    """Return the form that `style_from` reads, without the fields at their defaults."""
     data: dict[str, Any] = {"style": style.name}
     for field in sorted(fields(style), key=lambda field: field.default is not REQUIRED):
         if (value := getattr(style, field.name)) != field.default:

@@ -1,13 +1,16 @@
-"""Going from page to page, for sync and async alike."""
+"""The loop that goes from page to page, for sync and async clients alike.
+
+A row is an entry of a page as the server sent it. An item is a row that is delivered
+to the caller, as a model if the spec has one.
+"""
 
 from __future__ import annotations
 
 import warnings
 from collections import deque
-from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import Any, Generic
+from typing import Any
 
 from ..base.drivers import invoke
 from ..calls.exchange import Exchange
@@ -16,306 +19,269 @@ from ..errors import DriftError, PaginationError, PaginationWarning
 from ..messages.drift import user_stacklevel
 from ..messages.request import Request
 from ..messages.response import AnyResponse, ApiError
-from ..operations import Call, Item
 from ..schema.json_data import keys_of
 from ..schema.model_shapes import ANY_SHAPE
 from ..schema.shapes import Shape, ValidationContext
-from . import checkpoints
-from .checkpoints import Position, digest
-from .protocol import Fetched, Next, Style
-from .requests import PageRequests
-from .rows import ids_of, page_digest, raw_rows, rows_of
-from .styles import BuiltIn, Offset, PageNumber, whole_number
+from .checkpoints import Position, digest, dump_checkpoint, load_checkpoint
+from .page import Page, Plan
+from .protocol import Fetched, Next
+from .requests import PageRequests, secrets_of
+from .rows import NamedPaginationError, ids_of, page_digest, read_plain_rows, read_rows
+from .rules import rules_for
+from .styles import whole_number
 
-OnInvalid = Callable[[Any, DriftError], object]
-_REMEMBERED = 1000
-_MOST_EMPTY = 1000
-_OUT_OF_RANGE = (400, 404, 416, 422)
-
-
-@dataclass(frozen=True)
-class Page(Generic[Item]):
-    items: list[Item]
-    is_last: bool
-    checkpoint: str
-    """Resumes after this page's items."""
-    response: AnyResponse = field(repr=False)
-    total: int | None = None
-    """The number of items on all pages, if the server says."""
+_MAX_RECENT_DIGESTS = 1000
+_MAX_EMPTY_PAGES = 1000
+_OUT_OF_RANGE_STATUSES = (400, 404, 416, 422)
 
 
-@dataclass(frozen=True)
-class Plan:
-    call: Call[Any, Any, Any, Any]
-    style: Style
-    items: int | None = None
-    requests: int | None = None
-    on_invalid: OnInvalid | None = None
-    checkpoint: str | None = None
+class _LoopDetector:
+    """A set of digests that stays small, and yet catches a loop of any length.
 
-
-class _Recent:
-    """Notices a value that comes again, in flat memory.
-
-    It holds the latest values, and for ever each one whose turn was a power of two,
-    so that a loop of any length is caught.
+    It holds the latest digests. It also keeps the 1st, 2nd, 4th, 8th and so on for good,
+    and one of those is sure to come round again in a long loop.
     """
 
     def __init__(self) -> None:
-        self._latest: deque[str] = deque()
-        self._held: set[str] = set()
+        self._recent: deque[str] = deque()
+        self._digests: set[str] = set()
         self._count = 0
 
     def __contains__(self, value: str) -> bool:
-        return value in self._held
+        return value in self._digests
 
     def add(self, value: str) -> None:
+        """Remember a digest, and forget an old one if there are too many."""
         self._count += 1
-        self._held.add(value)
-        if self._count & (self._count - 1):
-            self._latest.append(value)
-        if len(self._latest) > _REMEMBERED:
-            self._held.discard(self._latest.popleft())
+        self._digests.add(value)
+        if self._count.bit_count() > 1:  # It is not a power of two.
+            self._recent.append(value)
+        if len(self._recent) > _MAX_RECENT_DIGESTS:
+            self._digests.discard(self._recent.popleft())
+
+
+class _PastLastPage(Exception):
+    """A request that was only made to confirm the end has found no further page."""
+
+    def __init__(self, response: AnyResponse) -> None:
+        self.response = response
+
+
+@dataclass(slots=True)
+class _Draft:
+    """A page on its way through the steps of `Walk._read_page`."""
+
+    response: AnyResponse
+    rows: list[Any]
+    row_shape: Shape
+    ids: list[Any]
+    digest: str
+    is_repeat: bool = False
+    """Whether this is the previous page again, as the style said that it might be."""
+    skip: int = 0
+    """How many of the first rows were delivered before."""
+    items: list[Any] = field(default_factory=list)
+    row_indexes: list[int] = field(default_factory=list)
+    """The index of each item's row."""
+    is_cut_short: bool = False
+    """Whether the limit on items was reached before the last row."""
 
 
 class Walk:
-    """A failed page leaves it where it was, so that it can be asked again."""
+    """Fetches the pages of one call in turn.
+
+    A page that fails leaves `position` as it was, so the page can be asked for again.
+    """
 
     def __init__(self, session: Session, plan: Plan) -> None:
-        self._session, self._plan, self._style = session, plan, plan.style
+        self._session, self._plan = session, plan
+        self.rules = rules_for(plan.style)
         self._requests = PageRequests(session, plan.call)
-        self._subject = self._requests.subject()
-        self._own = plan.style if isinstance(plan.style, BuiltIn) else None
-        self._parameters = self._own._parameters() if self._own else []
-        # What gives a position its meaning; a regenerated client may page otherwise.
-        traits = ("name", "param", "cursor", "url", "rel")
-        self._kind = digest([getattr(self._own, trait, None) for trait in traits])
-        self.position = (
-            self._start()
-            if plan.checkpoint is None
-            else checkpoints.load(plan.checkpoint, self._subject, self._kind)
-        )
+        self._digests = self._requests.subject_digest(), self.rules.digest()
+        self.position = self._first_position()
         self._secrets: set[str] = set()
-        self._asked, self._pages = _Recent(), _Recent()
-        self._dead_end: PaginationError | None = None
-        self._delivered = self._made = self._empty = 0
-        self._stated: int | None = None  # the latest total
-        # The latest page: where it began, its ids, and the row of each of its items.
-        self._before = self.position
+        self._past_requests, self._past_pages = _LoopDetector(), _LoopDetector()
+        self._pending_error: PaginationError | None = None
+        self._item_count = self._request_count = self._empty_pages = 0
+        self._total: int | None = None
+        # These describe the latest page, for a checkpoint in the middle of it.
+        self._page_start = self.position
         self._ids: list[Any] = []
-        self._rows: list[int] = []
+        self._row_indexes: list[int] = []
 
-    def _start(self) -> Position:
-        if not self._own:
-            return Position(Next())
-        sent = {p: self._requests.sent(Next(), p) for p in self._parameters}
-        values = {p: v for p, v in self._own._start().values.items() if sent[p] is None}
-        return Position(Next(values), seen=0 if self._own._is_at_start(sent) else None)
+    def _first_position(self) -> Position:
+        if self._plan.checkpoint is not None:
+            return load_checkpoint(self._plan.checkpoint, *self._digests)
+        sent = {p: self._requests.sent_value(Next(), p) for p in self.rules.parameters}
+        return self.rules.start(sent)
 
     def first_request(self) -> Request:
         """Return the unsigned request for the first page, without sending it."""
-        return self._exchange(self.position.request or Next()).original
+        return self._create_exchange(self.position.request or Next()).original
 
     def checkpoint(self, unread: int = 0) -> str:
-        """Resumes with the last `unread` items of the latest page."""
-        position = self._inside(self._rows[-unread]) if unread else self.position
+        """Return a checkpoint that resumes with the latest page's last `unread` items."""
+        position = self.position
+        if unread:
+            position = self._position_in_page(self._row_indexes[-unread])
         request = self._requests.without_secrets(position.request, self._secrets)
-        position = replace(position, request=request)
-        return checkpoints.dump(position, self._subject, self._kind)
+        return dump_checkpoint(replace(position, request=request), *self._digests)
 
-    def _inside(self, skip: int) -> Position:
-        """After so many rows of the latest page."""
-        read = self._ids[:skip]
-        marks = [digest(read[0]), digest(read[-1])] if read else []
-        return replace(self._before, skip=skip, marks=marks)
+    def _position_in_page(self, skip: int) -> Position:
+        """Return the position after the first `skip` rows of the latest page."""
+        ids = self._ids[:skip]
+        marks = [digest(ids[0]), digest(ids[-1])] if ids else []
+        return replace(self._page_start, skip=skip, marks=marks)
 
-    async def page(self) -> Page[Any] | None:
-        """The next page; None at the end, or at a limit."""
+    async def next_page(self) -> Page[Any] | None:
+        """Return the next page, or None at the end or at a limit."""
         plan = self._plan
         while (
             self.position.request
-            and self._delivered != plan.items
-            and self._made != plan.requests
+            and self._item_count != plan.items
+            and self._request_count != plan.requests
         ):
             try:
-                if self._dead_end:
-                    raise self._dead_end
-                if self._empty == _MOST_EMPTY:
-                    self._empty = 0
-                    raise PaginationError(
-                        f"{_MOST_EMPTY:,} pages in a row were empty, yet said that more"
-                        " follow; read again or resume to go on"
-                    )
-                if page := await self._fetch(self.position.request):
+                self._raise_if_stuck()
+                if page := await self._read_page(self.position.request):
                     return page
+            except NamedPaginationError as error:
+                raise PaginationError(str(error)) from None
             except PaginationError as error:
-                named = (
-                    str(error)
-                    if plan.call.name in str(error)
-                    else f"{plan.call.name}: {error}"
-                )
-                raise PaginationError(named) from None
+                raise PaginationError(f"{plan.call.name}: {error}") from None
         return None
 
-    async def _fetch(self, request: Next) -> Page[Any] | None:
-        before = self.position
-        exchange = self._exchange(request)
+    def _raise_if_stuck(self) -> None:
+        if self._pending_error:
+            raise self._pending_error
+        if self._empty_pages == _MAX_EMPTY_PAGES:
+            self._empty_pages = 0
+            raise PaginationError(
+                f"{_MAX_EMPTY_PAGES:,} pages in a row were empty, yet said that more"
+                " follow; read again or resume to go on"
+            )
+
+    async def _read_page(self, request: Next) -> Page[Any] | None:
+        """Make one request. Return None if it only repeated the previous page."""
+        exchange = self._create_exchange(request)
+        try:
+            draft = await self._fetch(request, exchange)
+            draft.is_repeat = self._detect_repeat(request, draft)
+        except _PastLastPage as end:
+            return self._finish(end.response)
+        fetched = self._view_for_style(request, draft)
+        self.rules.check(fetched)
+        draft.skip = self._count_delivered_rows(draft)
+        self._warn_of_overlap(draft)
+        await self._validate(draft)
+        next_request, error = (
+            (request, None)
+            if draft.is_cut_short
+            else self._find_next(request, exchange, fetched)
+        )
+        self._update_total(fetched)
+        if not next_request and not error:
+            self._warn_of_early_end(fetched)
+        # Any step above may raise, even a warning, so the position moves only now.
+        self._advance(draft, fetched, next_request, error)
+        is_last = self.position.request is None
+        if draft.is_repeat and not (draft.items or is_last):
+            return None
+        return Page(
+            draft.items, is_last, self.checkpoint(), draft.response, self._total
+        )
+
+    def _create_exchange(self, request: Next) -> Exchange:
+        if self.rules.sends_numbers:
+            request = self._requests.match_body_types(request)
+        is_first = self.position.pages == 0
+        return self._requests.create_exchange(request, self.rules.parameters, is_first)
+
+    async def _fetch(self, request: Next, exchange: Exchange) -> _Draft:
+        """Send the request, and find the rows in its response."""
         try:
             response = await exchange.success()
         except ApiError as error:
-            if request.may_end and error.status in _OUT_OF_RANGE:
-                return self._end(error.response)
+            if request.may_end and error.status in _OUT_OF_RANGE_STATUSES:
+                raise _PastLastPage(error.response) from None
             raise
-        self._made += 1
-        self._secrets |= self._requests.secrets_of(exchange)
+        self._request_count += 1
+        self._secrets |= secrets_of(exchange)
         try:
-            rows, shape = rows_of(response, self._style)
+            rows, shape = read_rows(response, self.rules)
         except PaginationError:
             if request.may_end:
-                return self._end(response)
+                raise _PastLastPage(response) from None
             raise
         ids = ids_of(rows)
-        content = page_digest(rows, ids)
-        is_same = bool(rows) and content == before.page_before
-        is_again = request.may_repeat and (
-            is_same or before.row_before in map(digest, ids)
+        return _Draft(response, rows, shape, ids, page_digest(rows, ids))
+
+    def _detect_repeat(self, request: Next, draft: _Draft) -> bool:
+        """Return whether the page is a repeat that the style expects. Raise for others."""
+        if not draft.rows:
+            return False
+        is_previous = draft.digest == self.position.page_before
+        if request.may_repeat and (
+            is_previous or self.position.row_before in map(digest, draft.ids)
+        ):
+            return True
+        if not is_previous and draft.digest not in self._past_pages:
+            return False
+        if request.may_end:
+            raise _PastLastPage(draft.response)
+        raise PaginationError(
+            "the server sent a page again; it may be ignoring the paging parameter"
         )
-        if rows and not is_again and (is_same or content in self._pages):
-            if request.may_end:
-                return self._end(response)
-            raise PaginationError(
-                "the server sent a page again; it may be ignoring the paging parameter"
-            )
-        # The first page again may be of another size, so the count starts anew.
-        earlier = 0 if is_again else before.seen or 0
-        fetched = Fetched(
-            response,
-            len(rows),
-            None if before.seen is None else earlier + len(rows),
-            before.pages + (not is_again),
-            partial(self._requests.sent, request),
-            lambda: raw_rows(response, self._style)[0],
+
+    def _view_for_style(self, request: Next, draft: _Draft) -> Fetched:
+        seen = self.position.seen
+        if seen is not None:
+            # A repeated first page may have another size, so the count starts again.
+            seen = len(draft.rows) + (0 if draft.is_repeat else seen)
+        return Fetched(
+            draft.response,
+            len(draft.rows),
+            seen,
+            self.position.pages + (not draft.is_repeat),
+            partial(self._requests.sent_value, request),
+            lambda: read_plain_rows(draft.response, self.rules)[0],
         )
-        if self._own:
-            self._own._check(fetched)
-        skip = self._rows_read(ids)
-        if is_again and not before.marks:
-            skip += before.seen or len(rows)
-        if ids[skip:] and self._ids[1:] and ids[skip] in self._ids:
-            self._warn(
-                "a page overlaps the one before, so rows repeat; either rows were added"
-                " meanwhile, or the style is wrong, as in where it starts to count"
-            )
-        items, indexes, is_cut = await self._items(response, rows, shape, skip)
-        following, fault = (
-            (request, None) if is_cut else self._next(request, exchange, fetched)
-        )
-        total = self._total(fetched)
-        if not following and not fault:
-            self._warn_of_early_end(fetched, total)
 
-        # Nothing from here on can fail.
-        self._before, self._ids, self._rows = before, ids, indexes
-        self._delivered += len(items)
-        self._empty = 0 if rows else self._empty + 1
-        self._dead_end = fault
-        if is_cut:
-            self.position = self._inside(indexes[-1] + 1)
-        elif fault:  # so that a checkpoint meets the same fault, not the end
-            self.position = self._inside(max(skip, len(rows)))
-        else:
-            self._pages.add(content)
-            # On a resume, the page may be shorter than the rows delivered from it before.
-            left, head = max(0, skip - len(rows)), digest(ids[0]) if ids else ""
-            self.position = Position(
-                following, left, fetched.seen, fetched.pages, content, head
-            )
-        is_last = self.position.request is None
-        if is_again and not (items or is_last):
-            return None
-        return Page(items, is_last, self.checkpoint(), response, total)
-
-    def _exchange(self, request: Next) -> Exchange:
-        if isinstance(self._style, Offset | PageNumber):
-            request = self._requests.as_declared(request)
-        is_first = self.position.pages == 0
-        return self._requests.exchange(request, self._parameters, is_first)
-
-    def _end(self, response: AnyResponse) -> Page[Any]:
-        """The look past the stated end found nothing."""
-        self._warn_if_short(self.position.seen, self._stated)
-        self.position = replace(self.position, request=None)
-        return Page([], True, self.checkpoint(), response, self._stated)
-
-    def _total(self, page: Fetched) -> int | None:
-        path = getattr(self._style, "total", None) or "header:X-Total-Count"
-        total = whole_number(page.find(path))
-        # A page past the end often states no total, or 0.
-        if page.count or total or self._stated is None:
-            self._stated = total
-        return self._stated
-
-    def _warn_of_early_end(self, page: Fetched, total: int | None) -> None:
-        is_only = page.pages == 1 and page.seen == page.count >= (total or 1)
-        if is_only and self._own and (sign := self._own._overlooked(page)):
-            self._warn(f"one page was read, but {sign} tells of more; check the style")
-        self._warn_if_short(page.seen, total)
-
-    def _warn_if_short(self, seen: int | None, total: int | None) -> None:
-        if seen is not None and seen < (total or 0):
-            self._warn(f"the pages ended after {seen} of {total} items")
-
-    def _warn(self, message: str) -> None:
-        named = f"{self._plan.call.name}: {message}"
-        warnings.warn(named, PaginationWarning, user_stacklevel())
-
-    def _rows_read(self, ids: list[Any]) -> int:
-        """On a resume inside a page, whose rows may have moved since."""
+    def _count_delivered_rows(self, draft: _Draft) -> int:
+        """Return how many rows to skip, after a resume or on a repeated page."""
         skip, marks = self.position.skip, self.position.marks
-        if not marks or not ids:
+        if not marks and draft.is_repeat:
+            return skip + (self.position.seen or len(draft.rows))
+        if not marks or not draft.ids:
             return skip
-        found = list(map(digest, ids))
-        if marks[-1] in found:
-            return found.index(marks[-1]) + 1
-        if len(found) < skip and found[0] == marks[0]:
+        # The rows may have moved since the checkpoint, so look for the last one read.
+        digests = list(map(digest, draft.ids))
+        if marks[-1] in digests:
+            return digests.index(marks[-1]) + 1
+        # A page that starts with the same row, but is shorter now, was read in full.
+        if len(digests) < skip and digests[0] == marks[0]:
             return skip
         self._warn("the last item read has left its page, so rows may come again")
         return 0
 
-    def _next(
-        self, request: Next, exchange: Exchange, fetched: Fetched
-    ) -> tuple[Next | None, PaginationError | None]:
-        """A fault here is raised on the next turn: this page's rows are good."""
-        self._asked.add(digest([request.values, request.url]))
-        try:
-            following = self._style.next(fetched)
-            if following is None:
-                return None, None
-            following = self._requests.resolved(following, exchange, fetched.response)
-            if digest([following.values, following.url]) in self._asked:
-                raise PaginationError("the next page's cursor or URL was used before")
-        except PaginationError as error:
-            return None, error
-        return following, None
-
-    async def _items(
-        self, response: AnyResponse, rows: list[Any], shape: Shape, skip: int
-    ) -> tuple[list[Any], list[int], bool]:
-        """The models, the row of each, and whether the limit cut the page short."""
-        plan, reading = self._plan, ValidationContext()
-        room = None if plan.items is None else plan.items - self._delivered
-        items: list[Any] = []
-        indexes: list[int] = []
+    async def _validate(self, draft: _Draft) -> None:
+        """Build the page's items from its new rows, up to the limit on items."""
+        plan, validation = self._plan, ValidationContext()
+        rows, shape, items = draft.rows, draft.row_shape, draft.items
+        room = None if plan.items is None else plan.items - self._item_count
         if shape is ANY_SHAPE and room is None:
-            return rows[skip:], list(range(skip, len(rows))), False
-        for index in range(skip, len(rows)):
+            draft.items = rows[draft.skip :]
+            draft.row_indexes = list(range(draft.skip, len(rows)))
+            return
+        for index in range(draft.skip, len(rows)):
             if len(items) == room:
-                return items, indexes, True
-            item = shape.read(rows[index], reading)
-            if reading.problems:
-                problems, reading = reading.problems, ValidationContext()
+                draft.is_cut_short = True
+                return
+            item = shape.read(rows[index], validation)
+            if validation.problems:
+                problems, validation = validation.problems, ValidationContext()
                 for problem in problems:
-                    problem.steps[:0] = [*keys_of(self._style.items), index]
+                    problem.steps[:0] = [*keys_of(plan.style.items), index]
                 try:
                     self._session.drift.report(plan.call, problems)
                 except DriftError as error:
@@ -324,5 +290,87 @@ class Walk:
                     await invoke(plan.on_invalid, rows[index], error)
                     continue
             items.append(item)
-            indexes.append(index)
-        return items, indexes, False
+            draft.row_indexes.append(index)
+
+    def _find_next(
+        self, request: Next, exchange: Exchange, fetched: Fetched
+    ) -> tuple[Next | None, PaginationError | None]:
+        """Return the style's next request, or else the error that it led to.
+
+        The error is not raised yet, because this page's rows are good.
+        """
+        self._past_requests.add(digest([request.values, request.url]))
+        try:
+            proposed = self._plan.style.next(fetched)
+            if proposed is None:
+                return None, None
+            resolved = self._requests.resolve_url(proposed, exchange, fetched.response)
+            if digest([resolved.values, resolved.url]) in self._past_requests:
+                raise PaginationError("the next page's cursor or URL was used before")
+        except PaginationError as error:
+            return None, error
+        return resolved, None
+
+    def _update_total(self, page: Fetched) -> None:
+        total = whole_number(page.find(self.rules.total_path()))
+        # A page past the end often states no total, or 0, so the earlier one is kept.
+        if page.count or total or self._total is None:
+            self._total = total
+
+    def _advance(
+        self,
+        draft: _Draft,
+        fetched: Fetched,
+        next_request: Next | None,
+        error: PaginationError | None,
+    ) -> None:
+        """Move the position past the page's items. Nothing here can fail."""
+        self._page_start = self.position
+        self._ids, self._row_indexes = draft.ids, draft.row_indexes
+        self._item_count += len(draft.items)
+        self._empty_pages = 0 if draft.rows else self._empty_pages + 1
+        self._pending_error = error
+        if draft.is_cut_short:
+            self.position = self._position_in_page(draft.row_indexes[-1] + 1)
+        elif error:
+            # Stay on this page, so that a resume meets the same error and not the end.
+            self.position = self._position_in_page(max(draft.skip, len(draft.rows)))
+        else:
+            self._past_pages.add(draft.digest)
+            self.position = Position(
+                next_request,
+                # After a resume, the page may have fewer rows than were delivered from it.
+                skip=max(0, draft.skip - len(draft.rows)),
+                seen=fetched.seen,
+                pages=fetched.pages,
+                page_before=draft.digest,
+                row_before=digest(draft.ids[0]) if draft.ids else "",
+            )
+
+    def _finish(self, response: AnyResponse) -> Page[Any]:
+        """End with an empty page, as the request after the stated total found nothing."""
+        self._warn_if_below_total(self.position.seen)
+        self.position = replace(self.position, request=None)
+        return Page([], True, self.checkpoint(), response, self._total)
+
+    def _warn_of_overlap(self, draft: _Draft) -> None:
+        has_new_ids = len(draft.ids) > draft.skip
+        if has_new_ids and len(self._ids) > 1 and draft.ids[draft.skip] in self._ids:
+            self._warn(
+                "a page overlaps the one before, so rows repeat; either rows were added"
+                " meanwhile, or the style is wrong, as in where it starts to count"
+            )
+
+    def _warn_of_early_end(self, page: Fetched) -> None:
+        is_only_page = page.pages == 1 and page.seen == page.count >= (self._total or 1)
+        if is_only_page and (sign := self.rules.missed_sign(page)):
+            self._warn(f"one page was read, but {sign} tells of more; check the style")
+        self._warn_if_below_total(page.seen)
+
+    def _warn_if_below_total(self, seen: int | None) -> None:
+        if seen is not None and seen < (self._total or 0):
+            self._warn(f"the pages ended after {seen} of {self._total} items")
+
+    def _warn(self, problem: str) -> None:
+        message = f"{self._plan.call.name}: {problem}"
+        warnings.warn(message, PaginationWarning, user_stacklevel())
