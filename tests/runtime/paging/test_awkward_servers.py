@@ -3,7 +3,10 @@
 import base64
 import threading
 import warnings
+from concurrent.futures import CancelledError
+from contextlib import suppress
 
+import httpx
 import pytest
 
 from clientsmith_runtime import (
@@ -13,13 +16,14 @@ from clientsmith_runtime import (
     Client,
     Hooks,
     NotFoundError,
+    Operation,
     PaginationError,
     PaginationWarning,
+    Path,
+    Query,
     auth,
     paging,
 )
-from clientsmith_runtime.base.drivers import stop_signal
-from clientsmith_runtime.operations import Operation, Path, Query
 from tests.runtime.paging.test_pager import CURSOR, NEXT_URL, ids, page
 from tests.support.paged import STYLES, paged
 from tests.support.server import reply
@@ -123,14 +127,23 @@ def test_backwards_to_position_0(client, server):
     assert ids(client.paginate("/rows?at=2", style).backwards()) == [3, 4, 1, 2]
 
 
-def test_empty_pages_without_end(client, server, monkeypatch):
-    monkeypatch.setattr("clientsmith_runtime.paging.walk._MOST_EMPTY", 3)
-    server.answer(*[page(more=True)] * 4, page(1, more=False))
+def test_empty_pages_without_end(mode):
+    numbers = []
+
+    def answer(request):
+        numbers.append(int(request.url.params["page"]))
+        rows = [{"id": 1}] if numbers[-1] == 1002 else []
+        return httpx.Response(200, json={"data": rows, "more": not rows})
+
+    transport = httpx.MockTransport(answer)
+    client = mode.client(base_url="http://127.0.0.1", transport=transport)
     style = paging.PageNumber(param="page", items="data", first=1, has_more="more")
     pager = client.paginate("/rows", style)
-    with pytest.raises(PaginationError, match="3 pages in a row were empty"):
+    with pytest.raises(PaginationError, match="1,000 pages in a row were empty"):
         list(pager)
+    assert len(numbers) == 1000
     assert ids(pager) == [1]
+    assert numbers == list(range(1, 1003))
 
 
 def test_a_resume_inside_a_page_whose_rows_have_moved(client, server):
@@ -209,22 +222,35 @@ def test_no_base_url_and_a_redirect(server, mode):
 
 
 def test_a_stopped_thread_asks_for_no_further_page(server):
-    has_begun, asked = threading.Event(), []
+    has_begun = threading.Event()
 
-    def hold(request):
-        if "/second" not in request.url:
-            assert has_begun.wait(20)
-        else:
-            asked.append(request.url)
+    class HoldSecondCall(auth.Auth):
+        async def sign(self, request, context):
+            if "/second" not in request.url:
+                assert has_begun.wait(20)
+                return
             has_begun.set()
-            assert stop_signal.get().wait(20)
+            # Stopping the run cuts this sleep short, and the request then goes out.
+            with suppress(CancelledError):
+                await context.driver.sleep(20)
 
     server.answer(lambda r: paged(1 if r.path == "/first" else 50, lambda: 1)(r))
-    with Client(base_url=server.url, hooks=Hooks(request=hold)) as client:
+    with Client(base_url=server.url, auth=HoldSecondCall()) as client:
         calls = [Call.to("GET", "/first"), Call.to("GET", "/second")]
         for _ in client.map_items(calls, style=STYLES["cursor"]):
             break
-    assert len(asked) == 1
+    assert [request.path for request in server.requests].count("/second") == 1
+
+
+@pytest.mark.parametrize("is_whole_url", [False, True])
+@pytest.mark.parametrize("answer", [reply({"error": "no"}), page(1, next=5)])
+def test_an_error_names_its_call_once(client, server, is_whole_url, answer):
+    server.answer(answer)
+    url = f"{server.url}/rows" if is_whole_url else "/rows"
+    with pytest.raises(PaginationError) as caught:
+        list(client.paginate(url, NEXT_URL))
+    assert str(caught.value).startswith(f"GET {url}: ")
+    assert str(caught.value).count(f"GET {url}") == 1
 
 
 @pytest.mark.parametrize(

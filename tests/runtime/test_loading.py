@@ -1,0 +1,121 @@
+"""A program loads only the parts of the runtime that it uses."""
+
+import ast
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from tests.support.clients import cli
+from tests.support.server import Reply, reply
+
+PROGRAM = """
+import sys
+from clientsmith_runtime import Client
+
+with Client(base_url=sys.argv[1]) as client:
+    body = {"name": "Rex"}
+    response = client.request("POST", "/pets", body=body, content_type=sys.argv[2])
+    assert response.data == body
+print(*sys.modules)
+"""
+JSON = reply({"name": "Rex"})
+XML = Reply(200, b"<a><name>Rex</name></a>", {"Content-Type": "application/xml"})
+
+
+@pytest.mark.parametrize(
+    ("content_type", "answer", "expected"),
+    [
+        ("application/json", JSON, []),
+        ("application/json", XML, ["xml"]),
+        ("application/xml", JSON, ["xml"]),
+        ("multipart/form-data", JSON, ["multipart"]),
+    ],
+)
+def test_a_format_is_loaded_on_first_use(server, content_type, answer, expected):
+    server.answer(answer)
+    command = [sys.executable, "-c", PROGRAM, server.url, content_type]
+    modules = subprocess.check_output(command, text=True).split()
+    optional = ["xml", "multipart"]
+    assert [
+        x for x in optional if f"clientsmith_runtime.wire.{x}" in modules
+    ] == expected
+
+
+PET = {"type": "object", "properties": {"name": {"type": "string"}}}
+FOUND = {"description": "", "content": {"application/json": {"schema": PET}}}
+GET_PET = {"operationId": "getPet", "tags": ["pets"], "responses": {"200": FOUND}}
+SPEC = {
+    "openapi": "3.1.0",
+    "info": {"title": "Pets", "version": "1"},
+    "paths": {"/pet": {"get": GET_PET}},
+}
+PLAIN_CALL = """
+import json, sys
+from petstore import Client, auth
+
+with Client(base_url=sys.argv[1], auth=auth.Bearer("t0ken")) as client:
+    assert client.pets.get_pet().name == "Rex"
+print(json.dumps([m.__file__ for name, m in sys.modules.items() if "._runtime" in name]))
+"""
+OPTIONAL_FILES = [
+    "base/redis.py",
+    "base/workers.py",
+    "calls/middleware.py",
+    "policies/httpx_auth.py",
+    "policies/rate_counter_redis.py",
+    "policies/redirects.py",
+    "transport/tls_files.py",
+    "wire/event_reader.py",
+    "wire/multipart.py",
+    "wire/payload.py",
+]
+# In each of these folders, a plain call may load only the files that are listed.
+OPTIONAL_FOLDERS = {
+    "auth": ["__init__.py", "simple.py"],
+    "fanout": ["__init__.py"],
+    "paging": ["__init__.py", "page.py", "pagers.py"],
+    "streams": ["__init__.py"],
+    "testing": [],
+    "wire/xml": [],
+}
+
+
+@pytest.fixture
+def loaded(server, tmp_path):
+    """The files of a generated client's runtime that one plain call loads."""
+    spec = tmp_path / "spec.json"
+    spec.write_text(json.dumps(SPEC))
+    cli("generate", spec, "--out", tmp_path / "petstore")
+    server.answer(JSON)
+    command = [sys.executable, "-c", PLAIN_CALL, server.url]
+    output = subprocess.check_output(command, cwd=tmp_path)
+    return {Path(name).resolve() for name in json.loads(output)}
+
+
+def test_a_plain_call_loads_no_optional_module(loaded, tmp_path):
+    runtime = (tmp_path / "petstore" / "_runtime").resolve()
+    optional = {runtime / name for name in OPTIONAL_FILES}
+    for folder, allowed in OPTIONAL_FOLDERS.items():
+        files = list((runtime / folder).glob("*.py"))
+        assert files, folder
+        optional |= {file for file in files if file.name not in allowed}
+    assert all(file.exists() for file in optional)
+    assert runtime / "client.py" in loaded
+    assert loaded & optional == set()
+
+
+def count_code_lines(path):
+    """Count a file's lines, without blanks, comments and docstrings."""
+    source = path.read_text(encoding="utf-8")
+    lines = dict(enumerate(map(str.strip, source.splitlines()), 1))
+    for node in ast.walk(ast.parse(source)):
+        if isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant):
+            lines |= dict.fromkeys(range(node.lineno, node.end_lineno + 1), "")
+    return sum(bool(line) and not line.startswith("#") for line in lines.values())
+
+
+def test_a_plain_call_loads_at_most_5000_lines_of_code(loaded):
+    assert sum(map(count_code_lines, loaded)) <= 5000
