@@ -1,5 +1,6 @@
-"""The Bookshop API, in memory. It takes any bearer token."""
+"""The Bookshop API, in memory. It takes any bearer token, and answers with ETags."""
 
+import hashlib
 import itertools
 import json
 import re
@@ -22,6 +23,8 @@ STOCK: list[Json] = [
 
 
 class Shop:
+    """The products, and the answers to requests about them."""
+
     def __init__(self) -> None:
         self.products: dict[int, Json] = {}
         self.ids = itertools.count(1)
@@ -29,12 +32,14 @@ class Shop:
             self.add(product)
 
     def add(self, fields: Json) -> Json:
+        """Store a product, with the fields that the server sets."""
         now = datetime.now(UTC).isoformat(timespec="seconds")
         product: Json = fields | {"id": next(self.ids), "addedAt": now}
         self.products[product["id"]] = product
         return product
 
     def page(self, query: dict[str, str]) -> Json:
+        """Return the page of products that a query asks for."""
         after, limit = int(query.get("cursor", 0)), int(query.get("limit", 2))
         rest = [
             product
@@ -45,6 +50,7 @@ class Shop:
         return {"items": rest[:limit], "nextCursor": cursor}
 
     def answer(self, method: str, target: str, body: bytes) -> tuple[int, Json | None]:
+        """Return the status and the body for a request."""
         path, _, query = target.partition("?")
         found = re.search(r"/products/(\d+)", path)
         product = self.products.get(int(found[1])) if found else None
@@ -78,12 +84,18 @@ def serve(port: int = 0) -> Iterator[str]:
                 status, data = shop.answer(self.command, self.path, body)
             else:
                 status, data = 401, {"code": "unauthorized", "detail": "Send a token."}
+            content = b"" if data is None else json.dumps(data).encode()
+            etag = f'"{hashlib.sha256(content).hexdigest()[:16]}"'
+            is_read = self.command == "GET" and status == 200
+            if is_read and self.headers.get("If-None-Match") == etag:
+                status, content = 304, b""
             self.send_response_only(status)
+            if is_read:
+                self.send_header("ETag", etag)
             subtype = "json" if status < 400 else "problem+json"
             self.send_header("Content-Type", f"application/{subtype}")
             self.end_headers()
-            if data is not None:
-                self.wfile.write(json.dumps(data).encode())
+            self.wfile.write(content)
 
         do_GET = do_POST = do_PUT = do_PATCH = do_DELETE = answer
 

@@ -38,3 +38,15 @@ def test_the_demo_runs_without_a_warning():
         "Fetched at once: Middlemarch, Kidnapped, Flatland",
     ):
         assert line in done.stdout
+
+
+def test_the_cache_reuses_a_body_until_it_changes():
+    command = [sys.executable, "-W", "error", SAMPLES / "bookshop_cache.py"]
+    done = subprocess.run(command, capture_output=True, text=True)
+    assert (done.returncode, done.stderr) == (0, "")
+    assert done.stdout.splitlines() == [
+        "1299 (hits: 0)",
+        "1299 (hits: 1)",
+        "999 (hits: 1)",
+        "999 (hits: 2)",
+    ]

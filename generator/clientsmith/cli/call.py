@@ -2,6 +2,7 @@
 
 import base64
 import sys
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +13,9 @@ from clientsmith.cli import running
 from clientsmith.cli.terminal import printable
 from clientsmith.diagnostics import InputError
 from clientsmith.extract import values
+from clientsmith.extract.clients import runtime_of
 from clientsmith.extract.pages import body_of
+from clientsmith.extract.tooling import Tooling, tooling_of
 
 
 @click.command()
@@ -47,6 +50,7 @@ def call(**given: Any) -> None:
         if given["dry_run"]:
             running.show_requests(client, job)
             return
+        show_line = partial(_show_line, tooling_of(runtime_of(client)))
         try:
             summary = api.call(
                 client,
@@ -55,7 +59,7 @@ def call(**given: Any) -> None:
                 on_failure=given["on_failure"],
                 errors=given["errors"],
                 overwrite=given["overwrite"],
-                on_reply=_show_line if job.each else _show_reply,
+                on_reply=show_line if job.each else _show_reply,
                 on_skip=running.skip_reporter(),
             )
         except api.CallFailed as error:
@@ -94,11 +98,11 @@ def _show_reply(reply: api.Reply) -> None:
         click.echo(printable(text.replace("\r\n", "\n").expandtabs()))
 
 
-def _show_line(reply: api.Reply) -> None:
+def _show_line(tooling: Tooling, reply: api.Reply) -> None:
     line = {"line": reply.line, "input": reply.input, "status": reply.response.status}
     if reply.file:
         line["file"] = str(reply.file)
-    elif isinstance(body := body_of(reply.response), bytes):
+    elif isinstance(body := body_of(tooling, reply.response), bytes):
         line["body_base64"] = base64.b64encode(body).decode()
     else:
         line["body"] = body

@@ -25,9 +25,7 @@ from clientsmith.extract import (
 )
 from clientsmith.extract.bodies import read_json
 from clientsmith.extract.clients import (
-    credentials_of,
-    env_prefix,
-    has_shared_quota,
+    facts_of,
     runtime_of,
 )
 
@@ -196,11 +194,11 @@ def connected(given: Given) -> Iterator[Any]:
             raise InputError(str(error)) from None
         except CallFailed as error:
             message = str(error)
-            is_anonymous = not (given["factory"] or credentials_of(client))
+            is_anonymous = not (given["factory"] or facts_of(client).credential_classes)
             if error.failure.layer == "auth" and is_anonymous:
                 message += (
                     "\nThe environment holds no credential, such as"
-                    f" {env_prefix(client)}_TOKEN."
+                    f" {facts_of(client).env_prefix}_TOKEN."
                 )
             raise click.ClickException(printable(message)) from None
 
@@ -209,7 +207,7 @@ def _client_options(given: Given, client: Any) -> Given:
     runtime = runtime_of(client)
     options = {n: given[n] for n in ("base_url", "timeout") if given[n] is not None}
     if given["rates"]:
-        if has_shared_quota(client):
+        if facts_of(client).has_shared_quota:
             raise InputError(
                 "--rate-limit would take this run out of the quota that --client shares"
                 " through Redis. Change the rates there."

@@ -19,7 +19,13 @@ from clientsmith.extract.values import text_of
 from clientsmith.names import snake
 from clientsmith_runtime.base.checks import did_you_mean
 from clientsmith_runtime.base.masking import SECRET_NAME
-from clientsmith_runtime.base.urls import field_name, origin_of
+from clientsmith_runtime.base.urls import (
+    field_name,
+    has_userinfo,
+    origin_of,
+    query_of,
+    without_query,
+)
 
 PLACEHOLDER = re.compile(r"\{([\w.-]+)\}")
 Arguments = Mapping[str, Any]
@@ -105,7 +111,7 @@ class _Url(Operation):
     ) -> None:
         self._runtime, self._method, self._url = runtime, method, url
         self._headers = headers
-        self.path, _, query = url.partition("?")
+        self.path = without_query(url)
         if not url.startswith("/"):
             self.origin = origin_of(url)
             if not self.origin or re.match(r"\w+://[^/?]*[{\s]", url):
@@ -113,12 +119,14 @@ class _Url(Operation):
                     "The URL must start with http:// or https:// and a fixed host, or"
                     " be a path under --base-url."
                 )
-            if re.match(r"\w+://[^/?]*@", url):
+            if has_userinfo(url):
                 raise InputError(
                     "The URL holds a password. Credentials come from the environment:"
                     " set CLIENTSMITH_USERNAME and CLIENTSMITH_PASSWORD."
                 )
-        kept = [p for p in query.split("&") if not SECRET_NAME.search(field_name(p))]
+        kept = [
+            p for p in query_of(url).split("&") if not SECRET_NAME.search(field_name(p))
+        ]
         self.identity = f"{method} {self.path}?{'&'.join(kept)}".removesuffix("?")
         self.media_types = ("*/*",)
         self.body = self.result = self._anything = Shape(runtime, [Any])
@@ -185,7 +193,7 @@ def _nearest(wanted: str, names: dict[str, str]) -> str:
     meant = [own for own in names.values() if own.endswith(f".{method}")]
     for key in names:
         pattern = "[^/]+".join(map(re.escape, re.split(r"\{[^{}]*\}", key)))
-        if re.fullmatch(pattern, wanted.partition("?")[0]):
+        if re.fullmatch(pattern, without_query(wanted)):
             meant.append(key)
     near = [by_method[each] for each in difflib.get_close_matches(method, by_method)]
     return (

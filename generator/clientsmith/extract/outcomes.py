@@ -3,9 +3,11 @@
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from clientsmith.extract import clients, values
+from clientsmith.extract import values
 from clientsmith.extract.tasks import Task
-from clientsmith_runtime.base.masking import scrub
+from clientsmith.extract.tooling import tooling_of
+from clientsmith_runtime.base.masking import SECRET_NAME, scrub
+from clientsmith_runtime.base.urls import query_items
 
 
 @dataclass(frozen=True)
@@ -71,7 +73,9 @@ def failure_of(runtime: Any, error: Any, task: Task) -> Failure:
             text = response.text
         except runtime.DecodeError:
             text = response.content.decode(errors="backslashreplace")
-        secrets = clients.secrets_of(response)
+        # The user may have put a key in the query, for want of a scheme.
+        in_query = [v for k, v in query_items(response.url) if SECRET_NAME.search(k)]
+        secrets = {*tooling_of(runtime).secrets_of(response), *in_query}
         body, message = scrub(text, secrets), scrub(message, secrets)
         if not isinstance(error, runtime.DecodeError):
             layer = {401: "auth", 403: "auth", 407: "proxy"}.get(status, "status")
@@ -94,7 +98,7 @@ def is_passed_over(runtime: Any, error: Any, on_failure: str) -> bool:
         runtime.QuotaError,
         runtime.SharedStateError,
     )
-    return clients.is_routed_to_skip(error) or (
+    return tooling_of(runtime).is_skipped(error) or (
         on_failure == "ignore" and not isinstance(error, general)
     )
 

@@ -8,10 +8,11 @@ from dataclasses import dataclass
 from typing import Any
 
 from clientsmith.diagnostics import InputError
-from clientsmith.extract import clients, values
+from clientsmith.extract import values
 from clientsmith.extract.shapes import Shape
 from clientsmith.extract.state import Position
 from clientsmith.extract.tasks import Task, Tasks
+from clientsmith.extract.tooling import Tooling
 from clientsmith_runtime import ConfigError
 from clientsmith_runtime.base.checks import did_you_mean
 from clientsmith_runtime.paging.more_pages import arrays_in, sign_of_more
@@ -71,7 +72,7 @@ def style_identity(style: Any) -> Any:
     return [type(style).__name__, settings]
 
 
-def body_of(response: Any) -> Any:
+def body_of(tooling: Tooling, response: Any) -> Any:
     """Plain data. Models would drop nanoseconds, and floats the digits of a decimal."""
     kind = family(response.headers.get("Content-Type", ""))
     with suppress(ValueError):
@@ -80,7 +81,7 @@ def body_of(response: Any) -> Any:
         if kind == "lines":
             lines = (line.strip("\x1e \t\r") for line in response.text.split("\n"))
             return [values.loads(line) for line in lines if line]
-    body = clients.plain_body(response)
+    body = tooling.untyped_body(response)
     if isinstance(body, str) and body.lstrip().startswith(("{", "[")):
         with suppress(ValueError):  # JSON under another label
             return values.loads(body)
@@ -124,7 +125,11 @@ class Pages:
             response = operation.reply(client, task.arguments)
             response.raise_for_status()
             # Reading it as its declared type finds drift, and HTML in place of JSON.
-            body = None if response.data is None else body_of(response)
+            body = (
+                None
+                if response.data is None
+                else body_of(self._tasks.tooling, response)
+            )
             if rows := self._rows(response, body):
                 self._warn_of_oversights(response, body, len(rows))
             yield response, rows, None, None
@@ -133,7 +138,7 @@ class Pages:
         for page in pager.resume(start.checkpoint).pages():
             rows = []
             if page.items:
-                body = body_of(page.response)
+                body = body_of(self._tasks.tooling, page.response)
                 # The pager leaves out the first rows of a page that it has met before.
                 rows = self._rows(page.response, body)[-len(page.items) :]
             checkpoint = None if page.is_last else page.checkpoint

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from clientsmith.extract import clients, values
+from clientsmith.extract import values
 from clientsmith.extract.job import Job
 from clientsmith.extract.pages import style_of
 from clientsmith.extract.tasks import Task, Tasks, tasks_of
@@ -26,21 +26,24 @@ def preview(client: Any, job: Job | str, *, paged: bool = False) -> Iterator[str
 
 def _text(tasks: Tasks, task: Task, request: Any) -> str:
     call = tasks.operation.call(task.arguments)
-    signers = clients.signers(tasks.client, call, request.url)
+    placements = tasks.tooling.placements(tasks.client, call, request.url)
     url = masking.mask_url(request.url, request.secrets)
     headers = _headers(tasks, task, request)
-    for signer in reversed(signers):  # the first wins
-        value = signer.prefix + MASK
-        if signer.header:
-            headers[signer.header.lower()] = value
-        elif signer.query:
-            url = with_query_value(url, signer.query, signer.prefix) + MASK
-        elif signer.cookie:
-            pairs = [headers.get("cookie"), f"{signer.cookie}={value}"]
+    # The first credential wins, so it is written last.
+    for _, place in reversed(placements):
+        value = place.prefix + MASK
+        if place.header:
+            headers[place.header.lower()] = value
+        elif place.query:
+            url = with_query_value(url, place.query, place.prefix) + MASK
+        elif place.cookie:
+            pairs = [headers.get("cookie"), f"{place.cookie}={value}"]
             headers["cookie"] = "; ".join(filter(None, pairs))
     lines = [f"{request.method} {url}"]
     lines += [f"{name.title()}: {value}" for name, value in headers.items()]
-    lines.append(f"(credentials: {', '.join(s.kind for s in signers) or 'none'})")
+    lines.append(
+        f"(credentials: {', '.join(name for name, _ in placements) or 'none'})"
+    )
     if request.content is not None:
         lines += ["", masking.scrub(_body(request.content), request.secrets)]
     return "\n".join(lines)

@@ -10,6 +10,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel
 
+from clientsmith.extract.tooling import tooling_of
 from clientsmith_runtime.schema.json_data import KeyPath, keys_of
 
 _SCALARS = {
@@ -26,7 +27,7 @@ class Shape:
     """The union of some annotations, without null."""
 
     def __init__(self, runtime: Any, annotations: Iterable[Any]) -> None:
-        self._runtime = runtime
+        self._runtime, self._tooling = runtime, tooling_of(runtime)
         self.kinds: set[str] = set()
         """Scalars by JSON's names, "array", "object", "map", "file" and "any"."""
         self.models: list[type[BaseModel]] = []
@@ -41,7 +42,7 @@ class Shape:
     def _add(self, annotation: Any) -> None:
         origin, arguments = typing.get_origin(annotation), typing.get_args(annotation)
         if origin is Annotated:
-            if self._runtime.JsonObject.__metadata__[0] not in arguments[1:]:
+            if not self._tooling.is_other_form(annotation):
                 self._add(arguments[0])
         elif origin in (typing.Union, types.UnionType):
             for member in arguments:
@@ -64,19 +65,17 @@ class Shape:
         if kind in self._followed or kind is type(None):
             return
         self._followed.add(kind)
+        referenced = self._tooling.referenced_types(kind)
         if kind in _SCALARS:
             self.kinds.add(_SCALARS[kind])
             self.takes_any_text |= _SCALARS[kind] == "string"
         elif issubclass(kind, BaseModel):
             self.kinds.add("object")
             self.models.append(kind)
-            if tagged := vars(kind).get("__variants__"):
-                for variant in tagged.variants.values():
-                    self._add(variant)
-        elif hasattr(kind, "resolve"):  # made by the runtime's `forward`
-            self._add(kind.resolve())
-        else:
+        elif not referenced:
             self.kinds.add("file" if kind is self._runtime.File else "any")
+        for each in referenced:
+            self._add(each)
 
     @cached_property
     def item(self) -> "Shape":

@@ -1,6 +1,5 @@
 """The calls that a job stands for, each checked before any is sent."""
 
-import re
 import sqlite3
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
@@ -15,6 +14,7 @@ from clientsmith.extract.job import Each, Job
 from clientsmith.extract.operations import find_operation
 from clientsmith.extract.parameters import Parameter
 from clientsmith.extract.records import Record, Records, at_line, value_at
+from clientsmith.extract.tooling import tooling_of
 from clientsmith_runtime.base.masking import SECRET_NAME
 from clientsmith_runtime.schema.json_data import with_value
 
@@ -31,14 +31,6 @@ class Task:
     """The lines of a batch."""
 
 
-class _Built(Exception):
-    """Ends a call when its request exists: before the login, and before it is sent."""
-
-
-def _stop(request: Any) -> None:
-    raise _Built(request)
-
-
 @contextmanager
 def tasks_of(
     client: Any, job: Job | str, on_failure: str = "fail"
@@ -48,7 +40,7 @@ def tasks_of(
         raise InputError("on_failure must be 'fail', 'retry' or 'ignore'.")
     if on_failure == "retry":  # the client still refuses to repeat an unsafe write
         routes = dict.fromkeys(("default", "network"), runtime.RETRY)
-        client = client.with_options(routes=routes | clients.routes_of(client))
+        client = tooling_of(runtime).with_fallback_routes(client, routes)
     # With no name, the database is a temporary file that goes with the process.
     with closing(sqlite3.connect("")) as store:
         try:
@@ -60,11 +52,9 @@ def tasks_of(
 class Tasks:
     def __init__(self, client: Any, job: Job, store: sqlite3.Connection) -> None:
         self.job, self.store, self.runtime = job, store, clients.runtime_of(client)
+        self.tooling = tooling_of(self.runtime)
         self.operation = operation = find_operation(client, job.operation, job.headers)
         self.client = self._configured(client)
-        self._builder = self.client.with_options(
-            hooks=self.runtime.Hooks(request=_stop)
-        )
         self.given = self._given()
         self.records: Records | None = None
         self._mapped: list[tuple[Parameter, str]] = []
@@ -92,8 +82,9 @@ class Tasks:
 
     @staticmethod
     def _refuse_credential(client: Any, header: str) -> None:
-        prefix = clients.env_prefix(client)
-        if header.lower() in {"authorization", *clients.key_headers(client)}:
+        facts = clients.facts_of(client)
+        if header.lower() in {"authorization", *facts.key_headers}:
+            prefix = facts.env_prefix
             raise InputError(
                 f"The header {header} holds a credential, and other users can see a"
                 f" command's arguments. Set {prefix}_TOKEN, {prefix}_API_KEY, or"
@@ -199,27 +190,23 @@ class Tasks:
         each = self.job.each
         return at_line(each.path, task.line) if each and task.line else nullcontext()
 
-    @staticmethod
-    def _culprit(task: Task, error: Exception) -> Task:
-        """Of a batch, the member that the client's check points at."""
-        found = re.search(r": body[^\[:]*\[(\d+)\]", str(error))
-        if found and task.members:
-            return replace(task, line=task.members[int(found[1])])
+    def _culprit(self, task: Task, error: Exception) -> Task:
+        """Return the task with the line of the batch's member that has the bad value."""
+        index = self.tooling.bad_item_index(error)
+        if index is not None and task.members:
+            return replace(task, line=task.members[index])
         return task
 
     def request(self, task: Task, style: Any = None) -> Any:
-        """The task's first request, unsigned and unsent."""
+        """Return the task's first request, unsigned and unsent."""
         try:
             with self.naming(task):
                 call = self.operation.call(task.arguments)
-                if style:
-                    next(self._builder.paginate(call, style))
-                self._builder.execute(call)
-        except _Built as built:
-            return built.args[0]
+                return self.tooling.build_request(self.client, call, style)
         except self.runtime.ArgumentError as error:
             with self.naming(self._culprit(task, error)):
                 raise InputError(str(error)) from None
         except self.runtime.ConfigError as error:
-            message = str(error).replace("pass base_url", "pass --base-url")
-            raise self.runtime.ConfigError(message) from None
+            if problem := self.tooling.missing_base_url(error):
+                raise self.runtime.ConfigError(f"{problem}; pass --base-url") from None
+            raise
