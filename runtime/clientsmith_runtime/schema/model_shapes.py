@@ -1,4 +1,7 @@
-"""The shape of a model, and the shape that an annotation stands for."""
+"""The shape of a model, and the shape that an annotation stands for.
+
+`Model` imports this module, so a model's class is typed here as `type[Any]`.
+"""
 
 from __future__ import annotations
 
@@ -8,7 +11,7 @@ import typing
 from collections import abc
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ValidationError
 from pydantic.fields import FieldInfo
@@ -20,9 +23,6 @@ from . import shapes
 from .json_data import to_json_data
 from .markers import Forward, Mark, Tagged
 from .shapes import Problem, Shape, ValidationContext
-
-if TYPE_CHECKING:
-    from .model import Model
 
 ANY_SHAPE = Shape()
 """The shape of a value that has no schema. Code compares it by identity."""
@@ -88,7 +88,7 @@ def _shape_with_metadata(annotation: Any, metadata: abc.Iterable[Any]) -> Shape:
     return shapes.ConstrainedShape(shape, limits) if limits else shape
 
 
-def object_shape(model: type[Model]) -> ObjectShape:
+def object_shape(model: type[Any]) -> ObjectShape:
     """Return the shape of a model class, which is made once and never inherited."""
     shape: ObjectShape | None = model.__dict__.get("__shape__")
     if shape is None:
@@ -114,7 +114,7 @@ class ObjectShape(Shape):
 
     json_types = frozenset({dict})
 
-    def __init__(self, model: type[Model]) -> None:
+    def __init__(self, model: type[Any]) -> None:
         self.model = model
         tagged = model.__dict__.get("__variants__")
         self.tags = shapes.Discriminator(tagged, shape_of) if tagged else None
@@ -194,7 +194,7 @@ class ObjectShape(Shape):
 
     def read_properties(
         self, data: abc.Mapping[str, Any], context: ValidationContext
-    ) -> Model:
+    ) -> Any:
         """Build the model property by property, and keep invalid values as they are."""
         values: dict[str, Any] = dict.fromkeys(self.wire_names)
         set_names, extras = set(), {}
@@ -234,7 +234,7 @@ class ObjectShape(Shape):
                 context.problems.append(Problem(f"is not a field{hint}", None, [key]))
         return data[key]
 
-    def _check_model(self, model: Model, context: ValidationContext) -> Model:
+    def _check_model(self, model: BaseModel, context: ValidationContext) -> BaseModel:
         """Check a model's current values, except for drift that a response put there."""
         shape, set_names = object_shape(type(model)), compat.get_set_names(model)
         drifted = (compat.get_private(model) or {}).get(_DRIFTED, ())
