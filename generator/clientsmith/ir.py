@@ -290,6 +290,8 @@ class Operation:
     servers: tuple[Server, ...] = ()
     idempotency_header: str | None = None
     pagination: Pagination | None = None
+    policies: Mapping[str, Any] = field(default_factory=dict)
+    """Its own `routes`, `retry` and `rate_limit`, as the runtime's objects."""
     shared_hints: Mapping[str, Hint] = field(
         default_factory=dict, compare=False, repr=False
     )

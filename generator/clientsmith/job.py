@@ -23,6 +23,8 @@ class Override:
     name: str | None = None
     pagination: Any = None
     """A style as data, or False for none."""
+    policies: Mapping[str, Any] = field(default_factory=dict)
+    """Its `routes`, `retry` and `rate_limit`, as the runtime's objects or None."""
 
 
 @dataclass(frozen=True, kw_only=True)

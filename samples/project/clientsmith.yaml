@@ -1,6 +1,7 @@
 format: 1
 out: clients
 # Leave this out to get one copy of the runtime in clients/, shared by both.
+# Unlike that copy, this makes the clients depend on the whole generator.
 runtime: clientsmith_runtime
 apis:
   orders:
@@ -17,4 +18,6 @@ apis:
   parcels:
     spec: specs/parcels.yaml
     routes: {404: SKIP}
+    operations:
+      track: {routes: {409: RETRY}, retry: {retries: 2, backoff: 1}, rate_limit: 5/s}
     strict: true

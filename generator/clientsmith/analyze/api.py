@@ -8,6 +8,7 @@ from clientsmith.analyze.moves import follow_moves
 from clientsmith.analyze.naming import operation_names, overrides_by_key
 from clientsmith.analyze.operations import OperationReader
 from clientsmith.analyze.pagination import pagination_of
+from clientsmith.analyze.policies import policies_of
 from clientsmith.analyze.selection import Reach, select
 from clientsmith.diagnostics import Diagnostics, InputError
 from clientsmith.job import Choices, Override
@@ -58,7 +59,9 @@ def analyze(
     ]
     definitions = finish(flattener.drafts, used, uploads, pins)
     operations = [
-        _paged(each, at, document, definitions, diagnostics, overrides.get(each.key))
+        _configure(
+            each, at, document, definitions, diagnostics, overrides.get(each.key)
+        )
         for at, each in wanted.items()
     ]
     if choices.filters:
@@ -83,7 +86,7 @@ def _root(pointer: str) -> str:
     return child("#", *segments(pointer)[:3])
 
 
-def _paged(
+def _configure(
     operation: ir.Operation,
     pointer: str,
     document: Document,
@@ -91,16 +94,20 @@ def _paged(
     diagnostics: Diagnostics,
     override: Override | None,
 ) -> ir.Operation:
+    """Return `operation` with its pagination and its policies."""
     configured = override.pagination if override else None
     try:
-        found = pagination_of(
+        pagination = pagination_of(
             operation, pointer, document, definitions, diagnostics, configured
         )
     except InputError as error:
         if override:
             raise InputError(f"{override.origin}: {error}") from None
         raise
-    return replace(operation, pagination=found)
+    policies = policies_of(
+        operation, pointer, document, diagnostics, override.policies if override else {}
+    )
+    return replace(operation, pagination=pagination, policies=policies)
 
 
 def _groups(

@@ -35,7 +35,10 @@ from clientsmith.regeneration import Plan, plan_client, plan_runtime
 )
 @options.selection
 @click.option(
-    "--runtime", metavar="MODULE", help="Use this shared runtime, not a copy."
+    "--runtime",
+    metavar="MODULE",
+    help="Use this shared runtime, not a copy. Unlike a copy, clientsmith_runtime"
+    " makes the client depend on the whole generator.",
 )
 @click.option(
     "--templates",

@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from clientsmith import ir, manifest, pipeline, project
+from clientsmith import ir, manifest, pipeline, policies, project
 from clientsmith.cli import options
 from clientsmith.cli.terminal import printable, progress, show_warnings
 from clientsmith_runtime.paging.styles import style_data
@@ -60,6 +60,14 @@ def inspect(as_json: bool, verbose: bool, **given: Any) -> None:
         for o in operations
     ]
     _table(["Call", "Request", "Auth", "Pagination", "Evidence"], rows)
+    _table(
+        ["Call", "Setting", "Value"],
+        [
+            [operation.full_name, key, json.dumps(policies.as_data(policy))]
+            for operation in api.operations
+            for key, policy in operation.policies.items()
+        ],
+    )
 
 
 def _scheme(name: str, api: ir.Api) -> dict[str, Any]:
@@ -85,6 +93,7 @@ def _operation(operation: ir.Operation, api: ir.Api) -> dict[str, Any]:
         "security": [list(needs) for needs in security or () if needs],
         "pagination": style_data(found.style) if found else None,
         "evidence": found.evidence if found else None,
+        **{key: policies.as_data(value) for key, value in operation.policies.items()},
     }
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import fields
 
-from clientsmith.diff.changes import Change, Finding, Use, about
+from clientsmith.diff.changes import Change, Finding, Use, about, policy_changes
 from clientsmith.diff.surface import Surface
 from clientsmith_runtime import Scheme, Server
 from clientsmith_runtime.operations import Security
@@ -20,10 +20,8 @@ def client_changes(old: Surface, new: Surface) -> Iterator[Change]:
             changed = _scheme(old.schemes[name], new.schemes[name])
             found += about(f"security scheme {name}", changed, Use.SENT)
     found += security_changes(old.security, new.security)
-    for option in sorted(old.defaults.keys() | new.defaults.keys()):
-        was, now = (side.defaults.get(option, "not set") for side in (old, new))
-        if was != now:
-            found.append(Finding(f"default {option}: {was} -> {now}"))
+    for change in policy_changes(old.defaults, new.defaults):
+        found.append(Finding(f"default {change.message}"))
     return (Change("client", "Client", f.message, bool(f.breaks)) for f in found)
 
 

@@ -1,6 +1,6 @@
 """A difference, and whom it breaks."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from enum import Flag, auto
 from typing import Literal
@@ -37,6 +37,14 @@ class Change:
 def about(part: str, findings: Iterable[Finding], use: Use) -> Iterator[Finding]:
     for finding in findings:
         yield Finding(f"{part}: {finding.message}", finding.breaks & use)
+
+
+def policy_changes(old: Mapping[str, str], new: Mapping[str, str]) -> Iterator[Finding]:
+    """Compare the code of routes, retries and rate limits. No change is breaking."""
+    for option in sorted(old.keys() | new.keys()):
+        was, now = (side.get(option, "not set") for side in (old, new))
+        if was != now:
+            yield Finding(f"{option}: {was} -> {now}")
 
 
 def listed(texts: Iterable[str], most: int) -> str:

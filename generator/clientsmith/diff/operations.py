@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from clientsmith.diff.access import security_changes, server_changes
-from clientsmith.diff.changes import Change, Finding, Use, about
+from clientsmith.diff.changes import Change, Finding, Use, about, policy_changes
 from clientsmith.diff.surface import NONE, Operation, Surface, Type, spelled
 from clientsmith.diff.types import TypeComparison
 
@@ -62,6 +62,7 @@ def _operation(
     elif new.reply_headers:
         yield Finding(f"new typed reply headers {spelled(new.reply_headers)}")
     yield from _pagination(old.pagination, new.pagination)
+    yield from policy_changes(old.policies, new.policies)
     if (was := old.idempotency_header) != (now := new.idempotency_header):
         yield Finding(f"idempotency header: {was or 'none'} -> {now or 'none'}")
 

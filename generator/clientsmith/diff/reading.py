@@ -29,6 +29,7 @@ from clientsmith.diff.surface import (
     without_none,
 )
 from clientsmith.manifest import Manifest
+from clientsmith.policies import READERS
 from clientsmith_runtime import Scheme, Server
 from clientsmith_runtime.operations import JSON
 
@@ -217,6 +218,7 @@ def _operation(
         },
         reply_headers=source.type(facts.get("reply_headers")),
         pagination=pagination,
+        policies={key: source.code(facts[key]) for key in READERS if key in facts},
         security=literal(facts.get("security")),
         servers=_servers(source, facts.get("servers")),
         idempotency_header=literal(facts.get("idempotency_header")),

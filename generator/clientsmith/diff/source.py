@@ -2,6 +2,7 @@
 
 import ast
 from collections.abc import Collection
+from copy import deepcopy
 from dataclasses import replace
 from typing import Any, TypeVar
 
@@ -39,6 +40,14 @@ class Source:
         if isinstance(node, ast.Name):
             return self._imported.get(node.id, node.id)
         return node.attr if isinstance(node, ast.Attribute) else ""
+
+    def code(self, node: ast.expr) -> str:
+        """Return `node` as text, with the libraries' names in place of import aliases."""
+        copy = deepcopy(node)
+        for part in ast.walk(copy):
+            if isinstance(part, ast.Name):
+                part.id = self.name(part)
+        return ast.unparse(copy)
 
     def is_model(self, node: ast.expr) -> bool:
         return (

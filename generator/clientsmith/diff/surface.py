@@ -126,6 +126,8 @@ class Operation:
     """By status and media type."""
     reply_headers: Type
     pagination: Mapping[str, Any] | None
+    policies: Mapping[str, str]
+    """The code of its own `routes`, `retry` and `rate_limit`."""
     security: Security | None
     servers: tuple[Server, ...]
     idempotency_header: str | None

@@ -7,9 +7,9 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from clientsmith import policies
 from clientsmith.diagnostics import InputError
 from clientsmith.job import PROJECT_RUNTIME, Job, Override, is_module, is_name
-from clientsmith.project import policies
 from clientsmith.spec.download import is_url
 from clientsmith.spec.entries import Entry
 from clientsmith_runtime.base.checks import did_you_mean
@@ -125,7 +125,7 @@ def _job(settings: Mapping[str, Entry], file: Path, out: Path, runtime: str) -> 
         allow_refs=[_source(entry.text(), file) for entry in listed("allow_refs")],
         templates=_path(templates.text(), file) if templates else None,
         strict="strict" in settings and settings["strict"].flag(),
-        defaults=policies.defaults(settings),
+        defaults=policies.read_for_client(settings),
         overrides=(
             [*map(_override, operations.mapping().values())] if operations else ()
         ),
@@ -156,8 +156,8 @@ def _filters(settings: Mapping[str, Entry]) -> dict[str, Any]:
 
 
 def _override(entry: Entry) -> Override:
-    given = _given(entry.mapping(["name", "pagination"]))
-    paging = given.get("pagination")
+    settings = _given(entry.mapping(["name", "pagination", *policies.READERS]))
+    paging = settings.get("pagination")
     if paging and paging.value is not False:
         try:
             style_from(paging.value)
@@ -165,8 +165,13 @@ def _override(entry: Entry) -> Override:
             members = paging.mapping() if isinstance(paging.value, dict) else {}
             named = (e for key, e in members.items() if f"no {key!r}" in str(error))
             raise next(named, paging).error(str(error)) from None
-    name = given["name"].text() if "name" in given else None
-    return Override(entry.label, entry.origin, name, paging.value if paging else None)
+    return Override(
+        entry.label,
+        entry.origin,
+        name=settings["name"].text() if "name" in settings else None,
+        pagination=paging.value if paging else None,
+        policies=policies.read_for_operation(settings),
+    )
 
 
 def _expanded(entry: Entry) -> str:

@@ -19,6 +19,7 @@ _HINTS = """\
     # include: {tags: [TAG], paths: ["/PATH/*"]}
     # operations:
     #   OPERATION_ID: {name: better_name, pagination: false}
+    #   OTHER_ID: {routes: {409: RETRY}, retry: {retries: 2}, rate_limit: 5/s}
     # retry: {retries: 5}
     # rate_limit: [10/s, 1000/h]
     # routes: {404: SKIP}

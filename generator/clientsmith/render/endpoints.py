@@ -6,6 +6,7 @@ from clientsmith import ir
 from clientsmith.ir import Scalar
 from clientsmith.models.declarations import Slot
 from clientsmith.render import python
+from clientsmith.render.policies import endpoint_policy
 from clientsmith.render.python import Code, call, literal, mapping, statement
 from clientsmith.render.scope import Scope
 from clientsmith_runtime.operations import JSON
@@ -117,6 +118,10 @@ class EndpointCode:
                 if operation.pagination
                 else None
             ),
+            **{
+                key: endpoint_policy(policy, scope)
+                for key, policy in operation.policies.items()
+            },
         )
         return statement(code)
 

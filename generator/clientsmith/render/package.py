@@ -15,9 +15,10 @@ from clientsmith.render import endpoints, guide, models, python
 from clientsmith.render.examples import examples_text
 from clientsmith.render.imports import exports, import_lines, module_order
 from clientsmith.render.overrides import Overrides, environment, public_view
+from clientsmith.render.policies import client_policy
 from clientsmith.render.scope import Scope
 from clientsmith.render.target import Target
-from clientsmith_runtime import RateLimit, public
+from clientsmith_runtime import public
 
 
 def render(api: ir.Api, target: Target) -> dict[str, str]:
@@ -131,7 +132,7 @@ class _Renderer:
         )
         groups = sorted(api.groups, key=lambda group: module_order(group.name))
         defaults = [
-            (option, _default(value, scope))
+            (option, client_policy(value, scope))
             for option, value in sorted(self._target.defaults.items())
         ]
         return self._text(
@@ -182,13 +183,3 @@ class _Renderer:
         twins = {d.name: written(d.location, definitions) for d in ordered if d.same_as}
         modules = {key: by_module[key] for key in sorted(by_module, key=module_order)}
         return self._text("index.py", modules=modules, twins=twins)
-
-
-def _default(value: Any, scope: Scope) -> python.Code:
-    if not isinstance(value, RateLimit):
-        return scope.literal(value)
-    return python.call(
-        scope.name("RateLimit"),
-        *map(python.quote, value._given),
-        concurrency=str(value._concurrency) if value._concurrency else None,
-    )

@@ -15,6 +15,14 @@ from clientsmith.spec.yaml_values import LOADER
 from clientsmith_runtime.base.checks import did_you_mean
 
 
+class EntryError(InputError):
+    """A value that cannot be used. `problem` is the message without the place."""
+
+    def __init__(self, origin: str, problem: str) -> None:
+        super().__init__(f"{origin}: {problem}")
+        self.problem = problem
+
+
 @dataclass(frozen=True)
 class Entry:
     """A value, and where it is written."""
@@ -40,8 +48,8 @@ class Entry:
     def origin(self) -> str:
         return f"{self.file}, line {self.line}" if self.line else self.file
 
-    def error(self, problem: str) -> InputError:
-        return InputError(f"{self.origin}: {problem}")
+    def error(self, problem: str) -> EntryError:
+        return EntryError(self.origin, problem)
 
     def mapping(
         self,
