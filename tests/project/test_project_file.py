@@ -174,6 +174,14 @@ def test_a_mistake_is_explained_with_its_line(home, line):
     assert not Path("clients").exists()
 
 
+def test_an_unknown_key_of_a_style_has_its_own_line(home):
+    lines = ["operations:", "  topPet:", "    pagination:"]
+    lines += ["      style: page", "      parm: from"]
+    configure(PETS + "".join(f"    {line}\n" for line in lines))
+    said = home.run("generate", exit_code=2).stderr
+    assert "line 11: pagination: the style page has no 'parm'" in said
+
+
 @pytest.mark.parametrize(
     ("text", "message"),
     [
@@ -189,6 +197,7 @@ def test_a_mistake_is_explained_with_its_line(home, line):
         ),
         (PETS + "  Pets: {spec: spec.yaml}", "only in case"),
         (PETS.replace("    spec", "\tspec"), "line 6"),
+        (PETS.replace("spec.yaml", "@spec.yaml"), "quote text that starts with @"),
         (PETS.replace("out: ", "out:\xa0"), "no-break spaces"),
     ],
 )

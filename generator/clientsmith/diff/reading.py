@@ -72,9 +72,11 @@ class _Reader:
             raise InputError(self._refuse(path, f"it lacks {error}")) from None
         except FileNotFoundError:
             raise InputError(self._refuse(path, "it is missing")) from None
-        except (SyntaxError, ValueError, TypeError, IndexError) as error:
-            problem = str(error).replace("<unknown>, ", "")
-            raise InputError(self._refuse(path, problem)) from None
+        except SyntaxError as error:
+            place = f" (line {error.lineno})" if error.lineno else ""
+            raise InputError(self._refuse(path, f"{error.msg}{place}")) from None
+        except (ValueError, TypeError, IndexError) as error:
+            raise InputError(self._refuse(path, str(error))) from None
 
     def read(self) -> Surface:
         operations = {}

@@ -12,7 +12,7 @@ from clientsmith.diagnostics import InputError
 from clientsmith.job import PROJECT_RUNTIME, Job, Override, is_module, is_name
 from clientsmith.spec.download import is_url
 from clientsmith.spec.entries import Entry
-from clientsmith_runtime.base.checks import did_you_mean
+from clientsmith_runtime.base.checks import UnknownOptionError, did_you_mean
 from clientsmith_runtime.base.headers import check_header
 from clientsmith_runtime.errors import ConfigError
 from clientsmith_runtime.paging.styles import style_from
@@ -161,10 +161,10 @@ def _override(entry: Entry) -> Override:
     if paging and paging.value is not False:
         try:
             style_from(paging.value)
+        except UnknownOptionError as error:
+            raise paging.mapping().get(error.option, paging).error(str(error)) from None
         except ConfigError as error:
-            members = paging.mapping() if isinstance(paging.value, dict) else {}
-            named = (e for key, e in members.items() if f"no {key!r}" in str(error))
-            raise next(named, paging).error(str(error)) from None
+            raise paging.error(str(error)) from None
     return Override(
         entry.label,
         entry.origin,

@@ -72,13 +72,23 @@ def _yaml_error(error: yaml.YAMLError, content: bytes, name: str) -> InputError:
         line = content[: getattr(error, "position", 0)].count(b"\n") + 1
         place, problem = f"line {line}", str(error).splitlines()[0]
     remedy = "Correct the YAML there."
-    if "cannot start any token" in problem:
+    if _is_at_reserved_character(error, content):
         remedy = "Indent with spaces, not tabs, and quote text that starts with @ or `."
     elif _NO_BREAK_SPACE.search(content):
         remedy = (
             "The file has no-break spaces where YAML needs plain ones; retype them."
         )
     return InputError(f"{name}, {place}: {problem}. {remedy}")
+
+
+def _is_at_reserved_character(error: yaml.YAMLError, content: bytes) -> bool:
+    """Return whether the scanner stopped at a character that cannot start a value."""
+    if not isinstance(error, yaml.scanner.ScannerError) or not error.problem_mark:
+        return False
+    mark = error.problem_mark
+    lines = content.decode(json.detect_encoding(content), "replace").splitlines()
+    line = lines[mark.line] if mark.line < len(lines) else ""
+    return line.startswith(tuple("\t@`%|>"), mark.column)
 
 
 def _too_deep(place: str) -> InputError:

@@ -52,13 +52,18 @@ def _causes(error: Any) -> list[Any]:
         return [error]
 
     def distance(errors: list[Any]) -> tuple[bool, int, int]:
-        is_reference_form = any('"$ref" is a required' in e.message for e in errors)
+        is_reference_form = any(map(_lacks_reference, errors))
         depth = min(len(each.instance_path) for each in errors)
         return is_reference_form, -depth, len(errors)
 
     return [
         cause for each in min(alternatives, key=distance) for cause in _causes(each)
     ]
+
+
+def _lacks_reference(error: Any) -> bool:
+    is_missing = isinstance(error.kind, jsonschema_rs.ValidationErrorKind.Required)
+    return is_missing and error.kind.property == "$ref"
 
 
 class _NoFetching(dict[str, Any]):

@@ -9,7 +9,7 @@ from dataclasses import dataclass, fields, replace
 from typing import Any, ClassVar, Self
 from urllib.parse import quote
 
-from ..base.checks import did_you_mean
+from ..base.checks import UnknownOptionError, did_you_mean
 from ..errors import ConfigError, PaginationError
 from ..schema.json_data import MISSING, KeyPath, find, keys_of
 from .more_pages import sign_of_more
@@ -361,7 +361,9 @@ def style_from(data: Any) -> BuiltIn:
     known = {field.name: field for field in fields(_BY_NAME[name])}
     for key in sorted(given.keys() - known.keys(), key=str):
         hint = did_you_mean(str(key), known)
-        raise ConfigError(f"pagination: the style {name} has no {key!r}{hint}")
+        raise UnknownOptionError(
+            f"pagination: the style {name} has no {key!r}{hint}", key
+        )
     for key, field in known.items():
         if field.default is REQUIRED and key not in given:
             raise ConfigError(f"pagination: the style {name} needs {key!r}")
