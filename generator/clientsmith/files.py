@@ -2,7 +2,10 @@
 
 import hashlib
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from typing import IO
 
 
 def digest(content: bytes) -> str:
@@ -24,11 +27,32 @@ def partial(path: Path) -> Path:
 
 
 def replace(path: Path, content: bytes) -> None:
+    """Replace a file that can be made again, without waiting for the disk."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    unfinished = partial(path)
-    unfinished.unlink(missing_ok=True)  # a link would be written through
-    try:
+    with _pending(path) as unfinished:
         unfinished.write_bytes(content)
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[IO[bytes]]:
+    """Open a file whose content is on disk before it takes the place of `path`."""
+    with _pending(path) as unfinished, unfinished.open("xb") as file:
+        yield file
+        file.flush()
+        os.fsync(file.fileno())
+
+
+@contextmanager
+def _pending(path: Path) -> Iterator[Path]:
+    """Yield the place to write to, and then move what is there to `path`.
+
+    Unlike the runtime's `PendingFile`, that place has a fixed name, so the next run
+    removes what a killed one left.
+    """
+    unfinished = partial(path)
+    unfinished.unlink(missing_ok=True)  # A link would be written through.
+    try:
+        yield unfinished
         unfinished.replace(path)
     finally:
         unfinished.unlink(missing_ok=True)

@@ -9,6 +9,7 @@ import httpx
 
 from clientsmith.diagnostics import InputError
 from clientsmith.spec import limits
+from clientsmith_runtime.base.urls import without_fragment, without_query
 
 
 def is_url(source: str) -> bool:
@@ -17,10 +18,16 @@ def is_url(source: str) -> bool:
 
 def public(url: str) -> str:
     """The URL without the parts that may be secret: userinfo, query and fragment."""
-    return re.split(r"[?#]", re.sub(r"(?<=//)[^/]*@", "", url, count=1))[0]
+    # The runtime's `without_userinfo` would keep a password that has "?" or "#" in it.
+    return without_query(without_fragment(re.sub(r"(?<=//)[^/]*@", "", url, count=1)))
 
 
 def origin_of(url: str) -> str:
+    """Return the scheme and host that httpx would connect to, as a user would type them.
+
+    The runtime's `origin_of` differs: it adds the default port, leaves an international
+    host unencoded, and returns "" for every URL that it cannot read.
+    """
     parsed = _parse(url)
     return f"{parsed.scheme}://{parsed.netloc.decode()}"
 

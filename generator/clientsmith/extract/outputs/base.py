@@ -9,7 +9,7 @@ import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
 from clientsmith.diagnostics import InputError
 from clientsmith.extract import state as states
@@ -18,25 +18,10 @@ from clientsmith.extract.outcomes import Failure, failure_line
 from clientsmith.extract.shapes import Shape
 from clientsmith.extract.state import Position, State
 from clientsmith.extract.values import digest
-from clientsmith.files import partial
+from clientsmith.files import replacing
 
 ERRORS = "(errors)"
 Added = dict[str, Any]
-
-
-@contextmanager
-def replacing(path: Path) -> Iterator[IO[bytes]]:
-    """The new content is on disk before it takes the old one's place."""
-    unfinished = partial(path)
-    unfinished.unlink(missing_ok=True)
-    try:
-        with unfinished.open("xb") as file:
-            yield file
-            file.flush()
-            os.fsync(file.fileno())
-        unfinished.replace(path)
-    finally:
-        unfinished.unlink(missing_ok=True)
 
 
 def exists_error(name: object) -> InputError:

@@ -9,8 +9,9 @@ from clientsmith.diagnostics import InputError
 from clientsmith.extract import values
 from clientsmith.extract.cells import WHOLE
 from clientsmith.extract.layout import Rows, Table
-from clientsmith.extract.outputs.base import Output, replacing
+from clientsmith.extract.outputs.base import Output
 from clientsmith.extract.state import State
+from clientsmith.files import replacing
 
 _TYPES = {"integer": "int64", WHOLE: "int64", "number": "float64", "boolean": "bool"}
 _SPOOL_BYTES_PER_GROUP = 8 * 2**20

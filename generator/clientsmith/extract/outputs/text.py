@@ -6,9 +6,10 @@ from typing import Any
 
 from clientsmith.extract import values
 from clientsmith.extract.layout import Rows
-from clientsmith.extract.outputs.base import Added, Output, replacing
+from clientsmith.extract.outputs.base import Added, Output
 from clientsmith.extract.shapes import Shape
 from clientsmith.extract.state import State
+from clientsmith.files import replacing
 
 # With the apostrophes before it, so that taking one off always gives the text back.
 _FORMULA = re.compile(r"'*([\t\r]|\s*[-=+@\uff0d\uff1d\uff0b\uff20])")
