@@ -29,6 +29,9 @@ def blamed_on(entry: Entry) -> Iterator[None]:
 def _read_retry(entry: Entry) -> Retry:
     if entry.value is False:
         return Retry(0)
+    if not isinstance(entry.value, dict):
+        example = "such as {retries: 3}"
+        raise entry.error(f"{entry.label} must be a mapping {example}, or false")
     arguments = entry.mapping([field.name for field in fields(Retry)])
     for key, argument in arguments.items():
         with blamed_on(argument):
