@@ -1,6 +1,6 @@
 from typing import Any
 
-from ..._runtime import Call, Operation, Path, endpoint
+from ..._runtime import RETRY, Call, Operation, Path, RateLimit, Retry, endpoint
 from ...models import Parcel
 
 OPERATION = Operation(
@@ -8,6 +8,9 @@ OPERATION = Operation(
     "/parcels/{number}",
     parameters={"number": Path("number")},
     responses={200: Parcel},
+    routes={409: RETRY},
+    retry=Retry(2, backoff=1),
+    rate_limit=RateLimit("5/s"),
 )
 
 
