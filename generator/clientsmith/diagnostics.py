@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 
 def counted(number: int, noun: str) -> str:
+    """Return a number with its noun, such as "1 model" or "1,200 models"."""
     return f"{number:,} {noun}{'s' * (number != 1)}"
 
 
@@ -22,6 +23,8 @@ class Flaw:
 
 @dataclass(frozen=True)
 class Diagnostic:
+    """One warning: a flaw, its place in the spec and what was found there."""
+
     flaw: Flaw
     pointer: str
     message: str
@@ -34,6 +37,7 @@ class Diagnostics:
         self._found: dict[Diagnostic, None] = {}
 
     def warn(self, flaw: Flaw, pointer: str, message: str) -> None:
+        """Record a warning, unless the same one is already recorded."""
         self._found[Diagnostic(flaw, pointer, message)] = None
 
     def keep(self, is_wanted: Callable[[str], bool]) -> None:

@@ -34,16 +34,21 @@ class Scalar(Enum):
 
 @dataclass(frozen=True)
 class Constants:
+    """A type that allows only the listed values."""
+
     texts: tuple[str, ...]
     """The values as JSON text, in which 1 and true differ."""
 
     @property
     def values(self) -> list[Any]:
+        """The values as Python data."""
         return [json.loads(text) for text in self.texts]
 
 
 @dataclass(frozen=True)
 class Array:
+    """A list of items of one type."""
+
     item: Type
     is_argument: bool = False
     """A Sequence or Mapping, which unlike a list or dict takes narrower items."""
@@ -51,12 +56,16 @@ class Array:
 
 @dataclass(frozen=True)
 class Map:
+    """An object with any keys, whose values have one type."""
+
     item: Type
     is_argument: bool = False
 
 
 @dataclass(frozen=True)
 class Limited:
+    """A type with bounds, lengths or a pattern."""
+
     item: Type
     limits: tuple[tuple[str, Any], ...]
     """JSON Schema keywords with their values."""
@@ -64,11 +73,15 @@ class Limited:
 
 @dataclass(frozen=True)
 class Union:
+    """A value of any one of several types."""
+
     members: tuple[Type, ...]
 
 
 @dataclass(frozen=True)
 class Ref:
+    """A use of a class or an alias that is defined elsewhere."""
+
     location: str
     """Says where a definition stands in the spec, and outlives edits around it."""
 
@@ -78,6 +91,7 @@ NEVER = Union(())
 
 
 def members(kind: Type) -> tuple[Type, ...]:
+    """Return the members of a union, or else the type alone."""
     return kind.members if isinstance(kind, Union) else (kind,)
 
 
@@ -99,6 +113,7 @@ def union(kinds: Iterable[Type]) -> Type:
 
 
 def leaves(kind: Type | None) -> Iterator[Scalar | Constants | Ref]:
+    """Yield the scalars, constants and references that a type is built from."""
     if isinstance(kind, Union):
         for member in kind.members:
             yield from leaves(member)
@@ -109,6 +124,7 @@ def leaves(kind: Type | None) -> Iterator[Scalar | Constants | Ref]:
 
 
 def with_leaves(kind: Type, change: Callable[[Type], Type]) -> Type:
+    """Return a type with `change` applied to each of its leaves."""
     if isinstance(kind, Union):
         return union(with_leaves(member, change) for member in kind.members)
     if isinstance(kind, Array | Map | Limited):
@@ -118,6 +134,8 @@ def with_leaves(kind: Type, change: Callable[[Type], Type]) -> Type:
 
 @dataclass(frozen=True)
 class Field:
+    """A property of a model, with its name on the wire and in Python."""
+
     wire_name: str
     type: Type
     required: bool = False
@@ -167,6 +185,7 @@ class Definition:
         return [kind for kind in kinds if kind is not None]
 
     def types(self) -> list[Type]:
+        """Return every type that it uses: its base, its fields and its expressions."""
         base = [Ref(self.base)] if self.base else []
         return [*base, *(each.type for each in self.fields), *self.expressions()]
 
@@ -175,6 +194,7 @@ Definitions = Mapping[str, Definition]
 
 
 def references(kinds: Iterable[Type | None]) -> list[str]:
+    """Return the locations of the definitions that the types name, each once."""
     found = (leaf for kind in kinds for leaf in leaves(kind))
     return list(dict.fromkeys(ref.location for ref in found if isinstance(ref, Ref)))
 
@@ -191,6 +211,8 @@ def options(kind: Type, definitions: Definitions) -> list[Type]:
 
 @dataclass(frozen=True)
 class ModelModule:
+    """One file of models, and what it needs from the others."""
+
     name: str
     definitions: tuple[Definition, ...]
     """In the order that they are written."""
@@ -203,6 +225,8 @@ class ModelModule:
 
 @dataclass(frozen=True, kw_only=True)
 class Parameter:
+    """A value in a request's path, query, headers or cookies."""
+
     name: str
     wire_name: str
     location: str
@@ -217,11 +241,14 @@ class Parameter:
 
     @property
     def key(self) -> str:
+        """Its name in the manifest, such as "query:limit"."""
         return f"{self.location}:{self.wire_name}"
 
 
 @dataclass(frozen=True)
 class Content:
+    """A body in one media type."""
+
     media_type: str
     type: Type
     """For a sequence of events or lines, the type of one."""
@@ -229,11 +256,14 @@ class Content:
 
     @property
     def whole(self) -> Type:
+        """The type of the whole body, which for a sequence is an array."""
         return Array(self.type) if self.is_sequence else self.type
 
 
 @dataclass(frozen=True, kw_only=True)
 class Body:
+    """A request body, in each media type that the operation takes."""
+
     contents: tuple[Content, ...]
     """The default comes first."""
     required: bool
@@ -254,6 +284,8 @@ Hint = Mapping[str, Any]
 
 @dataclass(frozen=True)
 class Reply:
+    """The response that an operation declares for a status or a range of them."""
+
     status: str
     contents: tuple[Content, ...]
     is_success: bool
@@ -261,11 +293,14 @@ class Reply:
 
     @property
     def type(self) -> Type:
+        """The type of its body in the default media type, or null for no body."""
         return self.contents[0].whole if self.contents else Scalar.NULL
 
 
 @dataclass(frozen=True)
 class Pagination:
+    """How an operation pages, the type of its items, and how that is known."""
+
     style: BuiltIn
     item: Type
     evidence: str
@@ -273,6 +308,8 @@ class Pagination:
 
 @dataclass(frozen=True, kw_only=True)
 class Operation:
+    """One endpoint of the API."""
+
     method: str
     path: str
     group: str
@@ -299,18 +336,22 @@ class Operation:
 
     @property
     def key(self) -> str:
+        """Its name in the manifest and in messages, such as "GET /pets"."""
         return f"{self.method} {self.path}"
 
     @property
     def full_name(self) -> str:
+        """Its name on the client, such as "pets.list_pets"."""
         return f"{self.group}.{self.name}"
 
     @property
     def result(self) -> Type:
+        """The union of its success bodies, or Any if it declares no success."""
         return union([r.type for r in self.replies if r.is_success] or [Scalar.ANY])
 
     @property
     def error(self) -> Type:
+        """The union of its typed error bodies, or Any if it has none."""
         found = [r.type for r in self.replies if r.contents and not r.is_success]
         typed = [kind for kind in found if kind is not Scalar.ANY]
         return union(typed or [Scalar.ANY])
@@ -322,6 +363,7 @@ class Operation:
         return next((content.type for content in found if content.is_sequence), None)
 
     def types(self) -> list[Type]:
+        """Return the types of its bodies, its parameters and its response headers."""
         holders: list[Reply | Body] = [
             *self.replies,
             *([self.body] if self.body else []),
@@ -333,6 +375,8 @@ class Operation:
 
 @dataclass(frozen=True)
 class Group:
+    """The operations that share an attribute of the client, such as `client.pets`."""
+
     name: str
     class_name: str
     description: str
@@ -341,6 +385,8 @@ class Group:
 
 @dataclass(frozen=True, kw_only=True)
 class Api:
+    """Everything that a client is generated from."""
+
     title: str
     version: str
     description: str
@@ -353,4 +399,5 @@ class Api:
 
     @property
     def operations(self) -> list[Operation]:
+        """The operations of all groups, in order."""
         return [operation for group in self.groups for operation in group.operations]

@@ -70,10 +70,12 @@ class Job(Choices):
 
     @property
     def package(self) -> str:
+        """The client's import name, which is the name of its folder."""
         return Path(os.path.abspath(self.out)).name
 
 
 def is_name(text: str) -> bool:
+    """Return whether `text` is an identifier and not a keyword."""
     return text.isidentifier() and not keyword.iskeyword(text)
 
 
@@ -83,4 +85,5 @@ def is_taken(package: str) -> bool:
 
 
 def is_module(text: str) -> bool:
+    """Return whether `text` is a dotted module name, absolute or relative."""
     return all(map(is_name, text.lstrip(".").split(".")))

@@ -27,6 +27,8 @@ _CONFLICT = re.compile(
 
 @dataclass(frozen=True)
 class Manifest:
+    """The content of a client's clientsmith.json."""
+
     operations: Mapping[str, Any] = field(default_factory=dict)
     """By "METHOD path": its id, its name, its arguments' names and its pagination."""
     models: Mapping[str, Any] = field(default_factory=dict)
@@ -51,6 +53,7 @@ class Manifest:
         return {**({"fields": twin["fields"]} if "fields" in twin else {}), **entry}
 
     def text(self) -> str:
+        """Return the file's text, with sorted keys and no empty optional section."""
         data = {k: v for k, v in vars(self).items() if v or k in _ALWAYS}
         return json.dumps({"format": FORMAT, **data}, indent=2, sort_keys=True) + "\n"
 
@@ -61,6 +64,7 @@ def site(location: str) -> str:
 
 
 def is_positional(location: str) -> bool:
+    """Return whether a location tells a union's variant only by its position."""
     return bool(_BY_POSITION.search(location.rpartition(" > ")[2]))
 
 

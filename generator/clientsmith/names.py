@@ -27,6 +27,7 @@ def _letter_class(letter: str) -> str:
 
 @cache
 def words(text: str) -> tuple[str, ...]:
+    """Split a name into one or more words, using Unicode's names for bare symbols."""
     # Python itself folds identifiers this way.
     text = unicodedata.normalize("NFKC", text)
     text = re.sub(r"^\+(?=\d)", "plus ", re.sub(r"^-(?=\d)", "minus ", text))

@@ -58,6 +58,7 @@ class Update:
         }
 
     def refuse_losses(self, force: bool) -> None:
+        """Refuse to overwrite a user's file, or a hand edit unless `force` is set."""
         if self._foreign:
             raise InputError(
                 f"{self._path(self._foreign[0])} is in the way, and is not one of this"

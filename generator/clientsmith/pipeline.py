@@ -29,6 +29,8 @@ else:  # it is on sys.path
 
 @dataclass(frozen=True)
 class Built:
+    """A client in memory, with its manifest and the warnings about its spec."""
+
     api: ir.Api
     files: dict[str, str]
     """By path in the package, without the manifest."""
@@ -40,6 +42,7 @@ class Built:
 
 
 def build(job: Job, previous: manifest.Manifest, progress: Progress = len) -> Built:
+    """Build a job's client in memory, keeping the names that `previous` pins."""
     _check(job)
     with _no_garbage_collection():
         document, api, warnings = _read(job, previous, progress)
@@ -67,6 +70,7 @@ def build(job: Job, previous: manifest.Manifest, progress: Progress = len) -> Bu
 def read_api(
     job: Job, pins: manifest.Manifest, progress: Progress = len
 ) -> tuple[ir.Api, list[Diagnostic]]:
+    """Return a job's API and the warnings about its spec, without rendering code."""
     return _read(job, pins, progress)[1:]
 
 

@@ -20,6 +20,8 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Plan:
+    """What a run has to write in one folder, and to tell its user."""
+
     folder: Path
     report: Report
     stamp: Stamp
@@ -29,6 +31,7 @@ class Plan:
     """None where one is a URL, which only fetching it shows to be unchanged."""
 
     def differences(self) -> list[tuple[str, Path]]:
+        """Return each stale file, after a word for what is wrong with it."""
         return self.update.differences() if self.update else []
 
     def remember(self) -> None:
@@ -38,6 +41,7 @@ class Plan:
 
 
 def plan_client(job: Job, progress: Callable[[str], object]) -> Plan:
+    """Return the plan for a job's client, building it unless its stamp is current."""
     stamp = Stamp(job.out, repr(job), job.templates)
     if report := stamp.recall():
         return Plan(job.out, report, stamp)

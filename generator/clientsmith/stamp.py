@@ -30,6 +30,8 @@ class Report:
 
 
 class Stamp:
+    """A record, in the user's cache, of what a folder was last built from."""
+
     def __init__(self, folder: Path, options: str, templates: Path | None) -> None:
         """Make it before building, so that a change during the build is noticed."""
         self._path: Path | None = None
@@ -67,6 +69,7 @@ class Stamp:
         inputs: Mapping[str, str | None],
         outputs: Mapping[str, str | None],
     ) -> None:
+        """Store a run's report with the digests of what it read and wrote."""
         digests = [*inputs.items(), *outputs.items()]
         body = json.dumps([asdict(report), _targets(inputs), digests]).encode()
         if self._path:

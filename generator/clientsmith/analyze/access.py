@@ -8,6 +8,7 @@ _FLOW_URLS = ("authorizationUrl", "deviceAuthorizationUrl", "tokenUrl", "refresh
 
 
 def servers(holder: dict[str, Any]) -> tuple[Server, ...]:
+    """Return the servers that a document or an operation lists."""
     found = []
     for server in holder.get("servers", ()):
         variables = server.get("variables", {})
@@ -28,6 +29,7 @@ def servers(holder: dict[str, Any]) -> tuple[Server, ...]:
 
 
 def schemes(spec: dict[str, Any]) -> dict[str, Scheme]:
+    """Return the spec's security schemes, by name."""
     declared = spec["components"]["securitySchemes"]
     return {name: _scheme(scheme) for name, scheme in declared.items()}
 

@@ -42,6 +42,8 @@ def _rank(media_type: str) -> tuple[int, bool, bool]:
 
 
 class ContentReader:
+    """Reads the media types and the types of request and response bodies."""
+
     def __init__(self, flattener: Flattener) -> None:
         self._flattener, self._nodes = flattener, flattener.nodes
 
@@ -129,6 +131,7 @@ class ContentReader:
         return Scalar.STRING if kind == "xml" and not is_data else None
 
     def parts(self, body: dict[str, Any]) -> dict[str, Part]:
+        """Return the form and multipart fields that have an encoding of their own."""
         found: dict[str, Part] = {}
         for media_type in sorted(body["content"], key=_rank, reverse=True):
             encodings = body["content"][media_type].get("encoding")
@@ -141,6 +144,7 @@ class ContentReader:
         return {name: part for name, part in found.items() if part != Part()}
 
     def root_element(self, body: dict[str, Any], pointer: str) -> Xml | None:
+        """Return the root element of an XML body, or None if the spec describes none."""
         for media_type, media in body["content"].items():
             if family(media_type) == "xml":
                 at = child(pointer, "content", media_type, "schema")

@@ -30,6 +30,8 @@ _SHORT = 200
 
 
 class ExampleReader:
+    """Collects a spec's examples as hints for the fake's responses."""
+
     def __init__(self, document: Document) -> None:
         self._document = document
         self.shared: dict[str, ir.Hint] = {}

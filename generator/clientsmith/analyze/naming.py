@@ -36,6 +36,7 @@ def spelled(operation: str) -> str:
 def overrides_by_key(
     entries: Sequence[Entry], overrides: Sequence[Override]
 ) -> dict[str, Override]:
+    """Return the overrides by "METHOD path", refusing any that lacks one operation."""
     known: dict[str, list[str]] = {}
     for method, path, operation, _ in entries:
         key = f"{method} {path}"

@@ -47,6 +47,8 @@ _STATUS_WORDS = {
 
 
 class OperationReader:
+    """Reads operations and events from a spec, and drafts the models that they use."""
+
     def __init__(
         self,
         document: Document,
@@ -68,6 +70,7 @@ class OperationReader:
     def operation(
         self, method: str, path: str, spec: Json, pointer: str, group: str, name: str
     ) -> ir.Operation:
+        """Return the operation at `pointer`, as yet without pagination or policies."""
         given = own_id(method, path, spec) or f"{group} {name}"
         place = Place(f"{method} {path}", names.capitalized(given))
         parameters = self._parameters(spec, pointer, place, path)

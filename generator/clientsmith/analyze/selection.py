@@ -81,6 +81,7 @@ class Reach:
                         continue
 
     def covers(self, pointer: str) -> bool:
+        """Return whether a warning at `pointer` concerns the filtered client."""
         keys = segments(pointer) if pointer.startswith("#") else []
         part = child("#", *keys[:3])
         if len(keys) > 2 and keys[0] == "components" and keys[1] in _SHARED:

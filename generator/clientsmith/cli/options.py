@@ -25,6 +25,7 @@ def _headers(
 
 
 def header(purpose: str) -> Callable[[Command], Command]:
+    """Return a repeatable `--header` option whose help is `purpose`."""
     return click.option(
         "--header",
         "headers",

@@ -116,6 +116,7 @@ _OPTIONS: list[Callable[[Command], Command]] = [
 
 
 def shared_options(command: Command) -> Command:
+    """Add the options that `call` and `extract` both take."""
     for option in reversed(_OPTIONS):
         command = option(command)
     return command
@@ -163,6 +164,7 @@ def _is_url(given: Given) -> bool:
 
 
 def job_from(given: Given, children: Children | None = None, **others: Any) -> Job:
+    """Return the job that the command line's options describe."""
     files = [given["each"], given.get("children")]
     if files.count("-") + [given["body"], given["template"]].count("@-") > 1:
         raise InputError("Only one option can read stdin.")
@@ -178,6 +180,7 @@ def job_from(given: Given, children: Children | None = None, **others: Any) -> J
 
 
 def note(text: object) -> None:
+    """Print a line to stderr, with control characters made harmless."""
     click.echo(printable(str(text)), err=True)
 
 
@@ -221,11 +224,13 @@ def _client_options(given: Given, client: Any) -> Given:
 
 
 def show_requests(client: Any, job: Job, paged: bool = False) -> None:
+    """Print the requests that a job would make, without sending them."""
     for number, text in enumerate(preview(client, job, paged=paged)):
         click.echo("\n" * (number > 0) + printable(text))
 
 
 def skip_reporter() -> Callable[[Failure], None]:
+    """Return a function that prints the first skips, and any that kept some rows."""
     shown = 0
 
     def report(failure: Failure) -> None:
@@ -241,6 +246,7 @@ def skip_reporter() -> Callable[[Failure], None]:
 
 
 def show_counts(summary: Summary, done: str) -> None:
+    """Print `done` and a run's numbers of requests, retries, skips and drifts."""
     retries = f"{summary.retries:,} {'retry' if summary.retries == 1 else 'retries'}"
     note(
         f"{done}, {counted(summary.requests, 'request')}, {retries},"

@@ -31,6 +31,7 @@ def progress() -> Iterator[Callable[[str], object]]:
 def show_warnings(
     warnings: Sequence[Diagnostic], everything: bool, prefix: str = ""
 ) -> None:
+    """Print warnings to stderr by code: the first few of each, or `everything`."""
     by_flaw: dict[Flaw, list[Diagnostic]] = {}
     for warning in warnings:
         by_flaw.setdefault(warning.flaw, []).append(warning)

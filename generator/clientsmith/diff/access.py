@@ -10,6 +10,7 @@ from clientsmith_runtime.operations import Security
 
 
 def client_changes(old: Surface, new: Surface) -> Iterator[Change]:
+    """Return the changes to a client's servers, security and defaults."""
     found = [*server_changes(old.servers, new.servers)]
     for name in sorted(old.schemes.keys() | new.schemes.keys()):
         if name not in new.schemes:
@@ -26,6 +27,7 @@ def client_changes(old: Surface, new: Surface) -> Iterator[Change]:
 
 
 def server_changes(old: Sequence[Server], new: Sequence[Server]) -> Iterator[Finding]:
+    """Yield the changes to a list of servers, of which the first is the default."""
     before, after = ({each.url: each for each in side} for side in (old, new))
     was, now = next(iter(before), None), next(iter(after), None)
     if was != now:

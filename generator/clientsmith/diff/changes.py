@@ -17,15 +17,20 @@ class Use(Flag):
 
 @dataclass(frozen=True)
 class Finding:
+    """A difference, and the uses of a value that it breaks."""
+
     message: str
     breaks: Use = Use.NEITHER
 
     def used(self, use: Use) -> "Finding":
+        """Return the finding for a value that travels only as `use` says."""
         return replace(self, breaks=self.breaks & use)
 
 
 @dataclass(frozen=True)
 class Change:
+    """One line of the report: a difference in the client, an operation or a model."""
+
     scope: Literal["client", "operation", "model"]
     subject: str
     message: str
@@ -35,6 +40,7 @@ class Change:
 
 
 def about(part: str, findings: Iterable[Finding], use: Use) -> Iterator[Finding]:
+    """Yield the findings with `part` before each message, narrowed to `use`."""
     for finding in findings:
         yield Finding(f"{part}: {finding.message}", finding.breaks & use)
 
@@ -48,6 +54,7 @@ def policy_changes(old: Mapping[str, str], new: Mapping[str, str]) -> Iterator[F
 
 
 def listed(texts: Iterable[str], most: int) -> str:
+    """Join texts with commas, and give only a count for a long tail after `most`."""
     items = list(texts)
     if len(items) <= most + 1:
         return ", ".join(items)

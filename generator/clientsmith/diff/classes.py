@@ -21,6 +21,8 @@ Pair = tuple[str, str]
 
 
 class ClassComparison:
+    """Compares two versions of a class or an alias."""
+
     def __init__(self, old: Surface, types: TypeComparison) -> None:
         self._old, self._types = old, types
 
@@ -53,6 +55,7 @@ class ClassComparison:
     def contents(
         self, old: Model, new: Model, use: Use
     ) -> Iterator[tuple[str, Finding]]:
+        """Yield the changes to fields, tags and XML form, each with its field's name."""
         for name in dict.fromkeys([*old.fields, *new.fields]):
             for finding in self._field(old.fields.get(name), new.fields.get(name), use):
                 yield name, finding.used(use)
@@ -135,6 +138,7 @@ class Replacements:
         self._known: dict[Pair, tuple[list[str], list[Pair]]] = {}
 
     def judge(self, old: str, new: str, use: Use) -> Finding:
+        """Return the finding for the model `new` standing where `old` stood."""
         bases = self._old.models[old].bases
         is_still_taken = any(self._types.is_same_model(base, new) for base in bases)
         breaks = Use.NEITHER if is_still_taken else Use.SENT

@@ -11,12 +11,15 @@ from clientsmith.manifest import site
 
 
 class ModelComparison:
+    """Compares all the models of two versions of a client."""
+
     def __init__(self, old: Surface, new: Surface) -> None:
         self._old, self._new = old, new
         self.types = TypeComparison(old, new, Replacements(old, new).judge)
         self._classes = ClassComparison(old, self.types)
 
     def changes(self) -> list[Change]:
+        """Return the removed, changed and added models, in order of name."""
         found = [*self._removed(), *self._changed(), *self._added()]
         return sorted(found, key=lambda change: change.subject.split("."))
 

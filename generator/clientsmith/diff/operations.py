@@ -15,6 +15,7 @@ _PLACING = ("style", "items", "param", "first", "cursor", "id", "url")
 def operation_changes(
     old: Surface, new: Surface, types: TypeComparison
 ) -> Iterator[Change]:
+    """Yield the changes to every operation, in order of name."""
     fresh = {
         o.key: name for name, o in new.operations.items() if name not in old.operations
     }

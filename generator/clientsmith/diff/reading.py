@@ -37,6 +37,8 @@ _MARKS = {"ReadOnly": Presence.READ_ONLY, "WriteOnly": Presence.WRITE_ONLY}
 
 
 def read_folder(folder: Path, manifest: Manifest) -> Surface:
+    """Return the surface of the client that is on disk in `folder`."""
+
     def refuse(path: str, problem: str) -> str:
         return (
             f"{folder / path}: cannot be read as generated code ({problem})."
@@ -47,6 +49,8 @@ def read_folder(folder: Path, manifest: Manifest) -> Surface:
 
 
 def read_files(files: Mapping[str, str], manifest: Manifest) -> Surface:
+    """Return the surface of a client that is built but not written."""
+
     def refuse(path: str, problem: str) -> str:
         return f"the templates write a {path} that cannot be compared ({problem})"
 

@@ -21,6 +21,8 @@ _NOT_LIMITS = ("alias", "deprecated")
 
 
 class Source:
+    """A parsed module, which reads names and types from its expressions."""
+
     def __init__(self, text: str | bytes, models: Collection[str]) -> None:
         self.statements = ast.parse(text).body
         self._models = models
@@ -50,6 +52,7 @@ class Source:
         return ast.unparse(copy)
 
     def is_model(self, node: ast.expr) -> bool:
+        """Return whether `node` is the name of one of the client's models."""
         return (
             isinstance(node, ast.Name)
             and node.id in self._models
@@ -57,6 +60,7 @@ class Source:
         )
 
     def type(self, node: ast.expr | None) -> Type:
+        """Return the type that an annotation spells, which is empty for no annotation."""
         if node is None:
             return ()
         members = []
@@ -97,6 +101,7 @@ class Source:
         return next((call for call in calls if self.name(call) == name), None)
 
     def field_facts(self, node: ast.expr) -> dict[str, Any]:
+        """Return the keyword arguments of the `Field` in an `Annotated[...]`."""
         call = self.marker(node, "Field")
         return self.data(call)[1] if call else {}
 
@@ -108,6 +113,7 @@ class Source:
 
 
 def expect(node: ast.AST | None, kind: type[Node]) -> Node:
+    """Return `node`, or raise ValueError if it is not of the expected class."""
     if not isinstance(node, kind):
         place = f"line {node.lineno}" if isinstance(node, ast.expr) else "a definition"
         raise ValueError(f"{place} is not as it was generated")
@@ -115,16 +121,19 @@ def expect(node: ast.AST | None, kind: type[Node]) -> Node:
 
 
 def subscripts(node: ast.expr) -> list[ast.expr]:
+    """Return what stands between the square brackets of `node`, if it has any."""
     if not isinstance(node, ast.Subscript):
         return []
     return node.slice.elts if isinstance(node.slice, ast.Tuple) else [node.slice]
 
 
 def keywords(call: ast.Call) -> dict[str, ast.expr]:
+    """Return a call's keyword arguments, by name."""
     return {each.arg: each.value for each in call.keywords if each.arg}
 
 
 def entries(node: ast.expr | None) -> dict[str, ast.expr]:
+    """Return the values of a dict display, by their keys as text."""
     if node is None:
         return {}
     table = expect(node, ast.Dict)
@@ -133,6 +142,7 @@ def entries(node: ast.expr | None) -> dict[str, ast.expr]:
 
 
 def assigned(statements: list[ast.stmt]) -> dict[str, ast.expr]:
+    """Return the value that the statements assign to each name."""
     found = {}
     for each in statements:
         if isinstance(each, ast.Assign):
@@ -143,4 +153,5 @@ def assigned(statements: list[ast.stmt]) -> dict[str, ast.expr]:
 
 
 def literal(node: ast.expr | None) -> Any:
+    """Return the value of a literal, or None for no node."""
     return None if node is None else ast.literal_eval(node)

@@ -28,16 +28,19 @@ ANY, NONE = Option("plain", "Any"), Option("plain", "None")
 
 
 def without_none(kind: Type) -> Type:
+    """Return a type without its None member."""
     return tuple(option for option in kind if option != NONE)
 
 
 def nested(kind: Type) -> Iterator[Option]:
+    """Yield each member of a type, and those of its items at every depth."""
     for option in kind:
         yield option
         yield from nested(option.item)
 
 
 def spelled(kind: Type) -> str:
+    """Return a type as an annotation for the report, with long enums cut short."""
     values = [option.name for option in kind if option.kind == "constant"]
     parts = [f"Literal[{listed(values, 5)}]"] if values else []
     for option in kind:
@@ -50,6 +53,8 @@ def spelled(kind: Type) -> str:
 
 
 class Presence(Enum):
+    """When a model's field is there."""
+
     REQUIRED = "required"
     OPTIONAL = "optional"
     READ_ONLY = "read-only"
@@ -57,21 +62,26 @@ class Presence(Enum):
 
     @property
     def use(self) -> Use:
+        """The directions in which such a field travels."""
         if self is Presence.READ_ONLY:
             return Use.RECEIVED
         return Use.SENT if self is Presence.WRITE_ONLY else Use.BOTH
 
     @property
     def must_be_sent(self) -> bool:
+        """Whether a request must have the field."""
         return self in (Presence.REQUIRED, Presence.WRITE_ONLY)
 
     @property
     def may_be_missing(self) -> bool:
+        """Whether a response may lack the field."""
         return self in (Presence.OPTIONAL, Presence.WRITE_ONLY)
 
 
 @dataclass(frozen=True)
 class Field:
+    """A model's field, as the generated class declares it."""
+
     type: Type
     presence: Presence
     wire_name: str
@@ -82,6 +92,8 @@ class Field:
 
 @dataclass(frozen=True)
 class Tags:
+    """A discriminator: its property, and the type that each of its values selects."""
+
     key: str
     variants: Mapping[str, Type]
     default: Type
@@ -108,6 +120,8 @@ class Model:
 
 @dataclass(frozen=True)
 class Argument:
+    """An argument of an endpoint's function."""
+
     type: Type
     required: bool
     place: str
@@ -116,6 +130,8 @@ class Argument:
 
 @dataclass(frozen=True, kw_only=True)
 class Operation:
+    """An endpoint, as its generated module declares it."""
+
     key: str
     arguments: Mapping[str, Argument]
     positional: tuple[str, ...]
@@ -136,6 +152,8 @@ class Operation:
 
 @dataclass(frozen=True, kw_only=True)
 class Surface:
+    """All that callers can depend on in one version of a client."""
+
     operations: Mapping[str, Operation]
     models: Mapping[str, Model]
     """By every name: the names of a shared shape have the one class."""

@@ -39,6 +39,7 @@ class TypeComparison:
         self._open: set[tuple[Type, Type]] = set()
 
     def compare(self, old: Type, new: Type, use: Use) -> list[Finding]:
+        """Return the differences between two types, for a value that travels as `use`."""
         if old == new or (old, new) in self._open:  # a type may hold itself
             return []
         self._open.add((old, new))

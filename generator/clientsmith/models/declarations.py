@@ -37,6 +37,8 @@ class Slot:
 
 
 class Declarations:
+    """Writes type annotations, and remembers those that it has written."""
+
     def __init__(self) -> None:
         self._forms: dict[Slot, tuple[str, list[Any]]] = {}
         self._written: dict[str, str] = {}

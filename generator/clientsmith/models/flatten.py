@@ -35,6 +35,8 @@ _MOST_OPEN_NAMES = 10
 
 
 class Flattener:
+    """Turns schemas into types, and collects drafts of the models that they need."""
+
     def __init__(self, document: Document, diagnostics: Diagnostics) -> None:
         self.nodes = Nodes(document, diagnostics)
         self.drafts: dict[str, Draft] = {}
@@ -50,11 +52,13 @@ class Flattener:
         self._enclosing: list[str] = []
 
     def type_of(self, node: Node, place: Place) -> ir.Type:
+        """Return the type of a schema, whose inline models are named for `place`."""
         kind = self._type([node], place)
         self._fill_all()
         return kind
 
     def named_type(self, pointer: str) -> ir.Ref:
+        """Return a reference to the named schema at `pointer`, drafting it if needed."""
         ref = self._name(pointer)
         self._fill_all()
         return ref

@@ -48,6 +48,7 @@ _LENGTHS = {"string": ("minLength", "maxLength"), "array": ("minItems", "maxItem
 
 
 def is_nullable(parts: Sequence[Node]) -> bool:
+    """Return whether a schema allows null, in the spelling of any OpenAPI version."""
     for part in parts:
         schema, kind = part.schema, part.schema.get("type")
         if True in (schema.get("nullable"), schema.get("x-nullable")):
@@ -162,6 +163,7 @@ def _constants(
 def limited(
     kind: ir.Type, name: str, parts: Sequence[Node], diagnostics: Diagnostics
 ) -> ir.Type:
+    """Return `kind` with the limits that the schema sets for the JSON type `name`."""
     limits: dict[str, Any] = {}
     for keyword in _LENGTHS.get(name, ()):
         length = stated(parts, keyword)

@@ -9,17 +9,20 @@ LONGEST_CHAIN = 30
 
 
 def written(location: str, definitions: ir.Definitions) -> ir.Definition:
+    """Return the definition whose code serves `location`: its own, or its twin's."""
     return definitions[definitions[location].same_as or location]
 
 
 def own_fields(
     definition: ir.Definition, definitions: ir.Definitions
 ) -> list[ir.Field]:
+    """Return the fields that a class does not inherit unchanged."""
     inherited = set(definitions[definition.base].fields) if definition.base else ()
     return [field for field in definition.fields if field not in inherited]
 
 
 def lay_out(definitions: ir.Definitions) -> list[ir.ModelModule]:
+    """Arrange models in modules, deferring imports in cycles and in long chains."""
     uses: dict[str, list[str]] = {}
     members: dict[str, list[str]] = {}
     for location, definition in definitions.items():

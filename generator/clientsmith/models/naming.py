@@ -63,6 +63,7 @@ def finish(
 
 
 def reached(definitions: ir.Definitions, roots: Iterable[ir.Type]) -> set[str]:
+    """Return the locations of all definitions that `roots` lead to."""
     pending = ir.references(roots)
     found = set(pending)
     while pending:

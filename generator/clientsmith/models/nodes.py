@@ -35,17 +35,21 @@ _SHAPING = (
 
 @dataclass(frozen=True)
 class Node:
+    """A schema, and where it stands in the spec."""
+
     schema: dict[str, Any]
     pointer: str
     home: str | None = None
     """The named schema that this is a part of, where a reference led here."""
 
     def without(self, *keys: str) -> Node:
+        """Return a copy that lacks these keywords."""
         kept = {key: value for key, value in self.schema.items() if key not in keys}
         return replace(self, schema=kept)
 
     @property
     def is_shaping(self) -> bool:
+        """Whether it has a keyword that shapes its type, such as `properties`."""
         extra = self.schema.get("additionalProperties")
         has_values = isinstance(extra, dict) and bool(extra)
         return (
@@ -73,6 +77,7 @@ class Nodes:
         self._targets: dict[str, Node] = {}
 
     def node(self, schema: Any, pointer: str) -> Node:
+        """Return a schema as a node, leaving out what is malformed, with a warning."""
         if not isinstance(schema, dict):
             if not isinstance(schema, bool | None):
                 self.diagnostics.warn(
@@ -89,11 +94,13 @@ class Nodes:
         return Node(schema, pointer).without(*wrong) if wrong else Node(schema, pointer)
 
     def at(self, pointer: str) -> Node:
+        """Return the node at `pointer`, which is read only once."""
         if pointer not in self._targets:
             self._targets[pointer] = self.node(self.document.at(pointer), pointer)
         return self._targets[pointer]
 
     def under(self, node: Node, *keys: str | int) -> Node:
+        """Return the subschema that `keys` lead to from `node`."""
         schema: Any = node.schema
         for key in keys:
             schema = schema[key]
@@ -142,6 +149,7 @@ class Nodes:
         return found
 
     def xml(self, parts: Sequence[Node], *, with_items: bool = True) -> Xml | None:
+        """Return how a schema is written as XML, or None if it does not say."""
         hints = {k: v for part in parts for k, v in part.schema.get("xml", {}).items()}
         items = None
         if with_items and (holder := last_with(parts, "items")):
@@ -192,6 +200,7 @@ def _written(key: str, hint: Xml) -> tuple[object, ...]:
 
 
 def last_with(parts: Sequence[Node], key: str) -> Node | None:
+    """Return the last of `parts` that has the keyword, if any does."""
     return next((part for part in reversed(parts) if key in part.schema), None)
 
 
@@ -204,4 +213,5 @@ def stated(parts: Sequence[Node], key: str, default: Any = None) -> Any:
 
 
 def all_stated(parts: Sequence[Node], key: str) -> Iterator[Any]:
+    """Yield the keyword's value from each of `parts` that has it."""
     return (part.schema[key] for part in parts if key in part.schema)

@@ -9,6 +9,8 @@ from clientsmith import ir, names
 
 @dataclass(frozen=True)
 class Place:
+    """Where a schema is used, which gives its model a location and a name."""
+
     location: str
     label: str
     """The name, or what is added to the parent's name."""
@@ -20,21 +22,26 @@ class Place:
 
     @staticmethod
     def inside(parent: str, step: str, label: str) -> Place:
+        """Return a place in the model at `parent`, such as one of its fields."""
         return Place(f"{parent} > {step}", label, parent)
 
     def step(self, step: str, label: str, suffix: str = "Object") -> Place:
+        """Return a place below this one that has a label of its own."""
         return Place(f"{self.location} > {step}", label, self.parent, suffix)
 
     def variant(self, label: str) -> Place:
+        """Return the place of a variant of the union that stands here."""
         return Place(f"{self.location} | {label}", self.label + label, self.parent)
 
     def item(self) -> Place:
+        """Return the place of this array's items, named in the singular if possible."""
         if self.parent and (single := names.singular(self.label)):
             return replace(self.step("[]", single), plural=self.label)
         stem = self.label if self.parent else self.label.removesuffix("Response")
         return self.step("[]", f"{stem}Item")
 
     def value(self) -> Place:
+        """Return the place of this map's values."""
         return self.step("{}", f"{self.label}Value")
 
 

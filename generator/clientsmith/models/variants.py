@@ -21,6 +21,8 @@ _UNIONS = ("oneOf", "anyOf")
 
 @dataclass
 class Variant:
+    """One alternative of a union, with the discriminator values that select it."""
+
     nodes: list[Node]
     parts: list[Node]
     """Of the variant alone."""
@@ -30,18 +32,23 @@ class Variant:
 
     @property
     def target(self) -> str | None:
+        """The pointer of the schema that it refers to, or None if it is inline."""
         found = list(all_stated([p for p in self.parts if p.home is None], "$ref"))
         return found[-1] if found else None
 
 
 @dataclass
 class Choice:
+    """The variants of a union, and what tells them apart."""
+
     variants: list[Variant]
     key: str | None
     """The discriminator's property, if every variant has a tag."""
 
 
 class Variants:
+    """Finds the union in a schema, and splits it into its variants."""
+
     def __init__(self, nodes: Nodes) -> None:
         self._nodes = nodes
 

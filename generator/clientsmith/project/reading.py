@@ -28,6 +28,8 @@ _VARIABLE = re.compile(r"\$\{(\w+)\}")
 
 @dataclass(frozen=True)
 class Project:
+    """A project file that has been read and checked."""
+
     file: Path
     out: Path
     runtime: str
@@ -36,6 +38,7 @@ class Project:
 
     @property
     def names(self) -> list[str]:
+        """The import names of its APIs, in the file's order."""
         return list(self._jobs)
 
     def job(self, name: str) -> Job:
@@ -71,6 +74,7 @@ def job_named(name: str) -> Job | None:
 
 
 def read(file: Path) -> Project:
+    """Read a project file, and raise InputError at the line of any mistake."""
     root = Entry.read(file.read_bytes(), str(file))
     if stated := root.mapping().get("format"):
         _check_format(stated)

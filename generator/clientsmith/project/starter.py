@@ -27,11 +27,13 @@ _HINTS = """\
 
 
 def name_for(title: str) -> str:
+    """Return an import name for an API with this title."""
     name = names.snake(title, "api")
     return name if is_name(name) and not is_taken(name) else f"{name}_api"
 
 
 def head(out: str) -> str:
+    """Return the lines of a project file that come before its first API."""
     return f"format: {FORMAT}\nout: {_scalar(out)}\napis:\n"
 
 

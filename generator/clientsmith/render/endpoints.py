@@ -70,6 +70,7 @@ def arguments(
 
 
 def slots(operation: ir.Operation, definitions: ir.Definitions) -> list[Slot]:
+    """Return every type that an endpoint's module annotates."""
     kinds = [kind for _, kind, _ in arguments(operation, definitions)]
     kinds += [operation.pagination.item] if operation.pagination else []
     return [
@@ -78,11 +79,14 @@ def slots(operation: ir.Operation, definitions: ir.Definitions) -> list[Slot]:
 
 
 class EndpointCode:
+    """Writes the parts of one endpoint's module."""
+
     def __init__(self, operation: ir.Operation, scope: Scope) -> None:
         self._operation, self._scope = operation, scope
         self._arguments = arguments(operation, scope.api.definitions)
 
     def operation(self) -> str:
+        """Return the statement that assigns `OPERATION`."""
         operation, scope = self._operation, self._scope
         parameters = [
             (each.name, self._parameter(each)) for each in operation.parameters
@@ -173,10 +177,12 @@ class EndpointCode:
         )
 
     def decorator(self) -> str:
+        """Return the name of the function's decorator."""
         is_paged = self._operation.pagination is not None
         return self._scope.name("paged_endpoint" if is_paged else "endpoint")
 
     def signature(self) -> str:
+        """Return the function's `def`, in which only path arguments are positional."""
         operation, scope = self._operation, self._scope
         items = [
             f"{name}: {scope.annotation(kind)}{'' if required else ' = None'}"
@@ -197,6 +203,7 @@ class EndpointCode:
         return python.definition(operation.name, items, call_class, texts)
 
     def docstring(self) -> str:
+        """Return the function's docstring, made from the spec's descriptions."""
         operation = self._operation
         summary, description = operation.summary, operation.description
         if description.startswith(summary.rstrip(".")):
@@ -218,6 +225,7 @@ class EndpointCode:
         )
 
     def body(self) -> str:
+        """Return the statement that passes the function's arguments to `OPERATION`."""
         passed = [f"{name}={name}" for name, _, _ in self._arguments]
         method = "paged_call" if self._operation.pagination else "call"
         return statement(python.brackets(f"return OPERATION.{method}(", passed, ")"), 1)

@@ -8,6 +8,7 @@ from clientsmith import ir
 
 
 def examples_text(api: ir.Api) -> str:
+    """Return the text of examples.json, with only the hints that lead to a value."""
     own = {
         f"{o.full_name} {r.status}": r.hint for o in api.operations for r in o.replies
     }

@@ -40,20 +40,24 @@ def markdown(text: str) -> str:
 
 
 def code_span(text: str) -> str:
+    """Return text as Markdown code that is safe inside a table."""
     text = one_line(text).replace("|", "\\|")
     fence = "`" * (1 + max(map(len, re.findall("`+", text)), default=0))
     return f"{fence} {text} {fence}" if "`" in text else f"`{text}`"
 
 
 def one_line(text: str) -> str:
+    """Return text with single spaces, and without unprintable characters."""
     return "".join(filter(str.isprintable, " ".join(text.split())))
 
 
 def env_prefix(package: str) -> str:
+    """Return the prefix of the environment variables that a client reads."""
     return names.snake(package).upper()
 
 
 def environment(api: ir.Api, package: str) -> dict[str, str]:
+    """Return what each variable of `Client.from_env()` holds, by its name."""
     return variables(Api(schemes=api.schemes, env_prefix=env_prefix(package)))
 
 

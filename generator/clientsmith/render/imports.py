@@ -17,10 +17,12 @@ def _case(name: str) -> int:
 
 
 def module_order(module: str) -> tuple[int, str]:
+    """Return the sort key of an imported module."""
     return len(module.lstrip(".")) - len(module), _natural(module)
 
 
 def exports(names: Iterable[str]) -> list[str]:
+    """Return names in the order that `__all__` lists them."""
     return sorted(names, key=lambda name: (_case(name), _natural(name)))
 
 

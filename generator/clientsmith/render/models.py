@@ -11,6 +11,7 @@ from clientsmith.render.scope import Scope
 
 
 def field_slot(field: ir.Field) -> Slot:
+    """Return what a field's annotation has to say."""
     optional = not field.required or (field.write_only and not field.read_only)
     alias = None if field.name == field.wire_name else field.wire_name
     is_open = field.type is Scalar.ANY
@@ -18,10 +19,13 @@ def field_slot(field: ir.Field) -> Slot:
 
 
 def slots(definition: ir.Definition) -> list[Slot]:
+    """Return every type that a model's code annotates or evaluates."""
     return [*map(field_slot, definition.fields), *map(Slot, definition.expressions())]
 
 
 class ModelCode:
+    """Writes the parts of one module of models."""
+
     def __init__(self, module: ir.ModelModule, scope: Scope) -> None:
         self._module, self._scope = module, scope
         self._definitions = scope.api.definitions
@@ -57,6 +61,7 @@ class ModelCode:
         return sorted(codes)
 
     def deferred_imports(self) -> list[str]:
+        """Return the indented imports of the models that are loaded on first use."""
         by_module: dict[str, list[str]] = {}
         for other in self._module.deferred:
             by_module.setdefault(other.module, []).append(other.name)
@@ -64,17 +69,21 @@ class ModelCode:
         return [import_lines(f".{name}", by_module[name], 1) for name in modules]
 
     def stand_in(self, other: ir.Definition) -> str:
+        """Return the statement that binds a model's name to a forward reference."""
         function = f"{other.name} = {self._scope.name('forward')}"
         return statement(call(function, "__name__", literal(other.name)), 1)
 
     def heading(self, model: ir.Definition) -> str:
+        """Return a model's `class` line."""
         base = ir.Ref(model.base) if model.base else "Model"
         return statement(f"class {model.name}({self._scope.name(base)}):")
 
     def fields(self, model: ir.Definition) -> list[ir.Field]:
+        """Return the fields that a model's class declares itself."""
         return own_fields(model, self._definitions)
 
     def field(self, field: ir.Field) -> str:
+        """Return the statement that declares a field."""
         scope = self._scope
         text = scope.annotation(field_slot(field))
         if not field.required:
@@ -99,6 +108,7 @@ class ModelCode:
         ]
 
     def alias(self, definition: ir.Definition) -> str:
+        """Return the statement that defines a type alias."""
         assert definition.alias
         scope = self._scope
         value: Code = scope.annotation(definition.alias)

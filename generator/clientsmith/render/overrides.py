@@ -22,6 +22,7 @@ _ORIGINAL = (
 
 
 def environment(loader: jinja2.BaseLoader) -> jinja2.Environment:
+    """Return a Jinja environment with the filters that every template may use."""
     templates = jinja2.Environment(
         loader=loader,
         undefined=jinja2.StrictUndefined,
@@ -37,6 +38,8 @@ def environment(loader: jinja2.BaseLoader) -> jinja2.Environment:
 
 
 class Overrides:
+    """The templates in a user's folder, each checked for syntax when it is read."""
+
     def __init__(self, folder: Path, known: Collection[str]) -> None:
         self._folder = folder
         self._sources = _read(folder, known)
@@ -52,6 +55,7 @@ class Overrides:
         return name in self._sources
 
     def text(self, name: str, original: str, context: Mapping[str, Any]) -> str:
+        """Render the user's template, formatted if it is Python, in place of ours."""
         is_python = name.endswith(".py.jinja")
         parts = _split(original) if is_python else {"imports": "", "body": original}
         try:

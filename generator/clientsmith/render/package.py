@@ -29,6 +29,7 @@ def render(api: ir.Api, target: Target) -> dict[str, str]:
 def runtime_files(
     folder: Traversable | None = None, prefix: str = ""
 ) -> dict[str, str]:
+    """Return the text of each of the runtime's modules, by `prefix` and its path."""
     files: dict[str, str] = {}
     for entry in (folder or resources.files(clientsmith_runtime)).iterdir():
         if entry.is_dir():

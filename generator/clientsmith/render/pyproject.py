@@ -14,6 +14,7 @@ _EXTRAS = {"http2": "h2>=4", "pkcs12": "cryptography>=42", "socks": "socksio>=1"
 
 
 def pyproject_text(api: ir.Api, target: Target) -> str:
+    """Return the text of a client's pyproject.toml."""
     folders, requirements = [target.package], list(guide.REQUIREMENTS)
     if target.runtime == clientsmith_runtime.__name__:
         requirements.insert(0, f"clientsmith>={metadata.version('clientsmith')}")

@@ -28,6 +28,7 @@ def _escaped(text: str) -> str:
 
 
 def quote(text: str) -> str:
+    """Return a string literal for `text`, with the quotes that black would choose."""
     mark = "'" if text.count('"') > text.count("'") else '"'
     return mark + _escaped(text).replace(mark, f"\\{mark}") + mark
 
@@ -79,10 +80,12 @@ class Brackets:
     closing: str
 
     def flat(self) -> str:
+        """Return the code on one line, however long."""
         items = (item if isinstance(item, str) else item.flat() for item in self.items)
         return self.opening + ", ".join(items) + self.closing
 
     def lines(self, margin: str, end: str = "") -> list[str]:
+        """Return the code's lines, indented by `margin` and followed by `end`."""
         line = margin + self.flat() + end
         if not self.items or _fits(line):
             return [line]
@@ -99,21 +102,25 @@ Code = str | Brackets
 
 
 def brackets(opening: str, items: Iterable[Code], closing: str) -> Brackets:
+    """Return `items` between an opening and a closing text."""
     return Brackets(opening, tuple(items), closing)
 
 
 def prefixed(prefix: str, code: Code) -> Code:
+    """Return `code` with `prefix` before it."""
     if isinstance(code, str):
         return prefix + code
     return dataclasses.replace(code, opening=prefix + code.opening)
 
 
 def call(function: str, *positional: Code, **named: Code | None) -> Brackets:
+    """Return a call of `function`, without the keyword arguments that are None."""
     keywords = (prefixed(f"{k}=", v) for k, v in named.items() if v is not None)
     return brackets(f"{function}(", [*positional, *keywords], ")")
 
 
 def mapping(entries: Iterable[tuple[Any, Code]]) -> Brackets:
+    """Return a dict display, from keys as data and values as code."""
     return brackets("{", (prefixed(f"{literal(k)}: ", v) for k, v in entries), "}")
 
 
@@ -179,6 +186,7 @@ def _by_black(text: str, depth: int) -> str:
 
 
 def formatted(source: str) -> str:
+    """Return `source` as black formats it."""
     import black  # slow to import, and a small client may not need it
 
     return black.format_str(source, mode=black.Mode())

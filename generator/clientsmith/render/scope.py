@@ -40,6 +40,7 @@ class Scope:
         self._imports: dict[str, set[str]] = {}
 
     def add_import(self, module: str, name: str) -> None:
+        """Record that the module needs `from module import name`."""
         self._imports.setdefault(module, set()).add(name)
 
     def name(self, name: str | ir.Ref) -> str:
@@ -68,10 +69,12 @@ class Scope:
         return name
 
     def annotation(self, slot: ir.Type | Slot) -> str:
+        """Return a type's annotation, and record the imports that it needs."""
         slot = slot if isinstance(slot, Slot) else Slot(slot)
         return self._declarations.text(slot, self.name, python.quote)
 
     def literal(self, value: Any) -> python.Code:
+        """Return the code for a value, and record the imports that it needs."""
         return python.literal(value, self.name)
 
     def imports(self) -> str:

@@ -8,6 +8,8 @@ from typing import Any
 
 @dataclass(frozen=True)
 class Target:
+    """The name, runtime, templates and defaults of a package to render."""
+
     package: str
     """The import name."""
     runtime: str | None = None

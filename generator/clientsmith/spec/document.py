@@ -29,6 +29,7 @@ class Document:
         self._trail = trail or Trail()
 
     def at(self, pointer: str) -> Any:
+        """Return the value at `pointer`, or raise LookupError."""
         return pointers.at(self.data, pointer)
 
     def follow(self, node: Any, pointer: str) -> tuple[Any, str]:

@@ -13,6 +13,7 @@ from clientsmith_runtime.base.urls import without_fragment, without_query
 
 
 def is_url(source: str) -> bool:
+    """Return whether `source` is an HTTP or HTTPS URL, and not a path."""
     return source.lower().startswith(("http://", "https://"))
 
 

@@ -35,6 +35,7 @@ class Entry:
 
     @staticmethod
     def read(content: bytes, file: str) -> Entry:
+        """Parse a YAML or JSON file into its root entry, refusing repeated keys."""
         value = parse(content, file, Trail())
         try:
             node = yaml.compose(content, LOADER)
@@ -46,9 +47,11 @@ class Entry:
 
     @property
     def origin(self) -> str:
+        """The file, and the line if it is known."""
         return f"{self.file}, line {self.line}" if self.line else self.file
 
     def error(self, problem: str) -> EntryError:
+        """Return an error, for the caller to raise, that names this entry's place."""
         return EntryError(self.origin, problem)
 
     def mapping(
@@ -101,6 +104,7 @@ class Entry:
         return text
 
     def flag(self) -> bool:
+        """Return the value, which must be true or false."""
         if not isinstance(self.value, bool):
             raise self.error(f"{self.label} must be true or false")
         return self.value

@@ -8,6 +8,7 @@ _SECTION = "x-ms-paths"
 
 
 def merge_extra_paths(data: Json, trail: Trail) -> None:
+    """Move the entries of `x-ms-paths` into `paths`."""
     if _SECTION not in data:
         return
     shapes = Shapes(data, trail)

@@ -13,6 +13,8 @@ METHODS = ("get", "put", "post", "delete", "options", "head", "patch", "trace", 
 
 
 class Kind(StrEnum):
+    """A kind of object, or of collection, in a spec."""
+
     DOCUMENT = auto()
     COMPONENTS = auto()
     PATHS = auto()
@@ -149,6 +151,7 @@ def member_kind(kind: Kind, key: str) -> Kind | None:
 
 
 def kind_at(keys: Iterable[str], start: Kind = Kind.DOCUMENT) -> Kind | None:
+    """Return the kind that `keys` lead to from `start`, or None for plain data."""
     kind: Kind | None = start
     for key in keys:
         kind = kind and member_kind(kind, key)

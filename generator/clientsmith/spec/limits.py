@@ -11,6 +11,7 @@ TIMEOUT_SECONDS = 60
 
 
 def check_size(size: int, name: str) -> None:
+    """Refuse a file of more than `MAX_BYTES`."""
     if size > MAX_BYTES:
         raise InputError(
             f"{name} is over the limit of {MAX_BYTES:,} bytes. Split it into files."

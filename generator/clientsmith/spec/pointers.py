@@ -28,16 +28,19 @@ def step(node: Any, key: str) -> Any:
 
 
 def at(root: Any, pointer: str) -> Any:
+    """Return the value at `pointer` in `root`, or raise LookupError."""
     for key in segments(pointer):
         root = step(root, key)
     return root
 
 
 def is_reference(node: Any) -> bool:
+    """Return whether `node` is an object whose `$ref` is text."""
     return isinstance(node, dict) and isinstance(node.get("$ref"), str)
 
 
 def follow(root: Any, node: Any, pointer: str) -> tuple[Any, str]:
+    """Return the value and the pointer at the end of a chain of references."""
     while is_reference(node):
         pointer = node["$ref"]
         node = at(root, pointer)

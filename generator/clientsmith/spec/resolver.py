@@ -24,10 +24,13 @@ class Place(NamedTuple):
     keys: tuple[str, ...] = ()
 
     def below(self, *keys: str) -> "Place":
+        """Return the place that `keys` lead to from here."""
         return Place(self.url, self.keys + keys)
 
 
 class Resolver:
+    """Finds the places that references lead to, across a spec's files."""
+
     def __init__(self, sources: Sources) -> None:
         self._sources = sources
         self._identified: dict[str, Place] = {}
@@ -37,15 +40,18 @@ class Resolver:
         self._depth = 0
 
     def value(self, place: Place) -> Any:
+        """Return what is written at `place`."""
         node = self._sources.documents[place.url]
         for key in place.keys:
             node = step(node, key)
         return node
 
     def describe(self, place: Place) -> str:
+        """Return a place as a pointer, after its file unless that is the main one."""
         return child(self._sources.label(place.url) + "#", *place.keys)
 
     def error(self, place: Place, problem: str) -> InputError:
+        """Return an error, for the caller to raise, that names the file and place."""
         name = self._sources.label(place.url) or self._sources.name
         return InputError(f"{name}, at {child('#', *place.keys)}: {problem}")
 

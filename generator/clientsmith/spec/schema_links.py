@@ -20,6 +20,7 @@ class SchemaLinks:
         self._targets: dict[str, Any] = {}
 
     def add(self, holder: Json, key: str) -> None:
+        """Record that `holder[key]` links to a schema."""
         self._links.append((holder, key))
 
     def bind(self, data: Json, trail: Trail) -> None:

@@ -17,6 +17,7 @@ class Shapes:
         self.moved = trail.moved
 
     def follow(self, node: Any, pointer: str) -> tuple[Any, str]:
+        """Return the value and the pointer at the end of a chain of references."""
         return follow(self.data, node, pointer)
 
     def object(self, holder: Json, key: str, pointer: str) -> Json:
@@ -39,6 +40,7 @@ class Shapes:
         return [(value, child(pointer, key))]
 
     def strings(self, holder: Json, key: str, pointer: str) -> list[str]:
+        """Return the items under `key` as text, without those that cannot be text."""
         values = (as_text(item) for item, _ in self.items(holder, key, pointer))
         return [value for value in values if value is not None]
 

@@ -74,6 +74,7 @@ class Sources:
         return Path(os.path.relpath(_path(url), _path(self.root).parent)).as_posix()
 
     def read_file(self, path: Path, name: str, what: str = _A_SPEC) -> bytes:
+        """Return a file's bytes and record their digest; errors ask for `what`."""
         try:
             with path.open("rb") as file:
                 content = file.read(limits.MAX_BYTES + 1)

@@ -16,18 +16,22 @@ class Trail:
         self._warnings: list[Diagnostic] = []
 
     def moved(self, old: str, new: str) -> None:
+        """Record that this pass moves the value at `old` to `new`."""
         self._moves[new] = old
 
     def end_pass(self) -> None:
+        """End a pass, after which places are named as it has left them."""
         self._passes.append(self._moves)
         self._moves = {}
 
     def origin(self, pointer: str) -> str:
+        """Return where a place was written, before the passes that have ended."""
         for moves in reversed(self._passes):
             pointer = relocate(pointer, moves)
         return pointer
 
     def warn(self, flaw: Flaw, pointer: str, message: str) -> None:
+        """Record a warning at the place where the author wrote the value."""
         self._warnings.append(Diagnostic(flaw, self.origin(pointer), message))
 
     def report(self, diagnostics: Diagnostics, spec_name: str) -> None:

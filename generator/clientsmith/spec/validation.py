@@ -20,6 +20,7 @@ _MESSAGE_WIDTH = 240
 
 
 def validate(data: Json, version: str, trail: Trail, *, strict: bool) -> None:
+    """Warn of each breach of OpenAPI's schema and, if `strict`, of its other rules."""
     findings = [*_schema_violations(data, version)]
     if strict:
         findings += _rule_violations(data, version)

@@ -105,4 +105,5 @@ def _from_spec(
 
 
 def inferred(slots: Slots) -> Finding | None:
+    """Return the pagination that an operation seems to have, unless it changes data."""
     return None if changes_data(slots.operation) else Inference(slots).finding()

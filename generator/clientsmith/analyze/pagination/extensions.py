@@ -12,6 +12,7 @@ _OF_LAST = re.compile(r"(.*)\[(?:-1:?|\(@\.length ?- ?1\))\]\.?(.+)")
 
 
 def from_microsoft(given: Json, slots: Slots) -> Json | None:
+    """Return `x-ms-pageable` as a style's data, or None if there is only one page."""
     if given.get("nextLinkName") is None:
         return None  # it says that all the items come at once
     is_post = slots.operation.method == "POST" and "operationName" not in given
@@ -24,6 +25,7 @@ def from_microsoft(given: Json, slots: Slots) -> Json | None:
 
 
 def from_speakeasy(given: Json, slots: Slots) -> Json:
+    """Return `x-speakeasy-pagination` as a style's data."""
     outputs = {name: _path(path) for name, path in given.get("outputs", {}).items()}
     inputs = {
         each["type"]: _input(each["name"], slots, each.get("in") == "requestBody")
@@ -47,6 +49,7 @@ def from_speakeasy(given: Json, slots: Slots) -> Json:
 
 
 def from_fern(given: Json, slots: Slots) -> Json:
+    """Return `x-fern-pagination` as a style's data."""
     paths = {name: _path(path) for name, path in given.items()}
     style = {"items": paths["results"], "has_more": paths.get("has-next-page")}
     if url := paths.get("next_uri") or paths.get("next_path"):

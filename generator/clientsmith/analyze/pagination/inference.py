@@ -19,6 +19,8 @@ WEAK, LIKELY, STRONG, CERTAIN = 1, 2, 3, 4
 
 @dataclass(frozen=True)
 class Finding:
+    """A pagination style with its evidence, or a guess for the user to complete."""
+
     style: BuiltIn | None
     evidence: str
     """Why it is this style; without one, what is unclear."""
@@ -26,6 +28,8 @@ class Finding:
 
 
 class Inference:
+    """Works out a pagination style from an operation's inputs and outputs."""
+
     def __init__(self, slots: Slots) -> None:
         self._slots = slots
         self._inputs = sorted(slots.inputs, key=lambda slot: slot.deprecated)
@@ -98,6 +102,7 @@ class Inference:
         return None
 
     def items_path(self) -> KeyPath:
+        """Return where a page's items are, or raise ValueError if that is unclear."""
         if self._items is None:
             raise ValueError("it does not say where the items are")
         return self._items.path

@@ -16,6 +16,8 @@ _DEPRECATED = re.compile(r"(?i:^(this \w+ (is|has been) )?deprecated)|Deprecated
 
 @dataclass(frozen=True)
 class Slot:
+    """A parameter, header or body field that may play a part in pagination."""
+
     location: str
     """query, header or body."""
     keys: tuple[str, ...]
@@ -66,10 +68,12 @@ class Slot:
         )
 
     def can_be(self, *kinds: Scalar) -> bool:
+        """Return whether its value can be of one of these types."""
         return any(kind in (*kinds, Scalar.ANY) for kind in self.options)
 
     @property
     def is_number(self) -> bool:
+        """Whether it is declared as an integer or another number."""
         return any(kind in (Scalar.INTEGER, Scalar.NUMBER) for kind in self.options)
 
     @property
@@ -83,15 +87,19 @@ class Slot:
         return bool(re.fullmatch(pattern, self.word.replace("_", "")))
 
     def says(self, pattern: str) -> bool:
+        """Return whether its description matches `pattern`, in any case."""
         return bool(re.search(pattern, self.description, re.IGNORECASE))
 
 
 class Slots:
+    """The inputs and outputs of one operation, as slots."""
+
     def __init__(self, operation: ir.Operation, definitions: ir.Definitions) -> None:
         self.operation, self._definitions = operation, definitions
 
     @cached_property
     def inputs(self) -> list[Slot]:
+        """The query parameters, headers and body fields that could choose a page."""
         found = []
         body = self.operation.body
         if body and family(body.contents[0].media_type) in (
@@ -153,6 +161,7 @@ class Slots:
         ]
 
     def fields(self, kind: ir.Type, keys: tuple[str, ...] = ()) -> Iterator[Slot]:
+        """Yield a slot for each field of a type, and for those nested not too deep."""
         by_name: dict[str, list[ir.Field]] = {}
         for option in ir.options(kind, self._definitions):
             for field in (
@@ -199,10 +208,12 @@ class Slots:
         )
 
     def is_object(self, kind: ir.Type) -> bool:
+        """Return whether a value of this type can be a JSON object."""
         options = ir.options(kind, self._definitions)
         return any(isinstance(o, ir.Ref | ir.Map) or o is Scalar.ANY for o in options)
 
     def item_at(self, path: KeyPath) -> ir.Type:
+        """Return the type of the items at `path` in the response, or else Any."""
         keys = tuple(map(str, keys_of(path)))
         found = (
             s.item

@@ -121,14 +121,17 @@ def is_echo(slot: Slot) -> bool:
 
 
 def is_backward(slot: Slot) -> bool:
+    """Return whether a slot leads to earlier pages."""
     return slot.named(_BACKWARD) or bool(re.search("(^|_)prev", slot.context))
 
 
 def is_size(slot: Slot) -> bool:
+    """Return whether a slot holds the size of a page."""
     return slot.named(_SIZES) and _is_scalar(slot)
 
 
 def is_page_number(slot: Slot) -> bool:
+    """Return whether a slot holds the number of a page."""
     in_page_object = slot.context.endswith(
         ("page", "paging", "pagination")
     ) and slot.named("number|index|no|num")
@@ -137,6 +140,7 @@ def is_page_number(slot: Slot) -> bool:
 
 
 def is_offset(slot: Slot, has_size: bool) -> bool:
+    """Return whether a slot counts items to skip, which a page size makes likelier."""
     if not _is_counter(slot):
         return False
     about_rows = slot.says(
@@ -164,6 +168,7 @@ def is_bound(slot: Slot) -> bool:
 
 
 def is_token_input(slot: Slot) -> bool:
+    """Return whether a slot of the request takes a cursor."""
     if slot.named(_NOT_PAGING) or (
         slot.can_be(Scalar.BOOLEAN) and Scalar.ANY not in slot.options
     ):
@@ -184,6 +189,7 @@ def is_next(slot: Slot) -> bool:
 
 
 def is_token_output(slot: Slot) -> bool:
+    """Return whether a slot of the response holds the next page's cursor."""
     if slot.named(_NOT_PAGING) or is_backward(slot) or is_url(slot) or slot.item:
         return False
     if slot.options == (Scalar.BOOLEAN,) or slot.word.startswith(("has_", "is_")):
@@ -218,6 +224,7 @@ def headers_told_of(taker: Slot) -> list[Slot]:
 
 
 def is_total(slot: Slot) -> bool:
+    """Return whether a slot holds the exact number of items on all pages."""
     named = slot.named(_TOTALS) or (slot.named("count") and slot.says(r"\btotal\b"))
     return (
         named
@@ -229,10 +236,12 @@ def is_total(slot: Slot) -> bool:
 
 
 def is_total_pages(slot: Slot) -> bool:
+    """Return whether a slot holds the number of pages."""
     return slot.named(_PAGE_TOTALS) and slot.is_number
 
 
 def is_has_more(slot: Slot) -> bool:
+    """Return whether a slot is a flag that says that more pages follow."""
     return (
         slot.named(_MORE)
         and slot.can_be(Scalar.BOOLEAN)
@@ -241,6 +250,7 @@ def is_has_more(slot: Slot) -> bool:
 
 
 def is_last_flag(slot: Slot) -> bool:
+    """Return whether a slot is a flag that marks the last page."""
     is_of_a_job = slot.description and not slot.says(f"pag|more|retriev|{_THINGS}")
     return slot.options == (Scalar.BOOLEAN,) and (
         slot.named("islast(page)?|last(page)?|endof(results|list|stream)")

@@ -10,6 +10,7 @@ from clientsmith.spec.trail import Trail
 
 
 def repair(data: Json, trail: Trail, spec_url: str | None) -> None:
+    """Repair a document in place, so that later stages can rely on its shape."""
     shapes = Shapes(data, trail)
     data["openapi"] = "3.1.0"
     _repair_info(shapes)

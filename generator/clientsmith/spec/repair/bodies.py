@@ -10,6 +10,7 @@ _STATUS = re.compile(r"([1-5](\d\d|XX)|DEFAULT)\b", re.ASCII)
 
 
 def repair_request_body(shapes: Shapes, operation: Json, pointer: str) -> None:
+    """Repair an operation's request body, and drop one that has no content."""
     if "requestBody" not in operation:
         return
     body, place = shapes.follow(operation["requestBody"], child(pointer, "requestBody"))
@@ -25,6 +26,7 @@ def repair_request_body(shapes: Shapes, operation: Json, pointer: str) -> None:
 
 
 def repair_responses(shapes: Shapes, operation: Json, pointer: str) -> None:
+    """Repair an operation's responses, correcting or dropping bad statuses."""
     written = shapes.object(operation, "responses", pointer)
     responses: Json = {}
     operation["responses"] = responses
@@ -75,6 +77,7 @@ def _repair_response(shapes: Shapes, response: Json, pointer: str) -> None:
 
 
 def repair_content(shapes: Shapes, holder: Json, pointer: str) -> None:
+    """Repair the media types and encodings under `content`, and drop stray keys."""
     if "content" not in holder:
         return
     content = shapes.object(holder, "content", pointer)

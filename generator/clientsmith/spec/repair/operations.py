@@ -15,6 +15,8 @@ from clientsmith.spec.swagger import bodies
 
 @dataclass
 class OperationRepair:
+    """Repairs path items and the operations in them."""
+
     shapes: Shapes
     spec_url: str | None
 

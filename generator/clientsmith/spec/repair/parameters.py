@@ -23,20 +23,25 @@ _STYLES = {
 
 @dataclass(frozen=True)
 class Parameter:
+    """A parameter that is being repaired, and where it is written."""
+
     entry: Json  # what the list holds: the fields, or a reference to them
     fields: Json
     pointer: str
 
     @property
     def name(self) -> str:
+        """Its name on the wire."""
         return str(self.fields["name"])
 
     @property
     def location(self) -> str:
+        """Where it is sent, such as "query"."""
         return str(self.fields["in"])
 
     @property
     def identity(self) -> tuple[str, str]:
+        """What tells it from other parameters, in which a header's case is ignored."""
         is_header = self.location == "header"
         return self.location, self.name.lower() if is_header else self.name
 

@@ -27,6 +27,7 @@ _FLOW_URLS = ("authorizationUrl", "deviceAuthorizationUrl", "tokenUrl", "refresh
 
 
 def repair_schemes(shapes: Shapes) -> None:
+    """Repair the security schemes, and drop those that cannot be used."""
     schemes = shapes.object(
         shapes.data["components"], "securitySchemes", "#/components"
     )
@@ -82,6 +83,7 @@ def _problem(scheme: Any) -> str | None:
 
 
 def repair_requirements(shapes: Shapes, holder: Json, pointer: str) -> None:
+    """Make `security` a list of scopes by scheme, and warn of unknown schemes."""
     if holder.get("security") is None:
         holder.pop("security", None)
         return

@@ -17,6 +17,7 @@ _BARE_HOST = re.compile(
 def repair_servers(
     shapes: Shapes, holder: Json, pointer: str, spec_url: str | None
 ) -> None:
+    """Complete the URLs and variables of servers, and drop those with no URL."""
     servers = []
     for entry, place in shapes.items(holder, "servers", pointer):
         server = {"url": entry} if isinstance(entry, str) else entry

@@ -22,6 +22,7 @@ _FLOW_FIELDS = ("authorizationUrl", "tokenUrl", "scopes")
 
 
 def upgrade(data: Json, trail: Trail) -> Json:
+    """Return a Swagger 2 document in the layout of OpenAPI 3."""
     shapes = Shapes(data, trail)
     for old, new in _SECTIONS.items():
         shapes.object(data, old, "#")

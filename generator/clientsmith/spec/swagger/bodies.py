@@ -13,6 +13,7 @@ Located = tuple[Json, str]
 
 
 def is_in_body(parameter: Any) -> bool:
+    """Return whether a parameter is the request body or a named field of a form."""
     if not isinstance(parameter, dict):
         return False
     location = str(parameter.get("in")).lower()
@@ -51,6 +52,7 @@ def request_body(
 
 
 def warn_of_second_body(shapes: Shapes, pointer: str) -> None:
+    """Warn that the body parameter at `pointer` is dropped in favour of another."""
     message = "The operation has another body or a form; this one is dropped."
     shapes.warn(flaws.INVALID_BODY, pointer, message)
 
@@ -58,12 +60,14 @@ def warn_of_second_body(shapes: Shapes, pointer: str) -> None:
 def content(
     shapes: Shapes, schema: Any, media_types: list[str], old: str, new: str
 ) -> Json:
+    """Return a `content` object that has `schema` for each of the media types."""
     for media_type in media_types:
         shapes.moved(old, child(new, "content", media_type))
     return {media_type: {"schema": schema} for media_type in media_types}
 
 
 def target(shapes: Shapes, schema: Any) -> Json:
+    """Return the object that `schema` is or refers to, or else an empty one."""
     found, _ = shapes.follow(schema, "#")
     return found if isinstance(found, dict) else {}
 

@@ -27,6 +27,7 @@ class OperationUpgrade:
         self._produces = self._media_types(shapes.data, "produces", "#")
 
     def shared_parameters(self) -> Json:
+        """Return the document's named parameters, upgraded, except those of a body."""
         shared = {}
         for name, entry in self._shapes.data["parameters"].items():
             old = child("#/parameters", name)
@@ -35,6 +36,7 @@ class OperationUpgrade:
         return shared
 
     def shared_responses(self) -> Json:
+        """Return the document's named responses, upgraded."""
         shared = {}
         for name, entry in self._shapes.data["responses"].items():
             old = child("#/responses", name)
@@ -44,6 +46,7 @@ class OperationUpgrade:
         return shared
 
     def paths(self) -> Json:
+        """Return the document's paths, with every operation upgraded."""
         paths = self._shapes.object(self._shapes.data, "paths", "#")
         return {
             key: self._path_item(item, child("#/paths", key))

@@ -11,6 +11,7 @@ _VALUE_EXTENSIONS = ("x-discriminator-value", "x-ms-discriminator-value")
 
 
 def upgrade_schemas(data: Json) -> None:
+    """Rewrite file types and discriminators in place, as OpenAPI 3 has them."""
     definitions = data["definitions"]
     heirs = defaultdict(list)
     for name, schema in definitions.items():
