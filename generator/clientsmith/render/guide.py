@@ -9,7 +9,7 @@ from clientsmith_runtime import Api, Scheme, Server
 from clientsmith_runtime.auth.environment import variables
 from clientsmith_runtime.base.urls import origin_of
 
-REQUIREMENTS = ("httpx>=0.28.1,<1", "pydantic>=2.12,<3")
+REQUIREMENTS = ("httpx>=0.28.1,<1", "pydantic>=2.12,<3", "typing-extensions>=4.12")
 _SAMPLES = {
     Scalar.INTEGER: "1",
     Scalar.NUMBER: "1",
