@@ -3,13 +3,14 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import fields
 
-from clientsmith.diff.changes import Change, Finding, Use, about
+from clientsmith.diff.changes import Change, Finding, Use, about, policy_changes
 from clientsmith.diff.surface import Surface
 from clientsmith_runtime import Scheme, Server
 from clientsmith_runtime.operations import Security
 
 
 def client_changes(old: Surface, new: Surface) -> Iterator[Change]:
+    """Return the changes to a client's servers, security and defaults."""
     found = [*server_changes(old.servers, new.servers)]
     for name in sorted(old.schemes.keys() | new.schemes.keys()):
         if name not in new.schemes:
@@ -20,14 +21,13 @@ def client_changes(old: Surface, new: Surface) -> Iterator[Change]:
             changed = _scheme(old.schemes[name], new.schemes[name])
             found += about(f"security scheme {name}", changed, Use.SENT)
     found += security_changes(old.security, new.security)
-    for option in sorted(old.defaults.keys() | new.defaults.keys()):
-        was, now = (side.defaults.get(option, "not set") for side in (old, new))
-        if was != now:
-            found.append(Finding(f"default {option}: {was} -> {now}"))
+    for change in policy_changes(old.defaults, new.defaults):
+        found.append(Finding(f"default {change.message}"))
     return (Change("client", "Client", f.message, bool(f.breaks)) for f in found)
 
 
 def server_changes(old: Sequence[Server], new: Sequence[Server]) -> Iterator[Finding]:
+    """Yield the changes to a list of servers, of which the first is the default."""
     before, after = ({each.url: each for each in side} for side in (old, new))
     was, now = next(iter(before), None), next(iter(after), None)
     if was != now:

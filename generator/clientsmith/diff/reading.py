@@ -29,6 +29,7 @@ from clientsmith.diff.surface import (
     without_none,
 )
 from clientsmith.manifest import Manifest
+from clientsmith.policies import READERS
 from clientsmith_runtime import Scheme, Server
 from clientsmith_runtime.operations import JSON
 
@@ -36,6 +37,8 @@ _MARKS = {"ReadOnly": Presence.READ_ONLY, "WriteOnly": Presence.WRITE_ONLY}
 
 
 def read_folder(folder: Path, manifest: Manifest) -> Surface:
+    """Return the surface of the client that is on disk in `folder`."""
+
     def refuse(path: str, problem: str) -> str:
         return (
             f"{folder / path}: cannot be read as generated code ({problem})."
@@ -46,6 +49,8 @@ def read_folder(folder: Path, manifest: Manifest) -> Surface:
 
 
 def read_files(files: Mapping[str, str], manifest: Manifest) -> Surface:
+    """Return the surface of a client that is built but not written."""
+
     def refuse(path: str, problem: str) -> str:
         return f"the templates write a {path} that cannot be compared ({problem})"
 
@@ -71,9 +76,11 @@ class _Reader:
             raise InputError(self._refuse(path, f"it lacks {error}")) from None
         except FileNotFoundError:
             raise InputError(self._refuse(path, "it is missing")) from None
-        except (SyntaxError, ValueError, TypeError, IndexError) as error:
-            problem = str(error).replace("<unknown>, ", "")
-            raise InputError(self._refuse(path, problem)) from None
+        except SyntaxError as error:
+            place = f" (line {error.lineno})" if error.lineno else ""
+            raise InputError(self._refuse(path, f"{error.msg}{place}")) from None
+        except (ValueError, TypeError, IndexError) as error:
+            raise InputError(self._refuse(path, str(error))) from None
 
     def read(self) -> Surface:
         operations = {}
@@ -217,6 +224,7 @@ def _operation(
         },
         reply_headers=source.type(facts.get("reply_headers")),
         pagination=pagination,
+        policies={key: source.code(facts[key]) for key in READERS if key in facts},
         security=literal(facts.get("security")),
         servers=_servers(source, facts.get("servers")),
         idempotency_header=literal(facts.get("idempotency_header")),

@@ -19,6 +19,7 @@ _HINTS = """\
     # include: {tags: [TAG], paths: ["/PATH/*"]}
     # operations:
     #   OPERATION_ID: {name: better_name, pagination: false}
+    #   OTHER_ID: {routes: {409: RETRY}, retry: {retries: 2}, rate_limit: 5/s}
     # retry: {retries: 5}
     # rate_limit: [10/s, 1000/h]
     # routes: {404: SKIP}
@@ -26,11 +27,13 @@ _HINTS = """\
 
 
 def name_for(title: str) -> str:
+    """Return an import name for an API with this title."""
     name = names.snake(title, "api")
     return name if is_name(name) and not is_taken(name) else f"{name}_api"
 
 
 def head(out: str) -> str:
+    """Return the lines of a project file that come before its first API."""
     return f"format: {FORMAT}\nout: {_scalar(out)}\napis:\n"
 
 

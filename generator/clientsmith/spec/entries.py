@@ -15,6 +15,14 @@ from clientsmith.spec.yaml_values import LOADER
 from clientsmith_runtime.base.checks import did_you_mean
 
 
+class EntryError(InputError):
+    """A value that cannot be used. `problem` is the message without the place."""
+
+    def __init__(self, origin: str, problem: str) -> None:
+        super().__init__(f"{origin}: {problem}")
+        self.problem = problem
+
+
 @dataclass(frozen=True)
 class Entry:
     """A value, and where it is written."""
@@ -27,6 +35,7 @@ class Entry:
 
     @staticmethod
     def read(content: bytes, file: str) -> Entry:
+        """Parse a YAML or JSON file into its root entry, refusing repeated keys."""
         value = parse(content, file, Trail())
         try:
             node = yaml.compose(content, LOADER)
@@ -38,10 +47,12 @@ class Entry:
 
     @property
     def origin(self) -> str:
+        """The file, and the line if it is known."""
         return f"{self.file}, line {self.line}" if self.line else self.file
 
-    def error(self, problem: str) -> InputError:
-        return InputError(f"{self.origin}: {problem}")
+    def error(self, problem: str) -> EntryError:
+        """Return an error, for the caller to raise, that names this entry's place."""
+        return EntryError(self.origin, problem)
 
     def mapping(
         self,
@@ -93,6 +104,7 @@ class Entry:
         return text
 
     def flag(self) -> bool:
+        """Return the value, which must be true or false."""
         if not isinstance(self.value, bool):
             raise self.error(f"{self.label} must be true or false")
         return self.value

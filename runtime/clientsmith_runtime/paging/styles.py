@@ -420,7 +420,7 @@ def style_from(data: Any) -> BuiltIn:
     known = {field.name: field for field in fields(_BY_NAME[name])}
     for key in sorted(options.keys() - known.keys(), key=str):
         problem = f"the style {name} has no {key!r}{did_you_mean(str(key), known)}"
-        raise UnknownOptionError(f"pagination: {problem}", str(key))
+        raise UnknownOptionError(f"pagination: {problem}", key)
     for key, field in known.items():
         if field.default is REQUIRED and key not in options:
             raise ConfigError(f"pagination: the style {name} needs {key!r}")
