@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.clients import cli
+from tests.support.clients import cli, write_spec
 from tests.support.server import Reply, reply
 
 PROGRAM = """
@@ -47,11 +47,7 @@ def test_a_format_is_loaded_on_first_use(server, content_type, answer, expected)
 PET = {"type": "object", "properties": {"name": {"type": "string"}}}
 FOUND = {"description": "", "content": {"application/json": {"schema": PET}}}
 GET_PET = {"operationId": "getPet", "tags": ["pets"], "responses": {"200": FOUND}}
-SPEC = {
-    "openapi": "3.1.0",
-    "info": {"title": "Pets", "version": "1"},
-    "paths": {"/pet": {"get": GET_PET}},
-}
+SPEC = {"paths": {"/pet": {"get": GET_PET}}}
 PLAIN_CALL = """
 import json, sys
 from petstore import Client, auth
@@ -86,9 +82,7 @@ OPTIONAL_FOLDERS = {
 @pytest.fixture
 def loaded(server, tmp_path):
     """The files of a generated client's runtime that one plain call loads."""
-    spec = tmp_path / "spec.json"
-    spec.write_text(json.dumps(SPEC))
-    cli("generate", spec, "--out", tmp_path / "petstore")
+    cli("generate", write_spec(tmp_path, SPEC), "--out", tmp_path / "petstore")
     server.answer(JSON)
     command = [sys.executable, "-c", PLAIN_CALL, server.url]
     output = subprocess.check_output(command, cwd=tmp_path)
