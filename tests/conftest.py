@@ -1,11 +1,13 @@
 import asyncio
+import socket
 
 import pytest
 
-from clientsmith_runtime.base import drivers
+from clientsmith_runtime import Async, Sync
 from tests.support import clients, releases
 from tests.support.modes import Mode
 from tests.support.server import Server
+from tests.support.shop import SHOP_SPEC
 
 
 @pytest.fixture
@@ -59,10 +61,10 @@ class Clock:
 @pytest.fixture
 def clock(monkeypatch):
     clock = Clock()
-    for driver in (drivers.Sync, drivers.Async):
+    for driver in (Sync, Async):
         monkeypatch.setattr(driver, "now", lambda _: clock.now)
-    monkeypatch.setattr(drivers.Sync, "sleep", clock.sleep)
-    monkeypatch.setattr(drivers.Async, "sleep", clock.sleep_and_yield)
+    monkeypatch.setattr(Sync, "sleep", clock.sleep)
+    monkeypatch.setattr(Async, "sleep", clock.sleep_and_yield)
     return clock
 
 
@@ -71,3 +73,28 @@ def private_cache(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("CLIENTSMITH_CACHE", str(tmp_path_factory.mktemp("cache")))
         yield
+
+
+@pytest.fixture(scope="session")
+def shop(generate):
+    return generate(SHOP_SPEC)
+
+
+@pytest.fixture(params=["constructor", "with_options"])
+def connect(request, mode, server, shop):
+    """Makes a client of `server`, with its options given in each of the two ways."""
+
+    def connect(**options):
+        if request.param == "constructor":
+            return mode.client(shop, **{"base_url": server.url, **options})
+        return mode.client(shop, base_url=server.url).with_options(**options)
+
+    return connect
+
+
+@pytest.fixture
+def refusing():
+    """The address of a port of ours that refuses connections."""
+    with socket.socket() as bound:
+        bound.bind(("127.0.0.1", 0))
+        yield f"127.0.0.1:{bound.getsockname()[1]}"

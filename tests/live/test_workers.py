@@ -12,6 +12,7 @@ import pytest
 from clientsmith_runtime import Call, Client, NotFoundError, auth
 from tests.benchmarks.quota import RATE, arrivals, four_workers, fullest_second
 from tests.live.redis_server import RedisServer
+from tests.support.environment import python_path
 from tests.support.oauth2 import CLIENT_SECRET, Provider, serving
 from tests.support.server import reply
 
@@ -98,13 +99,14 @@ def test_the_cluster_listens_only_on_this_machine(dask):
 def run_sample(name, folder, *arguments):
     home, scratch = folder / "home", folder / "scratch"
     home.mkdir(), scratch.mkdir()
+    settings = {"HOME": str(home), "TMPDIR": str(scratch), "PATH": os.environ["PATH"]}
     command = [sys.executable, "-Bc", AT_HOME, ROOT / "samples" / name, *arguments]
     done = subprocess.run(
         command,
         capture_output=True,
         text=True,
         cwd=home,
-        env={"HOME": str(home), "TMPDIR": str(scratch), "PATH": os.environ["PATH"]},
+        env=settings | python_path(),
     )
     assert done.returncode == 0, done.stderr
     assert "UnsharedWarning" not in done.stderr
@@ -135,7 +137,7 @@ def test_the_example_in_the_docs(redis, server, tmp_path):
     settings = {"BASE_URL": server.url, "REDIS_URL": redis.url}
     output = subprocess.check_output(
         [sys.executable, tmp_path / "example.py"],
-        env=settings | {"CLIENT_ID": "id", "CLIENT_SECRET": "secret"},
+        env=settings | {"CLIENT_ID": "id", "CLIENT_SECRET": "secret"} | python_path(),
         text=True,
     )
     assert output == "a pet\n" * 20

@@ -16,9 +16,10 @@ import trustme
 
 import clientsmith_runtime as runtime
 from clientsmith_runtime import Client, ConfigError, RateLimit, UnsharedWarning, auth
-from tests.runtime.connection.support import TlsServer, server_context
 from tests.support.clients import cli, import_from, write_spec
+from tests.support.environment import python_path
 from tests.support.server import HANG_UP, Reply, reply
+from tests.support.tls import TlsServer, server_context
 
 pytestmark = pytest.mark.filterwarnings("error::clientsmith_runtime.UnsharedWarning")
 
@@ -120,7 +121,7 @@ def elsewhere(request, shop):
             [sys.executable, "-W", "error", "-c", start + textwrap.dedent(code)],
             input=dumps(values),
             capture_output=True,
-            env=os.environ | {"PYTHONPATH": os.pathsep.join(map(str, path))},
+            env=os.environ | python_path(*path),
         )
         assert (done.returncode, done.stderr) == (0, b""), done.stderr.decode()
         return done.stdout.decode().split()

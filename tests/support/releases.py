@@ -10,6 +10,8 @@ from pathlib import Path
 
 import pytest
 
+from tests.support.environment import python_path
+
 ROOT = Path(__file__).parents[2]
 RELEASES = ["9ba46c2"]
 _PACKAGE_FOLDERS = ["generator", "runtime", "templates"]
@@ -35,8 +37,8 @@ class Release:
     folder: Path
 
     def python(self, *arguments, cwd=None):
-        path = os.pathsep.join(str(self.folder / name) for name in _PACKAGE_FOLDERS)
-        return python(*arguments, cwd=cwd, PYTHONPATH=path)
+        path = python_path(*(self.folder / name for name in _PACKAGE_FOLDERS))
+        return python(*arguments, cwd=cwd, **path)
 
     def cli(self, *arguments, cwd=None):
         return self.python("-m", "clientsmith", *arguments, cwd=cwd)

@@ -94,7 +94,7 @@ class Server(ThreadingHTTPServer):
     def __init__(self):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.url = f"http://127.0.0.1:{self.server_port}"
-        self.requests = []
+        self.requests, self.connections = [], 0
         self._answers = [Reply(204)]
         self._lock = threading.Lock()
 
@@ -111,6 +111,10 @@ class Server(ThreadingHTTPServer):
             self.requests.append(seen)
             answer = self._answers.pop(0) if self._answers[1:] else self._answers[0]
         return answer(seen) if callable(answer) else answer
+
+    def process_request(self, request, address):
+        self.connections += 1
+        super().process_request(request, address)
 
     def handle_error(self, request, address):
         if not isinstance(sys.exception(), ConnectionError):  # clients do hang up

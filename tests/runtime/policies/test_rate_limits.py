@@ -16,8 +16,9 @@ from clientsmith_runtime import (
     Timeout,
     auth,
 )
-from tests.runtime.connection.support import at_once, get, wait_until
+from tests.support.calls import at_once, get
 from tests.support.server import HANG_UP, Reply
+from tests.support.waiting import wait_until
 
 NOON, UNIX_NOON = "Tue, 01 Jan 2030 12:00:00 GMT", 1893499200
 
@@ -135,14 +136,12 @@ def test_derived_clients_share_the_limiter(mode, server, arrivals):
     assert arrivals == [0, 60, 60]
 
 
-def test_the_concurrency_cap(mode, tls_server, trusting):
+def test_the_concurrency_cap(mode, server):
     three = threading.Barrier(3, timeout=30)
-    tls_server.answer(lambda _: (three.wait(), Reply(204))[1])
+    server.answer(lambda _: (three.wait(), Reply(204))[1])
     limit = RateLimit(concurrency=3)
-    at_once(
-        mode, 12, {"base_url": tls_server.url, "tls": trusting, "rate_limit": limit}
-    )
-    assert (len(tls_server.requests), tls_server.connections) == (12, 3)
+    at_once(mode, 12, {"base_url": server.url, "rate_limit": limit})
+    assert (len(server.requests), server.connections) == (12, 3)
 
 
 def test_a_429_pauses_all_who_share_the_limiter(mode, server, clock):

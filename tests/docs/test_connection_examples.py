@@ -1,4 +1,4 @@
-"""The examples in the manual run as written, against a local server."""
+"""The examples of resilience.md and connection.md run against a local server."""
 
 import re
 import shutil
@@ -7,11 +7,11 @@ from pathlib import Path
 
 import pytest
 
-from tests.runtime.connection.support import SECRET
-from tests.runtime.connection.test_tls import identity
+from tests.support.calls import SECRET
 from tests.support.server import Reply, reply
+from tests.support.tls import identity
 
-DOCS = Path(__file__).parents[3] / "docs"
+DOCS = Path(__file__).parents[2] / "docs"
 
 
 @pytest.fixture

@@ -4,7 +4,7 @@ import httpx
 import pytest
 
 from clientsmith_runtime import ACCEPT, ApiError, Call, Hooks, auth
-from tests.runtime.connection.support import SECRET, get, post
+from tests.support.calls import SECRET, get, post
 from tests.support.server import Reply, reply
 
 CREDENTIALS = {
@@ -226,3 +226,10 @@ def test_a_download_follows(mode, server, other_server):
     other_server.answer(Reply(200, b"data"))
     client = mode.client(base_url=server.url, pool_size=1)
     assert b"".join(client.open_stream(Call.to("GET", "/"))) == b"data"
+
+
+def test_a_key_in_the_base_url_stays_at_home(mode, server, other_server):
+    away = f"{other_server.url}/x?api_key={SECRET}&a=1"
+    server.answer(Reply(302, headers={"Location": away}))
+    get(mode.client(base_url=f"{server.url}?api_key={SECRET}"))
+    assert other_server.last.query == {"a": "1"}

@@ -20,7 +20,7 @@ from clientsmith_runtime import (
     Retry,
     auth,
 )
-from tests.runtime.connection.support import get
+from tests.support.calls import get
 from tests.support.server import HANG_UP, Reply, reply
 
 

@@ -9,54 +9,28 @@ import pytest
 import trustme
 from cryptography import x509
 from cryptography.hazmat.primitives import hashes
-from cryptography.hazmat.primitives import serialization as formats
 from cryptography.hazmat.primitives.asymmetric import ec
 from cryptography.hazmat.primitives.serialization import pkcs12
 
 from clientsmith_runtime import Client, ConfigError, NetworkError, Tls
-from tests.runtime.connection.support import (
-    SECRET,
+from tests.support.calls import SECRET, get, whole_story
+from tests.support.tls import (
+    PEM,
+    PKCS8,
     TlsServer,
-    get,
+    identity,
+    locked,
     server_context,
-    whole_story,
+    written,
 )
 
-PEM, PKCS8 = formats.Encoding.PEM, formats.PrivateFormat.PKCS8
 needs_keytool = pytest.mark.skipif(not shutil.which("keytool"), reason="no keytool")
-
-
-def locked(password):
-    if password:
-        return formats.BestAvailableEncryption(password.encode())
-    return formats.NoEncryption()
-
-
-def written(path, content):
-    path.write_bytes(content)
-    return path
 
 
 def trust_store(path, pem, password):
     certificates = x509.load_pem_x509_certificates(pem)
     parts = None, None, None, certificates, locked(password)
     return written(path, pkcs12.serialize_key_and_certificates(*parts))
-
-
-def identity(folder, leaf, form, password=None):
-    """The arguments of a Tls that shows `leaf`, from files in `form`."""
-    key = formats.load_pem_private_key(leaf.private_key_pem.bytes(), None)
-    chain = b"".join(pem.bytes() for pem in leaf.cert_chain_pems)
-    key_pem = key.private_bytes(PEM, PKCS8, locked(password))
-    own, *others = x509.load_pem_x509_certificates(chain)
-    parts = b"client", key, own, others, locked(password)
-    files = {
-        "one PEM": {"certificate": key_pem + chain},
-        "two PEMs": {"certificate": chain, "key": key_pem},
-        "PKCS#12": {"certificate": pkcs12.serialize_key_and_certificates(*parts)},
-    }[form]
-    paths = {name: written(folder / name, content) for name, content in files.items()}
-    return {**paths, "password": password}
 
 
 def keytool(store, *arguments):

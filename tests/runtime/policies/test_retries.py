@@ -13,7 +13,7 @@ from clientsmith_runtime import (
     ServerError,
     TooManyRequestsError,
 )
-from tests.runtime.connection.support import get, post
+from tests.support.calls import get, post
 from tests.support.server import HANG_UP, Reply, reply
 
 NOON = "Tue, 01 Jan 2030 12:00:00 GMT"

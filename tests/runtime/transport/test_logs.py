@@ -1,4 +1,3 @@
-import asyncio
 import logging
 import subprocess
 import sys
@@ -8,86 +7,14 @@ import pytest
 
 from clientsmith_runtime import (
     ApiError,
-    ArgumentError,
     Call,
     ClientsmithError,
-    ConfigError,
-    Hooks,
     Retry,
     auth,
 )
-from tests.runtime.connection.support import (
-    SECRET,
-    Http2Server,
-    get,
-    server_context,
-    whole_story,
-)
+from tests.support.calls import SECRET, get, recording, whole_story
 from tests.support.server import HANG_UP, Reply, reply
-
-
-def recording(mode, seen):
-    async def later(subject):
-        await asyncio.sleep(0)
-        seen.append(subject)
-
-    hook = later if mode.is_async else seen.append
-    return Hooks(request=hook, response=hook, retry=hook, error=hook)
-
-
-def test_the_order_of_hooks(connect, mode, server, clock):
-    seen = []
-    server.answer(HANG_UP, Reply(503), Reply(404))
-    client = connect(hooks=recording(mode, seen), retry=Retry(delays=[2]))
-    with pytest.raises(ApiError) as caught:
-        client.pets.get_pet(1)
-    assert [type(each).__name__ for each in seen] == [
-        *("Request", "RetryEvent"),
-        *("Request", "Response", "RetryEvent"),
-        *("Request", "Response", "NotFoundError"),
-    ]
-    event = seen[4]
-    assert (event.operation, event.attempt, event.delay) == ("pets.get_pet", 2, 2)
-    assert event.error.status == 503
-    assert seen[-1] is caught.value
-
-
-def test_the_error_hook_is_called_once_for_each_failure(mode, server):
-    errors = []
-    server.answer(Reply(204), Reply(404), HANG_UP)
-    hooks = Hooks(error=errors.append)
-    client = mode.client(base_url=server.url, hooks=hooks, retry=None)
-    client.request("GET", "/"), client.request("GET", "/")
-    with pytest.raises(ClientsmithError):
-        get(client)
-    assert [type(e).__name__ for e in errors] == ["NotFoundError", "NetworkError"]
-
-
-@pytest.mark.parametrize("kind", [str, httpx.URL])
-def test_the_request_hook_picks_a_region(connect, server, other_server, clock, kind):
-    def reroute(request):
-        request.url = kind(request.url.replace(server.url, f"{other_server.url}/eu"))
-        request.headers["X-Hops"] = request.headers.get("X-Hops", "") + "1"
-
-    other_server.answer(Reply(503), Reply(307, headers={"Location": "2"}), reply({}))
-    connect(hooks=Hooks(request=reroute), auth=auth.Bearer("t")).pets.get_pet(1)
-    assert [
-        (seen.path, seen.headers["Authorization"], seen.headers["X-Hops"])
-        for seen in other_server.requests
-    ] == [(f"/eu/pets/{n}", "Bearer t", "1") for n in (1, 1, 2)]
-    assert server.requests == []
-
-
-def test_a_hook_that_spoils_the_request(mode, server):
-    for change, error, message in [
-        (lambda r: setattr(r, "url", "/pets"), ConfigError, "not an HTTP URL"),
-        (lambda r: r.headers.update({"A": f"{SECRET}\n"}), ArgumentError, "line break"),
-        (lambda r: r.missing, AttributeError, "missing"),
-    ]:
-        with pytest.raises(error, match=message) as caught:
-            get(mode.client(base_url=server.url, hooks=Hooks(request=change)))
-        assert SECRET not in whole_story(caught.value)
-    assert server.requests == []
+from tests.support.tls import Http2Server, server_context
 
 
 def test_the_debug_log(connect, server, caplog, clock):
@@ -207,10 +134,3 @@ def test_a_secret_server_variable_is_masked(generate, mode, server, caplog):
     assert server.last.path == f"/bot{SECRET}/"
     with package.Client(**options) as plain:
         assert SECRET not in f"{caught.value} {caplog.text} {plain!r}"
-
-
-def test_a_key_in_the_base_url_stays_at_home(mode, server, other_server):
-    away = f"{other_server.url}/x?api_key={SECRET}&a=1"
-    server.answer(Reply(302, headers={"Location": away}))
-    get(mode.client(base_url=f"{server.url}?api_key={SECRET}"))
-    assert other_server.last.query == {"a": "1"}

@@ -14,7 +14,7 @@ from clientsmith_runtime import (
     Retry,
     Timeout,
 )
-from tests.runtime.connection.support import SECRET, get, whole_story
+from tests.support.calls import SECRET, get, whole_story
 
 
 async def later(_):

@@ -1,10 +1,21 @@
+"""The examples of auth.md run against a local OAuth 2 provider."""
+
 import re
 from pathlib import Path
 
-from tests.support.oauth2 import CLIENT_SECRET
+import pytest
+
+from tests.support.oauth2 import CLIENT_SECRET, Provider, serving
 from tests.support.server import reply
 
-PAGE = Path(__file__).parents[3] / "docs" / "auth.md"
+PAGE = Path(__file__).parents[2] / "docs" / "auth.md"
+
+
+@pytest.fixture
+def provider():
+    provider = Provider()
+    with serving(provider.app) as provider.url:
+        yield provider
 
 
 def test_the_examples_work(provider, server, mode, monkeypatch, tmp_path, capsys):

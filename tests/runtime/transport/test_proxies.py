@@ -3,7 +3,8 @@ import logging
 import pytest
 
 from clientsmith_runtime import ConfigError, NetworkError, Retry
-from tests.runtime.connection.support import SECRET, get, running_proxy, whole_story
+from tests.support.calls import SECRET, get, whole_story
+from tests.support.proxy import running_proxy
 
 
 @pytest.fixture(scope="module")

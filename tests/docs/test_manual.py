@@ -11,17 +11,18 @@ import pytest
 
 from clientsmith.cli import COMMANDS, main
 from tests.support.clients import import_from
+from tests.support.environment import python_path
 from tests.support.server import Reply
 
-ROOT = Path(__file__).parents[1]
+ROOT = Path(__file__).parents[2]
 PAGES = {page.name: page for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")]}
 SAMPLE_ORIGIN = "http://127.0.0.1:8321"
-# These need more than the sample server, and are run beside the tests of their subject.
+# These need more than the sample server, so each has a test of its own.
 RUN_ELSEWHERE = {
-    "auth.md": "runtime/auth/test_page.py",
-    "resilience.md": "runtime/connection/test_pages.py",
-    "connection.md": "runtime/connection/test_pages.py",
-    "bodies.md": "test_docs.py",
+    "auth.md": "docs/test_auth_examples.py",
+    "resilience.md": "docs/test_connection_examples.py",
+    "connection.md": "docs/test_connection_examples.py",
+    "bodies.md": "docs/test_manual.py",
     "testing.md": "runtime/testing/test_fake.py",
     "workers.md": "live/test_workers.py",
 }
@@ -80,7 +81,7 @@ def test_an_example_runs(example, samples, origin):
         run(
             [sys.executable, "example.py"],
             samples,
-            env=os.environ | {"PYTHONPATH": "project"},
+            env=os.environ | python_path("project"),
         )
 
 

@@ -1,0 +1,1 @@
+from tests.support.environment import plain_surroundings  # noqa: F401
