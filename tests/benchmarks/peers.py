@@ -18,6 +18,8 @@ import time
 from functools import cache
 from pathlib import Path
 
+from tests.support.environment import python_path
+
 CACHE = Path(__file__).parents[2] / ".cache"
 
 FIRST_REPLY = {
@@ -132,7 +134,7 @@ class Run:
         ]
         return json.loads(
             subprocess.check_output(
-                command, cwd=self.folder, env=os.environ | {"PYTHONPATH": "."}
+                command, cwd=self.folder, env=os.environ | python_path(".")
             )
         )
 

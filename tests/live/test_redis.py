@@ -5,28 +5,30 @@ import json
 import pickle
 import subprocess
 import sys
-import threading
 import time
 import traceback
+from contextlib import ExitStack
 
 import pytest
 
 from clientsmith_runtime import (
+    Async,
     AsyncClient,
     ConfigError,
     QuotaError,
     RateLimit,
     Retry,
     SharedStateError,
+    Sync,
     auth,
-    drivers,
-    redis_ledger,
 )
-from clientsmith_runtime.auth import redis_store
 from tests.live.redis_server import RedisServer
 from tests.support.server import Reply, reply
+from tests.support.waiting import wait_until
 
 KEY = "clientsmith:quota:pets"
+# docs/workers.md promises these two times.
+TICKET_LEASE_SECONDS, LOCK_LEASE_SECONDS = 60, 10
 
 
 @pytest.fixture
@@ -60,18 +62,13 @@ def wait_of(monkeypatch):
             get(client)
         return caught.value.args[0]
 
-    for driver in (drivers.Sync, drivers.Async):
+    for driver in (Sync, Async):
         monkeypatch.setattr(driver, "sleep", sleep)
     return wait_of
 
 
 def get(client):
     return client.request("GET", "/")
-
-
-def until(condition):
-    while not condition():
-        time.sleep(0.01)
 
 
 def tickets(redis):
@@ -105,6 +102,52 @@ def test_the_window_slides(worker, server):
     assert min(b - a for a, b in zip(times, times[3:], strict=False)) >= 0.2
 
 
+ENDPOINT_WORKER = """
+import asyncio, inspect, sys
+import clientsmith_runtime as runtime
+from clientsmith_runtime import Operation, Path, RateLimit
+
+client_class, base_url, redis_url = sys.argv[1:]
+get_pet = Operation(
+    "GET", "/pets/{id}", parameters={"id": Path("id")}, rate_limit=RateLimit("2/s")
+)
+limit = RateLimit("100/s", redis=redis_url, name="pets")
+client = getattr(runtime, client_class)(base_url=base_url, rate_limit=limit)
+
+async def main():
+    for number in range(3):
+        if inspect.isawaitable(result := client.execute(get_pet.call(id=number))):
+            await result
+
+print("ready", flush=True)
+sys.stdin.read()
+asyncio.run(main())
+"""
+
+
+def test_processes_share_an_endpoints_rate(server, redis):
+    times = []
+    server.answer(lambda _: times.append(time.monotonic()) or Reply(204))
+    command = [sys.executable, "-c", ENDPOINT_WORKER]
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with ExitStack() as stack:
+        processes = [
+            stack.enter_context(
+                subprocess.Popen([*command, name, server.url, redis.url], **pipes)
+            )
+            for name in ("Client", "AsyncClient")
+        ]
+        # They start together, or they could keep to the rate without sharing it.
+        assert [each.stdout.readline() for each in processes] == [b"ready\n"] * 2
+        for each in processes:
+            each.stdin.close()
+        assert [each.wait() for each in processes] == [0, 0]
+    assert len(times) == 6
+    assert min(b - a for a, b in zip(times, times[2:], strict=False)) >= 1
+    keys = {key.decode() for key in redis.admin.keys("*")}
+    assert keys == {KEY, f"{KEY}:GET /pets/{{id}}"}
+
+
 def test_a_shorter_rate_keeps_the_count_for_a_longer(worker, wait_of):
     hourly = worker("2/h")
     get(hourly), get(worker("9/0.000001s"))
@@ -134,39 +177,38 @@ def test_a_request_counts_from_its_writing_if_the_reply_is_slow(worker, server, 
         before.extend(tickets(redis))
         return "t"
 
-    server.answer(lambda _: until(lambda: tickets(redis)[0] < 0) or Reply(204))
+    server.answer(lambda _: wait_until(lambda: tickets(redis)[0] < 0) or Reply(204))
     assert get(worker("1/h", auth=auth.Bearer(token), retry=None, timeout=20)).ok
-    assert before[0] > redis_ledger.LEASE_SECONDS / 2  # it had not left
+    assert before[0] > TICKET_LEASE_SECONDS / 2  # it had not left
 
 
 def test_a_cancelled_admission_does_not_hold_its_place(server, redis):
-    limit = RateLimit("1/h", redis=redis.url, name="pets")
+    limit = RateLimit("1/0.1s", redis=redis.url, name="pets")
 
-    async def cancel():
+    async def scenario():
         async with AsyncClient(base_url=server.url, rate_limit=limit) as client:
             redis.admin.client_pause(300)
-            task = asyncio.create_task(get(client))
+            task = asyncio.create_task(client.request("GET", "/cancelled"))
             await asyncio.sleep(0)
             task.cancel()
+            await asyncio.wait([task])
+            wait_until(lambda: tickets(redis))  # Redis has admitted it all the same.
+            async with asyncio.timeout(TICKET_LEASE_SECONDS / 4):
+                await client.request("GET", "/next")
 
-    asyncio.run(cancel())
-    until(lambda: limit._ledger._since and not _timers())
-    assert max(tickets(redis)) < 1
-    assert not server.requests
-
-
-def _timers():
-    return [each for each in threading.enumerate() if type(each) is threading.Timer]
+    asyncio.run(scenario())
+    assert [seen.path for seen in server.requests] == ["/next"]
 
 
-def test_losing_redis_keeps_the_reply_and_stops_the_next(worker, server, redis):
+def test_losing_redis_keeps_the_response_and_stops_the_next(mode, server, redis):
     spent = {"X-RateLimit-Remaining": "0", "X-RateLimit-Reset": "300"}
     server.answer(lambda _: redis.stop() or reply("made", 201, spent))
-    client = worker("9/s", retry=Retry(budget=10))
+    limit = RateLimit("9/s", redis=redis.url, name="pets")
+    client = mode.client(base_url=server.url, rate_limit=limit, retry=Retry(budget=10))
     assert client.request("POST", "/").data == "made"
     with pytest.raises(SharedStateError, match=f"127.0.0.1:{redis.port}") as caught:
         get(client)
-    assert "hunter2" not in shown(caught.value) + repr(client._session.limiter)
+    assert "hunter2" not in f"{shown(caught.value)} {limit!r} {client!r}"
     redis.start_empty()
     with pytest.raises(QuotaError, match="server's quota is spent"):
         get(client)
@@ -244,12 +286,15 @@ def test_a_newer_format_is_left_alone(worker, redis):
 
 
 @pytest.mark.filterwarnings("error")
-def test_workers_share_a_login_and_pickle_without_a_warning(worker, server, redis):
+def test_workers_share_a_login_and_pickle_without_a_warning(mode, server, redis):
     server.answer(reply({"access_token": "t", "refresh_token": "r"}))
     for _ in range(3):
-        get(client := worker("9/s", auth=logging_in(redis)))
+        limit = RateLimit("9/s", redis=redis.url, name="pets")
+        options = {"rate_limit": limit, "auth": logging_in(redis)}
+        client = mode.bare_client(base_url=server.url, **options)
+        get(mode.blocking(client))
     assert [seen.path for seen in server.requests] == ["/t", "/", "/", "/"]
-    pickle.dumps(client._session)
+    pickle.dumps(client)
     (key,) = redis.admin.keys("clientsmith:token:*")
     stored = json.loads(redis.admin.get(key))
     assert (stored["format"], stored["token"]["refresh_token"]) == (1, "r")
@@ -286,19 +331,19 @@ def test_a_stored_token_that_cannot_be_read(redis, content, problem):
 
 def test_a_lock_lasts_as_long_as_its_worker(redis):
     code = (
-        "import sys; from clientsmith_runtime.auth import redis_store as module;"
-        "module.LEASE_SECONDS = 2;"
-        "unlock = module.RedisTokenStore(sys.argv[1]).try_lock('k'); input()"
+        "import sys; from clientsmith_runtime import auth;"
+        "unlock = auth.RedisTokenStore(sys.argv[1]).try_lock('k'); input()"
     )
     store, lock = auth.RedisTokenStore(redis.url), "clientsmith:lock:k"
     command = [sys.executable, "-c", code, redis.url]
     with subprocess.Popen(command, stdin=subprocess.PIPE) as holder:
-        until(lambda: redis.admin.exists(lock))
+        wait_until(lambda: redis.admin.exists(lock))
         redis.admin.pexpire(lock, 600_000)
-        until(lambda: 0 < redis.admin.pttl(lock) <= 2000)  # it has set it again
+        # Only the holder's next renewal can bring the time left down so soon.
+        wait_until(lambda: 0 < redis.admin.pttl(lock) <= LOCK_LEASE_SECONDS * 1000)
         assert store.try_lock("k") is None
         holder.kill()
-    until(lambda: store.try_lock("k"))
+    wait_until(lambda: store.try_lock("k"), 2 * LOCK_LEASE_SECONDS)
 
 
 def test_a_late_unlock_leaves_anothers_lock(redis):
@@ -312,7 +357,8 @@ def test_a_late_unlock_leaves_anothers_lock(redis):
     assert store.try_lock("k")
 
 
-def test_a_lock_that_nobody_can_give_back_runs_out(redis, monkeypatch):
-    monkeypatch.setattr(redis_store, "LEASE_SECONDS", 0.3)
-    assert auth.RedisTokenStore(redis.url).try_lock("k")
-    until(lambda: not redis.admin.exists("clientsmith:lock:k"))
+def test_a_lock_that_nobody_can_give_back_runs_out(redis):
+    store = auth.RedisTokenStore(redis.url)
+    assert store.try_lock("k")  # The function that unlocks it is dropped.
+    assert store.try_lock("k") is None
+    wait_until(lambda: store.try_lock("k"), 2 * LOCK_LEASE_SECONDS)

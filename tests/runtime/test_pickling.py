@@ -1,6 +1,7 @@
 """What a program holds goes to another process as it is."""
 
 import copy
+import importlib
 import os
 import pickle
 import ssl
@@ -129,8 +130,13 @@ def elsewhere(request, shop):
     return elsewhere
 
 
+def endpoint_of(shop, name):
+    """Return an endpoint of no client, as a program imports it from its module."""
+    return getattr(importlib.import_module(f"{shop.__name__}.api.pets.{name}"), name)
+
+
 def test_clients_and_what_they_give(elsewhere, shop, client, server):
-    endpoints = client.pets.get_pet._endpoint, client.pets.list_pets._endpoint
+    endpoints = endpoint_of(shop, "get_pet"), endpoint_of(shop, "list_pets")
     client.pets.get_pet(1)  # it now has a connection, and cached shapes
     output = elsewhere(
         """
@@ -194,7 +200,7 @@ def test_models_pages_and_outcomes(elsewhere, shop, client):
         drifted=get_pet(2),
         office=shop.models.OwnerOffice(city="Rome"),
         page=next(client.pets.list_pets.paginate().pages()),
-        outcomes=list(client.map_outcomes(get_pet._endpoint, [1, 9])),
+        outcomes=list(client.map_outcomes(endpoint_of(shop, "get_pet"), [1, 9])),
         PET=PET,
         DRIFTED=DRIFTED,
     )

@@ -16,8 +16,12 @@ class Mode:
 
     def client(self, package=clientsmith_runtime, **options):
         """An AsyncClient comes behind a proxy that awaits whatever it returns."""
-        kind = package.AsyncClient if self.is_async else package.Client
-        self._clients.append(self.blocking(kind(**options)))
+        return self.blocking(self.bare_client(package, **options))
+
+    def bare_client(self, package=clientsmith_runtime, **options):
+        """Return a client with no proxy. `blocking` gives the proxy for it."""
+        client_class = package.AsyncClient if self.is_async else package.Client
+        self._clients.append(client_class(**options))
         return self._clients[-1]
 
     def blocking(self, value):
@@ -36,7 +40,7 @@ class Mode:
 
     def close(self):
         for client in self._clients:
-            client.close()
+            self.blocking(client.close())
         self.blocking(self._loop.shutdown_asyncgens() if self.is_async else None)
         self._loop.call_soon_threadsafe(self._loop.stop)
         self._thread.join()

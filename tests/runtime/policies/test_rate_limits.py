@@ -16,9 +16,8 @@ from clientsmith_runtime import (
     Timeout,
     auth,
 )
-from tests.support.calls import at_once, get
+from tests.support.calls import at_once, get, post
 from tests.support.server import HANG_UP, Reply
-from tests.support.waiting import wait_until
 
 NOON, UNIX_NOON = "Tue, 01 Jan 2030 12:00:00 GMT", 1893499200
 
@@ -101,8 +100,7 @@ def test_a_request_that_leaves_late_counts_late(mode, server, arrivals, clock):
 
 
 def test_a_token_function_may_use_the_same_limiter(mode, server, arrivals):
-    plain = mode.client(base_url=server.url, rate_limit=RateLimit("1/m"))
-    inner = plain._target if mode.is_async else plain
+    inner = mode.bare_client(base_url=server.url, rate_limit=RateLimit("1/m"))
 
     async def token_later():
         return str((await inner.request("GET", "/token")).status)
@@ -110,21 +108,20 @@ def test_a_token_function_may_use_the_same_limiter(mode, server, arrivals):
     def token():
         return str(inner.request("GET", "/token").status)
 
-    get(plain.with_options(auth=auth.Bearer(token_later if mode.is_async else token)))
+    credential = auth.Bearer(token_later if mode.is_async else token)
+    get(mode.blocking(inner.with_options(auth=credential)))
     assert [seen.path for seen in server.requests] == ["/token", "/"]
 
 
-def test_a_slow_reply_does_not_lower_the_rate(mode, server, clock):
-    limit = RateLimit("1/s")
-
+def test_a_slow_response_does_not_lower_the_rate(mode, server, clock):
     def slow(_):
-        wait_until(lambda: math.inf not in limit._ledger._arrivals)  # seen as written
         clock.now += 5
         return Reply(204)
 
     server.answer(slow)
-    client = mode.client(base_url=server.url, rate_limit=limit)
-    get(client), get(client)
+    client = mode.client(base_url=server.url, rate_limit=RateLimit("1/s"))
+    # The server waits for the body, so time passes only after the request is written.
+    post(client), post(client)
     assert clock.sleeps == []
 
 
@@ -234,15 +231,19 @@ def test_cancelling_at_any_step_keeps_no_slot_or_connection(server, cap):
     asyncio.run(scenario())
 
 
-def test_cancelling_a_wait_for_the_rate_frees_the_queue(server):
+def test_cancelling_a_wait_for_the_rate_frees_the_queue(server, clock):
     async def scenario():
         limit = RateLimit("1/h", concurrency=1)
         async with AsyncClient(base_url=server.url, rate_limit=limit) as client:
-            await client.request("GET", "/")
-            waiting = asyncio.create_task(client.request("GET", "/"))
-            await asyncio.sleep(0)
-            waiting.cancel()
-            await asyncio.wait([waiting])
-        return limit._slots._free, limit._queue._free
+            await client.request("GET", "/first")
+            waiting = asyncio.create_task(client.request("GET", "/cancelled"))
+            async with asyncio.timeout(10):
+                while not clock.sleeps:
+                    await asyncio.sleep(0)
+                waiting.cancel()
+                await asyncio.wait([waiting])
+                await client.request("GET", "/next")
 
-    assert asyncio.run(scenario()) == (1, 1)
+    asyncio.run(scenario())
+    assert [seen.path for seen in server.requests] == ["/first", "/next"]
+    assert clock.sleeps == [3600]

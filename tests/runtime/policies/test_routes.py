@@ -107,11 +107,11 @@ def test_the_default_comes_after_the_usual_retries(mode, server, clock, action):
     server.answer(reply(1), Reply(503))
     assert get(client) == 1
     last = client.request("GET", "/")
-    assert (last.attempts, last.ok, last.skipped) == (
-        6,
-        action is ACCEPT,
-        action is SKIP,
-    )
+    assert (last.attempts, last.ok) == (6, action is ACCEPT)
+    if action is not ACCEPT:
+        with pytest.raises(ApiError) as caught:
+            last.raise_for_status()
+        assert caught.value.skipped == (action is SKIP)
 
 
 @pytest.mark.parametrize(
