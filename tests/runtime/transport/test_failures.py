@@ -1,13 +1,16 @@
 import socket
+import ssl
 
 import pytest
 
 from clientsmith_runtime import (
     Call,
+    Hooks,
     NetworkError,
     Timeout,
 )
 from tests.support.calls import get
+from tests.support.relay import Relay
 from tests.support.server import HANG_UP, Reply
 
 
@@ -37,6 +40,26 @@ def test_a_broken_transfer(mode, request, trusting, target, answer):
     server = request.getfixturevalue(target)
     server.answer(answer)
     assert failure_of(mode.client(tls=trusting), server.url) == ("transfer", True)
+
+
+@pytest.mark.parametrize("version", ["TLSv1_2", "TLSv1_3"])
+@pytest.mark.parametrize(("receiver", "arrivals"), [("client", 3), ("server", 2)])
+def test_a_damaged_tls_record_is_retried(
+    mode, tls_server, trusting, clock, version, receiver, arrivals
+):
+    tls_server.context.maximum_version = ssl.TLSVersion[version]
+    retries = []
+    with Relay(tls_server) as relay:
+        hooks = Hooks(retry=retries.append)
+        client = mode.client(base_url=relay.url, tls=trusting, hooks=hooks)
+        get(client)  # After this, the handshake is over and the connection is kept.
+        relay.damage_next_bytes_to(receiver)
+        assert client.request("GET", "/").status == 204
+    [error] = [event.error for event in retries]
+    assert (error.layer, error.sent) == ("transfer", True)
+    # A connection that merely closed would be retried too, and would prove nothing.
+    assert "[SSL" in str(error)
+    assert len(tls_server.requests) == arrivals
 
 
 def test_timeouts(connect):

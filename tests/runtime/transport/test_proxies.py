@@ -1,10 +1,12 @@
 import logging
 
+import httpx
 import pytest
 
 from clientsmith_runtime import ConfigError, NetworkError, Retry
 from tests.support.calls import SECRET, get, whole_story
 from tests.support.proxy import running_proxy
+from tests.support.server import Reply
 
 
 @pytest.fixture(scope="module")
@@ -77,6 +79,23 @@ def test_a_wrong_password_is_not_retried(mode, address, request, target, clock):
     assert (error.layer, error.sent, error.attempts) == ("proxy", False, 1)
     assert SECRET not in whole_story(error)
     assert server.requests == []
+
+
+@pytest.mark.parametrize(("status", "attempts"), [(407, 1), (503, 3)])
+@pytest.mark.parametrize("setting", ["proxy", "transport"])
+def test_a_refused_tunnel_is_final_only_for_a_407(
+    mode, server, tls_server, clock, setting, status, attempts
+):
+    server.answer(Reply(status))  # It stands in for the proxy.
+    options = {"proxy": server.url}
+    if setting == "transport":
+        transport = httpx.AsyncHTTPTransport if mode.is_async else httpx.HTTPTransport
+        options = {"transport": transport(**options)}
+    with pytest.raises(NetworkError, match=f"proxy error: {status}") as caught:
+        get(mode.client(retry=Retry(2), **options), tls_server.url)
+    error = caught.value
+    assert (error.layer, error.sent, error.attempts) == ("proxy", False, attempts)
+    assert [seen.method for seen in server.requests] == ["CONNECT"] * attempts
 
 
 @pytest.mark.parametrize("target", ["server", "tls_server"])
