@@ -7,7 +7,6 @@ import re
 import secrets
 import threading
 from dataclasses import dataclass, field
-from typing import Any
 
 import httpx
 
@@ -16,117 +15,162 @@ from ..base.pickling import OnePerProcess
 from ..base.urls import origin_of
 from ..errors import AuthError
 from ..messages.request import Request
-from ..messages.response import Response
-from ..policies.credentials import AuthContext
+from ..messages.response import AnyResponse
+from ..operations import Scheme
+from ..policies.credentials import AuthContext, Placement
 from .simple import Basic
 
-_HASHES = {
+_HASHLIB_NAMES = {
     "MD5": "md5",
     "SHA-256": "sha256",
     "SHA-512": "sha512",
     "SHA-512-256": "sha512_256",
 }
-_ITEM = re.compile(r'([\w-]+)(?:\s*=\s*(?:"((?:\\.|[^"\\])*)"|([^\s,]*)))?')
-_counting = threading.Lock()
+# A name alone starts a challenge. A name with a value is a parameter of the last one.
+_SCHEME_OR_PARAMETER = re.compile(
+    r'([\w-]+)(?:\s*=\s*(?:"((?:\\.|[^"\\])*)"|([^\s,]*)))?'
+)
+_nonce_count_lock = threading.Lock()
 
 
 @dataclass
 class _Challenge:
+    """One challenge from a WWW-Authenticate header."""
+
     scheme: str
-    values: dict[str, str]
+    parameters: dict[str, str] = field(default_factory=dict)
     cookies: dict[str, str] = field(default_factory=dict)
-    uses: int = 0
+    nonce_count: int = 0
 
     @property
     def algorithm(self) -> str:
-        return self.values.get("algorithm", "MD5").upper().removesuffix("-SESS")
+        """The name of the hash function, without "-sess"."""
+        return self.parameters.get("algorithm", "MD5").upper().removesuffix("-SESS")
+
+    def hash(self, *parts: str | bytes) -> str:
+        """Join the parts with colons, and return their hash in hexadecimal."""
+        data = b":".join(p.encode() if isinstance(p, str) else p for p in parts)
+        return hashlib.new(_HASHLIB_NAMES[self.algorithm], data).hexdigest()
 
 
-def _challenges(header: str) -> list[_Challenge]:
-    found: list[_Challenge] = []
-    for item in _ITEM.finditer(header):
-        if item[2] is None and item[3] is None:
-            found.append(_Challenge(item[1].lower(), {}))
-        elif found:
-            value = item[3] if item[2] is None else re.sub(r"\\(.)", r"\1", item[2])
-            found[-1].values[item[1].lower()] = value
-    return found
+def _parse_challenges(header: str) -> list[_Challenge]:
+    challenges: list[_Challenge] = []
+    for match in _SCHEME_OR_PARAMETER.finditer(header):
+        name, quoted, unquoted = match.groups()
+        if quoted is None and unquoted is None:
+            challenges.append(_Challenge(name.lower()))
+        elif challenges:
+            value = unquoted if quoted is None else re.sub(r"\\(.)", r"\1", quoted)
+            challenges[-1].parameters[name.lower()] = value
+    return challenges
 
 
 class Digest(Basic, OnePerProcess):
-    """The first request goes without credentials, to get the server's challenge."""
+    """HTTP Digest authentication, with MD5, SHA-256, SHA-512 or SHA-512-256.
 
-    _kinds: tuple[str, ...] = ("digest",)
+        Client(auth=auth.Digest("ann", password))
+
+    The first request to a server goes without credentials, to get its challenge, and is
+    then sent again. Later requests reuse that challenge.
+
+    Args:
+        user: The user's name, which cannot hold a colon.
+        password: The password.
+
+    Raises:
+        ConfigError: An argument is not printable text.
+    """
+
     signs_last = True
+    _scheme_kinds: tuple[str, ...] = ("digest",)
 
     def __init__(self, user: str, password: str) -> None:
         super().__init__(user, password)
         OnePerProcess.__init__(self)
-        self._by_origin: dict[str, _Challenge] = {}
+        self._challenge_by_origin: dict[str, _Challenge] = {}
 
     def __getstate__(self) -> object:
-        return vars(self) | {"_by_origin": {}}  # two workers cannot count one nonce
+        # Two workers cannot count the uses of one nonce, so each gets its own challenge.
+        return vars(self) | {"_challenge_by_origin": {}}
+
+    def placement(self, scheme: Scheme | None) -> Placement:
+        return Placement(header="Authorization", prefix="Digest ")
 
     async def refresh(
-        self, request: Request, response: Response[Any, Any, Any], context: AuthContext
+        self, request: Request, response: AnyResponse, context: AuthContext
     ) -> bool:
-        offered = _challenges(response.headers.get("WWW-Authenticate", ""))
         usable = [
-            c for c in offered if c.scheme in self._kinds and c.algorithm in _HASHES
+            each
+            for each in _parse_challenges(response.headers.get("WWW-Authenticate", ""))
+            if each.scheme in self._scheme_kinds and each.algorithm in _HASHLIB_NAMES
         ]
         if not usable:
             return False
         challenge = max(
-            usable, key=lambda c: (c.scheme == "digest", c.algorithm != "MD5")
+            usable, key=lambda each: (each.scheme == "digest", each.algorithm != "MD5")
         )
-        challenge.cookies = response.cookies  # they lead back to the nonce's server
-        self._by_origin[origin_of(request.url)] = challenge
+        # Behind a load balancer, the cookies lead back to the server that knows the nonce.
+        challenge.cookies = response.cookies
+        self._challenge_by_origin[origin_of(request.url)] = challenge
+        # A new nonce may help, but a Basic password that was refused will be again.
         return challenge.scheme == "digest" or "Authorization" not in request.headers
 
     async def sign(self, request: Request, context: AuthContext) -> None:
-        challenge = self._by_origin.get(origin_of(request.url))
+        challenge = self._challenge_by_origin.get(origin_of(request.url))
         if challenge and challenge.scheme == "basic":
             await super().sign(request, context)
         elif challenge:
             for name, value in challenge.cookies.items():
                 request.set_cookie(name, value)
-            request.headers["Authorization"] = self._answer(request, challenge)
+            request.headers["Authorization"] = self._build_header(request, challenge)
 
-    def _answer(self, request: Request, challenge: _Challenge) -> str:
-        def hashed(*parts: str | bytes) -> str:
-            data = b":".join(p.encode() if isinstance(p, str) else p for p in parts)
-            return hashlib.new(_HASHES[challenge.algorithm], data).hexdigest()
+    def _build_header(self, request: Request, challenge: _Challenge) -> str:
+        """Return the Authorization header. The short names are those of the RFC."""
+        with _nonce_count_lock:
+            challenge.nonce_count += 1
+            nc = f"{challenge.nonce_count:08x}"
+        parameters, cnonce = challenge.parameters, secrets.token_hex(12)
+        realm, nonce = parameters.get("realm", ""), parameters.get("nonce", "")
+        uri = httpx.URL(request.url).raw_path.decode()
+        offered_qops = re.findall(r"[\w-]+", parameters.get("qop", ""))
+        qop = "auth" if "auth" in offered_qops else next(iter(offered_qops), None)
 
-        with _counting:
-            challenge.uses += 1
-            count = f"{challenge.uses:08x}"
-        given, own = challenge.values, secrets.token_hex(12)
-        realm, nonce = given.get("realm", ""), given.get("nonce", "")
-        target = httpx.URL(request.url).raw_path.decode()
-        offered = re.findall(r"[\w-]+", given.get("qop", ""))
-        quality = "auth" if "auth" in offered else next(iter(offered), None)
-        who = hashed(self._user, realm, self._password)
-        if given.get("algorithm", "").lower().endswith("-sess"):
-            who = hashed(who, nonce, own)
-        what = [request.method, target]
-        if quality == "auth-int":
+        user_hash = challenge.hash(self._user, realm, self._password)
+        if parameters.get("algorithm", "").lower().endswith("-sess"):
+            user_hash = challenge.hash(user_hash, nonce, cnonce)
+        request_parts = [request.method, uri]
+        if qop == "auth-int":
             if not isinstance(request.content, bytes | None):
                 raise AuthError(
                     "this server's Digest signs the body, so give it as bytes"
                 )
-            what.append(hashed(request.content or b""))
-        session = [count, own, quality] if quality else []
-        texts = {"username": self._user, "realm": realm, "nonce": nonce, "uri": target}
-        texts["response"] = hashed(who, nonce, *session, hashed(*what))
-        request.secrets |= {self._password, texts["response"]}
-        texts |= {"opaque": given["opaque"]} if "opaque" in given else {}
-        items = [f"{name}={quote_string(value)}" for name, value in texts.items()]
-        items += [f"algorithm={given['algorithm']}"] if "algorithm" in given else []
-        items += [f'qop={quality}, nc={count}, cnonce="{own}"'] if quality else []
+            request_parts.append(challenge.hash(request.content or b""))
+        nonce_parts = [nonce, nc, cnonce, qop] if qop else [nonce]
+        digest = challenge.hash(user_hash, *nonce_parts, challenge.hash(*request_parts))
+        request.secrets |= {self._password, digest}
+
+        to_quote = {"username": self._user, "realm": realm, "nonce": nonce, "uri": uri}
+        to_quote["response"] = digest
+        if "opaque" in parameters:
+            to_quote["opaque"] = parameters["opaque"]
+        items = [f"{name}={quote_string(value)}" for name, value in to_quote.items()]
+        if "algorithm" in parameters:
+            items.append(f"algorithm={parameters['algorithm']}")
+        if qop:
+            items.append(f'qop={qop}, nc={nc}, cnonce="{cnonce}"')
         return "Digest " + ", ".join(items)
 
 
 class BasicOrDigest(Digest):
-    """Whichever of the two the server asks for."""
+    """Basic or Digest, whichever the server asks for. If it offers both, Digest.
 
-    _kinds = ("basic", "digest")
+        Client(auth=auth.BasicOrDigest("ann", password))
+
+    It takes the arguments of `Digest`, and likewise sends its first request twice.
+    """
+
+    _scheme_kinds = ("basic", "digest")
+
+    def placement(self, scheme: Scheme | None) -> Placement:
+        # The prefix is not known until the server has sent its challenge.
+        return Placement(header="Authorization")

@@ -9,14 +9,14 @@ from typing import Any
 from ..errors import ConfigError
 from ..operations import Api
 from ..policies.credentials import Auth
-from .browser import ANY_PORT
+from .browser import DEFAULT_REDIRECT_URI
 from .digest import BasicOrDigest
 from .interactive import OAuth2AuthorizationCode, OAuth2DeviceCode, OAuth2Implicit
 from .oauth2 import OAuth2ClientCredentials, OAuth2Options, OAuth2Password, OAuth2Token
 from .simple import ApiKey, Basic, Bearer
 from .stores import FileTokenStore
 
-_ALWAYS = {
+_COMMON_VARIABLES = {
     "BASE_URL": "The server, in place of the spec's",
     "TOKEN": "A bearer token",
     "USERNAME": "The user, for Basic, Digest or OAuth 2's password flow",
@@ -26,7 +26,7 @@ _ALWAYS = {
     "API_KEY_QUERY": "Its query parameter, likewise",
     "API_KEY_PREFIX": "What goes before the key, such as 'token'",
 }
-_OAUTH2 = {
+_OAUTH2_VARIABLES = {
     "CLIENT_ID": "The OAuth 2 client",
     "CLIENT_SECRET": "Its secret",
     "REFRESH_TOKEN": "A refresh token that you already have",
@@ -40,28 +40,21 @@ _OAUTH2 = {
 _FLOWS = ("clientCredentials", "authorizationCode", "deviceAuthorization", "implicit")
 
 
-def _named_keys(api: Api) -> dict[str, str]:
-    """The name of each key's scheme, by its variable."""
-    gaps = r"[^A-Za-z0-9]+|(?<=[a-z])(?=[A-Z])"
-    names = [name for name, scheme in api.schemes.items() if scheme.kind == "apiKey"]
-    return {f"KEY_{re.sub(gaps, '_', name).upper()}": name for name in names}
-
-
 def variables(api: Api) -> dict[str, str]:
-    """The variables that matter for this API, with what each holds."""
-    keys = {
-        variable: f"The key for the scheme {name}"
-        for variable, name in _named_keys(api).items()
-    }
-    has_oauth2 = any(
-        s.kind in ("oauth2", "openIdConnect") for s in api.schemes.values()
-    )
-    found = _ALWAYS | (keys if len(keys) > 1 else {}) | (_OAUTH2 if has_oauth2 else {})
-    return {f"{api.env_prefix}_{name}": purpose for name, purpose in found.items()}
+    """Return the variables that matter for an API, with what each holds."""
+    purposes, key_schemes = dict(_COMMON_VARIABLES), _key_schemes(api)
+    if len(key_schemes) > 1:
+        for variable, name in key_schemes.items():
+            purposes[variable] = f"The key for the scheme {name}"
+    if any(s.kind in ("oauth2", "openIdConnect") for s in api.schemes.values()):
+        purposes |= _OAUTH2_VARIABLES
+    return {f"{api.env_prefix}_{name}": purpose for name, purpose in purposes.items()}
 
 
 def options_from(environment: Mapping[str, str], api: Api) -> dict[str, Any]:
+    """Return the `base_url` and `auth` options that the variables give, if any."""
     prefix = f"{api.env_prefix}_"
+    # A space at one end may be part of a password, but of no other value.
     values = {
         name.removeprefix(prefix): (
             value.strip("\r\n") if name.endswith("PASSWORD") else value.strip()
@@ -69,39 +62,46 @@ def options_from(environment: Mapping[str, str], api: Api) -> dict[str, Any]:
         for name, value in environment.items()
         if name.startswith(prefix) and value.strip()
     }
-    for given, needed in (("PASSWORD", "USERNAME"), ("CLIENT_SECRET", "CLIENT_ID")):
-        if given in values and needed not in values:
-            raise ConfigError(f"{prefix}{given} is set, but {prefix}{needed} is not")
+    for secret, owner in (("PASSWORD", "USERNAME"), ("CLIENT_SECRET", "CLIENT_ID")):
+        if secret in values and owner not in values:
+            raise ConfigError(f"{prefix}{secret} is set, but {prefix}{owner} is not")
     try:
-        credentials = [*_logins(values, api), *_keys(values, api)]
+        credentials = [*_make_logins(values, api), *_make_api_keys(values, api)]
     except ConfigError as error:
         raise ConfigError(f"{prefix}* variables: {error}") from None
     options = {"base_url": values.get("BASE_URL"), "auth": credentials}
     return {name: value for name, value in options.items() if value}
 
 
-def _keys(values: Mapping[str, str], api: Api) -> list[Auth]:
-    found: list[Auth] = []
-    for variable, name in _named_keys(api).items():
+def _key_schemes(api: Api) -> dict[str, str]:
+    """Return the names of the spec's API key schemes, by their variables."""
+    word_break = r"[^A-Za-z0-9]+|(?<=[a-z])(?=[A-Z])"
+    names = [name for name, scheme in api.schemes.items() if scheme.kind == "apiKey"]
+    return {f"KEY_{re.sub(word_break, '_', name).upper()}": name for name in names}
+
+
+def _make_api_keys(values: Mapping[str, str], api: Api) -> list[Auth]:
+    keys: list[Auth] = []
+    for variable, name in _key_schemes(api).items():
         if key := values.get(variable):
-            at = api.schemes[name]
-            found.append(
-                ApiKey(key, header=at.header, query=at.query, cookie=at.cookie)
-            )
+            scheme = api.schemes[name]
+            header, query, cookie = scheme.header, scheme.query, scheme.cookie
+            keys.append(ApiKey(key, header=header, query=query, cookie=cookie))
     if "API_KEY" in values:
         header, query = values.get("API_KEY_HEADER"), values.get("API_KEY_QUERY")
-        if not header and not query and not _named_keys(api):
+        if not header and not query and not _key_schemes(api):
             raise ConfigError(
                 "API_KEY needs API_KEY_HEADER or API_KEY_QUERY, since the spec states no key"
             )
         key, prefix = values["API_KEY"], values.get("API_KEY_PREFIX", "")
-        found.append(ApiKey(key, header=header, query=query, prefix=prefix))
-    return found
+        keys.append(ApiKey(key, header=header, query=query, prefix=prefix))
+    return keys
 
 
-def _logins(values: Mapping[str, str], api: Api) -> list[Auth]:
+def _make_logins(values: Mapping[str, str], api: Api) -> list[Auth]:
+    """Return the credentials other than API keys."""
     flows = {flow for scheme in api.schemes.values() for flow in scheme.flows}
-    kinds = {scheme.kind for scheme in api.schemes.values()}
+    scheme_kinds = {scheme.kind for scheme in api.schemes.values()}
     options = OAuth2Options(
         token_url=values.get("TOKEN_URL"),
         authorization_url=values.get("AUTHORIZATION_URL"),
@@ -109,47 +109,47 @@ def _logins(values: Mapping[str, str], api: Api) -> list[Auth]:
     )
     client_id, secret = values.get("CLIENT_ID"), values.get("CLIENT_SECRET")
     user, password = values.get("USERNAME"), values.get("PASSWORD", "")
-    by_password = user and (
-        client_id or ("password" in flows and not kinds & {"basic", "digest"})
+    refresh_token = values.get("REFRESH_TOKEN")
+    uses_password_flow = user and (
+        client_id or ("password" in flows and not scheme_kinds & {"basic", "digest"})
     )
-    if "TOKEN_FILE" in values and (
-        client_id or by_password or "REFRESH_TOKEN" in values
-    ):
+    if "TOKEN_FILE" in values and (client_id or uses_password_flow or refresh_token):
         options["store"] = FileTokenStore(values["TOKEN_FILE"])
-    if refresh := values.get("REFRESH_TOKEN"):
-        return [
-            OAuth2Token(
-                values.get("TOKEN"),
-                refresh_token=refresh,
-                client_id=client_id,
-                client_secret=secret,
-                **options,
-            )
-        ]
-    if user and by_password:
-        return [
-            OAuth2Password(
-                user, password, client_id=client_id, client_secret=secret, **options
-            )
-        ]
-    found: list[Auth] = [Bearer(values["TOKEN"])] if "TOKEN" in values else []
+    client: dict[str, Any] = {
+        "client_id": client_id,
+        "client_secret": secret,
+        **options,
+    }
+    if refresh_token:
+        return [OAuth2Token(values.get("TOKEN"), refresh_token=refresh_token, **client)]
+    if user and uses_password_flow:
+        return [OAuth2Password(user, password, **client)]
+    logins: list[Auth] = [Bearer(values["TOKEN"])] if "TOKEN" in values else []
     if user:
-        found.append((BasicOrDigest if "digest" in kinds else Basic)(user, password))
-    if found or not client_id:
-        return found
+        login_class = BasicOrDigest if "digest" in scheme_kinds else Basic
+        logins.append(login_class(user, password))
+    if logins or not client_id:
+        return logins
+    return [_make_client_flow(values, flows, options)]
+
+
+def _make_client_flow(
+    values: Mapping[str, str], spec_flows: set[str], options: OAuth2Options
+) -> Auth:
+    """Return the flow that OAUTH_FLOW names, or else the first that the spec has."""
+    client_id, secret = values["CLIENT_ID"], values.get("CLIENT_SECRET")
     possible = _FLOWS if secret else _FLOWS[1:]
-    flow = values.get("OAUTH_FLOW") or next(
-        (f for f in possible if f in flows), possible[0]
-    )
-    if flow == "clientCredentials" and secret:
-        return [OAuth2ClientCredentials(client_id, secret, **options)]
-    if flow == "deviceAuthorization":
-        return [OAuth2DeviceCode(client_id, secret, **options)]
+    default = next((flow for flow in possible if flow in spec_flows), possible[0])
+    flow = values.get("OAUTH_FLOW", default)
     if flow not in possible:
         raise ConfigError(
             f"with these, OAUTH_FLOW must be one of {', '.join(possible)}"
         )
-    back = values.get("REDIRECT_URI", ANY_PORT)
+    if flow == "clientCredentials" and secret:
+        return OAuth2ClientCredentials(client_id, secret, **options)
+    if flow == "deviceAuthorization":
+        return OAuth2DeviceCode(client_id, secret, **options)
+    uri = values.get("REDIRECT_URI", DEFAULT_REDIRECT_URI)
     if flow == "implicit":
-        return [OAuth2Implicit(client_id, redirect_uri=back, **options)]
-    return [OAuth2AuthorizationCode(client_id, secret, redirect_uri=back, **options)]
+        return OAuth2Implicit(client_id, redirect_uri=uri, **options)
+    return OAuth2AuthorizationCode(client_id, secret, redirect_uri=uri, **options)

@@ -1,4 +1,4 @@
-"""Credentials that get a token, and renew it once however many callers wait."""
+"""The base of credentials that fetch a token, and renew it once for all their callers."""
 
 from __future__ import annotations
 
@@ -6,64 +6,68 @@ import contextlib
 import copy
 import hashlib
 import json
-import re
 import time
 import warnings
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
-from urllib.parse import parse_qsl
 
-from ..base.checks import check_secret
-from ..base.masking import scrub
 from ..base.pickling import OnePerProcess
 from ..base.semaphore import Semaphore
-from ..errors import (
-    AuthError,
-    ClientsmithError,
-    ConfigError,
-    UnsharedWarning,
-)
+from ..errors import AuthError, ClientsmithError, ConfigError, UnsharedWarning
 from ..messages.request import Request
-from ..messages.response import (
-    AnyResponse,
-    DecodeError,
-    context_of,
-    decode_body,
-    describe,
-)
-from ..operations import Call
+from ..messages.response import AnyResponse
 from ..policies.credentials import Auth, AuthContext
 from .stores import Token, TokenStore
 
 T = TypeVar("T")
 _LOCK_POLL_SECONDS = 0.05
-_GRACE_SECONDS = 5
-# Read as a form, a page or a padded base64 token would give names, which errors list.
-_FORM = re.compile(r'[^\s<"=]+=[^=:]')
+_CANCEL_GRACE_SECONDS = 5
+_EXPIRY_MARGIN_SECONDS = 30
+
+
+def _is_fresh(token: Token) -> bool:
+    """Return whether a token is not yet in its last 30 seconds, or its last quarter."""
+    if not token.access_token or token.expires_at is None:
+        return bool(token.access_token)
+    lifetime = token.expires_at - (token.issued_at or 0)
+    return time.time() < token.expires_at - min(_EXPIRY_MARGIN_SECONDS, lifetime / 4)
 
 
 @dataclass(eq=False, repr=False)
-class _Held:
-    """The token from one server."""
+class _TokenCache:
+    """The token from one issuer, and the state of its renewal."""
 
-    key: str
-    gate: Semaphore = field(default_factory=Semaphore)
+    store_key: str
+    renewal_lock: Semaphore = field(default_factory=Semaphore)
     token: Token | None = None
-    refused: Token | None = None
-    failure: ClientsmithError | None = None
+    refused_token: Token | None = None
+    last_error: ClientsmithError | None = None
     is_unsaved: bool = False
+    """Whether `token` is newer than the one in the store."""
     is_rotating: bool = False
+    """Whether a refresh token is being spent, and its successor is not yet saved."""
 
-    def usable(self, token: Token | None) -> Token | None:
-        is_good = token and token != self.refused and token._is_fresh(time.time())
-        return token if is_good else None
+    def if_usable(self, token: Token | None) -> Token | None:
+        """Return `token` if it is fresh and the server has not refused it."""
+        is_usable = token and token != self.refused_token and _is_fresh(token)
+        return token if is_usable else None
+
+    def ready_token(self) -> Token | None:
+        """Return the cached token, unless it must first be renewed or saved."""
+        return None if self.is_unsaved else self.if_usable(self.token)
 
 
 class Renewing(Auth, OnePerProcess):
+    """A credential that keeps a token in a store, and renews it when it must.
+
+    A subclass writes `_issuer`, `_identity`, `_fetch_token` and `sign`. The first two
+    make up the key in the store, so a change to their results logs every user out.
+    """
+
     signs_last = False
-    _given: Token | None = None
-    """The user's own token, until there is a later one."""
+    _initial_token: Token | None = None
+    """A token from the user, which serves until there is a later one."""
 
     def __init__(self, store: TokenStore | None) -> None:
         super().__init__()
@@ -72,17 +76,19 @@ class Renewing(Auth, OnePerProcess):
                 "store must be a TokenStore, such as FileTokenStore(path)"
             )
         self._store = TokenStore() if store is None else store
-        self._by_issuer: dict[str, _Held] = {}
+        self._cache_by_issuer: dict[str, _TokenCache] = {}
 
     def __getstate__(self) -> object:
-        # Tokens go along, so that a worker need not log in. A renewal under way stays.
-        by_issuer = {
-            issuer: _Held(held.key, token=held.token, is_unsaved=held.is_unsaved)
-            for issuer, held in self._by_issuer.copy().items()
+        # Tokens are pickled, so that a worker need not log in. A renewal under way is not.
+        caches = {
+            issuer: _TokenCache(
+                old.store_key, token=old.token, is_unsaved=old.is_unsaved
+            )
+            for issuer, old in self._cache_by_issuer.copy().items()
         }
-        tokens = [self._given, *(held.token for held in by_issuer.values())]
+        tokens = [self._initial_token, *(cache.token for cache in caches.values())]
         can_rotate = any(token and token.refresh_token for token in tokens)
-        if can_rotate and not self._store._spans_machines:
+        if can_rotate and not self._store.shared:
             warnings.warn(
                 f"{self!r} is being pickled with a refresh token. If the server rotates"
                 " it, the first worker to renew logs out those that do not share its"
@@ -90,150 +96,110 @@ class Renewing(Auth, OnePerProcess):
                 UnsharedWarning,
                 stacklevel=3,
             )
-        return vars(self) | {"_by_issuer": by_issuer}
+        return vars(self) | {"_cache_by_issuer": caches}
 
     def _issuer(self, context: AuthContext) -> str:
-        """The URL that gives tokens. It may depend on the client that is asking."""
+        """Return the URL that issues tokens. It may depend on the client's base URL."""
         raise NotImplementedError
 
     def _identity(self) -> object:
-        """JSON data that tells this login from others at its issuer."""
+        """Return JSON data that tells this login from others at the same issuer."""
         raise NotImplementedError
 
-    async def _obtain(self, old: Token | None, context: AuthContext) -> Token:
+    async def _fetch_token(self, old: Token | None, context: AuthContext) -> Token:
+        """Get a new token from the issuer, by the refresh token of `old` if it can."""
         raise NotImplementedError
-
-    def _held(self, context: AuthContext) -> _Held:
-        issuer = self._issuer(context)
-        if issuer not in self._by_issuer:
-            # Users' stores hold these keys: a change here would log all of them out.
-            text = json.dumps([issuer, self._identity()], sort_keys=True)
-            key = hashlib.sha256(text.encode()).hexdigest()[:32]
-            self._by_issuer.setdefault(issuer, _Held(key))
-        return self._by_issuer[issuer]
 
     async def prepare(self, context: AuthContext) -> None:
-        await self._current(context)
+        await self._get_token(context)
 
-    async def _current(self, context: AuthContext) -> Token:
-        held, driver = self._held(context), context.driver
-        if not held.is_unsaved and (token := held.usable(held.token)):
-            return token
-        # Cancelled half-way, a renewal would lose a refresh token that was just rotated.
-        try:
-            return await driver.shield(self._renewed(held, held.failure, context))
-        except Exception:
-            raise
-        except BaseException:
-            if held.is_rotating:  # the event loop may end as soon as this caller does
-                with contextlib.suppress(TimeoutError):
-                    await held.gate.acquire(driver, _GRACE_SECONDS)
-                    held.gate.release()
-            raise
-
-    async def _renewed(
-        self, held: _Held, past_failure: Exception | None, context: AuthContext
-    ) -> Token:
-        async with held.gate.hold(context.driver):
-            if held.failure and held.failure is not past_failure:
-                raise copy.copy(held.failure)  # one bad password, not one per caller
-            if not held.is_unsaved and (token := held.usable(held.token)):
-                return token
-            try:
-                return await self._renewed_in_store(held, context)
-            except ClientsmithError as error:
-                held.failure = error
-                raise
-
-    async def _renewed_in_store(self, held: _Held, context: AuthContext) -> Token:
-        store = self._store
-        while (unlock := await _stored(context, store.try_lock, held.key)) is None:
-            await context.driver.sleep(_LOCK_POLL_SECONDS)
-        try:
-            old = held.token or self._given
-            if not held.is_unsaved:  # another process may have renewed it
-                old = await _stored(context, store.load, held.key) or old
-            token = held.usable(old)
-            if not token:
-                held.is_rotating = bool(old and old.refresh_token)
-                token = await self._obtain(old, context)
-                held.is_unsaved = True
-            held.token, held.refused = token, None
-            if held.is_unsaved:
-                await _stored(context, store.save, held.key, token)
-                held.is_unsaved = False
-            return token
-        finally:
-            held.is_rotating = False
-            await _stored(context, unlock)
-
-    async def _signing_token(self, request: Request, context: AuthContext) -> Token:
-        token = await self._current(context)
-        context.state = token
+    async def _get_token_for(self, request: Request, context: AuthContext) -> Token:
+        """Return the token to sign with. Mask it, and remember it for `refresh`."""
+        token = context.state = await self._get_token(context)
         request.secrets.update(filter(None, [token.access_token, token.secret]))
         return token
 
     async def refresh(
         self, request: Request, response: AnyResponse, context: AuthContext
     ) -> bool:
-        held, token = self._held(context), context.state
-        if token == held.token:  # else it is renewed already
-            held.refused = token
+        cache, sent_token = self._cache_for(context), context.state
+        # If the two differ, another caller has renewed the token already.
+        if sent_token == cache.token:
+            cache.refused_token = sent_token
         return True
 
+    def _cache_for(self, context: AuthContext) -> _TokenCache:
+        issuer = self._issuer(context)
+        if issuer not in self._cache_by_issuer:
+            # Users' stores hold these keys: a change here would log all of them out.
+            text = json.dumps([issuer, self._identity()], sort_keys=True)
+            store_key = hashlib.sha256(text.encode()).hexdigest()[:32]
+            self._cache_by_issuer.setdefault(issuer, _TokenCache(store_key))
+        return self._cache_by_issuer[issuer]
 
-async def _stored(context: AuthContext, method: Callable[..., T], *arguments: Any) -> T:
+    async def _get_token(self, context: AuthContext) -> Token:
+        """Return a usable token, after a renewal if one is due."""
+        cache, driver = self._cache_for(context), context.driver
+        if token := cache.ready_token():
+            return token
+        # Cancelled half-way, a renewal would lose a refresh token that was just rotated.
+        try:
+            return await driver.shield(self._renew(cache, cache.last_error, context))
+        except Exception:
+            raise
+        except BaseException:
+            # The caller is cancelled, and the event loop may end as soon as it returns.
+            if cache.is_rotating:
+                with contextlib.suppress(TimeoutError):
+                    await cache.renewal_lock.acquire(driver, _CANCEL_GRACE_SECONDS)
+                    cache.renewal_lock.release()
+            raise
+
+    async def _renew(
+        self, cache: _TokenCache, earlier_error: Exception | None, context: AuthContext
+    ) -> Token:
+        """Renew the token, or share the outcome of a renewal that was under way."""
+        async with cache.renewal_lock.hold(context.driver):
+            # A renewal failed during the wait. A bad password is not tried per caller.
+            if cache.last_error and cache.last_error is not earlier_error:
+                raise copy.copy(cache.last_error)
+            if token := cache.ready_token():
+                return token
+            try:
+                return await self._renew_in_store(cache, context)
+            except ClientsmithError as error:
+                cache.last_error = error
+                raise
+
+    async def _renew_in_store(self, cache: _TokenCache, context: AuthContext) -> Token:
+        """Under the store's lock, take its token, or else fetch one and save it."""
+        store, key = self._store, cache.store_key
+        while (unlock := await _call_store(context, store.try_lock, key)) is None:
+            await context.driver.sleep(_LOCK_POLL_SECONDS)
+        try:
+            old = cache.token or self._initial_token
+            # Another process may have renewed the token.
+            if not cache.is_unsaved:
+                old = await _call_store(context, store.load, key) or old
+            token = cache.if_usable(old)
+            if not token:
+                cache.is_rotating = bool(old and old.refresh_token)
+                token = await self._fetch_token(old, context)
+                cache.is_unsaved = True
+            cache.token, cache.refused_token = token, None
+            if cache.is_unsaved:
+                await _call_store(context, store.save, key, token)
+                cache.is_unsaved = False
+            return token
+        finally:
+            cache.is_rotating = False
+            await _call_store(context, unlock)
+
+
+async def _call_store(
+    context: AuthContext, method: Callable[..., T], *arguments: Any
+) -> T:
     try:
         return await context.driver.run_blocking(method, *arguments)
     except OSError as error:
         raise AuthError(f"the token store failed: {error}") from error
-
-
-async def ask(
-    context: AuthContext,
-    call: Call[Any, Any],
-    secrets: Iterable[str | None],
-    **options: Any,
-) -> AnyResponse:
-    """Make one of a login's own requests."""
-    return await context.send(call, secrets=secrets, **options)
-
-
-def data_of(response: AnyResponse) -> Any:
-    """Token servers answer in JSON, XML or a form, and do not always say which."""
-    try:
-        data = decode_body(response)[0]
-        if isinstance(data, str | bytes):
-            text = response.text.strip()
-            if text.startswith("{"):
-                return response.json()
-            return dict(parse_qsl(text)) if _FORM.match(text) else None
-    except DecodeError:
-        return None
-    return data
-
-
-def fields_of(response: AnyResponse) -> dict[str, Any]:
-    data = data_of(response)
-    return data if isinstance(data, dict) else {}
-
-
-def refusal(response: AnyResponse, wanted: str) -> AuthError:
-    """The error for a reply that lacks what was `wanted`."""
-    problem = ""
-    if response.status < 400:
-        # Its body may hold the token under a name that we do not know.
-        fields, response.content = fields_of(response), b""
-        problem = (
-            f"the reply has no {wanted} (it has: {', '.join(fields) or 'no fields'})"
-        )
-        if reason := fields.get("error_description") or fields.get("error"):
-            problem += f"; {scrub(str(reason), context_of(response).secrets)!r:.300}"
-    return AuthError(f"the login failed: {describe(response, problem)}")
-
-
-def received(value: object) -> str:
-    try:
-        return check_secret("the server's token", str(value).strip())
-    except ConfigError as error:
-        raise AuthError(str(error)) from None

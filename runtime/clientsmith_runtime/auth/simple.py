@@ -1,30 +1,40 @@
-"""Credentials that are sent as they are."""
+"""Credentials that need no login and no challenge: Basic, Bearer and API keys."""
 
 import base64
-import re
 from collections.abc import Awaitable, Callable
-from typing import Any
 
 from ..base.checks import check_secret, check_text
 from ..base.drivers import invoke
-from ..base.urls import origin_of
 from ..errors import ConfigError
 from ..messages.request import Request
-from ..messages.response import Response
+from ..messages.response import AnyResponse
 from ..operations import Scheme
-from ..policies.credentials import Auth, AuthContext
+from ..policies.credentials import Auth, AuthContext, Placement
+from .settings import check_place_name, place_secret, with_separator, without_none
+
+BEARER_HEADER = Placement(header="Authorization", prefix="Bearer ")
 
 
-def basic_token(user: str, password: str) -> str:
+def encode_basic(user: str, password: str) -> str:
+    """Return the text that follows "Basic " in an Authorization header."""
     return base64.b64encode(f"{user}:{password}".encode()).decode()
 
 
 class Basic(Auth):
-    _kinds: tuple[str, ...] = ("basic",)
-    signs_last = False
+    """HTTP Basic authentication, which sends the password with every request.
 
-    def supports(self, scheme: Scheme) -> bool:
-        return scheme.kind in self._kinds
+        Client(auth=auth.Basic("ann", password))
+
+    Args:
+        user: The user's name, which cannot hold a colon.
+        password: The password, which may be empty.
+
+    Raises:
+        ConfigError: An argument is not printable text.
+    """
+
+    signs_last = False
+    _scheme_kinds: tuple[str, ...] = ("basic",)
 
     def __init__(self, user: str, password: str) -> None:
         name = type(self).__name__
@@ -33,16 +43,32 @@ class Basic(Auth):
         if ":" in user:
             raise ConfigError(f"{name}: user cannot hold a colon")
 
+    def supports(self, scheme: Scheme) -> bool:
+        return scheme.kind in self._scheme_kinds
+
+    def placement(self, scheme: Scheme | None) -> Placement:
+        return Placement(header="Authorization", prefix="Basic ")
+
     async def sign(self, request: Request, context: AuthContext) -> None:
-        token = basic_token(self._user, self._password)
+        encoded = encode_basic(self._user, self._password)
         # Many APIs take a key as the user, with an empty or a dummy password.
-        longer = max(self._password, self._user, key=len)
-        request.secrets |= {token, self._password, longer}
-        request.headers["Authorization"] = f"Basic {token}"
+        likely_key = max(self._password, self._user, key=len)
+        request.secrets |= {encoded, self._password, likely_key}
+        request.headers["Authorization"] = f"Basic {encoded}"
 
 
 class Bearer(Auth):
-    """A token, or a function that is asked for it before each request."""
+    """A token that is sent as `Authorization: Bearer TOKEN`.
+
+        Client(auth=auth.Bearer(os.environ["TOKEN"]))
+
+    Args:
+        token: The token, or a function that returns it. The function is called for
+            each request, and once more after a 401. It may be async in an `AsyncClient`.
+
+    Raises:
+        ConfigError: The token is empty, or has a line break or a space at one end.
+    """
 
     signs_last = False
 
@@ -52,22 +78,40 @@ class Bearer(Auth):
     def supports(self, scheme: Scheme) -> bool:
         return scheme.takes_bearer
 
+    def placement(self, scheme: Scheme | None) -> Placement:
+        return BEARER_HEADER
+
     async def sign(self, request: Request, context: AuthContext) -> None:
         token = self._token
         if callable(token):
             token = check_secret("Bearer: the function's token", await invoke(token))
-        token = token.removeprefix("Bearer ")
+        token = token.removeprefix(BEARER_HEADER.prefix)
         request.secrets.add(token)
-        request.headers["Authorization"] = f"Bearer {token}"
+        place_secret(request, BEARER_HEADER, token)
 
     async def refresh(
-        self, request: Request, response: Response[Any, Any, Any], context: AuthContext
+        self, request: Request, response: AnyResponse, context: AuthContext
     ) -> bool:
         return callable(self._token)
 
 
 class ApiKey(Auth):
-    """A key in a header, the query or a cookie; by default, where the spec says."""
+    """A key in a header, the query or a cookie. By default it goes where the spec says.
+
+        Client(auth=auth.ApiKey(key))
+        Client(auth=auth.ApiKey(key, header="Authorization", prefix="token"))
+
+    Args:
+        key: The key.
+        header: The name of the header to send it in.
+        query: The name of the query parameter to send it in.
+        cookie: The name of the cookie to send it in.
+        prefix: Text that goes before the key. After a word, a space is added.
+
+    Raises:
+        ConfigError: An argument cannot be sent, or more than one place is named. A
+            client raises it too, if neither this nor its spec names a place.
+    """
 
     signs_last = False
 
@@ -80,65 +124,43 @@ class ApiKey(Auth):
         cookie: str | None = None,
         prefix: str = "",
     ) -> None:
-        places = given(header=header, query=query, cookie=cookie)
+        places = without_none(header=header, query=query, cookie=cookie)
         if len(places) > 1:
             raise ConfigError("ApiKey: give only one of header, query and cookie")
         self._key = check_secret("ApiKey: key", key)
-        self._value = with_prefix(check_text("ApiKey: prefix", prefix).lstrip(), key)
+        prefix = with_separator(check_text("ApiKey: prefix", prefix).lstrip())
         for setting, name in places.items():
-            check_place(f"ApiKey: {setting}", name)
-        place = Scheme("apiKey", header=header, query=query, cookie=cookie)
-        self._place = place if places else None
+            check_place_name(f"ApiKey: {setting}", name)
+        self._placement = Placement(prefix=prefix, **places)
+        self._follows_spec = not places
 
     def supports(self, scheme: Scheme) -> bool:
-        if self._place is None:
+        if self._follows_spec:
             return scheme.kind == "apiKey"
-        return _place_of(scheme) == _place_of(self._place)
+        return _place_of(scheme) == _place_of(self._placement)
 
     def check(self, scheme: Scheme | None) -> None:
-        if not self._place and not (scheme and scheme.kind == "apiKey"):
+        if self._follows_spec and not (scheme and scheme.kind == "apiKey"):
             raise ConfigError(
                 "ApiKey: the spec does not say where a key goes; pass header=, query="
                 " or cookie="
             )
 
-    async def sign(self, request: Request, context: AuthContext) -> None:
-        place = self._place or context.scheme
-        assert place
-        request.secrets |= {self._key, self._key.rpartition(" ")[2]}
-        if place.query:
-            request.set_query(place.query, self._value)
-        elif place.cookie:
-            request.set_cookie(place.cookie, self._value)
-        elif place.header:
-            request.headers[place.header] = self._value
-
-
-def given(**settings: Any) -> dict[str, Any]:
-    return {name: value for name, value in settings.items() if value is not None}
-
-
-def check_place(setting: str, name: str) -> None:
-    check_secret(setting, name)
-    # The message leaves the name out, since it may be a whole line such as "Key: secret".
-    if setting.endswith("header") and not re.fullmatch(r"[-\w.$]+", name, re.ASCII):
-        raise ConfigError(f"{setting} must be the name of a header, and only that")
-
-
-def check_url(setting: str, url: str, *, whole: bool = False) -> None:
-    if not origin_of(check_secret(setting, url)) and (whole or url[0] != "/"):
-        wanted = "a whole URL" if whole else "a URL, or start with /"
-        raise ConfigError(f"{setting} must be {wanted}")
-    if re.match(r"\w+://[^/?]*@", url):
-        raise ConfigError(
-            f"{setting} holds a user or password, which would not be sent"
+    def placement(self, scheme: Scheme | None) -> Placement:
+        if not self._follows_spec or scheme is None:
+            return self._placement
+        return Placement(
+            header=scheme.header,
+            query=scheme.query,
+            cookie=scheme.cookie,
+            prefix=self._placement.prefix,
         )
 
+    async def sign(self, request: Request, context: AuthContext) -> None:
+        # A key may hold its own prefix, as in "Token abc", and be echoed without it.
+        request.secrets |= {self._key, self._key.rpartition(" ")[2]}
+        place_secret(request, self.placement(context.scheme), self._key)
 
-def with_prefix(prefix: str, secret: str) -> str:
-    """A prefix that is a word, such as "Token", is followed by a space."""
-    return f"{prefix} {secret}" if prefix[-1:].isalnum() else prefix + secret
 
-
-def _place_of(scheme: Scheme) -> tuple[str, str | None, str | None]:
-    return (scheme.header or "").lower(), scheme.query, scheme.cookie
+def _place_of(source: Scheme | Placement) -> tuple[str, str | None, str | None]:
+    return (source.header or "").lower(), source.query, source.cookie

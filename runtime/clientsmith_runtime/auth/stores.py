@@ -1,4 +1,4 @@
-"""Tokens, and the places that keep them."""
+"""Tokens, and the stores that keep them in memory or in a file."""
 
 from __future__ import annotations
 
@@ -8,70 +8,105 @@ import os
 import tempfile
 from collections.abc import Callable
 from dataclasses import KW_ONLY, asdict, dataclass, field
+from functools import cached_property
 from pathlib import Path
 
 from pydantic import TypeAdapter
 
+from ..base.files import PendingFile
 from ..errors import AuthError, ConfigError
 
 FORMAT = 1
-_claims: dict[tuple[int, str], object] = {}
+# These are kept outside the stores, whose subclasses need not call `__init__`.
+_lock_owners: dict[tuple[int, str], object] = {}
 
 
 @dataclass(frozen=True)
 class Token:
-    """Times are seconds since 1970."""
+    """What a login gives, and a `TokenStore` keeps. Its repr shows no secret.
+
+    A store can write one as `dataclasses.asdict(token)`, and read it as `Token(**data)`.
+    """
 
     access_token: str = field(repr=False)
+    """The token that requests carry."""
     refresh_token: str | None = field(default=None, repr=False)
+    """The token that gets the next one, if the server gave one."""
     _: KW_ONLY
     issued_at: float | None = None
+    """When it arrived, in seconds since 1970."""
     expires_at: float | None = None
+    """When it expires, in seconds since 1970. With None, it serves until refused."""
     secret: str | None = field(default=None, repr=False)
     """OAuth 1's token secret."""
 
-    def _is_fresh(self, now: float) -> bool:
-        if self.expires_at is None:
-            return bool(self.access_token)
-        lifetime = self.expires_at - (self.issued_at or 0)
-        return bool(self.access_token) and now < self.expires_at - min(30, lifetime / 4)
-
 
 class TokenStore:
-    """Keeps tokens in memory. A subclass may keep them anywhere.
+    """Keeps tokens in memory. To keep them elsewhere, override `load` and `save`.
 
-    A key stands for one login, so one store can serve several.
+        class VaultStore(auth.TokenStore):
+            def load(self, key):
+                data = vault.get(key)
+                return auth.Token(**data) if data else None
+
+            def save(self, key, token):
+                vault.put(key, dataclasses.asdict(token))
+
+    A key stands for one login, so one store can serve several. The methods may block,
+    since an `AsyncClient` runs them in a thread. Their OSError becomes an AuthError.
     """
 
     def __init__(self) -> None:
         self._tokens: dict[str, Token] = {}
 
     def load(self, key: str) -> Token | None:
+        """Return the token of a login, or None if there is none."""
         return self._tokens.get(key)
 
     def save(self, key: str, token: Token) -> None:
+        """Keep the token of a login, in place of any earlier one."""
         self._tokens[key] = token
 
     def try_lock(self, key: str) -> Callable[[], object] | None:
-        """Take the sole right to renew: a function that gives it back, or None if taken.
+        """Take the sole right to renew a login's token, without waiting for it.
 
-        This one holds within a process. A store that processes share needs its own.
+        This lock holds within one process. A store that processes share needs its own.
+
+        Returns:
+            A function that releases the lock, or None if the lock is taken.
         """
-        place, claim = (id(self), key), object()
-        is_ours = _claims.setdefault(place, claim) is claim
-        return (lambda: _claims.pop(place)) if is_ours else None
+        lock_id, owner = (id(self), key), object()
+        is_acquired = _lock_owners.setdefault(lock_id, owner) is owner
+        return (lambda: _lock_owners.pop(lock_id)) if is_acquired else None
 
-    @property
-    def _spans_machines(self) -> bool:
-        """A store with a lock of its own is taken to be one that workers share."""
+    # Unlike a plain property, this one lets an instance assign to it.
+    @cached_property
+    def shared(self) -> bool:
+        """Whether workers on every machine see the same tokens. A subclass may set it.
+
+        If they do not, pickling a refresh token gives an UnsharedWarning. By default, a
+        store counts as shared if it has a `try_lock` of its own.
+        """
         return type(self).try_lock not in (TokenStore.try_lock, FileTokenStore.try_lock)
 
 
 class FileTokenStore(TokenStore):
-    """A file that only its owner can read, which processes may share."""
+    """Keeps tokens, unencrypted, in a file that only its owner can read.
+
+        store = auth.FileTokenStore("~/.petstore/tokens.json")
+        Client(auth=auth.OAuth2AuthorizationCode(client_id, store=store))
+
+    Processes may share the file. They take turns to renew, through a lock beside it.
+
+    Args:
+        path: The file. It and its folders are created if they are missing.
+
+    Raises:
+        ConfigError: The folder cannot be written, or the file is not a token file.
+    """
 
     def __init__(self, path: str | os.PathLike[str]) -> None:
-        # Found out later, this would cost a refresh token that was already spent.
+        # A problem that showed only at the first save would lose a rotated refresh token.
         try:
             self._path = Path(path).expanduser().resolve()
             self._path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -97,28 +132,23 @@ class FileTokenStore(TokenStore):
 
     def save(self, key: str, token: Token) -> None:
         tokens = {k: asdict(t) for k, t in (self._read() | {key: token}).items()}
-        folder, name = os.path.split(self._path)
-        handle, partial = tempfile.mkstemp(".partial", f"{name}.", folder)  # mode 600
-        try:
-            with open(handle, "w", encoding="utf-8") as file:
-                json.dump({"format": FORMAT, "tokens": tokens}, file, indent=2)
-                file.flush()
-                os.fsync(handle)
-            os.replace(partial, self._path)
-        finally:
-            Path(partial).unlink(missing_ok=True)
+        text = json.dumps({"format": FORMAT, "tokens": tokens}, indent=2)
+        with PendingFile(self._path, mode=0o600) as pending:
+            pending.path.write_text(text, encoding="utf-8")
+            pending.commit()
 
     def try_lock(self, key: str) -> Callable[[], object] | None:
-        import sqlite3  # its lock works on every system, and ends with the process
+        # SQLite's lock works on every system, and is released when the process ends.
+        import sqlite3
 
         path = f"{self._path}.lock"
-        with contextlib.ExitStack() as held:
+        with contextlib.ExitStack() as cleanup:
             try:
-                lock = sqlite3.connect(path, timeout=0, check_same_thread=False)
-                held.callback(lock.close)
-                lock.execute("BEGIN EXCLUSIVE")
+                connection = sqlite3.connect(path, timeout=0, check_same_thread=False)
+                cleanup.callback(connection.close)
+                connection.execute("BEGIN EXCLUSIVE")
             except sqlite3.Error as error:
                 if error.sqlite_errorcode == sqlite3.SQLITE_BUSY:
                     return None
                 raise AuthError(f"cannot lock {path}: {error}") from None
-            return held.pop_all().close
+            return cleanup.pop_all().close

@@ -1,11 +1,12 @@
+import asyncio
 import io
 import socket
 import webbrowser
+from concurrent.futures import Future
 
 import pytest
 
 from clientsmith_runtime import AuthError, auth
-from clientsmith_runtime.auth import browser
 from tests.support.oauth2 import CLIENT_SECRET, PASSWORD, browse, paste
 from tests.support.server import Reply, reply
 
@@ -126,17 +127,40 @@ def test_an_async_prompt(me):
         ),
         ({"prompt": lambda url: paste(url).replace("state=", "x=")}, "wrong state"),
         ({"prompt": lambda url: "http://[oops"}, "whole final URL"),
-        ({"prompt": lambda url: None}, "nobody logged in"),
         ({"prompt": lambda url: None, "redirect_uri": "app://done"}, "must return"),
         ({}, "needs a person"),
     ],
 )
 def test_a_login_that_goes_wrong(provider, me, monkeypatch, kind, options, message):
     monkeypatch.setattr("sys.stdin", io.StringIO())
-    monkeypatch.setattr(browser, "PATIENCE_SECONDS", 0.01)
     with pytest.raises(AuthError, match=message):
         me(kind("public", **options, **URLS))
     assert provider.forms == []
+
+
+@pytest.fixture
+def long_timeouts(monkeypatch):
+    """Lists each timeout of minutes, for threads and tasks, and ends it at once."""
+    timeouts, result, timeout = [], Future.result, asyncio.timeout
+
+    def shorten(seconds):
+        if seconds is None or seconds < 120:
+            return seconds
+        timeouts.append(seconds)
+        return 0.01
+
+    monkeypatch.setattr(Future, "result", lambda f, s=None: result(f, shorten(s)))
+    monkeypatch.setattr(asyncio, "timeout", lambda s: timeout(shorten(s)))
+    return timeouts
+
+
+@pytest.mark.parametrize("kind", [auth.OAuth2AuthorizationCode, auth.OAuth2Implicit])
+def test_a_login_that_nobody_finishes_ends_after_five_minutes(
+    provider, me, long_timeouts, kind
+):
+    with pytest.raises(AuthError, match="nobody logged in within 300 s"):
+        me(kind("public", prompt=lambda url: None, **URLS))
+    assert (long_timeouts, provider.forms) == ([300], [])
 
 
 def test_a_fixed_callback_port(provider, me):

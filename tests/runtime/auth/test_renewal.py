@@ -1,12 +1,12 @@
 import asyncio
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 from urllib.parse import parse_qs
 
 import pytest
 
-from clientsmith_runtime import AsyncClient, AuthError, RateLimit, auth
-from clientsmith_runtime.base.semaphore import Semaphore
+from clientsmith_runtime import AsyncClient, AuthError, Hooks, RateLimit, auth
 from tests.support.oauth2 import CLIENT_SECRET, LIFETIME, PASSWORD
 from tests.support.server import Reply, reply
 
@@ -45,15 +45,19 @@ def test_many_callers_cause_one_renewal(provider, crowd, advance, tmp_path, in_f
     assert provider.grants == ["password", "refresh_token", "refresh_token"]
 
 
-def test_a_failed_login_is_one_attempt_for_all_who_wait(provider, crowd, monkeypatch):
+def test_a_failed_login_is_one_attempt_for_all_who_wait(provider, crowd):
     login = auth.OAuth2Password("ann", "wrong", **CLIENT)
-    arrivals, held = threading.Semaphore(0), Semaphore.held
-    monkeypatch.setattr(Semaphore, "held", lambda *a: arrivals.release() or held(*a))
-    provider.before_token_reply = lambda: [
-        arrivals.acquire(timeout=9) for _ in range(16)
-    ]
+    started = threading.Semaphore(0)
+    hooks = Hooks(request=lambda _: started.release())
+
+    def wait_for_all_callers():
+        for _ in range(16):
+            started.acquire(timeout=9)
+        time.sleep(0.25)  # The hook runs a moment before its caller starts to wait.
+
+    provider.before_token_reply = wait_for_all_callers
     for attempts in (1, 2):  # and the failure is not remembered for later callers
-        errors = crowd("/me", base_url=provider.url, auth=login)
+        errors = crowd("/me", base_url=provider.url, auth=login, hooks=hooks)
         assert {type(error) for error in errors} == {AuthError}
         assert len(provider.forms) == attempts
 

@@ -1,14 +1,16 @@
 import json
 import os
+import pickle
 import shutil
 import subprocess
 import sys
+import warnings
 from pathlib import Path
 
 import httpx
 import pytest
 
-from clientsmith_runtime import AuthError, Client, ConfigError, auth
+from clientsmith_runtime import AuthError, Client, ConfigError, UnsharedWarning, auth
 from tests.support.oauth2 import CLIENT_SECRET
 
 CLIENT = {"client_id": "header", "client_secret": CLIENT_SECRET, "token_url": "/token"}
@@ -87,6 +89,55 @@ def test_the_file_is_private_and_replaced_whole(tmp_path, monkeypatch):
         store.save("a", auth.Token("3"))
     assert store.load("a") == auth.Token("1", "r", expires_at=5)
     assert list(path.parent.iterdir()) == [path]
+
+
+def test_the_new_file_is_private_before_it_replaces_the_old(path, monkeypatch):
+    store, modes = auth.FileTokenStore(path), []
+    monkeypatch.setattr(os, "fsync", lambda file: modes.append(os.fstat(file).st_mode))
+    umask = os.umask(0)
+    try:
+        store.save("a", auth.Token("1"))
+    finally:
+        os.umask(umask)
+    assert [mode & 0o777 for mode in modes] == [0o600]
+
+
+class WithOwnLock(auth.TokenStore):
+    def try_lock(self, key):
+        return lambda: None
+
+
+class LocalWithOwnLock(WithOwnLock):
+    shared = False
+
+
+class SharedByProperty(auth.TokenStore):
+    @property
+    def shared(self):
+        return True
+
+
+class SharedByInstance(auth.TokenStore):
+    def __init__(self):
+        self.shared = True
+
+
+@pytest.mark.parametrize(
+    ("store_class", "is_shared"),
+    [
+        (auth.TokenStore, False),
+        (WithOwnLock, True),
+        (LocalWithOwnLock, False),
+        (SharedByProperty, True),
+        (SharedByInstance, True),
+    ],
+)
+def test_a_store_may_say_whether_workers_share_it(store_class, is_shared):
+    store = store_class()
+    with warnings.catch_warnings(record=True, action="always") as caught:
+        pickle.dumps(LOGINS["provided"](store))
+    assert store.shared is is_shared
+    assert [each.category for each in caught] == [UnsharedWarning] * (not is_shared)
 
 
 @pytest.mark.parametrize(
