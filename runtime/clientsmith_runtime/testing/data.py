@@ -1,14 +1,15 @@
-"""Data that fits a shape: an example where one fits, and made up where none does.
+"""Making data that fits a shape: from an example where one fits, or else made up.
 
-A hint has `values` (examples), hints for its `properties` and `items`, and others that
-`also` apply, which may be given by their key among the shared ones.
+The examples come as hints, from a client's examples.json. A hint is a dict that may have
+`values` (the examples), hints for its `properties` and `items`, and a list of other hints
+that `also` apply. In place of a hint there may be the key of a shared one.
 """
 
 from __future__ import annotations
 
 import datetime as dt
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass
 from typing import Any
 
 from ..schema import shapes
@@ -16,134 +17,169 @@ from ..schema.json_data import MISSING
 from ..schema.model_shapes import ObjectShape
 from ..schema.shapes import Shape, ValidationContext
 
+Limits = Mapping[str, Any]
+"""A schema's bounds on a value, such as `min_length` and `ge`."""
+
 _SAMPLES: dict[Any, Any] = {
     bool: True,
     type(None): None,
     dt.date: "2030-01-31",
     dt.datetime: "2030-01-31T12:00:00Z",
 }
-# Below this many models only what is required is made, or one reply could hold them all.
-_FULL_DEPTH = 3
+# Deeper than this, only what is required is made. Otherwise one response could hold
+# every model of the API.
+_OPTIONAL_DEPTH = 3
 
 
-def faults(shape: Shape, value: Any) -> int:
-    reading = ValidationContext()
-    shape.read(value, reading)
-    return len(reading.problems)
+def count_problems(shape: Shape, value: Any) -> int:
+    """Return the number of places in which `value` breaks `shape`."""
+    context = ValidationContext()
+    shape.read(value, context)
+    return len(context.problems)
+
+
+def _fits(shape: Shape, value: Any) -> bool:
+    return not count_problems(shape, value)
 
 
 @dataclass(frozen=True)
-class Maker:
-    shared: Mapping[str, Any]
+class DataBuilder:
+    """Builds the value for one place in a response's body.
+
+    For example, `DataBuilder(examples, ["pets.get_pet 200"]).build(shape)`.
+    """
+
+    shared_hints: Mapping[str, Any]
+    """The hints that others refer to, by their keys."""
     hints: list[Any]
-    inside: tuple[ObjectShape, ...] = ()
-    limits: Mapping[str, Any] = field(default_factory=dict)
+    """The hints for this place, or their keys, with the most specific first."""
+    parents: tuple[ObjectShape, ...] = ()
+    """The objects that this place is inside of."""
 
-    def stated(self, key: str) -> list[Any]:
-        """What each hint says under `key`, the most specific first."""
-        found, seen, waiting = [], set(), list(self.hints)
-        while waiting:
-            hint = waiting.pop(0)
-            if not isinstance(hint, str):
-                found += [hint[key]] if key in hint else []
-                waiting[:0] = hint.get("also", ())
-            elif hint not in seen:
-                seen.add(hint)
-                waiting.insert(0, self.shared[hint])
-        return found
+    def examples(self) -> list[Any]:
+        """Return the examples for this place, with the most specific first."""
+        return [value for values in self._collect("values") for value in values]
 
-    def make(self, shape: Shape) -> Any:
-        """The first candidate that fits, else the last; MISSING if none has an end."""
-        examples = [value for values in self.stated("values") for value in values]
-        tags = getattr(shape, "tags", None)
+    def build(self, shape: Shape) -> Any:
+        """Return the first example or made-up value that fits, or else the last tried.
+
+        The result is MISSING if every value of the shape would be nested without end.
+        """
+        examples, tags = self.examples(), getattr(shape, "tags", None)
         for example in examples:
             lacks_tag = tags and isinstance(example, dict) and tags.key not in example
-            if not lacks_tag and not faults(shape, example):
+            if not lacks_tag and _fits(shape, example):
                 return example
         value = MISSING
-        for value in self._candidates(shape, examples):
-            if not faults(shape, value):
+        for value in self._candidates(shape, examples, {}):
+            if _fits(shape, value):
                 break
         return value
 
-    def _candidates(self, shape: Shape, broken: list[Any]) -> Iterator[Any]:
-        if isinstance(shape, shapes.WrapperShape):
-            limits = getattr(shape, "limits", self.limits)
-            yield from replace(self, limits=limits)._candidates(shape.inner, broken)
-        elif isinstance(shape, shapes.UnionShape | ObjectShape):
-            yield from self._variants(shape, broken)
+    def _collect(self, key: str) -> list[Any]:
+        """Return what each hint has under `key`, with the most specific first."""
+        entries, visited, pending = [], set(), list(self.hints)
+        while pending:
+            hint = pending.pop(0)
+            if not isinstance(hint, str):
+                entries += [hint[key]] if key in hint else []
+                pending[:0] = hint.get("also", ())
+            elif hint not in visited:
+                visited.add(hint)
+                pending.insert(0, self.shared_hints[hint])
+        return entries
+
+    def _candidates(
+        self, shape: Shape, examples: list[Any], limits: Limits
+    ) -> Iterator[Any]:
+        """Yield values to try. They keep the good parts of `examples`, which do not fit."""
+        while isinstance(shape, shapes.WrapperShape):
+            shape, limits = shape.inner, getattr(shape, "limits", limits)
+        if isinstance(shape, shapes.UnionShape | ObjectShape):
+            yield from self._variants(shape, examples, limits)
         elif isinstance(shape, shapes.ArrayShape | shapes.MapShape):
-            yield from self._collections(shape, broken)
+            yield from self._collections(shape, examples, limits)
         elif isinstance(shape, shapes.LiteralShape):
             yield from sorted(shape.values, key=lambda value: value is None)
         elif isinstance(shape, shapes.ScalarShape | shapes.DateShape):
-            yield from self._scalars(shape.kind)
+            yield from self._scalars(shape.kind, limits)
         else:
             yield b"example" if isinstance(shape, shapes.PydanticShape) else {}
 
-    def _scalars(self, kind: type) -> Iterator[Any]:
-        limits = self.limits
-        if kind is str:
+    def _scalars(self, scalar_type: type, limits: Limits) -> Iterator[Any]:
+        if scalar_type is str:
             text = "string".ljust(limits.get("min_length", 0), "x")
             yield text[: limits.get("max_length")]
-        elif kind in (int, float):
-            edges = [limits[key] for key in ("ge", "gt", "le", "lt") if key in limits]
+        elif scalar_type in (int, float):
+            bounds = [limits[key] for key in ("ge", "gt", "le", "lt") if key in limits]
             yield 1
-            yield from (int(edge) + step for edge in edges for step in (0, 1, -1))
-            yield from [sum(edges) / len(edges)] if edges else ()
+            yield from (int(bound) + step for bound in bounds for step in (0, 1, -1))
+            yield from [sum(bounds) / len(bounds)] if bounds else ()
         else:
-            yield _SAMPLES[kind]
+            yield _SAMPLES[scalar_type]
 
     def _variants(
-        self, shape: shapes.UnionShape | ObjectShape, broken: list[Any]
+        self,
+        shape: shapes.UnionShape | ObjectShape,
+        examples: list[Any],
+        limits: Limits,
     ) -> Iterator[Any]:
         if tags := shape.tags:
             for tag, variant in tags.variants.items():
                 for option in variant.options():
                     if isinstance(option, ObjectShape):
-                        for data in self._objects(option, broken):
+                        for data in self._objects(option, examples):
                             yield from [data] if tags.pick(data) is variant else ()
                             yield data | {tags.key: tag}
         if isinstance(shape, ObjectShape):
-            yield from self._objects(shape, broken)
+            yield from self._objects(shape, examples)
             return
-        step = -1 if len(self.inside) > _FULL_DEPTH else 1
-        for member in sorted(shape.members, key=lambda m: step * (not faults(m, None))):
-            yield from self._candidates(member, broken)
+        # Null is the last choice, except deep down, where it ends the nesting.
+        is_deep = len(self.parents) > _OPTIONAL_DEPTH
+        for member in sorted(shape.members, key=lambda m: _fits(m, None) != is_deep):
+            yield from self._candidates(member, examples, limits)
 
     def _objects(
-        self, shape: ObjectShape, broken: list[Any]
+        self, shape: ObjectShape, examples: list[Any]
     ) -> Iterator[dict[str, Any]]:
-        if self.inside.count(shape) > 1:
+        """Yield one object, or none if its required properties would never end."""
+        if self.parents.count(shape) > 1:
             return
-        given = next((each for each in broken if isinstance(each, dict)), {})
-        is_full = len(self.inside) < _FULL_DEPTH and shape not in self.inside
-        stated, data = self.stated("properties"), {}
-        for key, found in shape.properties.items():
-            is_wanted = key in given if given else is_full and not found.in_requests
-            if found.in_replies or is_wanted:
-                hints = [{"values": [given[key]]}] if key in given else []
-                hints += [each[key] for each in stated if key in each]
-                maker = Maker(self.shared, hints, (*self.inside, shape))
-                value = maker.make(found.shape)
-                if value is MISSING and found.in_replies:
-                    return
-                if value is not MISSING and (
-                    found.in_replies or not faults(found.shape, value)
-                ):
-                    data[key] = value
+        example = next((each for each in examples if isinstance(each, dict)), {})
+        adds_optional = (
+            len(self.parents) < _OPTIONAL_DEPTH and shape not in self.parents
+        )
+        property_hints, data = self._collect("properties"), {}
+        for key, prop in shape.properties.items():
+            is_required = prop.in_replies
+            # A property that only requests must have is write-only.
+            is_wanted = (
+                key in example if example else adds_optional and not prop.in_requests
+            )
+            if not is_required and not is_wanted:
+                continue
+            hints = [{"values": [example[key]]}] if key in example else []
+            hints += [each[key] for each in property_hints if key in each]
+            builder = DataBuilder(self.shared_hints, hints, (*self.parents, shape))
+            value = builder.build(prop.shape)
+            if value is MISSING and is_required:
+                return
+            if value is not MISSING and (is_required or _fits(prop.shape, value)):
+                data[key] = value
         yield data
 
     def _collections(
-        self, shape: shapes.ArrayShape | shapes.MapShape, broken: list[Any]
+        self,
+        shape: shapes.ArrayShape | shapes.MapShape,
+        examples: list[Any],
+        limits: Limits,
     ) -> Iterator[Any]:
-        given = [each[0] for each in broken if isinstance(each, list) and each]
-        maker = Maker(
-            self.shared, [{"values": given}, *self.stated("items")], self.inside
-        )
-        least = self.limits.get("min_length", 0)
-        is_full = given or len(self.inside) < _FULL_DEPTH
-        item = maker.make(shape.item) if least or is_full else MISSING
-        for count in (0,) if item is MISSING else (least or 1, least):
-            keyed = {f"key{index + 1}": item for index in range(count)}
-            yield keyed if isinstance(shape, shapes.MapShape) else [item] * count
+        first_items = [each[0] for each in examples if isinstance(each, list) and each]
+        hints = [{"values": first_items}, *self._collect("items")]
+        builder = DataBuilder(self.shared_hints, hints, self.parents)
+        min_length = limits.get("min_length", 0)
+        needs_item = min_length or first_items or len(self.parents) < _OPTIONAL_DEPTH
+        item = builder.build(shape.item) if needs_item else MISSING
+        for count in (0,) if item is MISSING else (min_length or 1, min_length):
+            mapping = {f"key{index + 1}": item for index in range(count)}
+            yield mapping if isinstance(shape, shapes.MapShape) else [item] * count

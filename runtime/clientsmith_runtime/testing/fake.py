@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+from collections.abc import Awaitable, Callable
 from dataclasses import replace
 from functools import cache
 from importlib import resources
@@ -29,36 +30,54 @@ from ..endpoints import (
 from ..errors import ConfigError
 from ..operations import Operation
 from ..policies.rate_limit import Limiter
-from .responses import response_for
-from .stubs import Error, Item, Received, Result, Stub
+from .responses import build_response
+from .stubs import Error, Item, Received, Result, Stub, receive
 
-SyncClient = TypeVar("SyncClient", bound=Client)
-AwaitedClient = TypeVar("AwaitedClient", bound=AsyncClient)
+SyncClientT = TypeVar("SyncClientT", bound=Client)
+AsyncClientT = TypeVar("AsyncClientT", bound=AsyncClient)
 AnyClient = TypeVar("AnyClient", bound=Client | AsyncClient)
 
 
-class BaseFake(Generic[SyncClient, AwaitedClient]):
-    """A server in memory. An endpoint answers with its example until told otherwise."""
+class BaseFake(Generic[SyncClientT, AsyncClientT]):
+    """A server in memory. An endpoint answers with its example until told otherwise.
 
-    _clients: tuple[type[SyncClient], type[AwaitedClient]]
+        fake = petstore.testing.Fake()
+        fake.on(get_pet).fails(503).returns(Pet(name="Rex"))
+        assert fake.client().pets.get_pet(7).name == "Rex"
+
+    Its clients are real ones, with their checks, routes, retries, hooks, middleware and
+    paging, but they open no socket and never sleep. They ignore rate limits, and drop
+    every credential that could log in: only ApiKey, Basic, Digest and Bearer are kept.
+    """
+
+    calls: list[Received]
+    """The requests that it has received, in order."""
+    sleeps: list[float]
+    """The seconds of each wait that its clients would have made."""
+    _clients: tuple[type[SyncClientT], type[AsyncClientT]]
+    """The two client classes, which a generated subclass sets."""
 
     def __init__(self) -> None:
-        self.calls: list[Received] = []
-        self.sleeps: list[float] = []
-        """The seconds that its clients would have waited."""
+        self.calls, self.sleeps = [], []
         self._stubs: dict[str, Stub[Any, Any, Any]] = {}
         self._package = package_of(self._clients[0])
 
-    def client(self, **options: Unpack[Options]) -> SyncClient:
+    def client(self, **options: Unpack[Options]) -> SyncClientT:
+        """Return a `Client`, with any of its options, that talks to this fake."""
         return self.wrap(self._clients[0](**options))
 
-    def async_client(self, **options: Unpack[Options]) -> AwaitedClient:
+    def async_client(self, **options: Unpack[Options]) -> AsyncClientT:
+        """Return an `AsyncClient`, with any of its options, that talks to this fake."""
         return self.wrap(self._clients[1](**options))
 
     def wrap(self, client: AnyClient) -> AnyClient:
-        """A copy of a client, of any subclass, that talks to this fake."""
-        driver = (_Async if isinstance(client, AsyncClient) else _Sync)(self)
-        session = _Session(driver, session_of(client).settings, SharedState())
+        """Return a copy of a client, of any subclass, that talks to this fake.
+
+        The original is unchanged. What `with_options` makes of the copy is fake too.
+        """
+        driver_class = _FakeAsync if isinstance(client, AsyncClient) else _FakeSync
+        driver = driver_class(self, self._respond)
+        session = _FakeSession(driver, session_of(client).settings, SharedState())
         return with_session(client, session, is_owner=True)
 
     @overload
@@ -82,67 +101,86 @@ class BaseFake(Generic[SyncClient, AwaitedClient]):
     @overload
     def on(self, endpoint: str) -> Stub[Any, Any, Never]: ...
     def on(self, endpoint: Any) -> Stub[Any, Any, Any]:
-        """An endpoint's answers; outside the spec, those of such as "GET /health"."""
-        own: Any = unbind(endpoint)
-        if isinstance(own, str) and " " in own:
-            return self._stubs.setdefault(own, Stub())
-        if not getattr(own, "__module__", "").startswith(f"{self._package}.api."):
+        """Return the `Stub` that holds an endpoint's answers and its calls.
+
+        Args:
+            endpoint: A client's endpoint, such as `client.pets.get_pet`, or the function
+                `get_pet`. For a call outside the spec, text such as "GET /health".
+
+        Raises:
+            ConfigError: The argument is not an endpoint of this fake's package.
+        """
+        endpoint = unbind(endpoint)
+        if isinstance(endpoint, str) and " " in endpoint:
+            return self._stubs.setdefault(endpoint, Stub())
+        if not getattr(endpoint, "__module__", "").startswith(f"{self._package}.api."):
             raise ConfigError(
                 f"on takes an endpoint of {self._package}, or such as 'GET /health'"
             )
-        return self._stubs.setdefault(own.name, Stub())
+        return self._stubs.setdefault(endpoint.name, Stub())
 
-    async def _answer(self, sent: httpx.Request, content: bytes) -> httpx.Response:
+    async def _respond(self, sent: httpx.Request, content: bytes) -> httpx.Response:
         request = replace(sent.extensions["clientsmith"], content=content)
         call = sent.extensions["clientsmith.call"]
-        given = {k: v for k, v in call.arguments.items() if v is not None}
-        self.calls.append(received := Received(call.name, given, request))
+        arguments = {k: v for k, v in call.arguments.items() if v is not None}
+        self.calls.append(received := Received(call.name, arguments, request))
         if not call.is_declared and call.name not in self._stubs:
             raise ConfigError(f"not in the spec, so it needs fake.on({call.name!r})")
-        function = self._stubs.setdefault(call.name, Stub())._next(received)
-        answer = await invoke(function, received)
-        return response_for(answer, call.operation, request, _examples(self._package))
+        stub = self._stubs.setdefault(call.name, Stub())
+        answer = await invoke(receive(stub, received), received)
+        examples = _load_examples(self._package)
+        return build_response(answer, call.operation, request, examples)
 
 
 @cache
-def _examples(package: str) -> Any:
+def _load_examples(package: str) -> Any:
     return json.loads(resources.files(package).joinpath("examples.json").read_bytes())
 
 
-class _Session(Session):
-    """Leaves alone what real clients share: limiters, logins and stored tokens."""
+class _FakeSession(Session):
+    """A session that uses nothing of real clients: no quota, login or stored token."""
 
     def __init__(self, driver: Driver, settings: Settings, shared: SharedState) -> None:
-        own: dict[str, Any] = {"rate_limit": None, "proxy": False}
+        overrides: dict[str, Any] = {"rate_limit": None, "proxy": False}
         if not origin_of(settings.base_url):
-            own["base_url"] = "http://fake.invalid"
-        settings = settings.with_options(own)
+            overrides["base_url"] = "http://fake.invalid"
+        # These settings are a copy, so the wrapped client keeps all its credentials.
+        settings = settings.with_options(overrides)
         settings.keyring.keep_only(
             lambda auth: isinstance(auth, ApiKey | Basic | Bearer)
         )
         super().__init__(driver, settings, shared)
 
     def limiters_for(self, operation: Operation) -> tuple[Limiter, ...]:
+        # An endpoint's own limiter is left out, because real clients count in it too.
         return (self.limiter,)
 
 
-class _Pretending:
-    def __init__(self, fake: BaseFake[Any, Any]) -> None:
-        self._fake, self._now = fake, 0.0
+class _FakeDriver:
+    """What both fake drivers share: a clock that moves only when the client sleeps."""
+
+    def __init__(
+        self,
+        fake: BaseFake[Any, Any],
+        respond: Callable[[httpx.Request, bytes], Awaitable[httpx.Response]],
+    ) -> None:
+        self._fake, self._respond, self._now = fake, respond, 0.0
 
     def now(self) -> float:
+        """Return the seconds that the client has slept in all."""
         return self._now
 
     async def sleep(self, seconds: float) -> None:
+        """Record the wait, and return at once."""
         self._fake.sleeps.append(seconds)
         self._now += seconds
 
 
-class _Sync(_Pretending, Sync):
+class _FakeSync(_FakeDriver, Sync):
     async def send(self, transport: Any, request: httpx.Request) -> httpx.Response:
-        return await self._fake._answer(request, request.read())
+        return await self._respond(request, request.read())
 
 
-class _Async(_Pretending, Async):
+class _FakeAsync(_FakeDriver, Async):
     async def send(self, transport: Any, request: httpx.Request) -> httpx.Response:
-        return await self._fake._answer(request, await request.aread())
+        return await self._respond(request, await request.aread())

@@ -1,4 +1,4 @@
-"""A server's side of each style of pagination."""
+"""The server's side of each built-in style of pagination."""
 
 from __future__ import annotations
 
@@ -9,118 +9,131 @@ from itertools import accumulate
 from typing import Any
 from urllib.parse import parse_qsl
 
-from ..base.urls import with_query_value
+from ..base.urls import query_of, with_query_value
 from ..messages.request import Request
 from ..paging.more_pages import sign_of_more
 from ..paging.protocol import located
-from ..paging.styles import BuiltIn, LastId, LinkHeader, Offset, PageNumber
-from ..paging.styles import whole_number as number
+from ..paging.styles import (
+    BuiltIn,
+    LastId,
+    LinkHeader,
+    Offset,
+    PageNumber,
+    whole_number,
+)
 from ..schema.json_data import MISSING, KeyPath, find, keys_of
 from ..schema.shapes import Shape
 from ..wire.text import objects_in
-from .data import faults
+from .data import count_problems
 
-_MARK = "fake_page"
+# The fake's own cursors and links carry the number of their page under this name.
+_PAGE_PARAMETER = "fake_page"
+_EMPTY_VALUES = [MISSING, None, "", 0]
 
 
-def page_for(
+def build_page(
     request: Request,
     style: BuiltIn,
     pages: Sequence[list[Any]],
-    data: Any,
+    body: Any,
     shape: Shape,
 ) -> tuple[Any, dict[str, str]]:
-    """`data` as the page that `request` asks for, and its headers."""
-    rows = [row for page in pages for row in page]
-    index, items = _chosen(request, style, pages, rows)
-    more, onward = index + 1 < len(pages), index + 2
-    url = with_query_value(request.url, _MARK, str(onward))
-    nothing = [MISSING, None, "", 0]
-    facts: dict[str, list[Any]] = {
+    """Turn an example `body` into the page that is asked for. Return it and its headers."""
+    all_items = [item for page in pages for item in page]
+    index, items = _choose_page(request, style, pages, all_items)
+    has_more, next_number = index + 1 < len(pages), index + 2
+    next_url = with_query_value(request.url, _PAGE_PARAMETER, str(next_number))
+    cursors = [str(next_number), next_number, {_PAGE_PARAMETER: next_number}]
+    links = [next_url, {"href": next_url}, next_number]
+    # For each setting of a style, these are the ways in which a schema may want its value.
+    spellings: dict[str, list[Any]] = {
         "items": [items],
-        "total": [len(rows), str(len(rows))],
+        "total": [len(all_items), str(len(all_items))],
         "total_pages": [len(pages), str(len(pages))],
-        "has_more": [more, str(more).lower(), int(more)],
-        "is_last": [not more, str(not more).lower(), int(not more)],
-        "cursor": [str(onward), onward, {_MARK: onward}] if more else nothing,
-        "url": [url, {"href": url}, onward] if more else [*nothing, {"href": ""}],
+        "has_more": [has_more, str(has_more).lower(), int(has_more)],
+        "is_last": [not has_more, str(not has_more).lower(), int(not has_more)],
+        "cursor": cursors if has_more else _EMPTY_VALUES,
+        "url": links if has_more else [*_EMPTY_VALUES, {"href": ""}],
     }
-    is_linked = more and isinstance(style, LinkHeader)
-    headers = (
-        {"Link": f'<{url}>; rel="{getattr(style, "rel", "")}"'} if is_linked else {}
-    )
-    for source in filter(None, [getattr(style, "otherwise", None), style]):
-        for name, forms in facts.items():
-            path = getattr(source, name, None)
+    headers = {}
+    if has_more and isinstance(style, LinkHeader):
+        headers["Link"] = f'<{next_url}>; rel="{style.rel}"'
+    for each_style in filter(None, [getattr(style, "otherwise", None), style]):
+        for setting, values in spellings.items():
+            path = getattr(each_style, setting, None)
             if isinstance(path, str) and path.startswith("header:"):
-                if forms[0] is not MISSING:
-                    headers[located(path)[1]] = str(forms[0])
+                if values[0] is not MISSING:
+                    headers[located(path)[1]] = str(values[0])
             elif path is not None:
-                data = _with_best(data, path, forms, shape)
+                body = _with_best_value(body, path, values, shape)
     # An example may tell of more pages in fields that the style does not read.
     cleared: list[str] = []
-    while not more and (sign := sign_of_more(data, {}, len(rows), cleared)):
-        data = _with_best(data, sign, [*nothing, False], shape)
-        cleared.append(sign)
-    return data, headers
+    while not has_more and (path := sign_of_more(body, {}, len(all_items), cleared)):
+        body = _with_best_value(body, path, [*_EMPTY_VALUES, False], shape)
+        cleared.append(path)
+    return body, headers
 
 
-def _with_best(data: Any, path: KeyPath, forms: list[Any], shape: Shape) -> Any:
-    """With the first of these values that fits the schema best."""
-    tried = (_with(data, _keys(path, shape), form) for form in forms)
-    return min(tried, key=lambda each: faults(shape, each))
-
-
-def _chosen(
-    request: Request, style: BuiltIn, pages: Sequence[list[Any]], rows: list[Any]
+def _choose_page(
+    request: Request, style: BuiltIn, pages: Sequence[list[Any]], all_items: list[Any]
 ) -> tuple[int, list[Any]]:
-    """The index and the rows of the page. A position that is unknown is the start."""
-    sent = _sent(request, getattr(style, "param", _MARK))
+    """Return the page's index and its items. An unknown position means the start."""
+    position = _read_parameter(request, getattr(style, "param", _PAGE_PARAMETER))
     if isinstance(style, Offset | LastId):
         if isinstance(style, Offset):
-            start = max((number(sent) or 0) - style.first, 0)
+            start = max((whole_number(position) or 0) - style.first, 0)
         else:
-            after = {str(find(row, style.id)): n for n, row in enumerate(rows, 1)}
-            start = 0 if sent is None else after.get(str(sent), 0)
-        ends = enumerate(accumulate(map(len, pages)))
-        index, end = next(((i, e) for i, e in ends if e > start), (len(pages), 0))
-        return index, rows[start:end]
-    position = number(sent.get(_MARK) if isinstance(sent, dict) else sent)
+            ids = (str(find(item, style.id)) for item in all_items)
+            start_after = {item_id: count for count, item_id in enumerate(ids, 1)}
+            start = 0 if position is None else start_after.get(str(position), 0)
+        for index, end in enumerate(accumulate(map(len, pages))):
+            if end > start:
+                return index, all_items[start:end]
+        return len(pages), []
+    if isinstance(position, dict):
+        position = position.get(_PAGE_PARAMETER)
+    number = whole_number(position) or 0
     if isinstance(style, PageNumber):
-        first = 1 if style.first is None else style.first
-        index = max((position or 0) - first, 0)
+        index = max(number - (1 if style.first is None else style.first), 0)
     else:
-        index = position - 1 if position and position <= len(pages) else 0
+        index = number - 1 if 0 < number <= len(pages) else 0
     return index, pages[index] if index < len(pages) else []
 
 
-def _sent(request: Request, parameter: str) -> Any:
+def _read_parameter(request: Request, parameter: str) -> Any:
+    """Return a value from the request's headers, query or body, or None."""
     location, name = located(parameter)
     if location == "header":
         return request.headers.get(name)
-    text = request.url.partition("?")[2]
+    text = query_of(request.url)
     if location == "body" and isinstance(request.content, bytes):
         text = request.content.decode(errors="replace")
+        # A body that is not JSON is read as a form.
         with suppress(ValueError):
             value = find(json.loads(text), name)
             return None if value is MISSING else value
     return dict(parse_qsl(text)).get(name)
 
 
-def _keys(path: KeyPath, shape: Shape) -> list[str | int]:
-    declared = {key for each in objects_in(shape) for key in each.properties}
-    return [path] if isinstance(path, str) and path in declared else keys_of(path)
+def _with_best_value(body: Any, path: KeyPath, values: list[Any], shape: Shape) -> Any:
+    """Return `body` with the first of the values that fits the schema best at `path`."""
+    # A property's name may hold dots, and is then one key and not a path.
+    names = {name for each in objects_in(shape) for name in each.properties}
+    keys = keys_of([path] if isinstance(path, str) and path in names else path)
+    candidates = (_with_value(body, keys, value) for value in values)
+    return min(candidates, key=lambda candidate: count_problems(shape, candidate))
 
 
-def _with(data: Any, keys: list[str | int], value: Any) -> Any:
+def _with_value(data: Any, keys: list[str | int], value: Any) -> Any:
+    """Return a copy of `data` with `value` at `keys`. MISSING removes what is there."""
     if not keys:
         return value
     if value is MISSING and find(data, keys) is MISSING:
         return data
     key, *rest = keys
     if isinstance(data, list) and str(key).isdigit():
-        own = _with(dict(enumerate(data)), [int(key), *rest], value)
-        return list(own.values())
+        by_index = _with_value(dict(enumerate(data)), [int(key), *rest], value)
+        return list(by_index.values())
     data = data if isinstance(data, dict) else {}
-    changed = {**data, key: _with(data.get(key), rest, value)}
+    changed = {**data, key: _with_value(data.get(key), rest, value)}
     return {name: item for name, item in changed.items() if item is not MISSING}

@@ -1,10 +1,11 @@
-"""From an answer to the bytes that a server would send."""
+"""Turning a stub's answer into the response that a server would send."""
 
 from __future__ import annotations
 
 import json
 from collections.abc import Mapping
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 import httpx
@@ -19,74 +20,87 @@ from ..schema.shapes import ArrayShape, PydanticShape, Shape
 from ..wire.bodies import encode_body
 from ..wire.media import best_match, family
 from ..wire.responses import decode
-from .data import Maker, faults
-from .pages import page_for
+from .data import DataBuilder, count_problems
+from .pages import build_page
 from .stubs import Pages, Reply
 
+_RECORD_STREAMS = ("lines", "events")
 
-def response_for(
+
+def build_response(
     answer: Any, operation: Operation, request: Request, examples: Mapping[str, Any]
 ) -> httpx.Response:
-    pages = answer.rows if isinstance(answer, Pages) else None
+    """Return the response for a result, a `Reply` or `Pages`. Examples fill any gaps."""
+    pages = answer.items_by_page if isinstance(answer, Pages) else None
     reply = answer if isinstance(answer, Reply) else Reply(body=answer)
     data, style = MISSING if pages else to_json_data(reply.body), operation.pagination
     if pages and not isinstance(style, BuiltIn):
         raise ConfigError(f"{request.operation} has no pages; use returns")
-    status = reply.status or _success(operation, data)
+    status = reply.status or _choose_success_status(operation, data)
     content, headers = operation.content_for(status), httpx.Headers(reply.headers)
-    wanted = headers.get("Content-Type") or request.headers.get("Accept", "")
-    media_type = best_match(wanted, content) if "*" not in wanted else None
-    media_type = media_type or next(iter(content), "") or "*/*"
-    shape = content.get(media_type, ANY_SHAPE)
-    if family(media_type) in ("lines", "events") and not isinstance(
-        shape, PydanticShape
-    ):
-        shape = ArrayShape(shape)
+    preferred = headers.get("Content-Type") or request.headers.get("Accept", "")
+    media_type, shape = _choose_media_type(preferred, content)
     if data is MISSING:
-        declared = (k for k, v in operation.contents.items() if v is content)
-        key = f"{request.operation} {next(declared, '')}"
-        maker = Maker(examples, [key] if key in examples else [])
-        data = _example(maker, media_type, content, shape)
+        # Examples are kept under the status as the spec writes it, such as "4XX".
+        spec_statuses = (k for k, v in operation.contents.items() if v is content)
+        key = f"{request.operation} {next(spec_statuses, '')}"
+        builder = DataBuilder(examples, [key] if key in examples else [])
+        data = _build_example(builder, media_type, content, shape)
         if isinstance(style, BuiltIn) and status < 300:
-            rows = find(data, style.items)
-            pages = pages or [rows if isinstance(rows, list) else []]
-            data, paging = page_for(request, style, pages, data, shape)
-            headers.update(paging)
-    body, label = _encoded(data, media_type, shape)
+            items = find(data, style.items)
+            pages = pages or [items if isinstance(items, list) else []]
+            data, page_headers = build_page(request, style, pages, data, shape)
+            headers.update(page_headers)
+    body, content_type = _encode(data, media_type, shape)
     if body:
-        headers.setdefault("Content-Type", label)
+        headers.setdefault("Content-Type", content_type)
     return httpx.Response(status, headers=headers, content=body)
 
 
-def _success(operation: Operation, data: Any) -> int:
-    """The first successful status that can carry `data`."""
-    found = {
+def _choose_success_status(operation: Operation, data: Any) -> int:
+    """Return the first successful status that can carry `data`, or else the closest."""
+    successes = {
         int(k): v for k, v in operation.contents.items() if k.isdigit() and k < "3"
     }
 
-    def misfit(status: int) -> int:
-        media_type, shape = next(iter(found[status].items()))
-        return not media_type if data is MISSING else faults(shape, data)
+    def count_mismatches(status: int) -> int:
+        media_type, shape = next(iter(successes[status].items()))
+        return not media_type if data is MISSING else count_problems(shape, data)
 
-    return min(found, key=misfit, default=200)
+    return min(successes, key=count_mismatches, default=200)
 
 
-def _example(
-    maker: Maker, media_type: str, content: dict[str, Shape], shape: Shape
+def _choose_media_type(preferred: str, content: dict[str, Shape]) -> tuple[str, Shape]:
+    """Return the media type to answer in, and the shape of the whole body."""
+    media_type = best_match(preferred, content) if "*" not in preferred else None
+    media_type = media_type or next(iter(content), "") or "*/*"
+    shape = content.get(media_type, ANY_SHAPE)
+    # The spec gives the shape of one record of a stream, unless the stream is raw bytes.
+    if family(media_type) in _RECORD_STREAMS and not isinstance(shape, PydanticShape):
+        shape = ArrayShape(shape)
+    return media_type, shape
+
+
+def _build_example(
+    builder: DataBuilder, media_type: str, content: dict[str, Shape], shape: Shape
 ) -> Any:
-    given = [value for values in maker.stated("values") for value in values]
-    if not given and shape is ANY_SHAPE and family(media_type) == "any":
-        return None  # the spec promises no body
-    if given and isinstance(given[0], str):  # perhaps the body as it is sent
+    examples, hints = builder.examples(), builder.hints
+    if not examples and shape is ANY_SHAPE and family(media_type) == "any":
+        # The spec promises no body.
+        return None
+    if examples and isinstance(examples[0], str):
+        # The example may be the text of the body, as it is sent.
         with suppress(ValueError, LookupError):
-            read, _ = decode(given[0].encode(), media_type, content, None)
-            maker = Maker(maker.shared, [{"values": [read]}, *maker.hints])
-    elif given and family(media_type) in ("lines", "events"):  # perhaps one record
-        maker = Maker(maker.shared, [*maker.hints, {"items": {"values": given}}])
-    return maker.make(shape)
+            decoded, _ = decode(examples[0].encode(), media_type, content, None)
+            hints = [{"values": [decoded]}, *hints]
+    elif examples and family(media_type) in _RECORD_STREAMS:
+        # The example may be one record, and not the whole stream.
+        hints = [*hints, {"items": {"values": examples}}]
+    return replace(builder, hints=hints).build(shape)
 
 
-def _encoded(data: Any, media_type: str, shape: Shape) -> tuple[bytes, str]:
+def _encode(data: Any, media_type: str, shape: Shape) -> tuple[bytes, str]:
+    """Return the body and its Content-Type."""
     if data is MISSING or (data is None and family(media_type) != "json"):
         return b"", ""
     if isinstance(data, bytes):
@@ -94,7 +108,7 @@ def _encoded(data: Any, media_type: str, shape: Shape) -> tuple[bytes, str]:
     if family(media_type) == "events" and isinstance(data, list):
         texts = (each if isinstance(each, str) else json.dumps(each) for each in data)
         data = "".join("data: " + t.replace("\n", "\ndata: ") + "\n\n" for t in texts)
-    body, label = encode_body(data, media_type, Body(), shape, None)
+    body, content_type = encode_body(data, media_type, Body(), shape, None)
     if not isinstance(body, bytes):
         raise ConfigError("a reply's body must be data, text or bytes")
-    return body, label
+    return body, content_type

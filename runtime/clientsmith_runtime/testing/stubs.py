@@ -17,7 +17,7 @@ from ..schema.json_data import MISSING, to_json_data
 Result = TypeVar("Result")
 Error = TypeVar("Error")
 Item = TypeVar("Item")
-_FAILURES = {
+_NETWORK_ERRORS = {
     "connect": httpx.ConnectError,
     "timeout": httpx.ReadTimeout,
     "transfer": httpx.ReadError,
@@ -26,46 +26,72 @@ _FAILURES = {
 
 @dataclass(frozen=True)
 class Received:
-    """One request. A retry or a further page is another."""
+    """One request that the fake received. A retry or a further page is another.
+
+    For example: `assert fake.calls[-1].arguments == {"pet_id": 7}`.
+    """
 
     name: str
-    arguments: dict[str, Any] = field(repr=False)  # they may be secret
-    """As the caller gave them, without those that are None."""
+    """The endpoint's name, such as "pets.get_pet"; outside the spec, "GET /path"."""
+    arguments: dict[str, Any] = field(repr=False)
+    """The caller's arguments that are not None. They may be secret, so no repr has them."""
     request: Request
-    """With its whole body as bytes."""
+    """The request as it was signed, with its whole body as bytes."""
 
 
 @dataclass(frozen=True)
 class Reply:
-    """Any reply. Without a body it has the example; without a status it is a success."""
+    """A response of any status, body and headers, even one that breaks the spec.
+
+    For example: `fake.on(get_pet).returns(Reply(200, {"name": 5}))`.
+    """
 
     status: int | None = None
+    """By default, the first successful status in the spec that fits the body."""
     body: Any = MISSING
+    """A model, JSON data, text or bytes. By default, the example for the status."""
     _: KW_ONLY
     headers: Mapping[str, str] = field(default_factory=dict)
+    """A Content-Type among these chooses one of the spec's media types."""
 
 
 @dataclass(frozen=True)
 class Pages:
-    rows: list[list[Any]]
+    """An answer that depends on which page the request asks for."""
+
+    items_by_page: list[list[Any]]
 
 
 class Stub(Generic[Result, Error, Item]):
-    """An endpoint's answers. They are given in order, and the last one repeats."""
+    """The answers of one endpoint. They are given in order, and the last one repeats.
+
+        fake.on(get_pet).disconnects().fails(503).returns(Pet(name="Rex"))
+
+    Each method adds to the answers and returns the stub. Until there is one, the
+    endpoint answers with its example.
+    """
+
+    calls: list[Received]
+    """The requests that this endpoint has received, in order."""
 
     def __init__(self) -> None:
-        self.calls: list[Received] = []
+        self.calls = []
         self._answers: list[Callable[[Received], Any]] = []
-        self._used = 0
+        self._used_count = 0
         self._lock = threading.Lock()
 
     def returns(self, result: Result | Reply, *later: Result | Reply) -> Self:
+        """Answer with each result or `Reply` in turn. A stream's result is a list."""
         for each in (result, *later):
             self._add(each)
         return self
 
     def pages(self, first: Sequence[Item], *later: Sequence[Item]) -> Self:
-        """The items of each page. Each request gets the page that it asks for."""
+        """Answer with the page that a request asks for. Each argument is a page's items.
+
+        Cursors, links and totals are filled in. If the endpoint has no built-in style of
+        pagination, its call raises ConfigError.
+        """
         return self._add(Pages([to_json_data(page) for page in (first, *later)]))
 
     def fails(
@@ -75,18 +101,36 @@ class Stub(Generic[Result, Error, Item]):
         *,
         headers: Mapping[str, str] | None = None,
     ) -> Self:
+        """Answer with an error.
+
+        Args:
+            status: The status, which is 300 or more.
+            body: The error's body. By default, the example for that status.
+            headers: Headers such as Retry-After.
+
+        Raises:
+            ConfigError: The status is not that of an error.
+        """
         check_number("fails: status", status, least=300, whole=True)
         return self._add(Reply(status, body, headers=headers or {}))
 
     def disconnects(
         self, layer: Literal["connect", "timeout", "transfer"] = "connect"
     ) -> Self:
-        """A NetworkError. Only with "connect" can the server not have acted."""
-        if layer not in _FAILURES:
-            raise ConfigError(f"disconnects takes one of {', '.join(_FAILURES)}")
+        """Fail with a NetworkError.
+
+        Args:
+            layer: Where the request fails. Only with "connect" does the client know
+                that the server has not acted, and so retry any method.
+
+        Raises:
+            ConfigError: The layer is not one of the three.
+        """
+        if layer not in _NETWORK_ERRORS:
+            raise ConfigError(f"disconnects takes one of {', '.join(_NETWORK_ERRORS)}")
 
         def fail(_: Received) -> Result:
-            raise _FAILURES[layer]("the fake was told to fail")
+            raise _NETWORK_ERRORS[layer]("the fake was told to fail")
 
         return self.answers(fail)
 
@@ -94,14 +138,27 @@ class Stub(Generic[Result, Error, Item]):
         self,
         function: Callable[[Received], Result | Reply | Awaitable[Result | Reply]],
     ) -> Self:
+        """Answer with the result or `Reply` that a function returns for each request.
+
+            fake.on(get_pet).answers(lambda call: pets[call.arguments["pet_id"]])
+
+        The function may be async if the client is an `AsyncClient`.
+        """
         self._answers.append(function)
         return self
 
     def _add(self, answer: Any) -> Self:
         return self.answers(lambda _: answer)
 
-    def _next(self, received: Received) -> Callable[[Received], Any]:
+    def _receive(self, received: Received) -> Callable[[Received], Any]:
         with self._lock:
             self.calls.append(received)
-            self._used = min(self._used + 1, len(self._answers))
-            return self._answers[self._used - 1] if self._used else lambda _: Reply()
+            if not self._answers:
+                return lambda _: Reply()
+            self._used_count = min(self._used_count + 1, len(self._answers))
+            return self._answers[self._used_count - 1]
+
+
+def receive(stub: Stub[Any, Any, Any], request: Received) -> Callable[[Received], Any]:
+    """Record a request in a stub, and return the function that is next to answer."""
+    return stub._receive(request)

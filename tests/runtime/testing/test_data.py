@@ -1,11 +1,12 @@
 """Default answers and pages, under strict validation."""
 
+import datetime as dt
 import importlib
 import uuid
 
 import pytest
 
-from clientsmith_runtime.schema.json_data import to_json_data
+from clientsmith_runtime import Model
 
 STRING, INTEGER = {"type": "string"}, {"type": "integer"}
 JSON = "application/json"
@@ -51,7 +52,7 @@ CASES = {
     "short": (JSON, STRING | {"maxLength": 2}, None, "st"),
     "pattern": (JSON, STRING | {"pattern": r"^(ab|c)-[A-Z]{2}\d+$"}, None, "ab-AA1"),
     "padded": (JSON, STRING | {"pattern": "^[0-9]+$", "minLength": 3}, None, "111"),
-    "day": (JSON, STRING | {"format": "date"}, "soon", "2030-01-31"),
+    "day": (JSON, STRING | {"format": "date"}, "soon", dt.date(2030, 1, 31)),
     "uuid": (JSON, STRING | {"format": "uuid"}, None, str(uuid.UUID(int=1, version=4))),
     "many": (JSON, ROWS | {"minItems": 2}, None, [ROW, ROW]),
     "keyed": (JSON, {"additionalProperties": INTEGER}, None, {"key1": 1}),
@@ -112,6 +113,12 @@ def operation(name, media_type, schema, example=None):
     return {"operationId": name, "tags": ["all"], "responses": responses}
 
 
+def without_models(value):
+    if isinstance(value, list):
+        return [without_models(item) for item in value]
+    return value.to_dict() if isinstance(value, Model) else value
+
+
 @pytest.fixture(scope="module")
 def package(generate):
     found = {name: operation(name, *case[:3]) for name, case in CASES.items()}
@@ -143,7 +150,7 @@ def group(fake):
 
 @pytest.mark.parametrize("name", CASES)
 def test_a_default_answer_fits(group, name):
-    assert to_json_data(getattr(group, name)()) == CASES[name][3]
+    assert without_models(getattr(group, name)()) == CASES[name][3]
 
 
 def test_a_last_page_gains_no_empty_holder_of_links(group):
@@ -163,7 +170,7 @@ def test_events_stream(package, fake, group):
 @pytest.mark.parametrize("name", STYLES)
 def test_pages_end_and_can_be_read_again(package, fake, group, name):
     endpoint = getattr(group, name)
-    assert to_json_data(list(endpoint.paginate())) == [ROW]
+    assert without_models(list(endpoint.paginate())) == [ROW]
     rows = [package.models.Row(id=n) for n in range(5)]
     fake.on(endpoint).pages(rows[:2], rows[2:4], rows[4:])
     pages = [page for page in endpoint.paginate().pages() if page.items]

@@ -8,6 +8,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import httpx
 import pytest
 
 import clientsmith_runtime as runtime
@@ -148,6 +149,101 @@ def test_a_wrapped_client_neither_logs_in_nor_spends_its_quota(package, fake, mo
     mode.blocking(client.with_options(auth=auth.ApiKey("k3y"))).pets.get_pet(1)
     assert [call.request.headers.get("X-Key") for call in fake.calls] == [None, "k3y"]
     assert not fake.sleeps and "k3y" not in repr(fake.calls)
+
+
+class OwnAuth(auth.Auth):
+    def prepare(self, context):
+        pytest.fail("logged in")
+
+    def sign(self, request, context):
+        request.headers["Authorization"] = "Own secret"
+
+
+@pytest.mark.parametrize(
+    ("credential", "header"),
+    [
+        (auth.Basic("a", "b"), "Basic YTpi"),
+        (auth.Bearer("t"), "Bearer t"),
+        (auth.ApiKey("k", header="Authorization"), "k"),
+        (auth.OAuth2Token("t"), None),
+        (auth.OAuth1("k", "s"), None),
+        (auth.Login("/login", token_path="token"), None),
+        (OwnAuth(), None),
+        (httpx.BasicAuth("a", "b"), None),
+    ],
+)
+def test_only_credentials_that_cannot_log_in_are_kept(fake, mode, credential, header):
+    make = fake.async_client if mode.is_async else fake.client
+    options = {"auth": {"oauth": credential}}
+    for client in make(**options), make().with_options(**options):
+        mode.blocking(client).pets.get_pet(1)
+    sent = [call.request.headers.get("Authorization") for call in fake.calls]
+    assert sent == [header, header]
+
+
+def test_digest_answers_the_fakes_challenge(fake, client, get_pet):
+    challenge = {"WWW-Authenticate": 'Digest realm="r", nonce="n"'}
+    stub = fake.on(get_pet).fails(401, headers=challenge).returns({"name": "Rex"})
+    client.with_options(auth={"oauth": auth.Digest("ann", "pw")}).pets.get_pet(1)
+    assert 'username="ann"' in stub.calls[1].request.headers["Authorization"]
+
+
+def test_the_wrapped_original_keeps_its_credentials(package):
+    seen = []
+    transport = httpx.MockTransport(lambda r: seen.append(r) or httpx.Response(204))
+    options = {"base_url": "http://127.0.0.1", "auth": httpx.BasicAuth("a", "b")}
+    with package.Client(transport=transport, **options) as original:
+        package.testing.Fake().wrap(original).pets.get_pet(1)
+        original.pets.get_pet.raw(1)
+    assert [request.headers["Authorization"] for request in seen] == ["Basic YTpi"]
+
+
+def test_each_middleware_runs_once_for_each_attempt(fake, mode, get_pet):
+    seen = []
+
+    def middleware(name):
+        async def run(request, send):
+            request.headers[f"X-{name}"] = "1"
+            response = await send(request)
+            seen.append((name, response.status))
+            return response
+
+        return [run]
+
+    fake.on(get_pet).fails(503).returns({"name": "Rex"})
+    make = fake.async_client if mode.is_async else fake.client
+    client = make(middleware=middleware("a")).with_options(middleware=middleware("b"))
+    assert mode.blocking(client).pets.get_pet(1).name == "Rex"
+    assert seen == [("b", 503), ("a", 503), ("b", 200), ("a", 200)]
+    assert {"x-a", "x-b"} <= set(fake.calls[-1].request.headers)
+
+
+def test_an_endpoints_own_routes_and_retry_apply(fake, client):
+    policies = {"routes": {409: runtime.RETRY}, "retry": runtime.Retry(2)}
+    call = runtime.Operation("GET", "/job", **policies).call()
+    stub = fake.on("GET /job").fails(409)
+    for each, attempts in (client, 3), (client.with_options(retry=None), 1):
+        stub.calls.clear()
+        with pytest.raises(runtime.ConflictError):
+            each.execute(call)
+        assert len(stub.calls) == attempts
+
+
+def test_an_endpoints_rate_limit_is_ignored(fake, client):
+    operation = runtime.Operation("GET", "/job", rate_limit=runtime.RateLimit("1/d"))
+    stub = fake.on("GET /job").returns({})
+    for each in client, client, client.with_options(timeout=1):
+        each.execute(operation.call())
+    assert (len(stub.calls), fake.sleeps) == (3, [])
+
+
+def test_a_derived_client_stays_on_the_fake(fake, client, server):
+    limit = runtime.RateLimit("1/d")
+    derived = client.with_options(base_url=server.url, rate_limit=limit)
+    for each in derived, derived.with_options(timeout=1):
+        assert each.pets.get_pet(1).name == "Rex"
+    assert [call.request.url for call in fake.calls] == [f"{server.url}/pets/1"] * 2
+    assert (server.requests, fake.sleeps) == ([], [])
 
 
 def test_type_checkers_hold_answers_to_the_endpoint(package, tmp_path):
