@@ -25,9 +25,7 @@ from clientsmith.extract import (
 )
 from clientsmith.extract.bodies import read_json
 from clientsmith.extract.clients import (
-    credentials_of,
-    env_prefix,
-    has_shared_quota,
+    facts_of,
     runtime_of,
 )
 
@@ -116,6 +114,7 @@ _OPTIONS: list[Callable[[Command], Command]] = [
 
 
 def shared_options(command: Command) -> Command:
+    """Add the options that `call` and `extract` both take."""
     for option in reversed(_OPTIONS):
         command = option(command)
     return command
@@ -163,6 +162,7 @@ def _is_url(given: Given) -> bool:
 
 
 def job_from(given: Given, children: Children | None = None, **others: Any) -> Job:
+    """Return the job that the command line's options describe."""
     files = [given["each"], given.get("children")]
     if files.count("-") + [given["body"], given["template"]].count("@-") > 1:
         raise InputError("Only one option can read stdin.")
@@ -178,6 +178,7 @@ def job_from(given: Given, children: Children | None = None, **others: Any) -> J
 
 
 def note(text: object) -> None:
+    """Print a line to stderr, with control characters made harmless."""
     click.echo(printable(str(text)), err=True)
 
 
@@ -196,11 +197,11 @@ def connected(given: Given) -> Iterator[Any]:
             raise InputError(str(error)) from None
         except CallFailed as error:
             message = str(error)
-            is_anonymous = not (given["factory"] or credentials_of(client))
+            is_anonymous = not (given["factory"] or facts_of(client).credential_classes)
             if error.failure.layer == "auth" and is_anonymous:
                 message += (
                     "\nThe environment holds no credential, such as"
-                    f" {env_prefix(client)}_TOKEN."
+                    f" {facts_of(client).env_prefix}_TOKEN."
                 )
             raise click.ClickException(printable(message)) from None
 
@@ -209,7 +210,7 @@ def _client_options(given: Given, client: Any) -> Given:
     runtime = runtime_of(client)
     options = {n: given[n] for n in ("base_url", "timeout") if given[n] is not None}
     if given["rates"]:
-        if has_shared_quota(client):
+        if facts_of(client).has_shared_quota:
             raise InputError(
                 "--rate-limit would take this run out of the quota that --client shares"
                 " through Redis. Change the rates there."
@@ -221,11 +222,13 @@ def _client_options(given: Given, client: Any) -> Given:
 
 
 def show_requests(client: Any, job: Job, paged: bool = False) -> None:
+    """Print the requests that a job would make, without sending them."""
     for number, text in enumerate(preview(client, job, paged=paged)):
         click.echo("\n" * (number > 0) + printable(text))
 
 
 def skip_reporter() -> Callable[[Failure], None]:
+    """Return a function that prints the first skips, and any that kept some rows."""
     shown = 0
 
     def report(failure: Failure) -> None:
@@ -241,6 +244,7 @@ def skip_reporter() -> Callable[[Failure], None]:
 
 
 def show_counts(summary: Summary, done: str) -> None:
+    """Print `done` and a run's numbers of requests, retries, skips and drifts."""
     retries = f"{summary.retries:,} {'retry' if summary.retries == 1 else 'retries'}"
     note(
         f"{done}, {counted(summary.requests, 'request')}, {retries},"
