@@ -161,4 +161,4 @@ class Stub(Generic[Result, Error, Item]):
 
 def receive(stub: Stub[Any, Any, Any], request: Received) -> Callable[[Received], Any]:
     """Record a request in a stub, and return the function that is next to answer."""
-    return stub._receive(request)
+    return stub._receive(request)  # noqa: SLF001
