@@ -12,7 +12,8 @@ from clientsmith.spec.entries import Entry
 from clientsmith_runtime import RateLimit, Retry
 from clientsmith_runtime.base.checks import did_you_mean
 from clientsmith_runtime.errors import ConfigError
-from clientsmith_runtime.policies.routes import Action, RouteTable
+from clientsmith_runtime.policies.route_table import RouteTable
+from clientsmith_runtime.policies.routes import Action
 
 
 @contextmanager

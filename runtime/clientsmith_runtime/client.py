@@ -170,12 +170,12 @@ class BaseClient(Generic[Mode]):
 
 def session_of(client: BaseClient[Any]) -> Session:
     """Return the session in which a client makes its calls."""
-    return client._session
+    return client._session  # noqa: SLF001
 
 
 def package_of(client_class: type[BaseClient[Any]]) -> str:
     """Return the name of the generated package that a client's class is from."""
-    return client_class._groups.rpartition(".")[0]
+    return client_class._groups.rpartition(".")[0]  # noqa: SLF001
 
 
 def with_session(client: AnyClient, session: Session, *, is_owner: bool) -> AnyClient:

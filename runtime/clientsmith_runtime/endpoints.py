@@ -81,7 +81,7 @@ class _Endpoint(Generic[P]):
 
     def _bind(self, group: Group[Any], sync_class: Any, async_class: Any) -> Any:
         # Any public attribute of a group could clash with the name of an endpoint.
-        session = group._session
+        session = group._session  # noqa: SLF001
         return (async_class if session.driver.is_async else sync_class)(self, session)
 
     def __reduce__(self) -> str:
@@ -232,4 +232,4 @@ def paged_endpoint(
 
 def unbind(value: object) -> object:
     """Return the module's endpoint behind a client's, and any other value as it is."""
-    return value._endpoint if isinstance(value, _Bound) else value
+    return value._endpoint if isinstance(value, _Bound) else value  # noqa: SLF001

@@ -327,12 +327,12 @@ AnyCall: TypeAlias = Call[Any, Any, Any, Any]
 
 def set_source(call: AnyCall, endpoint: CallSource) -> None:
     """Record the endpoint that made a call."""
-    call._endpoint = endpoint
+    call._endpoint = endpoint  # noqa: SLF001
 
 
 def argument_shapes(call: AnyCall) -> dict[str, Shape]:
     """Return what each argument is checked against; nothing, outside the spec."""
-    endpoint = call._endpoint
+    endpoint = call._endpoint  # noqa: SLF001
     return endpoint.shapes if endpoint else {}
 
 

@@ -59,10 +59,16 @@ print(json.dumps([m.__file__ for name, m in sys.modules.items() if "._runtime" i
 OPTIONAL_FILES = [
     "base/redis.py",
     "base/workers.py",
+    "calls/endpoint_policies.py",
     "calls/middleware.py",
+    "calls/request_body.py",
     "policies/httpx_auth.py",
+    "policies/rate_counter_memory.py",
     "policies/rate_counter_redis.py",
     "policies/redirects.py",
+    "policies/route_table.py",
+    "schema/constraints.py",
+    "transport/compression.py",
     "transport/tls_files.py",
     "wire/event_reader.py",
     "wire/multipart.py",
@@ -70,7 +76,7 @@ OPTIONAL_FILES = [
 ]
 # In each of these folders, a plain call may load only the files that are listed.
 OPTIONAL_FOLDERS = {
-    "auth": ["__init__.py", "simple.py"],
+    "auth": ["__init__.py", "bearer.py"],
     "fanout": ["__init__.py"],
     "paging": ["__init__.py", "page.py", "pagers.py"],
     "streams": ["__init__.py"],

@@ -6,6 +6,9 @@ from ..base.lazy import import_on_first_use
 from ..policies.credentials import Auth, AuthContext, Placement
 
 if TYPE_CHECKING:
+    from .api_key import ApiKey
+    from .basic import Basic
+    from .bearer import Bearer
     from .digest import BasicOrDigest, Digest
     from .interactive import (
         DeviceCode,
@@ -17,7 +20,6 @@ if TYPE_CHECKING:
     from .oauth1 import OAuth1, OAuth1ThreeLegged
     from .oauth2 import OAuth2ClientCredentials, OAuth2Password, OAuth2Token
     from .redis_store import RedisTokenStore
-    from .simple import ApiKey, Basic, Bearer
     from .stores import FileTokenStore, Token, TokenStore
 
 import_on_first_use(
@@ -36,9 +38,9 @@ import_on_first_use(
         "OAuth2Password": "oauth2",
         "OAuth2Token": "oauth2",
         "RedisTokenStore": "redis_store",
-        "ApiKey": "simple",
-        "Basic": "simple",
-        "Bearer": "simple",
+        "ApiKey": "api_key",
+        "Basic": "basic",
+        "Bearer": "bearer",
         "FileTokenStore": "stores",
         "Token": "stores",
         "TokenStore": "stores",

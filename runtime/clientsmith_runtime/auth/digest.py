@@ -18,7 +18,7 @@ from ..messages.request import Request
 from ..messages.response import AnyResponse
 from ..operations import Scheme
 from ..policies.credentials import AuthContext, Placement
-from .simple import Basic
+from .basic import Basic
 
 _HASHLIB_NAMES = {
     "MD5": "md5",

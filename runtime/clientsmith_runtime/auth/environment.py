@@ -9,11 +9,13 @@ from typing import Any
 from ..errors import ConfigError
 from ..operations import Api
 from ..policies.credentials import Auth
+from .api_key import ApiKey
+from .basic import Basic
+from .bearer import Bearer
 from .browser import DEFAULT_REDIRECT_URI
 from .digest import BasicOrDigest
 from .interactive import OAuth2AuthorizationCode, OAuth2DeviceCode, OAuth2Implicit
 from .oauth2 import OAuth2ClientCredentials, OAuth2Options, OAuth2Password, OAuth2Token
-from .simple import ApiKey, Basic, Bearer
 from .stores import FileTokenStore
 
 _COMMON_VARIABLES = {

@@ -16,9 +16,10 @@ from ..messages.response import AnyResponse
 from ..operations import JSON, Call, Scheme
 from ..policies.credentials import AuthContext, Placement
 from ..policies.retry_after import seconds_until
+from .basic import encode_basic
+from .bearer import BEARER_HEADER
 from .renewing import Renewing
 from .settings import check_url, place_secret, without_none
-from .simple import BEARER_HEADER, encode_basic
 from .stores import Token, TokenStore
 from .token_responses import check_token, fields_of, login_error, require_field
 

@@ -27,7 +27,7 @@ class PendingFile:
     def commit(self) -> None:
         """Flush the content to disk, and then give it the target's name."""
         # Windows flushes only a file that is open for writing.
-        access = os.O_RDWR if os.access(self.path, os.W_OK) else os.O_RDONLY
+        access = os.O_WRONLY if os.access(self.path, os.W_OK) else os.O_RDONLY
         descriptor = os.open(self.path, access)
         try:
             os.fsync(descriptor)

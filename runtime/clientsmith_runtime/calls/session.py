@@ -10,7 +10,6 @@ from typing import Any, NamedTuple
 
 import httpx
 
-from ..base.checks import check_optional
 from ..base.counts import CallCounts
 from ..base.drivers import Driver
 from ..base.pickling import get_or_create_shared
@@ -19,7 +18,7 @@ from ..messages.drift import DriftPolicy
 from ..operations import Api, Operation
 from ..policies.rate_limit import Limiter, RateLimit, limiter_of
 from ..policies.retry import Retry
-from ..policies.routes import RouteTable
+from ..policies.routes import Router
 from ..transport.connection import Connection
 from ..transport.logs import show_debug_log
 from ..transport.pool import Pool
@@ -44,7 +43,7 @@ class Policies(NamedTuple):
     """The retries, routes and limiters that hold for one operation."""
 
     retry: Retry
-    routes: RouteTable
+    routes: Router
     limiters: tuple[Limiter, ...]
 
 
@@ -80,23 +79,14 @@ class Session:
         if not (operation.routes or operation.retry or operation.rate_limit):
             return self._policies
         if operation not in self._endpoint_policies:
+            from .endpoint_policies import limiters_for, retry_for, routes_for
+
             self._endpoint_policies[operation] = Policies(
-                self.settings.retry_for(operation),
-                self.settings.routes_for(operation),
-                self.limiters_for(operation),
+                retry_for(operation, self.settings),
+                routes_for(operation, self.settings),
+                limiters_for(operation, self.limiter),
             )
         return self._endpoint_policies[operation]
-
-    def limiters_for(self, operation: Operation) -> tuple[Limiter, ...]:
-        """Return the limiters that count an operation's requests, in the order to wait."""
-        own = check_optional(
-            "an endpoint's rate_limit", operation.rate_limit, RateLimit
-        )
-        if own is None or own is self.settings.rate_limit:
-            return (self.limiter,)
-        # The endpoint's comes first, so that a call which waits for it holds up no other.
-        key = f"{operation.method} {operation.path}"
-        return self.limiter.for_endpoint(key, limiter_of(own)), self.limiter
 
     def for_login(self, options: Mapping[str, Any]) -> Session:
         """Return a session for a credential's own requests.

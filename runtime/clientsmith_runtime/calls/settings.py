@@ -19,7 +19,7 @@ from ..operations import Api, Operation, Server
 from ..policies.keyring import Keyring
 from ..policies.rate_limit import RateLimit
 from ..policies.retry import Retry
-from ..policies.routes import RouteTable
+from ..policies.routes import Router
 from ..schema.json_data import to_json_data
 from ..transport.connection import Connection, Timeout, check_timeout
 from ..wire.styles import text_of
@@ -62,7 +62,11 @@ class Settings:
         is_off = options.get("retry", True) is None
         self.retry = self._get("retry", Retry) or (Retry(0) if is_off else Retry())
         self.rate_limit = self._get("rate_limit", RateLimit)
-        self.routes = RouteTable(options.get("routes", {}))
+        self.routes = Router()
+        if options.get("routes"):
+            from ..policies.route_table import RouteTable
+
+            self.routes = RouteTable(options["routes"])
         self.hooks = self._get("hooks", Hooks) or Hooks()
         self.middleware: Sequence[Middleware] = options.get("middleware") or ()
         self.debug = bool(self._get("debug", bool))
@@ -168,23 +172,6 @@ class Settings:
         """Return whether a request that starts at `url` carries the credentials."""
         base, origin = origin_of(self.base_url_for(operation)), origin_of(url)
         return not base or origin == base or origin in self.trusted_origins
-
-    def retry_for(self, operation: Operation) -> Retry:
-        """Return the caller's retry policy, or else the endpoint's, or else the default."""
-        retry = check_optional("an endpoint's retry", operation.retry, Retry)
-        return self.retry if retry is None or self.caller.sets_retry else retry
-
-    def routes_for(self, operation: Operation) -> RouteTable:
-        """Return the caller's routes, over the endpoint's, over the default ones."""
-        if not operation.routes:
-            return self.routes
-        chosen = self.caller.routes
-        removed = {str(key).upper() for key, route in chosen.items() if route is None}
-        kept = {
-            k: v for k, v in operation.routes.items() if str(k).upper() not in removed
-        }
-        caller = RouteTable({k: v for k, v in chosen.items() if v is not None})
-        return self.routes.with_endpoint(RouteTable(kept), caller)
 
 
 def _to_texts(values: Mapping[str, Any]) -> dict[str, str]:

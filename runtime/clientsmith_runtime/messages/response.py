@@ -72,7 +72,7 @@ class Response(Generic[Result, Error, Headers]):
     """The headers as received. Names ignore case."""
     url: str
     """Where the response came from, after redirects and without credentials."""
-    attempts: int
+    attempts: int = 1
     """How many attempts the call had made when this response arrived."""
     ok: bool
     """Whether this is a success: a status of 2XX, unless a route says otherwise."""
@@ -86,7 +86,7 @@ class Response(Generic[Result, Error, Headers]):
         if not isinstance(headers, httpx.Headers):
             headers = httpx.Headers(headers, encoding="utf-8")
         self.status, self.headers, self._content = status, headers, content
-        self.url, self.attempts, self.ok = "", 1, 200 <= status < 300
+        self.url, self.ok = "", 200 <= status < 300
 
     @cached_property
     def _context(self) -> ResponseContext:
@@ -225,12 +225,12 @@ _LENIENT_BODY = "_lenient_body"
 
 def context_of(response: AnyResponse) -> ResponseContext:
     """Return what the runtime knows about a response."""
-    return response._context
+    return response._context  # noqa: SLF001
 
 
 def bind(response: AnyResponse, context: ResponseContext) -> None:
     """Make a new response the answer to a call."""
-    response._context = context
+    response._context = context  # noqa: SLF001
 
 
 def read_as(response: AnyResponse, ok: bool, declared: dict[str, Shape]) -> None:

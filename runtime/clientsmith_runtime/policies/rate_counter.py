@@ -1,51 +1,15 @@
-"""Counting requests against rates."""
+"""What a limiter asks before each request."""
 
 from __future__ import annotations
 
 import math
-import re
 import threading
-from bisect import bisect_left, bisect_right, insort
-from collections.abc import Callable, Sequence
-from concurrent.futures import Future
-from dataclasses import dataclass
-from functools import partial
-from typing import Any, NamedTuple, Protocol
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
 from ..base.drivers import Driver
-from ..errors import ConfigError
 
-_RATE = re.compile(r"\s*(\d+)\s*/\s*(\d*\.?\d*)\s*([a-z]+)\s*")
-_UNITS = {
-    **dict.fromkeys(("s", "sec", "secs", "second", "seconds"), 1),
-    **dict.fromkeys(("m", "min", "mins", "minute", "minutes"), 60),
-    **dict.fromkeys(("h", "hr", "hour", "hours"), 3600),
-    **dict.fromkeys(("d", "day", "days"), 86400),
-}
-# The server counts a request when it arrives, which is after we write it and before the
-# response. We count it at the response, or this long after writing it if that is sooner.
-TRAVEL_SECONDS = 0.25
 QUOTA_IS_SPENT = "the server's quota is spent"
-
-
-class Rate(NamedTuple):
-    """At most `requests` in any window of `seconds`."""
-
-    requests: int
-    seconds: float
-
-    @classmethod
-    def parse(cls, text: str) -> Rate:
-        """Read text such as "100/15m", or raise ConfigError."""
-        match = _RATE.fullmatch(str(text).lower())
-        count, multiple, unit = match.groups() if match else ("0", "", "")
-        seconds = float(multiple.rstrip(".") or 1) * _UNITS.get(unit, 0)
-        if not seconds or not int(count):
-            raise ConfigError(
-                f"RateLimit: cannot read {text!r}; write requests per second, minute,"
-                " hour or day, such as '10/s', '100/15m', '1000/h' or '5000/d'"
-            )
-        return cls(int(count), seconds)
 
 
 class Admission(NamedTuple):
@@ -59,80 +23,29 @@ class Admission(NamedTuple):
     """Tells the counter that the request has been written."""
 
 
-class RateCounter(Protocol):
-    """Counts recent requests, in memory or in Redis."""
+class RateCounter:
+    """Holds the pause that a server has asked for. Subclasses also count against rates."""
+
+    def __init__(self) -> None:
+        self._paused_until = -math.inf
+        self._lock = threading.Lock()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # A pause is timed by this machine's clock, so a copy starts without it.
+        return RateCounter, ()
 
     async def admit(self, driver: Driver) -> Admission:
-        """Give a ticket if the rates allow a request now, or else say how long to wait."""
+        """Allow a request now, or else say how long to wait."""
+        return self._check_pause(driver.now()) or Admission()
 
     async def settle(self, driver: Driver, ticket: Any) -> None:
         """Record that the ticket's request was answered, or has failed."""
 
     async def pause(self, driver: Driver, seconds: float) -> None:
         """Admit nothing for this long, because the server has asked for that."""
-
-
-@dataclass(slots=True)
-class _Ticket:
-    # Signing and connecting can take any time, so at first there is no bound.
-    arrived_by: float = math.inf
-
-
-class MemoryRateCounter(RateCounter):
-    """Keeps, for each recent request, the time by which it has reached the server."""
-
-    def __init__(self, rates: Sequence[Rate]) -> None:
-        self._rates = rates
-        self._longest_window = max((rate.seconds for rate in rates), default=0)
-        self._arrivals: list[float] = []  # This stays sorted.
-        self._paused_until = -math.inf
-        self._next_update: Future[None] | None = None
-        self._lock = threading.Lock()
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return MemoryRateCounter, (self._rates,)
-
-    async def admit(self, driver: Driver) -> Admission:
-        while True:
-            with self._lock:
-                if admission := self._try_admit(driver):
-                    return admission
-                update = self._next_update = Future()
-            await driver.wait(update)
-
-    def _try_admit(self, driver: Driver) -> Admission | None:
-        """Return None if the wait cannot be known until an earlier request is sent."""
-        now, arrivals = driver.now(), self._arrivals
-        if now < self._paused_until:
-            return Admission(wait=self._paused_until - now, pause=QUOTA_IS_SPENT)
-        if not self._rates:
-            return Admission()
-        del arrivals[: bisect_right(arrivals, now - self._longest_window)]
-        for requests, seconds in self._rates:
-            oldest = arrivals[-requests] if len(arrivals) >= requests else -math.inf
-            if oldest == math.inf:
-                return None
-            # A time that is still ahead may yet be brought forward, at most to now.
-            if now < (free_at := min(oldest, now) + seconds):
-                return Admission(wait=free_at - now)
-        ticket = _Ticket()
-        arrivals.append(ticket.arrived_by)
-        on_sent = partial(self._record_arrival, driver, ticket, TRAVEL_SECONDS)
-        return Admission(ticket, on_sent=on_sent)
-
-    async def settle(self, driver: Driver, ticket: _Ticket) -> None:
-        self._record_arrival(driver, ticket, 0)
-
-    def _record_arrival(self, driver: Driver, ticket: _Ticket, within: float) -> None:
-        with self._lock:
-            if (moment := driver.now() + within) < ticket.arrived_by:
-                del self._arrivals[bisect_left(self._arrivals, ticket.arrived_by)]
-                insort(self._arrivals, moment)
-                ticket.arrived_by = moment
-            update, self._next_update = self._next_update, None
-        if update and update.set_running_or_notify_cancel():
-            update.set_result(None)
-
-    async def pause(self, driver: Driver, seconds: float) -> None:
         with self._lock:
             self._paused_until = max(self._paused_until, driver.now() + seconds)
+
+    def _check_pause(self, now: float) -> Admission | None:
+        wait = self._paused_until - now
+        return Admission(wait=wait, pause=QUOTA_IS_SPENT) if wait > 0 else None

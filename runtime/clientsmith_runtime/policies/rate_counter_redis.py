@@ -9,11 +9,13 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
+from typing import Any
 
 from ..base.drivers import Driver
 from ..base.redis import RedisLink
 from ..errors import SharedStateError
-from .rate_counter import QUOTA_IS_SPENT, TRAVEL_SECONDS, Admission, Rate, RateCounter
+from .rate_counter import QUOTA_IS_SPENT, Admission, RateCounter
+from .rate_counter_memory import TRAVEL_SECONDS, Rate
 
 # A request whose worker is not heard from again is taken to arrive this late.
 LEASE_SECONDS = 60
@@ -74,15 +76,17 @@ class _Ticket:
 class RedisRateCounter(RateCounter):
     """Keeps the times of recent requests in one sorted set, by Redis's clock."""
 
-    def __init__(self, rates: Sequence[Rate], link: RedisLink, name: str) -> None:
-        self._rates, self._link, self._key = rates, link, f"clientsmith:quota:{name}"
+    def __init__(
+        self, rates: Sequence[Rate], link: RedisLink, name: str, since: int = 0
+    ) -> None:
+        super().__init__()
+        self._rates, self._link, self._name = rates, link, name
+        self._key = f"clientsmith:quota:{name}"
         # This is when the count in Redis began. If it changes, Redis has lost the count.
-        self._since = 0
-        self._paused_until = 0.0
+        self._since = since
 
-    def __getstate__(self) -> dict[str, object]:
-        # The end of a pause is by this machine's clock, so it means nothing elsewhere.
-        return vars(self) | {"_paused_until": 0.0}
+    def __reduce__(self) -> tuple[Any, ...]:
+        return RedisRateCounter, (self._rates, self._link, self._name, self._since)
 
     async def admit(self, driver: Driver) -> Admission:
         ticket = _Ticket()

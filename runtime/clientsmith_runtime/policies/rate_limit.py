@@ -12,10 +12,11 @@ from ..base.drivers import Driver
 from ..base.pickling import OnePerProcess
 from ..base.semaphore import Semaphore
 from ..errors import ConfigError, QuotaError, UnsharedWarning
-from .rate_counter import Admission, MemoryRateCounter, Rate, RateCounter
+from .rate_counter import Admission, RateCounter
 
 if TYPE_CHECKING:
     from ..base.redis import RedisLink
+    from .rate_counter_memory import Rate
 
 # A token function or an upload may make calls of its own while the outer request holds a
 # permit. They count the outer request as sent, or each could wait for the other for ever.
@@ -45,6 +46,8 @@ class RateLimit(OnePerProcess):
         redis: str | None = None,
         name: str | None = None,
     ) -> None:
+        from .rate_counter_memory import Rate
+
         super().__init__()
         if concurrency is not None:
             check_number("RateLimit: concurrency", concurrency, least=1, whole=True)
@@ -95,7 +98,7 @@ class RateLimit(OnePerProcess):
 
 def limiter_of(rate_limit: RateLimit) -> Limiter:
     """Return the limiter that enforces a rate limit."""
-    return rate_limit._limiter
+    return rate_limit._limiter  # noqa: SLF001
 
 
 class Limiter(OnePerProcess):
@@ -110,25 +113,22 @@ class Limiter(OnePerProcess):
         super().__init__()
         self.id, self.rates, self.slots = self._instance_id, rates, slots
         self.shared = shared
-        self.counter: RateCounter = MemoryRateCounter(rates)
+        self.counter = RateCounter()
         if shared:
             from .rate_counter_redis import RedisRateCounter
 
             self.counter = RedisRateCounter(rates, *shared)
-        self._queue = Semaphore()
-        self._endpoints: dict[tuple[str, Limiter], Limiter] = {}
+        elif rates:
+            from .rate_counter_memory import MemoryRateCounter
 
-    def for_endpoint(self, key: str, limiter: Limiter) -> Limiter:
-        """Return an endpoint's limiter. It counts in Redis if this, the client's, does."""
-        if not self.shared or limiter.shared or not limiter.rates:
-            return limiter
-        link, name = self.shared
-        in_redis = Limiter(limiter.rates, limiter.slots, (link, f"{name}:{key}"))
-        return self._endpoints.setdefault((key, limiter), in_redis)
+            self.counter = MemoryRateCounter(rates)
+        self._queue = Semaphore()
+        self.by_endpoint: dict[object, Limiter] = {}
+        """The endpoints' limiters that count in the same Redis as this one."""
 
     def __getstate__(self) -> object:
         # Each process has the endpoints' limiters from its own import of the client.
-        return vars(self) | {"_endpoints": {}}
+        return vars(self) | {"by_endpoint": {}}
 
     async def admit(self, driver: Driver, max_wait: float) -> Admission:
         """Wait, in the order of arrival, until the rates allow one more request.

@@ -32,6 +32,8 @@ _SIMPLE_SHAPES: dict[Any, Shape] = {
     **{cls: shapes.ScalarShape(cls) for cls in (str, int, float, bool, type(None))},
     **{cls: shapes.DateShape(cls) for cls in (dt.date, dt.datetime)},
 }
+# These are the constraints that are checked, spelled as pydantic's `Field` spells them.
+_LIMIT_NAMES = ("ge", "gt", "le", "lt", "min_length", "max_length", "pattern")
 # The private attribute in which a model lists its drift. Pickles hold this name.
 _DRIFTED = "drifted"
 
@@ -81,11 +83,15 @@ def _shape_with_metadata(annotation: Any, metadata: abc.Iterable[Any]) -> Shape:
             members = _member_shapes(annotation)
             shape = shapes.UnionShape(members, shapes.Discriminator(item, shape_of))
         for rule in item.metadata if isinstance(item, FieldInfo) else [item]:
-            for name in shapes.ConstrainedShape.LIMIT_NAMES:
+            for name in _LIMIT_NAMES:
                 if getattr(rule, name, None) is not None:
                     limits[name] = getattr(rule, name)
     shape = shape or shape_of(annotation)
-    return shapes.ConstrainedShape(shape, limits) if limits else shape
+    if not limits:
+        return shape
+    from .constraints import ConstrainedShape
+
+    return ConstrainedShape(shape, limits)
 
 
 def object_shape(model: type[Any]) -> ObjectShape:

@@ -8,7 +8,6 @@ serves lenient responses, strict responses and the check of a request.
 from __future__ import annotations
 
 import datetime as dt
-import operator
 import re
 from collections.abc import Callable, Mapping, Sequence
 from contextvars import ContextVar
@@ -20,7 +19,6 @@ import pydantic
 
 from .json_data import to_json_data
 from .markers import Forward, Tagged
-from .pydantic_compat import pattern_matcher
 
 JSON_TYPES: dict[type, str] = {
     str: "a string",
@@ -258,46 +256,6 @@ class WrapperShape(Shape):
     def options(self) -> list[Shape]:
         """Return the inner shape's options."""
         return self.inner.options()
-
-
-# Each limit has a test, and the end of the message for a value that fails it.
-_LIMITS: dict[str, tuple[Callable[[Any, Any], bool], str]] = {
-    "ge": (operator.ge, "be at least {}"),
-    "gt": (operator.gt, "be more than {}"),
-    "le": (operator.le, "be at most {}"),
-    "lt": (operator.lt, "be less than {}"),
-    "min_length": (lambda value, n: len(value) >= n, "have a length of at least {}"),
-    "max_length": (lambda value, n: len(value) <= n, "have a length of at most {}"),
-}
-
-
-class ConstrainedShape(WrapperShape):
-    """A shape with bounds, a length or a pattern."""
-
-    LIMIT_NAMES = (*_LIMITS, "pattern")
-    """The keys that `limits` may have, spelled as pydantic's `Field` spells them."""
-
-    def __init__(self, inner: Shape, limits: dict[str, Any]) -> None:
-        self.inner, self.limits = inner, limits
-        self.json_types, self.native = inner.json_types, inner.native
-
-    @cached_property
-    def _matches_pattern(self) -> Callable[[Any], bool]:
-        return pattern_matcher(self.limits["pattern"])
-
-    def read(self, value: Any, context: ValidationContext) -> Any:
-        """Read `value` as the inner shape and, if that succeeds, check the limits."""
-        start = len(context.problems)
-        value = self.inner.read(value, context)
-        if value is None or len(context.problems) > start:
-            return value
-        for name, limit in self.limits.items():
-            if name == "pattern":
-                if not self._matches_pattern(value):
-                    context.add_problem(f"must match {limit}", value)
-            elif not _LIMITS[name][0](value, limit):
-                context.add_problem("must " + _LIMITS[name][1].format(limit), value)
-        return value
 
 
 class ForwardShape(WrapperShape):

@@ -11,11 +11,13 @@ from typing import Any, Generic, Never, TypeVar, Unpack, overload
 
 import httpx
 
-from ..auth.simple import ApiKey, Basic, Bearer
+from ..auth.api_key import ApiKey
+from ..auth.basic import Basic
+from ..auth.bearer import Bearer
 from ..base.drivers import Async, Driver, Sync, invoke
 from ..base.urls import origin_of
 from ..calls.options import Options
-from ..calls.session import Session, SharedState
+from ..calls.session import Policies, Session, SharedState
 from ..calls.settings import Settings
 from ..client import AsyncClient, Client, package_of, session_of, with_session
 from ..endpoints import (
@@ -29,7 +31,6 @@ from ..endpoints import (
 )
 from ..errors import ConfigError
 from ..operations import Operation
-from ..policies.rate_limit import Limiter
 from .responses import build_response
 from .stubs import Error, Item, Received, Result, Stub, receive
 
@@ -151,9 +152,9 @@ class _FakeSession(Session):
         )
         super().__init__(driver, settings, shared)
 
-    def limiters_for(self, operation: Operation) -> tuple[Limiter, ...]:
+    def policies_for(self, operation: Operation) -> Policies:
         # An endpoint's own limiter is left out, because real clients count in it too.
-        return (self.limiter,)
+        return super().policies_for(operation)._replace(limiters=(self.limiter,))
 
 
 class _FakeDriver:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import zlib
-from collections.abc import Iterator
+from collections.abc import AsyncIterable, AsyncIterator, Iterator
 from typing import Any
 
 from ..base.drivers import CHUNK_SIZE
@@ -13,22 +13,28 @@ from ..errors import NetworkError
 _NO_COMPRESSION = ("", "identity", "none", "utf-8")
 
 
-def create_decompressors(codings: list[str]) -> list[Decompressor]:
-    """Return a decompressor for each item of Content-Encoding, in the order to apply."""
+async def decompress(
+    chunks: AsyncIterable[bytes], codings: list[str]
+) -> AsyncIterator[bytes]:
+    """Yield a body with each of the codings in its Content-Encoding undone."""
     names = [coding.lower() for coding in reversed(codings)]
-    return [Decompressor(name) for name in names if name not in _NO_COMPRESSION]
+    decompressors = [_Decompressor(n) for n in names if n not in _NO_COMPRESSION]
+    async for chunk in chunks:
+        for piece in _pass_through(decompressors, chunk):
+            yield piece
+    for decompressor in decompressors:
+        decompressor.finish()
 
 
-def decompress(chunk: bytes, decompressors: list[Decompressor]) -> Iterator[bytes]:
-    """Pass a chunk through each decompressor in turn."""
-    if decompressors:
-        for piece in decompressors[0].feed(chunk):
-            yield from decompress(piece, decompressors[1:])
-    elif chunk:
+def _pass_through(decompressors: list[_Decompressor], chunk: bytes) -> Iterator[bytes]:
+    if not decompressors:
         yield chunk
+        return
+    for piece in decompressors[0].feed(chunk):
+        yield from _pass_through(decompressors[1:], piece)
 
 
-class Decompressor:
+class _Decompressor:
     """Undoes one gzip or deflate coding."""
 
     def __init__(self, coding: str) -> None:

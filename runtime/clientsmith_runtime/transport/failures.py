@@ -23,6 +23,9 @@ _BROKEN_TLS = (
 )
 # OpenSSL has these codes for a record that was damaged on the way.
 _DAMAGED_RECORD = ("DECRYPTION_FAILED_OR_BAD_RECORD_MAC", "SSLV3_ALERT_BAD_RECORD_MAC")
+# Newer versions report the same under one general code, which Python may not know. During
+# the handshake it can also mean that the server does not speak TLS.
+_RECORD_FAILURE = ("RECORD_LAYER_FAILURE", None)
 
 
 class ProxyLoginError(NetworkError):
@@ -60,7 +63,7 @@ def _layer_of(error: Exception, sent: bool, proxied: bool) -> Layer:
     if isinstance(error, httpx.TimeoutException):
         return "timeout"
     causes = list(_causes(error))
-    if any(map(_is_tls_refusal, causes)):
+    if any(_is_tls_refusal(cause, sent) for cause in causes):
         return "tls"
     if sent:
         return "transfer"
@@ -70,9 +73,11 @@ def _layer_of(error: Exception, sent: bool, proxied: bool) -> Layer:
     return "dns" if any(isinstance(c, socket.gaierror) for c in causes) else "connect"
 
 
-def _is_tls_refusal(error: BaseException) -> bool:
+def _is_tls_refusal(error: BaseException, sent: bool) -> bool:
     is_tls = isinstance(error, ssl.SSLError) and not isinstance(error, _BROKEN_TLS)
-    return is_tls and getattr(error, "reason", None) not in _DAMAGED_RECORD
+    reason = getattr(error, "reason", None)
+    is_damaged = reason in _DAMAGED_RECORD or (sent and reason in _RECORD_FAILURE)
+    return is_tls and not is_damaged
 
 
 def _causes(error: BaseException | None) -> Iterator[BaseException]:

@@ -23,7 +23,6 @@ from ..errors import ArgumentError, ConfigError, NetworkError
 from ..messages.request import Request
 from ..operations import AnyCall
 from . import logs
-from .compression import create_decompressors, decompress
 from .connection import Connection, Timeout
 from .failures import LIBRARY_ERRORS, network_error, proxy_login_error, translate_error
 
@@ -102,9 +101,8 @@ class Pool:
     def _to_httpx(
         self, request: Request, call: AnyCall, timeout: Timeout
     ) -> httpx.Request:
-        content = request.content
-        if content is not None and hasattr(content, "chunks"):
-            assert not isinstance(content, bytes)
+        content: Any = request.content
+        if hasattr(content, "chunks"):
             if content.size is not None:
                 request.headers["Content-Length"] = str(content.size)
             content = self.driver.to_stream(content.chunks(self.driver))
@@ -225,13 +223,14 @@ class OpenResponse:
         ):
             yield response.content
             return
-        codings = self.headers.get_list("Content-Encoding", split_commas=True)
-        decompressors = create_decompressors(codings)
-        async for chunk in self._pool.driver.chunks(response):
-            for piece in decompress(chunk, decompressors):
-                yield piece
-        for decompressor in decompressors:
-            decompressor.finish()
+        chunks = self._pool.driver.chunks(response)
+        if codings := self.headers.get_list("Content-Encoding", split_commas=True):
+            from .compression import decompress
+
+            chunks = decompress(chunks, codings)
+        async for chunk in chunks:
+            if chunk:
+                yield chunk
         self._is_fully_read = True
 
 
