@@ -23,6 +23,7 @@ class EtagCache:
         self._lock = threading.Lock()
 
     async def __call__(self, request: Request, send: Send) -> Response:
+        """Send a GET with its stored ETag, and answer a 304 with the stored body."""
         if request.method != "GET" or "If-None-Match" in request.headers:
             return await send(request)
         # The request is not signed yet, so only its credentials tell one user from another.

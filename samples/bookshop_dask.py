@@ -10,6 +10,7 @@ from distributed import LocalCluster
 
 
 def fan_out(url: str, redis_url: str, folder: str) -> None:
+    """Fetch 30 products on two workers that share a rate limit through Redis."""
     quota = RateLimit("10/s", redis=redis_url, name="bookshop")
     calls = [get_product(number) for number in [1, 2, 3] * 10]
     with (

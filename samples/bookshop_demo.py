@@ -10,12 +10,14 @@ TOKEN = auth.Bearer("demo-token")
 
 
 def describe(product: models.Product) -> str:
+    """Return a product's title and its length."""
     if isinstance(product, models.Book):
         return f"{product.title}, {product.pages} pages"
     return f"{product.title}, {product.minutes} minutes"
 
 
 def tour(url: str) -> None:
+    """List, create, update and upload, and handle an error, with the sync client."""
     with Client(base_url=url, auth=TOKEN) as client:
         # Two to a page; the cursor is followed to the end.
         for product in client.products.list_products.paginate(limit=2):
@@ -50,9 +52,10 @@ def tour(url: str) -> None:
 
 
 async def tour_async(url: str) -> None:
+    """Fetch three products at once with the async client."""
     async with AsyncClient(base_url=url, auth=TOKEN) as client:
-        found = await asyncio.gather(*map(client.products.get_product, [1, 2, 3]))
-        print("Fetched at once:", ", ".join(product.title for product in found))
+        products = await asyncio.gather(*map(client.products.get_product, [1, 2, 3]))
+        print("Fetched at once:", ", ".join(product.title for product in products))
 
 
 if __name__ == "__main__":

@@ -10,6 +10,7 @@ from bookshop_server import serve
 
 
 def load(url: str, folder: Path) -> None:
+    """Load the products into a DuckDB file in `folder`, and print what it holds."""
     os.environ["RUNTIME__DLTHUB_TELEMETRY"] = "false"
     # Even with telemetry off, a trace would leave an ID in dlt's global folder.
     os.environ["ENABLE_RUNTIME_TRACE"] = "false"

@@ -15,26 +15,27 @@ _SLOT = re.compile(r"\{\{\s*([^{}]+?)\s*\}\}")
 
 
 def read_body(body: Any, operation: Operation, content_type: str | None) -> Any:
-    """JSON data where the request is built from data; else the bytes as they are."""
+    """Return a body as JSON data if the request is built from data, else unchanged."""
     if not isinstance(body, bytes | Path):
         return body
-    kind = family(content_type or operation.media_types[0])
+    media_family = family(content_type or operation.media_types[0])
     is_named_json = isinstance(body, Path) and body.suffix.lower() == ".json"
-    if kind in ("binary", "text", "lines") or (
-        kind == "any" and isinstance(body, Path) and not is_named_json
+    if media_family in ("binary", "text", "lines") or (
+        media_family == "any" and isinstance(body, Path) and not is_named_json
     ):
         return body
     content = body.read_bytes() if isinstance(body, Path) else body
     looks_like_json = content.lstrip(b"\xef\xbb\xbf \t\r\n").startswith((b"{", b"["))
-    if not (looks_like_json or is_named_json or kind in ("json", "multipart")):
+    if not (looks_like_json or is_named_json or media_family in ("json", "multipart")):
         return content
     data = read_json(content, str(body) if isinstance(body, Path) else "--body")
     return _with_files(data, operation.body)
 
 
 def read_json(content: bytes, name: str) -> Any:
+    """Parse the JSON that the user gave as `name`, or raise InputError."""
     try:
-        return values.loads_typed(content)
+        return values.loads_strict(content)
     except ValueError as error:
         raise InputError(
             f"{name} is not JSON: {error}. Give JSON text, or a file as @FILE."
@@ -42,7 +43,7 @@ def read_json(content: bytes, name: str) -> Any:
 
 
 def _with_files(data: Any, shape: Shape) -> Any:
-    """In a field that takes a file, "@photo.jpg" is that file."""
+    """Return data with a Path for each value such as "@photo.jpg" in a file field."""
     if isinstance(data, dict):
         fields = shape.fields
         return {
@@ -57,21 +58,26 @@ def _with_files(data: Any, shape: Shape) -> Any:
     return data
 
 
-def filled(template: Any, record: dict[str, Any]) -> Any:
-    """A string that is one slot becomes the value, with its type."""
+def fill_template(template: Any, record: dict[str, Any]) -> Any:
+    """Return a template with the record's values in its "{{field}}" slots.
+
+    A string that is exactly one slot becomes the value itself, and so keeps its type.
+    """
     if isinstance(template, dict):
-        keys = [_filled_text(key, record) for key in template]
+        keys = [_fill_text(key, record) for key in template]
         if len(set(keys)) < len(keys):
             raise InputError("it gives two keys of the template the same name")
-        return dict(zip(keys, filled(list(template.values()), record), strict=True))
+        return dict(
+            zip(keys, fill_template(list(template.values()), record), strict=True)
+        )
     if isinstance(template, list):
-        return [filled(item, record) for item in template]
+        return [fill_template(item, record) for item in template]
     if not isinstance(template, str):
         return template
     if whole := _SLOT.fullmatch(template):
         return value_at(record, whole[1], nullable=True)
-    return _filled_text(template, record)
+    return _fill_text(template, record)
 
 
-def _filled_text(text: str, record: dict[str, Any]) -> str:
+def _fill_text(text: str, record: dict[str, Any]) -> str:
     return _SLOT.sub(lambda slot: values.text_of(value_at(record, slot[1])), text)

@@ -1,4 +1,4 @@
-"""One call, or one for each record, with each reply as it came."""
+"""Making one call, or one for each record, and reporting each response unchanged."""
 
 import os
 import re
@@ -28,6 +28,8 @@ _LONGEST_FILE_NAME = 255
 
 @dataclass(frozen=True)
 class Reply:
+    """The response to one call, with the record that the call was made for."""
+
     line: int | None
     input: dict[str, Any]
     """The parameters that came from the record."""
@@ -47,10 +49,26 @@ def call(
     on_reply: Callable[[Reply], object] | None = None,
     on_skip: Callable[[Failure], object] | None = None,
 ) -> Summary:
-    """Make the job's calls. With `each`, `output` is a pattern such as "out/{id}.pdf".
+    """Make the job's calls, and return their counts.
+
+        call(client, Job("pets.get_pet", params={"petId": 1}), on_reply=print)
 
     After a failure no call is started, and those under way are still reported: a later
     failure goes to `errors` and `on_skip`. Then CallFailed is raised.
+
+    Args:
+        client: A sync client, such as `connect` returns.
+        job: What to ask for, or only the operation's name.
+        output: A file for the body. With `each`, a pattern such as "out/{id}.pdf".
+        on_failure: Whether to stop, to retry what is safe to, or to skip the call.
+        errors: A JSON Lines file for the failures.
+        overwrite: Whether to replace existing files.
+        on_reply: Receives each successful response, in input order.
+        on_skip: Receives each failure that is not raised.
+
+    Raises:
+        InputError: The job or one of its records is wrong.
+        CallFailed: A call failed and was not skipped.
     """
     errors = None if errors is None else Path(errors)
     with tasks_of(client, job, on_failure) as tasks, ExitStack() as stack:
@@ -88,12 +106,12 @@ def _check_free(path: Path | None, overwrite: bool) -> None:
         raise InputError(f"{path} exists. Pass --overwrite to replace it.")
 
 
-def _file_part(value: Any) -> str:
-    """A value as a part of one file's name, never a way to another folder."""
+def _escape_for_file_name(value: Any) -> str:
+    """Return a value escaped for a file's name, so that it cannot name another folder."""
     text = re.sub(
         r"[^\w .@+,=-]|^[. ]|[. ]$",
-        lambda found: "".join(
-            f"%{byte:02X}" for byte in found[0].encode(errors="surrogatepass")
+        lambda match: "".join(
+            f"%{byte:02X}" for byte in match[0].encode(errors="surrogatepass")
         ),
         text_of(value),
     )
@@ -104,6 +122,8 @@ def _file_part(value: Any) -> str:
 
 
 class _Calls:
+    """The calls of one job, which stop being started after the first fatal failure."""
+
     def __init__(self, tasks: Tasks, output: AnyPath | None, on_failure: str) -> None:
         self._tasks, self._output, self._on_failure = tasks, output, on_failure
         self._has_failed = threading.Event()
@@ -111,12 +131,13 @@ class _Calls:
         """The first line that a failure kept from being sent."""
 
     def check(self, errors: Path | None, overwrite: bool) -> None:
+        """Check every request and output file before anything is sent."""
         tasks = self._tasks
         tasks.store.execute("CREATE TABLE files (name PRIMARY KEY)")
         for task in tasks:
             tasks.request(task)
-            with tasks.naming(task):
-                if path := self._file(task):
+            with tasks.at_line_of(task):
+                if path := self._output_path(task):
                     if any(
                         len(os.fsencode(p)) > _LONGEST_FILE_NAME for p in path.parts
                     ):
@@ -126,7 +147,8 @@ class _Calls:
                     self._reserve(path)
 
     def _reserve(self, path: Path) -> None:
-        name = os.fsencode(str(path).casefold())  # as some file systems see it
+        # Some file systems ignore case.
+        name = os.fsencode(str(path).casefold())
         try:
             self._tasks.store.execute("INSERT INTO files VALUES (?)", [name])
         except sqlite3.IntegrityError:
@@ -135,19 +157,20 @@ class _Calls:
                 " or {_line}, in --output."
             ) from None
 
-    def _file(self, task: Task) -> Path | None:
+    def _output_path(self, task: Task) -> Path | None:
         if self._output is None or task.line is None:
             return None if self._output is None else Path(self._output)
         record = task.input if isinstance(task.input, dict) else {}
-        known = task.carried | record | {"_line": task.line}
+        fields = task.carried | record | {"_line": task.line}
         return Path(
             PLACEHOLDER.sub(
-                lambda found: _file_part(value_at(known, found[1])),
+                lambda match: _escape_for_file_name(value_at(fields, match[1])),
                 os.fspath(self._output),
             )
         )
 
     def outcomes(self) -> Generator[tuple[Reply | Failure, bool], None, None]:
+        """Yield each call's outcome in input order, and whether it ends the run."""
         each = self._tasks.job.each
         sources = map(self._send, takewhile(self._may_start, self._tasks))
         if each:
@@ -163,21 +186,22 @@ class _Calls:
     def _send(self, task: Task) -> Iterator[tuple[Reply | Failure, bool]]:
         runtime = self._tasks.runtime
         try:
-            yield self._reply(task), False
+            yield self._fetch(task), False
         except runtime.ClientsmithError as error:
-            is_fatal = not outcomes.is_passed_over(runtime, error, self._on_failure)
+            is_fatal = not outcomes.should_skip(runtime, error, self._on_failure)
             if is_fatal:
                 self._has_failed.set()
             yield outcomes.failure_of(runtime, error, task), is_fatal
 
-    def _reply(self, task: Task) -> Reply:
+    def _fetch(self, task: Task) -> Reply:
         client, operation = self._tasks.client, self._tasks.operation
-        if path := self._file(task):
+        if path := self._output_path(task):
             path.parent.mkdir(parents=True, exist_ok=True)
             stream = client.open_stream(operation.call(task.arguments))
             stream.save(path)
             return Reply(task.line, task.carried, stream.response, path)
-        response = operation.reply(client, task.arguments)
+        response = operation.send(client, task.arguments)
         response.raise_for_status()
-        _ = response.data  # finds drift, and a login page in place of JSON
+        # Decoding the body reveals drift, and a login page in place of JSON.
+        _ = response.data
         return Reply(task.line, task.carried, response)

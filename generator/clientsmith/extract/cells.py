@@ -8,7 +8,7 @@ from clientsmith.extract.shapes import Shape
 
 _EXACT_IN_A_FLOAT = 2**53
 _INT64 = range(-(2**63), 2**63)
-# No model says what it is, and it has held only integers that a float could hold too.
+# The kind of an undeclared column that so far has only integers that fit a float exactly.
 WHOLE = "whole"
 _BY_TYPE = {
     str: "string",
@@ -20,7 +20,7 @@ _BY_TYPE = {
 
 
 def declared_kind(shape: Shape) -> str | None:
-    """None where the data must tell."""
+    """Return the kind of column for a shape, or None if the values must decide."""
     if "any" in shape.kinds or not shape.kinds:
         return None
     if shape.kinds <= {"integer", "number"}:
@@ -28,8 +28,8 @@ def declared_kind(shape: Shape) -> str | None:
     return min(shape.kinds) if shape.kinds in ({"string"}, {"boolean"}) else "json"
 
 
-def settled_kind(kind: str | None, value: Any) -> str:
-    """The kind of an undeclared column, once it has met `value`."""
+def infer_kind(kind: str | None, value: Any) -> str:
+    """Return the kind of an undeclared column once it has to hold `value`."""
     kind = kind or _BY_TYPE.get(type(value), "json")
     if kind == WHOLE and type(value) in (float, Decimal):
         return "number"
@@ -39,27 +39,33 @@ def settled_kind(kind: str | None, value: Any) -> str:
 
 
 def is_encodable(text: str) -> bool:
-    """False with half a surrogate pair, which JSON can spell and UTF-8 cannot."""
+    """Return whether UTF-8 can encode text. JSON allows lone surrogates; it does not."""
     try:
         return text.isascii() or bool(text.encode())
     except UnicodeEncodeError:
         return False
 
 
-def fitted(kind: str, value: Any) -> tuple[Any, bool]:
-    """What a column of this kind can hold of `value`, and whether that is all of it."""
-    found = type(value)
+def fit(kind: str, value: Any) -> tuple[Any, bool]:
+    """Return what a column of this kind stores for `value`, and whether that is exact."""
+    value_type = type(value)
     if kind == "string":
-        fits = found is str and is_encodable(value)
+        fits = value_type is str and is_encodable(value)
     elif kind == "boolean":
-        fits = found is bool
+        fits = value_type is bool
     elif kind != "number":
-        if found is float and value.is_integer() and abs(value) <= _EXACT_IN_A_FLOAT:
+        if (
+            value_type is float
+            and value.is_integer()
+            and abs(value) <= _EXACT_IN_A_FLOAT
+        ):
             return int(value), True
-        fits = found is int and value in _INT64
-    elif found is Decimal or (found is int and abs(value) > _EXACT_IN_A_FLOAT):
+        fits = value_type is int and value in _INT64
+    elif value_type is Decimal or (
+        value_type is int and abs(value) > _EXACT_IN_A_FLOAT
+    ):
         nearest = float(Decimal(value))
         return nearest if math.isfinite(nearest) else None, False
     else:
-        fits = found is int or (found is float and math.isfinite(value))
+        fits = value_type is int or (value_type is float and math.isfinite(value))
     return value if fits else None, fits

@@ -37,8 +37,8 @@ def connect(folder: AnyPath | None = None, *, factory: str | None = None) -> Any
     """
     package = clientsmith_runtime if folder is None else _import_package(Path(folder))
     if factory is None:
-        return _from_environment(package)
-    client = _made_by(factory)
+        return _create_from_environment(package)
+    client = _call_factory(factory)
     if folder is not None and _folder_of(package_of(client)) != _folder_of(package):
         raise InputError(f"--client {factory} must return the Client of {folder}.")
     return client
@@ -82,7 +82,7 @@ def _folder_of(module: Any) -> Path | None:
     return Path(file).resolve().parent if file else None
 
 
-def _made_by(factory: str) -> Any:
+def _call_factory(factory: str) -> Any:
     module, _, name = factory.partition(":")
     if not all(part.isidentifier() for part in (*module.split("."), name)):
         raise InputError("Write --client as module:function, such as settings:client.")
@@ -96,7 +96,8 @@ def _made_by(factory: str) -> Any:
     return client
 
 
-def _from_environment(package: Any) -> Any:
+def _create_from_environment(package: Any) -> Any:
+    """Create a client, with a default token file if its login is worth keeping."""
     try:
         client = package.Client.from_env()
         facts = facts_of(client)
@@ -117,9 +118,9 @@ def _from_environment(package: Any) -> Any:
 
 def runtime_of(client: Any) -> Any:
     """Return the copy of the runtime that a sync client is built on."""
-    for kind in type(client).__mro__:
-        runtime = sys.modules.get(kind.__module__.rpartition(".")[0])
-        if kind is getattr(runtime, "BaseClient", None) and runtime:
+    for cls in type(client).__mro__:
+        runtime = sys.modules.get(cls.__module__.rpartition(".")[0])
+        if cls is getattr(runtime, "BaseClient", None) and runtime:
             if isinstance(client, runtime.Client):
                 return runtime
             break
@@ -128,8 +129,8 @@ def runtime_of(client: Any) -> Any:
 
 def package_of(client: Any) -> Any:
     """Return the generated package; None for a client without a spec."""
-    for kind in type(client).__mro__:
-        package = sys.modules.get(kind.__module__.rpartition(".")[0])
+    for cls in type(client).__mro__:
+        package = sys.modules.get(cls.__module__.rpartition(".")[0])
         if (folder := _folder_of(package)) and (folder / MANIFEST).is_file():
             return package
     return None

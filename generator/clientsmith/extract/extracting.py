@@ -1,4 +1,4 @@
-"""Every item of every page, into files."""
+"""Writing every item of every page to files."""
 
 import hashlib
 import os
@@ -45,12 +45,32 @@ def extract(
     on_progress: Callable[[Summary], object] | None = None,
     on_skip: Callable[[Failure], object] | None = None,
 ) -> Summary:
-    """Write the job's rows in the format that the ending of `to` names.
+    """Write the job's rows to files, and return their counts.
 
-    Raises InputError for bad input, and CallFailed for a call that is not passed over.
+        extract(client, "pets.list_pets", "pets.csv", resume=True)
+
+    Args:
+        client: A sync client, such as `connect` returns.
+        job: What to ask for, or only the operation's name.
+        to: The output file, whose ending picks the format.
+        limit: The most rows to write, counting those of the runs that this one resumes.
+        table: The main table's name, in place of one made from the URL or from `to`.
+        prefix: Text to put before the main table's name.
+        add_status: Whether each row gets its response's status.
+        add_headers: The response headers that each row gets.
+        on_failure: Whether to stop, to retry what is safe to, or to skip the call.
+        errors: A JSON Lines file for the skipped calls.
+        resume: Whether to continue the run that wrote `to`.
+        overwrite: Whether to replace existing output.
+        on_progress: Receives the counts so far after each page.
+        on_skip: Receives each failure that is skipped.
+
+    Raises:
+        InputError: The job, one of its records or the existing output is wrong.
+        CallFailed: A call failed and was not skipped. The rows so far are kept.
     """
     path, errors = Path(to), None if errors is None else Path(errors)
-    kind = format_of(path)
+    output_class = format_of(path)
     if resume and overwrite:
         raise InputError("Pass either --resume or --overwrite.")
     if limit is not None and limit < 1:
@@ -60,30 +80,33 @@ def extract(
         pages = Pages(tasks)
         for task in tasks:
             tasks.request(task, pages.style)
-        usual = _table_name(tasks.operation.path, pages.row_shape)
-        name = prefix + (table or (usual if kind.holds_tables else path.stem))
+        default_name = _table_name(tasks.operation.path, pages.row_shape)
+        name = prefix + (
+            table or (default_name if output_class.holds_tables else path.stem)
+        )
         if not name.isprintable() or (
-            not kind.holds_tables and re.search(r"[/\\:]", name)
+            not output_class.holds_tables and re.search(r"[/\\:]", name)
         ):
             raise InputError(f"{name!r} cannot be the name of a table in {path}.")
         if errors:
             errors.parent.mkdir(parents=True, exist_ok=True)
-        output = kind(path, name, errors)
+        output = output_class(path, name, errors)
         errors_place = errors and Path(os.path.relpath(errors, path.parent)).as_posix()
         identity = [_identity(tasks), style_identity(pages.style)]
         subject, without_errors = (
             values.digest([*identity, [name, add_status, list(add_headers), place]])
             for place in (errors_place, None)
         )
-        with output.locked():
+        with output.lock():
             if resume and errors:
                 output.admit_errors(without_errors, subject)
             output.open(subject, pages.row_shape, resume, overwrite)
             run = _Run(tasks, pages, output, limit, on_failure, add_status, add_headers)
-            return run.to_the_end(on_progress, on_skip)
+            return run.complete(on_progress, on_skip)
 
 
 def check_distinct(job: Job, *outputs: Path | None) -> None:
+    """Raise InputError unless each output is a regular file with no other purpose."""
     each = job.each
     inputs = (
         [each.path, *([each.children.path] if each.children else [])] if each else []
@@ -98,7 +121,7 @@ def check_distinct(job: Job, *outputs: Path | None) -> None:
 
 
 def _table_name(path: str, row: Shape) -> str:
-    """The path's last word; for /pets/search or /pet/findByTag, what is looked for."""
+    """Return the path's last word, or for a path such as /pets/search, its noun."""
     path = re.sub(r"^\w+://[^/]*|\.\w+$", "", path)
     parts = [re.sub(r"\{[^{}]*\}", "", part) for part in path.split("/")]
     words = [snake(part) if re.search(r"[^\W\d]", part) else "" for part in parts]
@@ -115,10 +138,14 @@ def _table_name(path: str, row: Shape) -> str:
 
 
 def _identity(tasks: Tasks) -> Any:
-    """What decides the rows. A secret does not: it may be rotated between two runs."""
+    """Return the inputs that decide the rows, which a resumed run must repeat.
+
+    Secrets are left out, because they may be rotated between two runs.
+    """
     job, each = tasks.job, tasks.job.each
-    given = {
-        name: _contents(to_json_data(value)) for name, value in tasks.given.items()
+    arguments = {
+        name: _fingerprint(to_json_data(value))
+        for name, value in tasks.fixed_arguments.items()
     }
     headers = {name.lower(): value for name, value in job.headers.items()}
     return [
@@ -130,7 +157,7 @@ def _identity(tasks: Tasks) -> Any:
                 for name, value in part.items()
                 if not SECRET_NAME.search(name)
             }
-            for part in (given, headers)
+            for part in (arguments, headers)
         ],
         job.items,
         tasks.records and tasks.records.digest,
@@ -140,7 +167,8 @@ def _identity(tasks: Tasks) -> Any:
     ]
 
 
-def _contents(value: Any) -> Any:
+def _fingerprint(value: Any) -> Any:
+    """Return the hash of a file's content, or any other value unchanged."""
     if not isinstance(value, Path):
         return value
     with value.open("rb") as file:
@@ -149,6 +177,8 @@ def _contents(value: Any) -> Any:
 
 @dataclass
 class _Run:
+    """One run of an extract, which commits pages until the end, the limit or a failure."""
+
     tasks: Tasks
     pages: Pages
     output: Output
@@ -163,22 +193,24 @@ class _Run:
         self._failure: Failure | None = None
         self._is_cut = False
 
-    def to_the_end(
+    def complete(
         self,
         on_progress: Callable[[Summary], object] | None,
         on_skip: Callable[[Failure], object] | None,
     ) -> Summary:
+        """Write the remaining rows, close the output and return the counts."""
         is_done = self.output.state.is_done
         try:
             if not is_done:
-                with closing(self._pieces()) as pieces:
-                    for skipped in self._commits(pieces):
+                with closing(self._fetch_pieces()) as pieces:
+                    for skipped in self._commit_each(pieces):
                         if skipped and on_skip:
                             on_skip(skipped)
                         if on_progress:
                             on_progress(self._summary())
                 is_done = not (self._failure or self._is_cut)
-            if is_done and not self.output.has_begun:  # no records, so no pages
+            # With no records there are no pages, but the files are still created.
+            if is_done and not self.output.has_begun:
                 self.output.commit([], {}, [], Position())
         finally:
             self.output.close(is_done)
@@ -186,10 +218,10 @@ class _Run:
             raise CallFailed(self._failure, self._summary())
         return self._summary()
 
-    def _pieces(self) -> Generator[Piece, None, None]:
+    def _fetch_pieces(self) -> Generator[Piece, None, None]:
         start, each = self.output.state.position, self.tasks.job.each
         sources = (
-            self.pages.of(task, start if index == start.task else Position(index))
+            self.pages.read(task, start if index == start.task else Position(index))
             for index, task in islice(enumerate(self.tasks), start.task, None)
         )
         if each:
@@ -198,8 +230,8 @@ class _Run:
             for source in sources:
                 yield from source
 
-    def _commits(self, pieces: Iterator[Piece]) -> Iterator[Failure | None]:
-        """Gives the failure that each commit has passed over, if any."""
+    def _commit_each(self, pieces: Iterator[Piece]) -> Iterator[Failure | None]:
+        """Commit each piece, and yield the failure that it skipped, or else None."""
         for piece in pieces:
             rows, end = piece.rows, piece.end
             room = None if self.limit is None else self.limit - self.output.state.rows
@@ -212,7 +244,7 @@ class _Run:
                     self.tasks.runtime, piece.error, piece.task
                 )
                 failure = replace(failure, rows_kept=piece.start.rows)
-                if not self._passes_over(piece):
+                if not self._may_skip(piece):
                     self._failure = failure
                     return
                 self.output.commit([], {}, [failure], end)
@@ -222,26 +254,27 @@ class _Run:
                 start, rows, self._is_cut = piece.start, rows[:room], True
                 end = replace(start, skip=start.skip + room, rows=start.rows + room)
             self._expected = None if self.tasks.job.each else piece.total
-            self.output.commit(rows, self._added(piece), [], end)
+            self.output.commit(rows, self._added_columns(piece), [], end)
             yield None
             if self._is_cut:
                 return
 
-    def _passes_over(self, piece: Piece) -> bool:
-        # A part of the rows must not pass for all of them, unless the user says so.
+    def _may_skip(self, piece: Piece) -> bool:
+        # Skipping a later page leaves incomplete rows, so the user must ask for that.
         if piece.start.rows and not (
             self.tasks.job.each and self.on_failure == "ignore"
         ):
             return False
-        return outcomes.is_passed_over(self.tasks.runtime, piece.error, self.on_failure)
+        return outcomes.should_skip(self.tasks.runtime, piece.error, self.on_failure)
 
-    def _added(self, piece: Piece) -> Added:
+    def _added_columns(self, piece: Piece) -> Added:
+        """Return the columns that are added to each of the piece's rows."""
         added: Added = {"_input": piece.task.carried} if piece.task.carried else {}
         if self.add_status:
             added["_status"] = piece.response.status
         if self.add_headers:
-            found = piece.response.headers
-            added["_header"] = {name: found.get(name) for name in self.add_headers}
+            headers = piece.response.headers
+            added["_header"] = {name: headers.get(name) for name in self.add_headers}
         return added
 
     def _summary(self) -> Summary:

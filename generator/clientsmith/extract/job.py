@@ -29,7 +29,7 @@ class Each:
     path: AnyPath
     _: KW_ONLY
     fields: Mapping[str, str] = field(default_factory=dict)
-    """A place in the record, such as "owner.login", by parameter."""
+    """For each parameter, the record's field that fills it, such as "owner.login"."""
     concurrency: int = 8
     as_body: bool = False
     template: Any = None
@@ -48,6 +48,7 @@ class Each:
 
     @property
     def makes_bodies(self) -> bool:
+        """Whether the request bodies come from the records."""
         return self.template is not None or bool(
             self.as_body or self.batch or self.children
         )
@@ -55,11 +56,13 @@ class Each:
 
 @dataclass(frozen=True)
 class Job:
+    """An operation with its arguments, to run once or for each record of a file."""
+
     operation: str
     """Such as "pets.get_pet", "GET /pets/{petId}" or "GET https://example.com/pets"."""
     _: KW_ONLY
     params: Mapping[str, Any] = field(default_factory=dict, repr=False)
-    """By Python or wire name. Text is read as the parameter's type."""
+    """Arguments by Python or wire name. Text is read as the parameter's type."""
     headers: Mapping[str, str] = field(default_factory=dict, repr=False)
     body: Any = field(default=None, repr=False)
     """JSON data; or bytes or a Path, which are read as the operation's media type."""
@@ -67,4 +70,4 @@ class Job:
     pagination: Any = None
     """For `extract`: a style as data, or False for none. By default, the operation's."""
     items: str | None = None
-    """For `extract`: where the rows are in a reply."""
+    """For `extract`: where the rows are in a response."""

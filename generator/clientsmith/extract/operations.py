@@ -1,4 +1,4 @@
-"""An operation by its name: one of a generated client's, or a method and a URL."""
+"""Finding an operation by name: one of a generated client's, or a method and a URL."""
 
 import difflib
 import importlib
@@ -32,47 +32,52 @@ Arguments = Mapping[str, Any]
 
 
 class Operation:
+    """An endpoint or a URL, with what is known of its arguments and its result."""
+
     identity: str
-    """The same from run to run, and without secrets."""
+    """A name that is the same from run to run, and holds no secrets."""
     path: str
     parameters: dict[str, Parameter]
     media_types: tuple[str, ...]
-    """Those of the request; none if it has no body."""
+    """The request's media types. It is empty if the request has no body."""
     needs_body = False
     body: Shape
     result: Shape
     style: Any = None
     origin = ""
-    """Where the operation is a whole URL."""
+    """The URL's origin, if the operation was given as a whole URL."""
 
     def parameter(self, name: str) -> Parameter:
-        """By its Python name, its wire name, or such as "query:id"."""
+        """Return a parameter by its Python name, its wire name, or as in "query:id"."""
         known = self.parameters.values()
         if name in self.parameters:
             return self.parameters[name]
-        found = [
+        matches = [
             p for p in known if name in (p.wire_name, f"{p.location}:{p.wire_name}")
         ]
-        if found[1:]:
-            choices = " or ".join(p.name for p in found)
+        if matches[1:]:
+            choices = " or ".join(p.name for p in matches)
             raise InputError(f"Several parameters are named {name}; write {choices}.")
-        if not found:
+        if not matches:
             hint = did_you_mean(name, [*self.parameters, *(p.wire_name for p in known)])
             listed = f". It has: {', '.join(self.parameters) or 'none'}."
             raise InputError(
                 f"{self.identity} has no parameter {name!r}{hint or listed}"
             )
-        return found[0]
+        return matches[0]
 
     def call(self, arguments: Arguments) -> Any:
+        """Return the client's `Call` for these arguments, without sending it."""
         raise NotImplementedError
 
-    def reply(self, client: Any, arguments: Arguments) -> Any:
-        """Of any status."""
+    def send(self, client: Any, arguments: Arguments) -> Any:
+        """Send the call and return its response, whatever the status."""
         raise NotImplementedError
 
 
 class _Declared(Operation):
+    """An endpoint of a generated client."""
+
     def __init__(self, runtime: Any, package: Any, key: str, name: str) -> None:
         self._group, self._name = name.split(".")
         module = importlib.import_module(f"{package.__name__}.api.{name}")
@@ -86,10 +91,14 @@ class _Declared(Operation):
         }
         self.identity, self.path, self.style = key, declared.path, declared.pagination
         self.parameters = {
-            own: Parameter(
-                own, p.name, p.location, own in required, Shape(runtime, [hints[own]])
+            python_name: Parameter(
+                python_name,
+                p.name,
+                p.location,
+                python_name in required,
+                Shape(runtime, [hints[python_name]]),
             )
-            for own, p in declared.parameters.items()
+            for python_name, p in declared.parameters.items()
         }
         self.media_types = tuple(declared.body.media_types) if declared.body else ()
         self.needs_body = "body" in required
@@ -99,12 +108,12 @@ class _Declared(Operation):
     def call(self, arguments: Arguments) -> Any:
         return self._endpoint(**arguments)
 
-    def reply(self, client: Any, arguments: Arguments) -> Any:
+    def send(self, client: Any, arguments: Arguments) -> Any:
         return getattr(getattr(client, self._group), self._name).raw(**arguments)
 
 
 class _Url(Operation):
-    """Its placeholders are required parameters, and any other name is for the query."""
+    """A method and a URL. Placeholders are required, and other names go in the query."""
 
     def __init__(
         self, runtime: Any, method: str, url: str, headers: Mapping[str, str]
@@ -136,16 +145,16 @@ class _Url(Operation):
         }
 
     def parameter(self, name: str) -> Parameter:
-        # Under its location, so that it cannot be taken for the body.
+        # The prefix keeps a query parameter named "body" apart from the body.
         in_query = Parameter(f"query:{name}", name, "query", False, self._anything)
         return self.parameters.get(name, in_query)
 
-    def _parts(self, arguments: Arguments) -> tuple[str, dict[str, Any]]:
-        def filled(found: re.Match[str]) -> str:
-            value = arguments[found[1]]
+    def _build_parts(self, arguments: Arguments) -> tuple[str, dict[str, Any]]:
+        def fill(match: re.Match[str]) -> str:
+            value = arguments[match[1]]
             if isinstance(value, list | dict) or value in ("", ".", ".."):
                 raise InputError(
-                    f"{found[0]} in the URL needs one value, and not '', '.' or '..'"
+                    f"{match[0]} in the URL needs one value, and not '', '.' or '..'"
                 )
             return quote(text_of(value), safe="", errors="surrogatepass")
 
@@ -157,18 +166,19 @@ class _Url(Operation):
         parts: dict[str, Any] = {"query": query, "headers": self._headers}
         if "body" in arguments and "body" not in self.parameters:
             parts["body"] = arguments["body"]
-        return PLACEHOLDER.sub(filled, self._url), parts
+        return PLACEHOLDER.sub(fill, self._url), parts
 
     def call(self, arguments: Arguments) -> Any:
-        url, parts = self._parts(arguments)
+        url, parts = self._build_parts(arguments)
         return self._runtime.Call.to(self._method, url, **parts)
 
-    def reply(self, client: Any, arguments: Arguments) -> Any:
-        url, parts = self._parts(arguments)
+    def send(self, client: Any, arguments: Arguments) -> Any:
+        url, parts = self._build_parts(arguments)
         return client.request(self._method, url, **parts)
 
 
 def find_operation(client: Any, name: str, headers: Mapping[str, str]) -> Operation:
+    """Return the operation that `name` stands for, or raise InputError."""
     runtime, package = clients.runtime_of(client), clients.package_of(client)
     method, _, target = (part.strip() for part in name.strip().partition(" "))
     wanted = f"{method.upper()} {target}" if target else method
@@ -176,21 +186,21 @@ def find_operation(client: Any, name: str, headers: Mapping[str, str]) -> Operat
         return _Url(runtime, method.upper(), target, headers)
     if package is None:
         raise InputError(f"Without a generated client, give a method and a URL: {name}")
-    names = _names(Path(package.__file__).with_name(clients.MANIFEST))
-    for key, own in names.items():
-        if wanted in (key, own):
-            return _Declared(runtime, package, key, own)
+    names = _read_names(Path(package.__file__).with_name(clients.MANIFEST))
+    for key, python_name in names.items():
+        if wanted in (key, python_name):
+            return _Declared(runtime, package, key, python_name)
     raise InputError(
         f"{package.__name__} has no operation {name!r}"
-        + (_nearest(wanted, names) or ". Its README.md lists them.")
+        + (_suggest(wanted, names) or ". Its README.md lists them.")
     )
 
 
-def _nearest(wanted: str, names: dict[str, str]) -> str:
-    """It may be the spec's operationId, or a path with its values filled in."""
-    by_method = {own.partition(".")[2]: own for own in names.values()}
+def _suggest(wanted: str, names: dict[str, str]) -> str:
+    """Return a hint for a wrong name, such as an operationId or a path with values."""
+    by_method = {name.partition(".")[2]: name for name in names.values()}
     method = snake(wanted.rpartition(".")[2])
-    meant = [own for own in names.values() if own.endswith(f".{method}")]
+    meant = [name for name in names.values() if name.endswith(f".{method}")]
     for key in names:
         pattern = "[^/]+".join(map(re.escape, re.split(r"\{[^{}]*\}", key)))
         if re.fullmatch(pattern, without_query(wanted)):
@@ -203,7 +213,8 @@ def _nearest(wanted: str, names: dict[str, str]) -> str:
     )
 
 
-def _names(manifest: Path) -> dict[str, str]:
+def _read_names(manifest: Path) -> dict[str, str]:
+    """Return each operation's Python name by its method and path."""
     try:
         operations = json.loads(manifest.read_bytes())["operations"]
         return {key: entry["name"] for key, entry in operations.items()}

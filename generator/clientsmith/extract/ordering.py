@@ -1,6 +1,6 @@
 """Reading several slow iterators at once, with their values in order.
 
-The runtime's `map` gives results only; a resumable run needs each reply and checkpoint.
+The runtime's `map` gives results only; a resumable run needs each response and checkpoint.
 """
 
 import threading
@@ -18,6 +18,7 @@ _AHEAD = 4
 def in_order(
     sources: Iterable[Iterator[T]], concurrency: int
 ) -> Generator[T, None, None]:
+    """Yield the values of each source in turn, reading `concurrency` sources at once."""
     waiting, stopping = iter(sources), threading.Event()
     running: deque[tuple[Iterator[T], Future[list[T]]]] = deque()
     try:
@@ -27,10 +28,10 @@ def in_order(
             if not running:
                 return
             source, future = running.popleft()
-            found = future.result()
-            if len(found) == _AHEAD:
+            chunk = future.result()
+            if len(chunk) == _AHEAD:
                 running.appendleft((source, _read_ahead(source, stopping)))
-            yield from found
+            yield from chunk
     except GeneratorExit:
         stopping.set()
         wait([future for _, future in running])
@@ -43,17 +44,17 @@ def _read_ahead(source: Iterator[T], stopping: threading.Event) -> Future[list[T
     future: Future[list[T]] = Future()
 
     def read() -> None:
-        found = []
+        chunk = []
         try:
             for value in islice(source, _AHEAD):
-                found.append(value)
+                chunk.append(value)
                 if stopping.is_set():
                     break
         except BaseException as error:
             future.set_exception(error)
         else:
-            future.set_result(found)
+            future.set_result(chunk)
 
-    # A daemon, so that Ctrl-C need not wait for a request's retries.
+    # The thread is a daemon, so that Ctrl-C need not wait for a request's retries.
     threading.Thread(target=read, daemon=True).start()
     return future

@@ -12,8 +12,10 @@ from clientsmith_runtime.base.urls import query_items
 
 @dataclass(frozen=True)
 class Summary:
+    """The counts of a run."""
+
     rows: int = 0
-    """In the output, with those of the runs that this one resumes. For `call`, replies."""
+    """The rows written, including by the runs resumed. For `call`, the responses."""
     requests: int = 0
     retries: int = 0
     skips: int = 0
@@ -21,14 +23,14 @@ class Summary:
     has_more: bool = False
     """Whether the run stopped before the end."""
     tables: dict[str, int] = field(default_factory=dict)
-    """The rows in each."""
+    """The number of rows in each table."""
     expected: int | None = None
     """The rows on all pages, where the server says."""
 
 
 @dataclass(frozen=True)
 class Failure:
-    """Its fields are those of a line in the errors file."""
+    """A call that failed. Its fields are those of a line in the errors file."""
 
     line: int | None
     input: Any = field(repr=False)
@@ -63,6 +65,7 @@ class CallFailed(Exception):
 
 
 def failure_of(runtime: Any, error: Any, task: Task) -> Failure:
+    """Return an error as a Failure with secrets masked, or raise it if it is bad input."""
     if isinstance(error, runtime.ConfigError | runtime.ArgumentError):
         raise error
     status = body = None
@@ -73,7 +76,7 @@ def failure_of(runtime: Any, error: Any, task: Task) -> Failure:
             text = response.text
         except runtime.DecodeError:
             text = response.content.decode(errors="backslashreplace")
-        # The user may have put a key in the query, for want of a scheme.
+        # The user may have put a key in the query, if the spec has no scheme for it.
         in_query = [v for k, v in query_items(response.url) if SECRET_NAME.search(k)]
         secrets = {*tooling_of(runtime).secrets_of(response), *in_query}
         body, message = scrub(text, secrets), scrub(message, secrets)
@@ -90,7 +93,8 @@ def failure_of(runtime: Any, error: Any, task: Task) -> Failure:
     return Failure(task.line, task.input, layer, status, body, message)
 
 
-def is_passed_over(runtime: Any, error: Any, on_failure: str) -> bool:
+def should_skip(runtime: Any, error: Any, on_failure: str) -> bool:
+    """Return whether a route or `on_failure` lets the run skip a failed call."""
     # Without a login, a quota or Redis, every input that follows would fail as well.
     general = (
         runtime.AuthError,
@@ -104,16 +108,18 @@ def is_passed_over(runtime: Any, error: Any, on_failure: str) -> bool:
 
 
 def failure_line(failure: Failure) -> bytes:
+    """Return a failure as a line of the errors file."""
     return values.line_of(vars(failure))
 
 
 class Tally:
-    """What a client has done since now."""
+    """Counts a client's requests, retries and drifts from the moment it is created."""
 
     def __init__(self, client: Any) -> None:
         self._counts, self._before = client.call_counts, replace(client.call_counts)
 
     def summary(self, **others: Any) -> Summary:
+        """Return a Summary of the counts so far, with `others` as its other fields."""
         counts = {
             name: getattr(self._counts, name) - getattr(self._before, name)
             for name in ("requests", "retries", "drifts")

@@ -37,13 +37,13 @@ class Piece:
 
 
 def style_of(tasks: Tasks) -> Any:
-    """In the classes of the client's own runtime; None for one reply."""
+    """Return the job's paging style in the client's own classes, or None for no paging."""
     job, style = tasks.job, tasks.operation.style
     if job.pagination is False:
         return None
     if job.pagination is not None:
         try:
-            style = _rebuilt(style_from(job.pagination), tasks.runtime)
+            style = _rebuild(style_from(job.pagination), tasks.runtime)
         except ConfigError as error:
             raise InputError(str(error)) from None
         except (AttributeError, TypeError):
@@ -54,18 +54,21 @@ def style_of(tasks: Tasks) -> Any:
 
 
 def _settings(style: Any) -> dict[str, Any]:
-    found = ((f, getattr(style, f.name)) for f in dataclasses.fields(style))
-    return {f.name: value for f, value in found if value != f.default}
+    """Return the fields of a style that differ from their defaults."""
+    pairs = ((f, getattr(style, f.name)) for f in dataclasses.fields(style))
+    return {f.name: value for f, value in pairs if value != f.default}
 
 
-def _rebuilt(style: Any, runtime: Any) -> Any:
+def _rebuild(style: Any, runtime: Any) -> Any:
+    """Return a copy of a style that is made of the classes of `runtime`."""
     if not dataclasses.is_dataclass(style):
         return style
-    settings = {name: _rebuilt(v, runtime) for name, v in _settings(style).items()}
+    settings = {name: _rebuild(v, runtime) for name, v in _settings(style).items()}
     return getattr(runtime.paging, type(style).__name__)(**settings)
 
 
 def style_identity(style: Any) -> Any:
+    """Return a style as plain data, to compare with that of a resumed run."""
     if not dataclasses.is_dataclass(style):
         return style
     settings = {name: style_identity(v) for name, v in _settings(style).items()}
@@ -73,38 +76,46 @@ def style_identity(style: Any) -> Any:
 
 
 def body_of(tooling: Tooling, response: Any) -> Any:
-    """Plain data. Models would drop nanoseconds, and floats the digits of a decimal."""
-    kind = family(response.headers.get("Content-Type", ""))
+    """Return a response's body as plain data.
+
+    Models would drop nanoseconds, and floats would drop digits of a decimal.
+    """
+    media_family = family(response.headers.get("Content-Type", ""))
     with suppress(ValueError):
-        if kind == "json":
+        if media_family == "json":
             return values.loads(response.text)
-        if kind == "lines":
+        if media_family == "lines":
             lines = (line.strip("\x1e \t\r") for line in response.text.split("\n"))
             return [values.loads(line) for line in lines if line]
     body = tooling.untyped_body(response)
     if isinstance(body, str) and body.lstrip().startswith(("{", "[")):
-        with suppress(ValueError):  # JSON under another label
+        # Some servers send JSON under another media type.
+        with suppress(ValueError):
             return values.loads(body)
     return body
 
 
-def _wrapped_rows(body: dict[str, Any]) -> str | None:
-    """The place of the rows, in an object that seems to be only their envelope."""
-    found = [p for p, items in arrays_in(body).items() if isinstance(items[0], dict)]
-    return found[0] if len(found) == 1 and "id" not in map(str.lower, body) else None
+def _find_wrapped_rows(body: dict[str, Any]) -> str | None:
+    """Return the place of the rows, if the object seems to be only their envelope."""
+    places = [p for p, items in arrays_in(body).items() if isinstance(items[0], dict)]
+    return places[0] if len(places) == 1 and "id" not in map(str.lower, body) else None
 
 
 class Pages:
+    """Fetches the pages of a job's tasks and finds the rows in them."""
+
     def __init__(self, tasks: Tasks) -> None:
         self._tasks, self.style = tasks, style_of(tasks)
         self._place = self.style.items if self.style else tasks.job.items or "$"
 
     @property
     def row_shape(self) -> Shape:
+        """The declared type of one row."""
         shape = self._tasks.operation.result.at(self._place)
         return shape.item if "array" in shape.kinds else shape
 
-    def of(self, task: Task, start: Position) -> Iterator[Piece]:
+    def read(self, task: Task, start: Position) -> Iterator[Piece]:
+        """Yield a task's pages from `start` on, ending with the error if one fails."""
         following = Position(start.task + 1)
         try:
             for response, rows, checkpoint, total in self._fetch(task, start):
@@ -122,7 +133,7 @@ class Pages:
     ) -> Iterator[tuple[Any, list[Any], str | None, int | None]]:
         client, operation = self._tasks.client, self._tasks.operation
         if not self.style:
-            response = operation.reply(client, task.arguments)
+            response = operation.send(client, task.arguments)
             response.raise_for_status()
             # Reading it as its declared type finds drift, and HTML in place of JSON.
             body = (
@@ -130,7 +141,7 @@ class Pages:
                 if response.data is None
                 else body_of(self._tasks.tooling, response)
             )
-            if rows := self._rows(response, body):
+            if rows := self._find_rows(response, body):
                 self._warn_of_oversights(response, body, len(rows))
             yield response, rows, None, None
             return
@@ -140,14 +151,14 @@ class Pages:
             if page.items:
                 body = body_of(self._tasks.tooling, page.response)
                 # The pager leaves out the first rows of a page that it has met before.
-                rows = self._rows(page.response, body)[-len(page.items) :]
+                rows = self._find_rows(page.response, body)[-len(page.items) :]
             checkpoint = None if page.is_last else page.checkpoint
             yield page.response, rows, checkpoint, page.total
 
-    def _rows(self, response: Any, body: Any) -> list[Any]:
+    def _find_rows(self, response: Any, body: Any) -> list[Any]:
         rows = None if body is None else find(body, self._place)
         if rows is MISSING:
-            if body in ({}, ""):  # as XML and some JSON spell an empty list
+            if body in ({}, ""):  # XML and some JSON spell an empty list this way.
                 return []
             hint = did_you_mean(str(self._place), arrays_in(body), 0)
             problem = f"the reply has nothing at {self._place}{hint}"
@@ -159,13 +170,13 @@ class Pages:
         return rows if isinstance(rows, list) else [] if rows is None else [rows]
 
     def _warn_of_oversights(self, response: Any, body: Any, rows: int) -> None:
-        """For a reply that is taken as the only one."""
+        """Warn if an unpaged response seems to wrap its rows, or to have more pages."""
         job = self._tasks.job
         is_whole = find(body, self._place) is body and isinstance(body, dict)
         if is_whole:
-            place = None if job.items else _wrapped_rows(body)
+            place = None if job.items else _find_wrapped_rows(body)
             if not place:
-                return  # one record, whose fields say nothing of pages
+                return  # It is a single record, so its fields are not about paging.
             self._warn(
                 f"the reply is one row; --items {place} makes a row of each item"
             )

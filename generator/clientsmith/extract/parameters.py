@@ -1,4 +1,4 @@
-"""A value from the command line or a record, as the type that its parameter has."""
+"""Converting a value from the command line or a record to its parameter's type."""
 
 import re
 from contextlib import suppress
@@ -22,6 +22,8 @@ _WANTED = {
 
 @dataclass(frozen=True)
 class Parameter:
+    """One parameter of an operation, with the values that it accepts."""
+
     name: str
     wire_name: str
     location: str
@@ -29,21 +31,22 @@ class Parameter:
     shape: Shape
 
     def read(self, value: Any) -> Any:
+        """Return a value converted to this parameter's type, or raise InputError."""
         kinds = self.shape.kinds
         if isinstance(value, list | tuple):
             if "array" in kinds:
-                return [self._one(item, self.shape.item) for item in value]
+                return [self._read_one(item, self.shape.item) for item in value]
             if "any" not in kinds:
                 raise InputError(f"{self.name} takes one value, not several")
             return list(value)
         if kinds != {"array"}:
-            return self._one(value, self.shape)
+            return self._read_one(value, self.shape)
         if isinstance(value, str) and value.startswith("["):
             with suppress(ValueError):
-                return self.read(values.loads_typed(value))
+                return self.read(values.loads_strict(value))
         return self.read([value])
 
-    def _one(self, value: Any, shape: Shape) -> Any:
+    def _read_one(self, value: Any, shape: Shape) -> Any:
         kinds = shape.kinds
         if not isinstance(value, str):
             value = value if "number" in kinds else values.as_key(value)
@@ -56,13 +59,13 @@ class Parameter:
         if "boolean" in kinds and value.strip().lower() in ("true", "false"):
             return value.strip().lower() == "true"
         with suppress(ValueError):
-            parsed = values.loads_typed(value)
+            parsed = values.loads_strict(value)
             if isinstance(parsed, dict | list):
                 if kinds & {"object", "map", "array"}:
                     return parsed
             elif "number" in kinds and not isinstance(parsed, str | bool | None):
                 return parsed
         if "string" in kinds or not kinds & _WANTED.keys():
-            return value  # the client's own check lists the choices
+            return value  # The client checks it, and its error lists the choices.
         wanted = " or ".join(sorted({_WANTED[kind] for kind in kinds & _WANTED.keys()}))
         raise InputError(f"{self.name} takes {wanted}")

@@ -17,18 +17,22 @@ _NAMED_VALUE = re.compile(r"""([\w.%-]+)(=|>)("[^"]*"|'[^']*'|[^&<]*)""")
 
 
 def preview(client: Any, job: Job | str, *, paged: bool = False) -> Iterator[str]:
-    """Sends nothing, not even a login. With `paged`, the first page that `extract` asks for."""
+    """Yield the text of each request that the job would send, with secrets masked.
+
+    Nothing is sent, not even a login. With `paged`, each is the request for the first
+    page that `extract` would ask for. Bad input raises InputError.
+    """
     with tasks_of(client, job) as tasks:
         style = style_of(tasks) if paged else None
         for task in tasks:
-            yield _text(tasks, task, tasks.request(task, style))
+            yield _format_request(tasks, task, tasks.request(task, style))
 
 
-def _text(tasks: Tasks, task: Task, request: Any) -> str:
+def _format_request(tasks: Tasks, task: Task, request: Any) -> str:
     call = tasks.operation.call(task.arguments)
     placements = tasks.tooling.placements(tasks.client, call, request.url)
     url = masking.mask_url(request.url, request.secrets)
-    headers = _headers(tasks, task, request)
+    headers = _mask_headers(tasks, task, request)
     # The first credential wins, so it is written last.
     for _, place in reversed(placements):
         value = place.prefix + MASK
@@ -45,11 +49,11 @@ def _text(tasks: Tasks, task: Task, request: Any) -> str:
         f"(credentials: {', '.join(name for name, _ in placements) or 'none'})"
     )
     if request.content is not None:
-        lines += ["", masking.scrub(_body(request.content), request.secrets)]
+        lines += ["", masking.scrub(_format_body(request.content), request.secrets)]
     return "\n".join(lines)
 
 
-def _headers(tasks: Tasks, task: Task, request: Any) -> dict[str, str]:
+def _mask_headers(tasks: Tasks, task: Task, request: Any) -> dict[str, str]:
     # A header that the user has just typed is no secret, unless its name says so.
     typed = {name.lower() for name in tasks.job.headers} | {
         p.wire_name.lower()
@@ -63,26 +67,26 @@ def _headers(tasks: Tasks, task: Task, request: Any) -> dict[str, str]:
     return headers
 
 
-def _body(content: Any) -> str:
+def _format_body(content: Any) -> str:
     if not isinstance(content, bytes):
         return "(an upload)"
     try:
-        return values.dumps(_masked(values.loads(content)))
+        return values.dumps(_mask_data(values.loads(content)))
     except ValueError:
         text = content.decode(errors="replace")
     if "\ufffd" in text or "\0" in text:
         return f"({len(content):,} bytes)"
     return _NAMED_VALUE.sub(
-        lambda found: (
-            found[1] + found[2] + MASK if SECRET_NAME.search(found[1]) else found[0]
+        lambda match: (
+            match[1] + match[2] + MASK if SECRET_NAME.search(match[1]) else match[0]
         ),
         text,
     )
 
 
-def _masked(data: Any) -> Any:
+def _mask_data(data: Any) -> Any:
     if isinstance(data, dict):
         return {
-            k: MASK if SECRET_NAME.search(k) else _masked(v) for k, v in data.items()
+            k: MASK if SECRET_NAME.search(k) else _mask_data(v) for k, v in data.items()
         }
-    return list(map(_masked, data)) if isinstance(data, list) else data
+    return list(map(_mask_data, data)) if isinstance(data, list) else data

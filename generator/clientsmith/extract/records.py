@@ -21,6 +21,7 @@ _ONE_A_LINE = "JSON Lines has one whole object on each line"
 
 @contextmanager
 def at_line(path: AnyPath, number: int) -> Iterator[None]:
+    """Put a file's name and a line number in front of an InputError raised inside."""
     try:
         yield
     except InputError as error:
@@ -28,6 +29,7 @@ def at_line(path: AnyPath, number: int) -> Iterator[None]:
 
 
 def value_at(record: Record, place: str, *, nullable: bool = False) -> Any:
+    """Return a record's field, or raise InputError if it is missing or wrongly null."""
     value = find(record, place)
     if value is MISSING:
         raise InputError(f"it has no field {place!r}{did_you_mean(place, record)}")
@@ -54,7 +56,7 @@ def _parse(text: str) -> Record:
     try:
         if b"\0" in text.encode():
             raise UnicodeError
-        record = values.loads_typed(text)
+        record = values.loads_strict(text)
     except UnicodeError:
         raise InputError("this is not UTF-8 text. Save the file as UTF-8.") from None
     except json.JSONDecodeError as error:
@@ -75,7 +77,10 @@ def _hint(text: str) -> str:
 
 
 class Records:
-    """A pipe can be read only once, and a file may change while a run lasts."""
+    """The records of a file, copied to a database so that they can be read many times.
+
+    A pipe can be read only once, and a file may change while a run lasts.
+    """
 
     def __init__(self, store: sqlite3.Connection, path: AnyPath) -> None:
         self._store, self._path = store, path
@@ -90,9 +95,11 @@ class Records:
 
     @property
     def digest(self) -> str:
+        """A hash of the records and their children."""
         return self._content.hexdigest()
 
     def nest(self, children: Children) -> None:
+        """Read the children, and nest them in their parents from now on."""
         run = self._store.execute
         run("CREATE TABLE children (line INTEGER PRIMARY KEY, json, key)")
         for number, child in _read(children.path):
@@ -126,13 +133,15 @@ class Records:
         for number, text, key in run("SELECT * FROM records ORDER BY line"):
             record = values.loads(text)
             if self._children:
-                own = run(
+                children = run(
                     "SELECT json FROM children WHERE key = ? ORDER BY line", [key]
                 )
-                record[self._children.into] = [values.loads(each) for (each,) in own]
+                record[self._children.into] = [
+                    values.loads(each) for (each,) in children
+                ]
             yield number, record
 
 
 def _key(record: Record, place: str) -> str:
-    """The same for 7 and "7": two exports seldom agree on that."""
+    """Return a join key that is the same for 7 and "7", as exports often differ there."""
     return values.dumps(values.text_of(values.as_key(value_at(record, place))))

@@ -61,37 +61,39 @@ class Shape:
         elif annotation is not None:
             self.kinds.add("any")
 
-    def _add_class(self, kind: type) -> None:
-        if kind in self._followed or kind is type(None):
+    def _add_class(self, cls: type) -> None:
+        if cls in self._followed or cls is type(None):
             return
-        self._followed.add(kind)
-        referenced = self._tooling.referenced_types(kind)
-        if kind in _SCALARS:
-            self.kinds.add(_SCALARS[kind])
-            self.takes_any_text |= _SCALARS[kind] == "string"
-        elif issubclass(kind, BaseModel):
+        self._followed.add(cls)
+        referenced = self._tooling.referenced_types(cls)
+        if cls in _SCALARS:
+            self.kinds.add(_SCALARS[cls])
+            self.takes_any_text |= _SCALARS[cls] == "string"
+        elif issubclass(cls, BaseModel):
             self.kinds.add("object")
-            self.models.append(kind)
+            self.models.append(cls)
         elif not referenced:
-            self.kinds.add("file" if kind is self._runtime.File else "any")
+            self.kinds.add("file" if cls is self._runtime.File else "any")
         for each in referenced:
             self._add(each)
 
     @cached_property
     def item(self) -> "Shape":
+        """The shape of the items, where this is an array."""
         return Shape(self._runtime, self._items)
 
     @cached_property
     def fields(self) -> dict[str, "Shape"]:
-        """Those of all the models together, by wire name."""
-        found: dict[str, list[Any]] = {}
+        """The shape of each field of any of the models, by wire name."""
+        annotations: dict[str, list[Any]] = {}
         for model in self.models:
             for name, field in model.model_fields.items():
                 key = name if field.alias is None else field.alias
-                found.setdefault(key, []).append(field.annotation)
-        return {key: Shape(self._runtime, each) for key, each in found.items()}
+                annotations.setdefault(key, []).append(field.annotation)
+        return {key: Shape(self._runtime, each) for key, each in annotations.items()}
 
     def at(self, path: KeyPath) -> "Shape":
+        """Return the shape of the value at a path such as "data.items"."""
         if isinstance(path, str) and path in self.fields:
             return self.fields[path]
         shape = self

@@ -1,4 +1,4 @@
-"""How far an extract has come. Users keep it across upgrades, so it has a format."""
+"""How far an extract has come. Users keep it across upgrades, so it has a version."""
 
 import json
 from dataclasses import dataclass, field
@@ -12,17 +12,21 @@ FORMAT = 1
 
 @dataclass(frozen=True)
 class Position:
+    """The point in the input and its pages from which a run continues."""
+
     task: int = 0
-    """The records that are done."""
+    """The number of tasks that are done."""
     checkpoint: str | None = None
     skip: int = 0
     """The rows after the checkpoint that are written already."""
     rows: int = 0
-    """Those that this task has given."""
+    """The rows that the current task has given so far."""
 
 
 @dataclass
 class State:
+    """What a run has committed, which is all that is needed to resume it."""
+
     subject: str
     """A digest of the arguments."""
     position: Position = field(default_factory=Position)
@@ -37,11 +41,13 @@ class State:
     tables: list[Any] = field(default_factory=list)
 
     def dumps(self) -> str:
+        """Return the state as JSON text, with the version of its format."""
         data = {"format": FORMAT, **vars(self), "position": vars(self.position)}
         return json.dumps(data)
 
 
 def loads(text: str | bytes, name: object) -> State:
+    """Parse a stored state, or raise InputError if it is damaged or too new."""
     try:
         data = json.loads(text)
         if data.pop("format") > FORMAT:

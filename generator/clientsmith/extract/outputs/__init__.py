@@ -20,6 +20,7 @@ _BY_ENDING: dict[str, type[Output]] = {
 
 
 def format_of(path: Path) -> type[Output]:
+    """Return the output class that a path's ending names, or raise InputError."""
     if path.suffix.lower() not in _BY_ENDING:
         endings = ", ".join(_BY_ENDING)
         raise InputError(f"{path}: the ending picks the format. Use one of {endings}.")

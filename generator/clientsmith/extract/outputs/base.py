@@ -25,6 +25,7 @@ Added = dict[str, Any]
 
 
 def exists_error(name: object) -> InputError:
+    """Return the error for output that exists and may not be replaced."""
     return InputError(
         f"{name} exists. Pass --overwrite to replace it, or --resume to go on with the"
         " run that wrote it."
@@ -32,6 +33,8 @@ def exists_error(name: object) -> InputError:
 
 
 class Output:
+    """The base of all formats, which commits rows together with the run's state."""
+
     holds_tables = False
     """Whether the tables are inside the path, and not files beside it."""
     is_typed = True
@@ -44,13 +47,17 @@ class Output:
         self.has_begun = self._may_replace = False
 
     @contextmanager
-    def locked(self) -> Iterator[None]:
-        """By SQLite, whose lock works on every system and ends with the process."""
+    def lock(self) -> Iterator[None]:
+        """Keep other runs from writing this output, or raise InputError if one is.
+
+        The lock is SQLite's, which works on every system and ends with the process.
+        """
         part = digest(self.table.casefold())[:8] if self.holds_tables else "run"
         path = self.path.with_name(f".{self.path.name}.{part}.lock")
         path.parent.mkdir(parents=True, exist_ok=True)
         if not path.exists():
-            path.touch()  # names the folder, if it cannot be written
+            # Unlike SQLite's error, this one names a folder that cannot be written.
+            path.touch()
         with closing(sqlite3.connect(path, timeout=0)) as lock:
             try:
                 lock.execute("PRAGMA journal_mode = OFF")
@@ -64,7 +71,7 @@ class Output:
                 path.unlink(missing_ok=True)
 
     def admit_errors(self, old_subject: str, subject: str) -> None:
-        """A run that has skipped nothing yet may gain a file of errors."""
+        """Let a resumed run add a file of errors, if it has skipped nothing so far."""
         state = self._load()
         if state and state.subject == old_subject and not state.skips:
             if self._file(ERRORS).exists():
@@ -73,7 +80,10 @@ class Output:
             self._save(state)
 
     def open(self, subject: str, shape: Shape, resume: bool, overwrite: bool) -> None:
-        """Nothing is replaced before the first page has come."""
+        """Load the state of the run to resume, or check that a new run may start.
+
+        Nothing is replaced before the first page has come.
+        """
         earlier = self._earlier = self._load()
         if resume and earlier and self._existing(earlier):
             if earlier.subject != subject:
@@ -100,6 +110,7 @@ class Output:
     def commit(
         self, rows: list[Any], added: Added, failures: list[Failure], position: Position
     ) -> None:
+        """Write rows and failures to disk, and then save `position` as the progress."""
         if not self.has_begun:
             self._begin()
         tables = self._tabulate(rows, added)
@@ -119,10 +130,10 @@ class Output:
         self._store(tables, failures)
 
     def close(self, is_done: bool) -> None:
-        """Leave whole files, of the rows that were committed."""
+        """Drop what was not committed, and leave complete files."""
         if not self.has_begun:
             return
-        self.state = self._committed()
+        self.state = self._load_committed()
         self._restore()
         self.state.is_done |= is_done
         if self.state.phase != "closed" or is_done:
@@ -130,6 +141,7 @@ class Output:
 
     @property
     def counts(self) -> dict[str, int]:
+        """The number of rows in each table."""
         return {table["name"]: table["rows"] for table in self.state.tables}
 
     def _close(self) -> None:
@@ -141,11 +153,12 @@ class Output:
         self._save(self.state)
 
     def _restore(self) -> None:
+        """Cut the files back to their committed sizes, unless they have been changed."""
         if self.state.phase == "closing":
             self._close()
         for name, size in self.state.files.items():
-            path, found = self._file(name), self._size(name)
-            if found < size or (found > size and self.state.phase == "closed"):
+            path, actual = self._file(name), self._size(name)
+            if actual < size or (actual > size and self.state.phase == "closed"):
                 raise InputError(
                     f"{path} has changed since the run wrote it, so the run cannot be"
                     " resumed. Start again with --overwrite."
@@ -161,7 +174,11 @@ class Output:
             self._file(name).unlink(missing_ok=True)
 
     def _begin(self) -> None:
-        """Own the earlier run's files as empty ones, in one step, and then empty them."""
+        """Record this run's and the earlier run's files as empty, and then empty them.
+
+        The state changes in one step, so a kill leaves no file that the state does not
+        own.
+        """
         earlier = self._earlier.files.keys() - {ERRORS} if self._earlier else set()
         self.state.files = dict.fromkeys(
             [*self._names(self.state), *sorted(earlier)], 0
@@ -172,6 +189,7 @@ class Output:
             self._cut(name, 0)
 
     def _claim(self) -> None:
+        """Record the files of new tables in the state, before they are created."""
         new = [name for name in self._names(self.state) if name not in self.state.files]
         if not new and self.state.phase == "writing":
             return
@@ -181,7 +199,7 @@ class Output:
                     f"{path} exists, and this run has a table of that name. Move it"
                     " away, and pass --resume."
                 )
-        committed = self._committed()
+        committed = self._load_committed()
         for state in (committed, self.state):
             state.files |= dict.fromkeys(new, 0)
             state.phase = "writing"
@@ -200,19 +218,20 @@ class Output:
     def _file_name(self, table: str) -> str:
         return self.path.name if table == self.table else table + self.path.suffix
 
-    def _committed(self) -> State:
+    def _load_committed(self) -> State:
         state = self._load()
         if state is None:
             raise InputError(f"The state of {self.path} was deleted during the run.")
         return state
 
-    # What a format may do in its own way.
+    # A format may override the methods below.
 
     def _names(self, state: State) -> list[str]:
-        """Of the files that the state's tables need."""
+        """Return the names of the files that the state's tables need."""
         return [ERRORS] if self._errors else []
 
     def _existing(self, state: State) -> list[str]:
+        """Return the parts of a state's output that exist, as messages name them."""
         paths = map(self._file, [*self._names(state), *state.files])
         return [str(path) for path in paths if path.exists()]
 
@@ -227,7 +246,7 @@ class Output:
         return Layout(self.state.tables, self.is_typed).flatten(rows, flat)
 
     def _chunks(self, tables: Rows) -> dict[str, bytes]:
-        """What to append to each file."""
+        """Return the bytes to append to each file."""
         return {}
 
     def _start(self) -> None:
@@ -237,7 +256,7 @@ class Output:
         self._save(self.state)
 
     def _finish(self) -> None:
-        """It may be cut short, and run again."""
+        """Put the files in their final form. This may be interrupted and run again."""
 
     def _load(self) -> State | None:
         path = self._state_path

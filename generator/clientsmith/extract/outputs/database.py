@@ -1,4 +1,4 @@
-"""SQLite. A page's rows and the state are one transaction, and a file holds many extracts."""
+"""SQLite output. One file can hold many extracts."""
 
 import sqlite3
 from collections.abc import Iterator
@@ -29,17 +29,19 @@ _ERROR_COLUMNS = (
 )
 
 
-def _quoted(name: str) -> str:
+def _quote(name: str) -> str:
     return '"' + name.replace('"', '""') + '"'
 
 
 class Sqlite(Output):
+    """Writes tables to a database, with a page's rows and the state in one transaction."""
+
     holds_tables = True
     _connection: sqlite3.Connection | None = None
 
     @contextmanager
-    def locked(self) -> Iterator[None]:
-        with super().locked():
+    def lock(self) -> Iterator[None]:
+        with super().lock():
             try:
                 yield
             except sqlite3.Error as error:
@@ -61,24 +63,24 @@ class Sqlite(Output):
             yield
 
     def _width(self, table: str) -> int:
-        """The number of its columns: 0 if there is no such table."""
+        """Return the number of a table's columns, or 0 if there is no such table."""
         if not self.path.exists():
             return 0
         query = "SELECT count(*) FROM pragma_table_info(?)"
         return int(self._database.execute(query, [table]).fetchone()[0])
 
     def _tables(self, state: State) -> list[str]:
-        own = [table["name"] for table in state.tables]
-        return own + [errors_table(self.table)] * (state.skips > 0)
+        names = [table["name"] for table in state.tables]
+        return names + [errors_table(self.table)] * (state.skips > 0)
 
     def _existing(self, state: State) -> list[str]:
-        found = filter(self._width, self._tables(state))
-        own = [f"The table {name} in {self.path}" for name in found]
-        return own + super()._existing(state)
+        names = filter(self._width, self._tables(state))
+        tables = [f"The table {name} in {self.path}" for name in names]
+        return tables + super()._existing(state)
 
     def _restore(self) -> None:
         for table in self.state.tables:
-            query = f'SELECT coalesce(max("_row"), 0) FROM {_quoted(table["name"])}'
+            query = f'SELECT coalesce(max("_row"), 0) FROM {_quote(table["name"])}'
             is_whole = self._width(table["name"]) == len(table["columns"])
             if (
                 not is_whole
@@ -95,7 +97,7 @@ class Sqlite(Output):
         earlier = self._tables(self._earlier) if self._earlier else []
         with self._transaction():
             for name in (self.table, *earlier):
-                self._database.execute(f"DROP TABLE IF EXISTS {_quoted(name)}")
+                self._database.execute(f"DROP TABLE IF EXISTS {_quote(name)}")
             self._database.execute(
                 f"CREATE TABLE IF NOT EXISTS {_STATES}"
                 " (name TEXT PRIMARY KEY COLLATE NOCASE, state TEXT)"
@@ -106,7 +108,7 @@ class Sqlite(Output):
 
     def _store(self, tables: Rows, failures: list[Failure]) -> None:
         with self._transaction():
-            known = len(self._committed().tables)
+            known = len(self._load_committed().tables)
             for table in self.state.tables[known:]:
                 self._create(table)
             for table in self.state.tables:
@@ -129,7 +131,7 @@ class Sqlite(Output):
     def _insert(self, table: str, rows: list[tuple[object, ...]]) -> None:
         marks = ",".join("?" * len(rows[0]))
         self._database.executemany(
-            f"INSERT INTO {_quoted(table)} VALUES ({marks})", rows
+            f"INSERT INTO {_quote(table)} VALUES ({marks})", rows
         )
 
     def _create(self, table: Table) -> None:
@@ -142,19 +144,19 @@ class Sqlite(Output):
                 f"{self.path} has a table {name} that is not from this extract. Rename"
                 " it, or use --table or --prefix."
             )
-        self._database.execute(f"CREATE TABLE {_quoted(name)} ({columns})")
+        self._database.execute(f"CREATE TABLE {_quote(name)} ({columns})")
 
     def _widen(self, table: Table) -> None:
         name = table["name"]
         for column in _definitions(table)[self._width(name) :]:
-            self._database.execute(f"ALTER TABLE {_quoted(name)} ADD COLUMN {column}")
+            self._database.execute(f"ALTER TABLE {_quote(name)} ADD COLUMN {column}")
 
     def _load(self) -> State | None:
         if not self._width(_STATES):
             return None
         query = f"SELECT state FROM {_STATES} WHERE name = ?"
-        found = self._database.execute(query, [self.table]).fetchone()
-        return found and states.loads(found[0], f"{_STATES} in {self.path}")
+        row = self._database.execute(query, [self.table]).fetchone()
+        return row and states.loads(row[0], f"{_STATES} in {self.path}")
 
     def _save(self, state: State) -> None:
         query = f"INSERT OR REPLACE INTO {_STATES} VALUES (?, ?)"
@@ -162,6 +164,4 @@ class Sqlite(Output):
 
 
 def _definitions(table: Table) -> list[str]:
-    return [
-        f"{_quoted(name)} {_TYPES[kind]}" for name, kind in table["columns"].items()
-    ]
+    return [f"{_quote(name)} {_TYPES[kind]}" for name, kind in table["columns"].items()]

@@ -1,4 +1,4 @@
-"""Parquet. A file cannot be appended to, so rows wait in a spool until the run ends."""
+"""Parquet output."""
 
 import importlib
 import json
@@ -19,6 +19,11 @@ _MOST_CELLS_PER_GROUP = 4_000_000
 
 
 class Parquet(Output):
+    """Writes a Parquet file for each table.
+
+    Such a file cannot be appended to, so rows wait in a spool file until the run ends.
+    """
+
     def __init__(self, path: Path, table: str, errors: Path | None) -> None:
         super().__init__(path, table, errors)
         try:
@@ -34,8 +39,8 @@ class Parquet(Output):
 
     def _names(self, state: State) -> list[str]:
         tables = [table["name"] for table in state.tables]
-        own = [*map(self._file_name, tables), *map(self._spool, tables)]
-        return own + super()._names(state)
+        names = [*map(self._file_name, tables), *map(self._spool, tables)]
+        return names + super()._names(state)
 
     def _chunks(self, tables: Rows) -> dict[str, bytes]:
         return {
@@ -46,7 +51,7 @@ class Parquet(Output):
     def _finish(self) -> None:
         for table in self.state.tables:
             spool = self._file(self._spool(table["name"]))
-            # A spool goes only after its file is whole.
+            # A spool is deleted only once its file is complete, so without one we are done.
             if spool.exists() or not table["rows"]:
                 self._write(table, spool)
             if self.state.is_done:

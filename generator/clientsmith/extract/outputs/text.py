@@ -11,13 +11,14 @@ from clientsmith.extract.shapes import Shape
 from clientsmith.extract.state import State
 from clientsmith.files import replacing
 
-# With the apostrophes before it, so that taking one off always gives the text back.
+# A spreadsheet would run such text, so it gets an apostrophe in front. So does a formula
+# that has apostrophes already, so that taking one off always gives the text back.
 _FORMULA = re.compile(r"'*([\t\r]|\s*[-=+@\uff0d\uff1d\uff0b\uff20])")
 _NEGATIVE_NUMBER = re.compile(r"-\d+(\.\d+)?([eE][-+]?\d+)?", re.ASCII)
 
 
 class JsonLines(Output):
-    """Rows stay nested."""
+    """Writes each row as one line of JSON, and leaves it nested."""
 
     def _names(self, state: State) -> list[str]:
         return [self.path.name, *super()._names(state)]
@@ -26,13 +27,16 @@ class JsonLines(Output):
         pass
 
     def _tabulate(self, rows: list[Any], added: Added) -> Rows:
-        return {self.table: [_with(row, added) for row in rows] if added else rows}
+        return {
+            self.table: [_add_fields(row, added) for row in rows] if added else rows
+        }
 
     def _chunks(self, tables: Rows) -> dict[str, bytes]:
         return {self.path.name: b"".join(map(values.line_of, tables[self.table]))}
 
 
-def _with(row: Any, added: Added) -> dict[str, Any]:
+def _add_fields(row: Any, added: Added) -> dict[str, Any]:
+    """Return a row with the added fields, renamed where the row has the same name."""
     whole = dict(row) if isinstance(row, dict) else {"value": row}
     for name, value in added.items():
         while name in whole:
@@ -42,13 +46,17 @@ def _with(row: Any, added: Added) -> dict[str, Any]:
 
 
 class Csv(Output):
-    """A late column makes longer lines, until the file is closed and rewritten."""
+    """Writes a CSV file for each table.
+
+    A column that appears late makes later lines longer. Closing rewrites the file with
+    the full header, and pads the earlier lines.
+    """
 
     is_typed = False
 
     def _names(self, state: State) -> list[str]:
-        own = [self._file_name(table["name"]) for table in state.tables]
-        return own + super()._names(state)
+        names = [self._file_name(table["name"]) for table in state.tables]
+        return names + super()._names(state)
 
     def _chunks(self, tables: Rows) -> dict[str, bytes]:
         chunks = {}
@@ -56,7 +64,7 @@ class Csv(Output):
             name, columns = self._file_name(table["name"]), table["columns"]
             lines = [] if self.state.files.get(name) else [_header(columns)]
             for row in tables.get(table["name"], ()):
-                cells = ",".join(map(_cell, map(row.get, columns)))
+                cells = ",".join(map(_format_cell, map(row.get, columns)))
                 lines.append(f"{cells}\r\n".encode())
             if lines:
                 chunks[name] = b"".join(lines)
@@ -73,15 +81,16 @@ class Csv(Output):
             with replacing(path) as new, path.open("rb") as old:
                 old.readline()
                 new.write(_header(columns))
-                new.writelines(_padded(old, len(columns)))
+                new.writelines(_pad(old, len(columns)))
 
 
 def _header(columns: Iterable[str]) -> bytes:
-    return f"{','.join(columns)}\r\n".encode()  # they are identifiers
+    # Column names are identifiers, so they need no quotes.
+    return f"{','.join(columns)}\r\n".encode()
 
 
-def _cell(value: Any) -> str:
-    """Text is always quoted, which tells "" from null and "7" from 7."""
+def _format_cell(value: Any) -> str:
+    """Return a value as a cell. Text is quoted, to tell "" from null and "7" from 7."""
     if value is None:
         return ""
     if type(value) is int:
@@ -94,8 +103,11 @@ def _cell(value: Any) -> str:
     return '"' + text.replace('"', '""') + '"'
 
 
-def _padded(lines: Iterable[bytes], width: int) -> Iterator[bytes]:
-    """Without the csv module, which would forget what was quoted."""
+def _pad(lines: Iterable[bytes], width: int) -> Iterator[bytes]:
+    """Yield the lines with empty cells added, so that each row has `width` cells.
+
+    The csv module is not used, because it would forget which cells were quoted.
+    """
     is_quoted, commas = False, 0
     for line in lines:
         parts = line.split(b'"')
