@@ -129,6 +129,30 @@ def test_a_bad_record_is_named_on_a_released_runtime(run, server, tmp_path):
     assert server.requests == []
 
 
+@pytest.mark.parametrize("bad_line", [1, 2, 3, 5])
+def test_a_bad_member_of_a_batch_is_named_on_a_released_runtime(
+    run, server, tmp_path, bad_line
+):
+    # The bad value is in a list of its own, whose index must not be taken for the line.
+    tags = [{"votes": [1, 2, "x" if n == bad_line else 3]} for n in range(1, 6)]
+    write_lines(tmp_path / "in.jsonl", tags)
+    flags = ["--each", "in.jsonl", "--batch", 3, "--batch-into", "tags"]
+    result = run("call", "pets.create_pet", *flags, code=2)
+    assert f"in.jsonl, line {bad_line}: " in result.stderr
+    assert server.requests == []
+
+
+@pytest.mark.parametrize("command", [["call"], ["extract", "--to", "out.jsonl"]])
+def test_a_missing_base_url_names_the_flag_on_a_released_runtime(
+    with_its_own_runtime, tmp_path, monkeypatch, command
+):
+    monkeypatch.chdir(tmp_path)
+    result = cli(*command, with_its_own_runtime, "pets.list_pets")
+    assert result.exit_code == 2
+    assert result.stderr.endswith("; pass --base-url\n")
+    assert "base_url" not in result.stderr
+
+
 def test_extract_on_a_released_runtime(run, tmp_path):
     write_lines(tmp_path / "in.jsonl", [{"petId": number} for number in (1, 99, 3)])
     skipping = ["--on-failure", "ignore", "--errors", "errors.jsonl"]

@@ -1,0 +1,299 @@
+"""`call` and `extract` drive a client that carries its own copy of today's runtime."""
+
+import itertools
+import textwrap
+
+import pytest
+
+from clientsmith_runtime.tooling import VERSION
+from tests.extract.support import SPEC, column, lines, paged, write_lines
+from tests.support.clients import cli, import_from, write_spec
+from tests.support.server import HANG_UP, Reply, reply
+
+PETS = [{"id": number} for number in range(1, 6)]
+GET_PET = ["pets.get_pet", "--param", "petId=1"]
+EACH_PET = ["pets.get_pet", "--each", "in.jsonl", "--concurrency", 1]
+TO_FILE = ["--to", "out.jsonl"]
+_serial = itertools.count()
+
+
+@pytest.fixture
+def pets_with(tmp_path):
+    """Return a function that generates a client with policies, and gives its folder."""
+
+    def generate(client="", get_pet="", list_pets=""):
+        name = f"policies_{next(_serial)}"
+        # Inside a package, each test's copy of the runtime has a name of its own.
+        (tmp_path / name).mkdir()
+        (tmp_path / name / "__init__.py").touch()
+        write_spec(tmp_path, SPEC)
+        operations = f"{{getPet: {{{get_pet}}}, listPets: {{{list_pets}}}}}"
+        (tmp_path / "clientsmith.yaml").write_text(
+            f"format: 1\nout: {name}\n"
+            f"apis: {{pets: {{spec: spec.yaml, operations: {operations}, {client}}}}}\n"
+        )
+        result = cli("generate")
+        assert result.exit_code == 0, result.output
+        return tmp_path / name / "pets"
+
+    return generate
+
+
+@pytest.fixture
+def waits_of(monkeypatch):
+    """Return a function that stops a client's clock, and gives the list of its waits."""
+
+    def stop_clock(folder):
+        name = f"{folder.parent.name}._clientsmith_runtime"
+        runtime = import_from(folder.parent.parent, name)
+        waits = []
+
+        async def sleep(driver, seconds):
+            waits.append(seconds)
+
+        monkeypatch.setattr(runtime.Sync, "sleep", sleep)
+        monkeypatch.setattr(runtime.Sync, "now", lambda driver: 1000 + sum(waits))
+        return waits
+
+    return stop_clock
+
+
+@pytest.fixture
+def factory(pets, tmp_path):
+    """Return a function that writes a `--client` module, and gives the flags for it."""
+
+    def write(source, options, client=pets):
+        name = f"tooling_settings_{next(_serial)}"
+        package = ".".join(
+            client.parts[-2:] if client.name == "pets" else [client.name]
+        )
+        (tmp_path / f"{name}.py").write_text(
+            f"import httpx\nfrom {package} import *\n{textwrap.dedent(source)}\n"
+            f"def client(): return Client({options})\n"
+        )
+        return ["--client", f"{name}:client"]
+
+    return write
+
+
+def write_ids(tmp_path, *ids):
+    write_lines(tmp_path / "in.jsonl", [{"petId": number} for number in ids])
+
+
+def test_a_dry_run_shows_the_request_and_its_credential(run, pets, server, monkeypatch):
+    assert (pets / "_runtime/tooling.py").is_file()
+    monkeypatch.setenv(f"{pets.name.upper()}_TOKEN", "hunter2")
+    shown = run("call", *GET_PET, "--dry-run").stdout.splitlines()
+    assert shown[0] == f"GET {server.url}/pets/1"
+    assert "Authorization: Bearer ***" in shown
+    assert shown[-1] == "(credentials: Bearer)"
+    assert server.requests == []
+
+
+@pytest.mark.parametrize("bad_line", [1, 2, 3, 5])
+def test_a_bad_member_of_a_batch_is_named(run, server, tmp_path, bad_line):
+    # The bad value is in a list of its own, whose index must not be taken for the line.
+    tags = [{"votes": [1, 2, "x" if n == bad_line else 3]} for n in range(1, 6)]
+    write_lines(tmp_path / "in.jsonl", tags)
+    flags = ["--each", "in.jsonl", "--batch", 3, "--batch-into", "tags"]
+    result = run("call", "pets.create_pet", *flags, code=2)
+    assert f"in.jsonl, line {bad_line}: " in result.stderr
+    assert server.requests == []
+
+
+def test_extract_reads_every_page(run, server, tmp_path):
+    server.answer(paged(PETS))
+    run("extract", "pets.list_pets", *TO_FILE)
+    assert lines(tmp_path / "out.jsonl") == PETS
+
+
+@pytest.mark.parametrize(
+    "command", [["call"], ["call", "--dry-run"], ["extract", *TO_FILE]], ids=" ".join
+)
+def test_a_missing_base_url_names_the_flag(pets, command):
+    result = cli(*command, pets, "pets.list_pets")
+    assert result.exit_code == 2
+    assert result.stderr.endswith("; pass --base-url\n")
+    assert "base_url" not in result.stderr
+
+
+@pytest.mark.parametrize("has_factory", [False, True])
+def test_a_newer_runtime_is_refused(run, pets_with, factory, server, has_factory):
+    client = pets_with()
+    module = client.parent / "_clientsmith_runtime/tooling.py"
+    module.write_text(f"{module.read_text()}\nVERSION = {VERSION + 1}\n")
+    flags = factory("", "", client) if has_factory else []
+    for command, *more in (["call"], ["call", "--dry-run"], ["extract", *TO_FILE]):
+        result = run(command, *GET_PET, *more, *flags, client=client, code=2)
+        assert result.stderr == (
+            "Error: The client was generated by a newer Clientsmith than this one."
+            " Upgrade Clientsmith to run it.\n"
+        )
+    assert server.requests == []
+
+
+@pytest.mark.parametrize("owner", ["nobody", "endpoint", "client", "factory"])
+@pytest.mark.parametrize(
+    ("key", "failure"), [("default", Reply(409)), ("network", HANG_UP)]
+)
+def test_retrying_on_failure_yields_to_a_route(
+    run, pets_with, factory, server, owner, key, failure
+):
+    route = f"routes: {{{key}: FAIL}}"
+    client = pets_with(
+        client="retry: {delays: [0]}, " + (route if owner == "client" else ""),
+        get_pet=route if owner == "endpoint" else "",
+    )
+    flags = ["--on-failure", "retry"]
+    if owner == "factory":
+        flags += factory("", f"routes={{{key!r}: FAIL}}", client)
+    code, requests = (0, 2) if owner == "nobody" else (1, 1)
+    for command, *more in (["call"], ["extract", *TO_FILE]):
+        server.requests.clear()
+        server.answer(failure, reply(PETS[0]))
+        run(command, *GET_PET, *more, *flags, client=client, code=code)
+        assert len(server.requests) == requests
+
+
+def test_retrying_on_failure_covers_what_an_endpoint_does_not_route(
+    run, pets_with, server
+):
+    client = pets_with(get_pet="routes: {404: FAIL}, retry: {delays: [0]}")
+    server.answer(Reply(409), Reply(404), reply(PETS[0]))
+    result = run("call", *GET_PET, "--on-failure", "retry", client=client, code=1)
+    assert "404" in result.stderr
+    assert len(server.requests) == 2
+
+
+def test_extract_skips_what_the_endpoint_skips(run, pets_with, server, tmp_path):
+    client = pets_with(get_pet="routes: {404: SKIP}")
+    write_ids(tmp_path, 1, 99, 3)
+    server.answer(reply(PETS[0]), Reply(404), reply(PETS[2]), Reply(404))
+    run("extract", *EACH_PET, *TO_FILE, "--errors", "errors.jsonl", client=client)
+    assert column(lines(tmp_path / "out.jsonl"), "id") == [1, 3]
+    [failure] = lines(tmp_path / "errors.jsonl")
+    assert (failure["line"], failure["status"]) == (2, 404)
+    # The route belongs to one endpoint, so another still fails.
+    run("extract", "pets.list_pets", "--to", "all.jsonl", client=client, code=1)
+
+
+def test_extract_retries_as_the_endpoint_says(
+    run, pets_with, waits_of, server, tmp_path
+):
+    client = pets_with(
+        client="retry: {retries: 0}", list_pets="retry: {retries: 2, delays: [7, 11]}"
+    )
+    waits, page = waits_of(client), paged(PETS)
+    server.answer(page, Reply(503), Reply(503), page, Reply(503))
+    run("extract", "pets.list_pets", *TO_FILE, client=client, code=1)
+    assert lines(tmp_path / "out.jsonl") == PETS[:4]
+    assert waits == [7, 11, 7, 11]
+
+
+@pytest.mark.parametrize("flags", [[], ["--rate-limit", "1000/s"]], ids=" ".join)
+def test_extract_keeps_to_the_endpoints_rate_limit(
+    run, pets_with, waits_of, server, flags
+):
+    client = pets_with(list_pets="rate_limit: 1/m")
+    waits, minutes = waits_of(client), []
+
+    def answer(seen):
+        minutes.append(sum(waits) // 60)
+        return paged(PETS)(seen)
+
+    server.answer(answer)
+    run("extract", "pets.list_pets", *TO_FILE, *flags, client=client)
+    assert minutes == [0, 1, 2]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "requests"),
+    [
+        (["extract", *GET_PET, *TO_FILE], 4),
+        (["extract", *GET_PET, *TO_FILE, "--retries", 0], 1),
+        (["extract", *GET_PET, *TO_FILE, "--retries", 6], 7),
+        (["call", *GET_PET, "--retries", 1], 2),
+        (["call", *GET_PET, "--retries", 1, "--on-failure", "retry"], 2),
+        (["call", *GET_PET, "--on-failure", "retry"], 4),
+        (["call", *EACH_PET], 4),
+        # A plain call tests the connection, so it acts as if given `--retries 0`.
+        (["call", *GET_PET], 1),
+    ],
+)
+def test_the_retries_flag_replaces_the_endpoints_retry(
+    run, pets_with, waits_of, server, tmp_path, arguments, requests
+):
+    client = pets_with(get_pet="retry: {retries: 3, delays: [100]}")
+    waits = waits_of(client)
+    write_ids(tmp_path, 1)
+    server.answer(Reply(503))
+    run(*arguments, client=client, code=1)
+    assert len(server.requests) == requests
+    assert waits.count(100) == (0 if "--retries" in arguments else requests - 1)
+
+
+MIDDLEWARE = """
+    async def stamp(request, send):
+        open("ran", "w").close()
+        request.headers["X-Stamp"] = "yes"
+        return await send(request)
+"""
+OWN_AUTH = """
+    class Signed(auth.Auth):
+        def prepare(self, context):
+            open("ran", "w").close()
+
+        def sign(self, request, context):
+            open("ran", "w").close()
+            request.headers["X-Stamp"] = "yes"
+"""
+HTTPX_AUTH = """
+    class Flow(httpx.Auth):
+        def auth_flow(self, request):
+            open("ran", "w").close()
+            request.headers["X-Stamp"] = "yes"
+            yield request
+"""
+extensions = pytest.mark.parametrize(
+    ("source", "options", "credential"),
+    [
+        pytest.param(MIDDLEWARE, "middleware=[stamp]", "none", id="middleware"),
+        pytest.param(OWN_AUTH, "auth=Signed()", "Signed", id="Auth"),
+        pytest.param(HTTPX_AUTH, "auth=Flow()", "Flow", id="httpx.Auth"),
+    ],
+)
+
+
+@extensions
+def test_a_factorys_extension_acts_on_every_request(
+    run, factory, server, tmp_path, source, options, credential
+):
+    flags = [*factory(source, options), "--on-failure", "retry"]
+    server.answer(reply(PETS[0]), paged(PETS))
+    assert run("call", *GET_PET, *flags).stdout == '{"id": 1}'
+    run("extract", "pets.list_pets", *TO_FILE, *flags)
+    assert lines(tmp_path / "out.jsonl") == PETS
+    assert [seen.headers["X-Stamp"] for seen in server.requests] == ["yes"] * 4
+    assert (tmp_path / "ran").exists()
+
+
+@extensions
+def test_a_dry_run_does_not_run_a_factorys_extension(
+    run, factory, server, tmp_path, source, options, credential
+):
+    flags = [*factory(source, options), "--dry-run"]
+    for command in (["call"], ["extract", *TO_FILE]):
+        shown = run(command[0], "pets.list_pets", *command[1:], *flags).stdout
+        assert shown.endswith(f"(credentials: {credential})\n")
+        assert "X-Stamp" not in shown
+    assert not (tmp_path / "ran").exists()
+    assert server.requests == []
+
+
+def test_a_dry_run_shows_where_a_users_credential_goes(run, factory):
+    source = OWN_AUTH + """
+        def placement(self, scheme):
+            return auth.Placement(header="X-Stamp", prefix="v1 ")
+    """
+    flags = factory(source, "auth=Signed()")
+    assert "X-Stamp: v1 ***\n" in run("call", *GET_PET, *flags, "--dry-run").stdout
