@@ -39,7 +39,7 @@ def infer_kind(kind: str | None, value: Any) -> str:
 
 
 def is_encodable(text: str) -> bool:
-    """Return whether UTF-8 can encode text. JSON allows lone surrogates; it does not."""
+    """Return whether text is free of lone surrogates, which UTF-8 cannot encode."""
     try:
         return text.isascii() or bool(text.encode())
     except UnicodeEncodeError:

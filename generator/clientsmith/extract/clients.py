@@ -118,6 +118,8 @@ def _create_from_environment(package: Any) -> Any:
 
 def runtime_of(client: Any) -> Any:
     """Return the copy of the runtime that a sync client is built on."""
+    # This is how `tooling` is found, so it cannot be asked. Every runtime must define
+    # BaseClient in a module directly inside its package.
     for cls in type(client).__mro__:
         runtime = sys.modules.get(cls.__module__.rpartition(".")[0])
         if cls is getattr(runtime, "BaseClient", None) and runtime:

@@ -1,6 +1,6 @@
 """How a run went: its counts, and each failure with the layer that failed."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any
 
 from clientsmith.extract import values
@@ -116,12 +116,14 @@ class Tally:
     """Counts a client's requests, retries and drifts from the moment it is created."""
 
     def __init__(self, client: Any) -> None:
-        self._counts, self._before = client.call_counts, replace(client.call_counts)
+        self._counts = client.call_counts
+        names = ("requests", "retries", "drifts")
+        self._before = {name: getattr(self._counts, name) for name in names}
 
     def summary(self, **others: Any) -> Summary:
         """Return a Summary of the counts so far, with `others` as its other fields."""
         counts = {
-            name: getattr(self._counts, name) - getattr(self._before, name)
-            for name in ("requests", "retries", "drifts")
+            name: getattr(self._counts, name) - before
+            for name, before in self._before.items()
         }
         return Summary(**counts, **others)

@@ -51,7 +51,7 @@ class Parquet(Output):
     def _finish(self) -> None:
         for table in self.state.tables:
             spool = self._file(self._spool(table["name"]))
-            # A spool is deleted only once its file is complete, so without one we are done.
+            # If a table has rows but no spool, its file is already complete.
             if spool.exists() or not table["rows"]:
                 self._write(table, spool)
             if self.state.is_done:
