@@ -10,12 +10,15 @@ LIVE := tests/live tests/packaging
 SPECS := .cache/directory/package/api
 SAMPLES := $(basename $(basename $(wildcard samples/*.openapi.yaml)))
 
-.PHONY: demo test lint live corpus benchmark samples snapshot pin
+.PHONY: demo quick test lint live corpus benchmark samples snapshot pin
 
 demo: $(BASE)
 	$(BIN)/clientsmith generate samples/bookshop.openapi.yaml --out samples/bookshop \
 		--runtime clientsmith_runtime
 	$(BIN)/python samples/bookshop_demo.py
+
+quick: $(DEV)
+	$(PYTEST) -q -m 'not slow' $(addprefix --ignore=,$(LIVE))
 
 test: $(DEV)
 	$(PYTEST) $(addprefix --ignore=,$(LIVE))

@@ -1,4 +1,5 @@
 import asyncio
+import gc
 import socket
 
 import pytest
@@ -98,3 +99,8 @@ def refusing():
     with socket.socket() as bound:
         bound.bind(("127.0.0.1", 0))
         yield f"127.0.0.1:{bound.getsockname()[1]}"
+
+
+def pytest_collection_finish():
+    # Otherwise each full garbage collection walks all the modules and tests again.
+    gc.freeze()

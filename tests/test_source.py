@@ -10,6 +10,8 @@ import pytest
 
 from clientsmith_runtime import AsyncClient, Client, Options
 
+pytestmark = pytest.mark.slow
+
 ROOT = Path(__file__).parents[1]
 PACKAGES = [ROOT / "runtime/clientsmith_runtime", ROOT / "generator/clientsmith"]
 FILES = sorted(path for package in PACKAGES for path in package.rglob("*.py"))

@@ -61,11 +61,12 @@ class ReplyTooLargeError(ClientsmithError):
 
 
 class NetworkError(ClientsmithError):
-    """No complete response arrived.
+    """No complete response arrived."""
 
-    `layer` says where the request failed. `sent` is false only if the server cannot
-    have processed it.
-    """
+    layer: Layer
+    """Where the request failed."""
+    sent: bool
+    """False only if the server cannot have processed any attempt."""
 
     def __init__(self, message: str, layer: Layer, sent: bool = True) -> None:
         super().__init__(message)

@@ -15,6 +15,8 @@ from tests.benchmarks.untyped import survey
 from tests.models.support import STRING, array, obj, ref, returning, with_schemas
 from tests.support.clients import write_spec
 
+pytestmark = pytest.mark.slow
+
 PETS = with_schemas(Pet=obj(name=STRING, owner=obj(name=STRING), note={})) | {
     "paths": {"/pets": {"get": returning(array(ref("Pet")))}}
 }

@@ -20,6 +20,8 @@ import yaml
 from clientsmith_runtime import ApiError, Model
 from tests.support.server import Reply
 
+pytestmark = pytest.mark.slow
+
 CASES = sorted(Path(__file__).parent.glob("*.yaml"))
 
 

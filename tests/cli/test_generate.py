@@ -12,6 +12,8 @@ from tests.cli.folders import contents
 from tests.support.clients import cli
 from tests.support.server import Reply, reply
 
+pytestmark = pytest.mark.slow
+
 HEAD = 'openapi: 3.1.0\ninfo: {title: Pets, version: "1"}\n'
 PETS = HEAD + """\
 components:

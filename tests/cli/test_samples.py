@@ -10,6 +10,8 @@ import pytest
 from tests.cli.folders import contents
 from tests.support.clients import cli
 
+pytestmark = pytest.mark.slow
+
 SAMPLES = Path(__file__).parents[2] / "samples"
 NAMES = sorted(path.name.split(".")[0] for path in SAMPLES.glob("*.openapi.yaml"))
 

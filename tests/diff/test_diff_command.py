@@ -8,6 +8,8 @@ from tests.diff.versions import GET, GONE, SCHEMAS, generated, report, version
 from tests.support.clients import cli, write_spec
 from tests.support.server import Reply
 
+pytestmark = pytest.mark.slow
+
 SECOND = version({f"{SCHEMAS} Pet properties tag": GONE, f"{GET} deprecated": True})
 
 

@@ -2,6 +2,8 @@ import pytest
 
 from tests.diff.versions import CREATE, FIRST, GET, GONE, SCHEMAS, ref
 
+pytestmark = pytest.mark.slow
+
 TEXT, NUMBER = {"type": "string"}, {"type": "integer"}
 HOME = FIRST["components"]["schemas"]["Home"]
 BODY = f"{CREATE} requestBody content application/json schema"

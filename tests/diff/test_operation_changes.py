@@ -2,6 +2,8 @@ import pytest
 
 from tests.diff.versions import CREATE, FIRST, GET, GONE, LIST, ref
 
+pytestmark = pytest.mark.slow
+
 TEXT = {"type": "string"}
 OWNER = {"name": "owner", "in": "query", "schema": TEXT}
 PAGING = f"{LIST} x-clientsmith-pagination"

@@ -14,6 +14,8 @@ from tests.support.clients import import_from
 from tests.support.environment import python_path
 from tests.support.server import Reply
 
+pytestmark = pytest.mark.slow
+
 ROOT = Path(__file__).parents[2]
 PAGES = {page.name: page for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")]}
 SAMPLE_ORIGIN = "http://127.0.0.1:8321"

@@ -14,6 +14,8 @@ from clientsmith_runtime import Client, auth
 from tests.support.clients import cli, write_spec
 from tests.support.server import Reply, reply
 
+pytestmark = pytest.mark.slow
+
 
 def params(*pairs):
     return [part for pair in pairs for part in ("--param", pair)]

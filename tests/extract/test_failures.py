@@ -9,6 +9,8 @@ from tests.live.servers import free_port
 from tests.support.clients import cli
 from tests.support.server import Reply, reply
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.mark.parametrize(
     ("answer", "layer"),

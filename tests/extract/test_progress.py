@@ -8,6 +8,8 @@ import pytest
 
 from tests.extract.support import CURSOR, paged
 
+pytestmark = pytest.mark.slow
+
 pty = pytest.importorskip("pty")
 
 

@@ -15,6 +15,8 @@ from clientsmith_runtime import Client
 from tests.extract.support import FORMATS, column, lines, paged, tables, write_lines
 from tests.support.server import Reply, reply
 
+pytestmark = pytest.mark.slow
+
 PETS = [{"id": n, "tags": [{"label": f"t{n}"}], f"late{n // 3}": n} for n in range(9)]
 
 

@@ -10,6 +10,8 @@ from tests.extract.support import CURSOR, SPEC, TABULAR, column, lines, paged, t
 from tests.support.clients import cli, write_spec
 from tests.support.server import Reply, reply
 
+pytestmark = pytest.mark.slow
+
 TYPED = ["sqlite", "parquet"]
 
 

@@ -10,6 +10,8 @@ from tests.extract.support import SPEC, column, lines, paged, write_lines
 from tests.support.clients import cli, import_from, write_spec
 from tests.support.server import HANG_UP, Reply, reply
 
+pytestmark = pytest.mark.slow
+
 PETS = [{"id": number} for number in range(1, 6)]
 GET_PET = ["pets.get_pet", "--param", "petId=1"]
 EACH_PET = ["pets.get_pet", "--each", "in.jsonl", "--concurrency", 1]
@@ -22,7 +24,7 @@ def pets_with(tmp_path):
     """Return a function that generates a client with policies, and gives its folder."""
 
     def generate(client="", get_pet="", list_pets=""):
-        name = f"policies_{next(_serial)}"
+        name = f"tooled_{next(_serial)}"
         # Inside a package, each test's copy of the runtime has a name of its own.
         (tmp_path / name).mkdir()
         (tmp_path / name / "__init__.py").touch()

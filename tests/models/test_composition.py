@@ -14,6 +14,8 @@ from tests.models.support import (
     with_schemas,
 )
 
+pytestmark = pytest.mark.slow
+
 
 def test_all_of_inherits_and_merges(models_of):
     models = models_of(

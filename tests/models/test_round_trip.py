@@ -3,10 +3,13 @@
 import json
 
 import jsonschema_rs
+import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from tests.models.support import array, obj, ref, with_schemas
+
+pytestmark = pytest.mark.slow
 
 KEYS = st.sampled_from(["id", "_id", "Id", "roomName", "room_name", "copy", "1", ""])
 TEXT = st.text(max_size=4)

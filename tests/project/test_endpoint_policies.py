@@ -13,6 +13,8 @@ from tests.render.support import assert_black_clean, assert_passes
 from tests.support.clients import import_from, write_spec
 from tests.support.server import Reply, reply
 
+pytestmark = pytest.mark.slow
+
 DOCS = Path(__file__).parents[2] / "docs"
 ROUTES, RETRY, RATE_LIMIT = (
     f"x-clientsmith-{name}" for name in ("routes", "retry", "rate-limit")

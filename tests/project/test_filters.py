@@ -4,6 +4,8 @@ import pytest
 
 from tests.project.support import api, get, obj, parameter, ref
 
+pytestmark = pytest.mark.slow
+
 MONEY = {"type": "money"}
 SPEC = api(
     {

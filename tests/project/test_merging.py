@@ -7,6 +7,8 @@ import pytest
 
 from tests.project.support import api, get
 
+pytestmark = pytest.mark.slow
+
 PETS = {"/pets": get("list")}
 
 

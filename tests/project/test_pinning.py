@@ -6,6 +6,8 @@ from tests.project.support import NUMBER, TEXT, api, get, obj, parameter, ref
 from tests.support.clients import import_from
 from tests.support.server import reply
 
+pytestmark = pytest.mark.slow
+
 
 def test_newcomers_take_no_old_name(home):
     def version(paths, arguments, fields, **schemas):

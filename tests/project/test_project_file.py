@@ -12,6 +12,8 @@ from tests.project.support import api, get, obj, parameter
 from tests.support.clients import write_spec
 from tests.support.server import Reply, reply
 
+pytestmark = pytest.mark.slow
+
 SAMPLE = Path(__file__).parents[2] / "samples" / "project"
 FIXTURES = Path(__file__).parent / "fixtures"
 SPEC = api(

@@ -11,6 +11,8 @@ from tests.cli.folders import contents
 from tests.project.support import api, get, obj, ref
 from tests.support.clients import write_spec
 
+pytestmark = pytest.mark.slow
+
 PETS = {"/pets": get("listPets", ref("Pet"))}
 FIRST = api(PETS | {"/shops": get("listShops")}, Pet=obj("name"))
 SECOND = api(PETS | {"/toys": get("listToys")}, Pet=obj("name", "age"))

@@ -11,6 +11,8 @@ from tests.project.support import api, get, obj
 from tests.support.clients import write_spec
 from tests.support.server import reply
 
+pytestmark = pytest.mark.slow
+
 SPEC = api({"/pets": get("all", {"$ref": "pet.json"})})
 FLAGS = ["--overlay", "fix.yaml", "--templates", "templates", "--pyproject"]
 

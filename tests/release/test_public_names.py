@@ -7,6 +7,8 @@ import pytest
 
 from tests.support.releases import python
 
+pytestmark = pytest.mark.slow
+
 SCRIPT = Path(__file__).with_name("surface.py")
 SNAPSHOT = Path(__file__).with_name("public_names.txt")
 

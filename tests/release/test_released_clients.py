@@ -11,6 +11,8 @@ from tests.support.clients import cli, import_from, write_spec
 from tests.support.releases import python
 from tests.support.server import Reply, reply
 
+pytestmark = pytest.mark.slow
+
 PETS = [{"id": number, "name": f"pet {number}"} for number in range(1, 8)]
 PROJECT = """
 format: 1

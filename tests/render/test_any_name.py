@@ -18,6 +18,8 @@ from tests.render.support import (
 )
 from tests.support.server import reply
 
+pytestmark = pytest.mark.slow
+
 HARD = {
     "case": "pet Pet PET pet_ _pet petId pet_id pet-id PetID",
     "keywords": "class None True import async match type self cls lambda __init__",

@@ -22,6 +22,8 @@ from tests.render.support import (
 from tests.support.clients import import_from
 from tests.support.server import reply
 
+pytestmark = pytest.mark.slow
+
 SPEC = """
     paths:
       /pets/{id}:

@@ -24,6 +24,8 @@ from tests.models.support import (
 )
 from tests.render.support import assert_black_clean, assert_passes, folder_of
 
+pytestmark = pytest.mark.slow
+
 TEXTS = [
     '"""\nraise SystemExit\n"""',
     "'''; raise SystemExit #",

@@ -11,6 +11,8 @@ import pytest
 from tests.support.clients import cli, write_spec
 from tests.support.server import Reply, reply
 
+pytestmark = pytest.mark.slow
+
 PROGRAM = """
 import sys
 from clientsmith_runtime import Client

@@ -22,7 +22,10 @@ from tests.support.environment import python_path
 from tests.support.server import HANG_UP, Reply, reply
 from tests.support.tls import TlsServer, server_context
 
-pytestmark = pytest.mark.filterwarnings("error::clientsmith_runtime.UnsharedWarning")
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.filterwarnings("error::clientsmith_runtime.UnsharedWarning"),
+]
 
 SPEC = """
 paths:

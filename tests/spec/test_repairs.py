@@ -279,6 +279,7 @@ WHOLE_SWAGGER = swagger(
 )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("whole", [WHOLE_OPENAPI, WHOLE_SWAGGER], ids=["3.1", "2.0"])
 def test_any_wrong_value_is_repaired_or_refused(folder: Folder, whole: Json) -> None:
     for spec in damaged(whole):

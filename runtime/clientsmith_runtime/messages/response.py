@@ -347,7 +347,12 @@ def _decode_error(response: AnyResponse, cause: BaseException) -> DecodeError:
 
 
 class ApiError(ClientsmithError):
-    """The server answered with a failure. `status` and `response` say how."""
+    """The server answered with a failure."""
+
+    status: int
+    """The HTTP status code."""
+    response: AnyResponse
+    """The last attempt's response."""
 
     def __init__(self, message: str, response: AnyResponse) -> None:
         super().__init__(message)

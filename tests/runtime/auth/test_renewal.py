@@ -10,6 +10,8 @@ from clientsmith_runtime import AsyncClient, AuthError, Hooks, RateLimit, auth
 from tests.support.oauth2 import CLIENT_SECRET, LIFETIME, PASSWORD
 from tests.support.server import Reply, reply
 
+pytestmark = pytest.mark.slow
+
 CLIENT = {"client_id": "header", "client_secret": CLIENT_SECRET, "token_url": "/token"}
 
 

@@ -186,6 +186,7 @@ def shown(server, mode, clock, caplog, capsys):
     return shown
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("failure", ["401", "500", "hang up"])
 @pytest.mark.parametrize("name", FIXED | LOGINS)
 def test_a_failed_call_shows_no_secret(server, shown, name, failure):
@@ -197,6 +198,7 @@ def test_a_failed_call_shows_no_secret(server, shown, name, failure):
     assert server.last.path == "/api"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("failure", FAILURES)
 @pytest.mark.parametrize("name", LOGINS)
 def test_a_failed_login_shows_no_secret(server, shown, name, failure):
@@ -229,6 +231,7 @@ def test_an_echo_that_is_escaped(server, shown, password):
     assert MARK not in shown(login(body={"own": password}))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "escape",
     [

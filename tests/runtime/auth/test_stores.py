@@ -221,6 +221,7 @@ else:
 """
 
 
+@pytest.mark.slow
 def test_two_processes_renew_once(provider, path):
     options = json.dumps({"refresh_token": provider.issue()["refresh_token"], **CLIENT})
     processes, said = [], []

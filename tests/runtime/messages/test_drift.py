@@ -157,6 +157,7 @@ def test_what_the_caller_changes_in_it_is_still_checked(client, server, change, 
     assert str(raised.value).count("body.") == 1 and path in str(raised.value)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("through", ["kids", "next"])
 def test_deep_drift_is_not_exponential(client, server, drifts, through):
     data = {"name": "a", "age": "x", "n": "x"}

@@ -19,6 +19,8 @@ from clientsmith_runtime import (
 from tests.support.paged import STYLES, paged
 from tests.support.server import HANG_UP, reply
 
+pytestmark = pytest.mark.slow
+
 
 class Unreliable:
     def __init__(self, pages, chance):

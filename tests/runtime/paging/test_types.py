@@ -5,7 +5,11 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 from tests.support.clients import cli
+
+pytestmark = pytest.mark.slow
 
 SPEC = Path(__file__).parents[3] / "samples/bookshop.openapi.yaml"
 HEAD = """\

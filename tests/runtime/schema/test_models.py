@@ -121,6 +121,7 @@ PET = st.fixed_dictionaries(
 )
 
 
+@pytest.mark.slow
 @settings(derandomize=True, database=None, deadline=None)
 @given(data=PET)
 def test_valid_data_survives_a_round_trip(models, data):

@@ -246,6 +246,7 @@ def test_a_derived_client_stays_on_the_fake(fake, client, server):
     assert (server.requests, fake.sleeps) == ([], [])
 
 
+@pytest.mark.slow
 def test_type_checkers_hold_answers_to_the_endpoint(package, tmp_path):
     name = package.__name__
     (tmp_path / "use.py").write_text(f"""

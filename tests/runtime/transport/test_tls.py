@@ -160,6 +160,7 @@ def test_a_wrong_trust_password(authority, tmp_path):
         Tls(trust=store, trust_password=SECRET)
 
 
+@pytest.mark.slow
 @needs_keytool
 def test_stores_from_keytool(tls_server, trust_file, tmp_path):
     trust, keys = tmp_path / "trust.p12", tmp_path / "keys.p12"

@@ -9,6 +9,8 @@ import pytest
 
 from clientsmith_runtime import Call
 
+pytestmark = pytest.mark.slow
+
 MEGABYTE = bytes(2**20)
 COUNT = int(os.environ.get("CLIENTSMITH_TEST_MB", "48"))
 SIZE = COUNT * len(MEGABYTE)

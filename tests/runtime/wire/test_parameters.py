@@ -136,6 +136,7 @@ VALUE = (
 )
 
 
+@pytest.mark.slow
 @settings(
     derandomize=True,
     database=None,
