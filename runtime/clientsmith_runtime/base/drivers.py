@@ -7,7 +7,6 @@ suspends, and `run` finishes it in one step with no event loop.
 
 from __future__ import annotations
 
-import inspect
 import os
 import threading
 import time
@@ -22,6 +21,7 @@ from collections.abc import (
 from concurrent.futures import CancelledError, Future
 from contextvars import ContextVar
 from functools import cache
+from inspect import isawaitable
 from typing import Any, Protocol, TypeVar
 
 import httpx
@@ -61,7 +61,7 @@ def iterate(source: AsyncGenerator[T, None]) -> Generator[T, None, None]:
 async def invoke(function: Callable[..., Any], /, *arguments: Any) -> Any:
     """Call a function of the user's, which may be sync or async."""
     result = function(*arguments)
-    return await result if inspect.isawaitable(result) else result
+    return await result if result is not None and isawaitable(result) else result
 
 
 class Driver(Protocol):

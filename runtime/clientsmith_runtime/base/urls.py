@@ -57,7 +57,7 @@ def without_userinfo(url: str) -> str:
 
 def query_fields(url: str) -> list[str]:
     """Return the query's `name=value` fields as they are written."""
-    return [field for field in query_of(url).split("&") if field]
+    return list(filter(None, query_of(url).split("&"))) if "?" in url else []
 
 
 def field_name(field: str) -> str:

@@ -6,7 +6,8 @@ import re
 import uuid
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from functools import partial
+from functools import lru_cache, partial
+from itertools import zip_longest
 from typing import Any
 from urllib.parse import quote
 
@@ -171,18 +172,20 @@ def _build_url(
     if path:
         url = url.rstrip("/") + ("" if path[0] == "/" else "/") + path
 
-    defaults = settings.query if settings.trusts(url, call.operation) else {}
+    has_defaults = settings.query and settings.trusts(url, call.operation)
     fields = urls.query_fields(base)
     # Each of these replaces the earlier fields that have the same names.
     for layer in (
-        _encode_query(defaults),
+        _encode_query(settings.query if has_defaults else {}),
         urls.query_fields(target),
         _encode_arguments(values),
         _encode_query(changes.query),
     ):
-        names = set(map(urls.field_name, layer)) if fields else set()
-        fields = [f for f in fields if urls.field_name(f) not in names] + layer
-    return urls.with_query_fields(url, fields)
+        if fields and layer:
+            names = set(map(urls.field_name, layer))
+            fields = [f for f in fields if urls.field_name(f) not in names]
+        fields += layer
+    return urls.with_query_fields(url, fields) if fields else url
 
 
 def _encode_arguments(values: _ByLocation) -> list[str]:
@@ -214,7 +217,7 @@ def _encode_query(values: Mapping[str, Any]) -> list[str]:
 
 def _fill_path(template: str, values: list[tuple[Parameter, Any]]) -> str:
     """Fill in a path of the spec. It may have a fixed query; its fragment is dropped."""
-    texts = {}
+    texts: dict[str | None, str] = {None: ""}
     for parameter, value in values:
         escape = partial(styles.escape, safe="/:" if parameter.allow_reserved else "")
         style, explode = parameter.style or "simple", bool(parameter.explode)
@@ -226,15 +229,19 @@ def _fill_path(template: str, values: list[tuple[Parameter, Any]]) -> str:
                 " the request would reach another resource"
             )
         texts[parameter.name] = text
+    target = "".join([text + texts[name] for text, name in _split_template(template)])
+    # A value that is itself a path brings its own slash.
+    return "/" + target.lstrip("/") if template.startswith("/{") else target
 
-    def fill(part: str, safe: str) -> str:
-        pieces = enumerate(_PLACEHOLDER.split(part))
-        return "".join(texts[p] if i % 2 else quote(p, safe=safe) for i, p in pieces)
 
+@lru_cache(maxsize=1024)
+def _split_template(template: str) -> list[tuple[str, str | None]]:
+    """Return each piece of fixed text, encoded, with the placeholder that follows it."""
     parts = _PATH_AND_QUERY.match(template)
     assert parts
-    path = fill(parts[1], _PATH_SAFE)
-    # A value that is itself a path brings its own slash.
-    if template.startswith("/{"):
-        path = "/" + path.lstrip("/")
-    return f"{path}?{fill(parts[2], _PATH_SAFE + '?[]')}" if parts[2] else path
+    query = f"?{parts[2]}" if parts[2] else ""
+    pieces: list[tuple[str, str | None]] = []
+    for part, safe in ((parts[1], _PATH_SAFE), (query, _PATH_SAFE + "?[]")):
+        split = _PLACEHOLDER.split(part)
+        pieces += zip_longest([quote(text, safe) for text in split[::2]], split[1::2])
+    return pieces

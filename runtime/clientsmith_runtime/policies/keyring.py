@@ -45,6 +45,7 @@ class Keyring:
         else:
             named = [] if credentials is None else [(None, credentials)]
         self._entries = [self._to_entry(name, each) for name, each in named]
+        self._usual = self._select(api.security)
 
     def _to_entry(self, name: str | None, credential: object) -> _Entry:
         auth: Auth
@@ -78,6 +79,7 @@ class Keyring:
     def keep_only(self, is_wanted: Callable[[Auth], bool]) -> None:
         """Drop the other credentials."""
         self._entries = [entry for entry in self._entries if is_wanted(entry.auth)]
+        self._usual = self._select(self._api.security)
 
     def select(self, security: Security | None) -> list[Selection]:
         """Return the credentials for an operation's `security`, in the order to sign.
@@ -85,7 +87,10 @@ class Keyring:
         Where two set the same header, the one that the user gave first signs later, and
         so wins.
         """
-        chosen = self._choose(self._api.security if security is None else security)
+        return self._usual if security is None else self._select(security)
+
+    def _select(self, security: Security | None) -> list[Selection]:
+        chosen = self._choose(security)
         chosen.reverse()
         return sorted(chosen, key=lambda each: each.auth.signs_last)
 
