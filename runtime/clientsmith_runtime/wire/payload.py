@@ -23,7 +23,7 @@ class _Piece:
         if isinstance(source, str):
             source = source.encode()
         if isinstance(source, io.TextIOBase):
-            raise ArgumentError('a file to upload must be stack with "rb"')
+            raise ArgumentError('a file to upload must be opened with "rb"')
         # `start` is the position to which an open file is rewound for each attempt.
         self.source, self.size, self.start = source, file.size, None
         self.is_single_use = self.is_started = False

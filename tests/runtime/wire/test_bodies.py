@@ -283,7 +283,7 @@ def test_bad_uploads_are_refused(client, tmp_path):
         (tmp_path / "absent", "No such file"),
         (tmp_path, "Is a directory"),
         (closed, "closed file"),
-        (io.StringIO("a"), '"rb"'),
+        (io.StringIO("a"), 'must be opened with "rb"'),
         (iter(["a"]), "must give bytes"),
         (File(iter([b"a"]), size=2), "was to have 2 bytes"),
         (File(iter([b"abc"]), size=2), "was to have 2 bytes"),
