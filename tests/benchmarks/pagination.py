@@ -24,7 +24,7 @@ from clientsmith.analyze.pagination.slots import Slots
 from clientsmith.diagnostics import Diagnostics
 from clientsmith.manifest import Manifest
 from clientsmith_runtime import paging
-from clientsmith_runtime.schema.json_data import keys_of
+from clientsmith_runtime.schema.json_data import split_path
 
 
 @dataclass
@@ -120,7 +120,7 @@ def agrees(style, label):
         return False
     return (
         plain(pointer) in map(plain, label.pointers)
-        and plain(keys_of(style.items)) in map(plain, label.items)
+        and plain(split_path(style.items)) in map(plain, label.items)
         and takers == list(map(plain, label.takers))
     )
 

@@ -11,7 +11,7 @@ from typing import Annotated, Any, Literal
 from pydantic import BaseModel
 
 from clientsmith.extract.tooling import tooling_of
-from clientsmith_runtime.schema.json_data import KeyPath, keys_of
+from clientsmith_runtime.schema.json_data import KeyPath, split_path
 
 _SCALARS = {
     str: "string",
@@ -97,7 +97,7 @@ class Shape:
         if isinstance(path, str) and path in self.fields:
             return self.fields[path]
         shape = self
-        for key in keys_of(path):
+        for key in split_path(path):
             shape = shape.fields.get(str(key)) or Shape(
                 self._runtime, shape._items + shape._values
             )

@@ -20,7 +20,7 @@ from ..messages.response import AnyResponse, read_leniently
 from ..operations import JSON, Call, Scheme
 from ..policies.credentials import AuthContext, Placement
 from ..policies.retry_after import seconds_until
-from ..schema.json_data import KeyPath, find, keys_of, to_json_data, with_value
+from ..schema.json_data import KeyPath, find, split_path, to_json_data, with_value
 from ..wire.media import family
 from ..wire.styles import json_text, text_of
 from .renewing import Renewing
@@ -165,7 +165,7 @@ class Login(Renewing):
             value = response.headers.get(str(self._token_header))
         else:
             description = f"token at {path}"
-            body = data_of(response) if keys_of(path) else read_leniently(response)
+            body = data_of(response) if split_path(path) else read_leniently(response)
             value = find(response.text if isinstance(body, bytes) else body, path)
         if response.status >= 400 or type(value) not in (str, int) or value == "":
             raise login_error(response, description)
@@ -183,7 +183,7 @@ def _check_places(sources: dict[str, Any], destinations: dict[str, Any]) -> None
             check_place_name(f"Login: {setting}", place)
         elif not isinstance(place, str | list | tuple):
             raise ConfigError(f"Login: {setting} must be a path such as 'a.b'")
-        elif setting == "send_body" and not keys_of(place):
+        elif setting == "send_body" and not split_path(place):
             raise ConfigError("Login: send_body must name a field")
 
 

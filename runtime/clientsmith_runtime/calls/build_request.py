@@ -192,7 +192,8 @@ def _encode_arguments(values: _ByLocation) -> list[str]:
     """Return the query fields for the call's own arguments."""
     fields: list[str] = []
     for parameter, value in values.get("query", ()):
-        escape = styles.escape_unreserved if parameter.allow_reserved else styles.escape
+        allows_reserved = parameter.allow_reserved
+        escape = styles.escape_allowing_reserved if allows_reserved else styles.escape
         fields += map("=".join, _parameter_pairs(parameter, value, escape))
     for parameter, value in values.get("querystring", ()):
         if family(parameter.media_type or "") == "form":

@@ -50,7 +50,7 @@ class Exchange:
         self.driver, self.settings = session.driver, session.settings
         self.original = build_request(call, self.settings, changes)
         """The request that each attempt starts from."""
-        self.routed = self.original
+        self.attempted = self.original
         """The latest attempt's request, as the request hook left it."""
         self.sent = self.original
         """The latest hop's request, signed."""
@@ -221,7 +221,7 @@ class Exchange:
     async def _attempt(self) -> AnyResponse:
         hooks = self.settings.hooks
         self._state.attempts += 1
-        request = self.routed = self.original.copy()
+        request = self.attempted = self.original.copy()
         if hooks.request:
             await invoke(hooks.request, request)
             request.url = str(request.url)

@@ -67,7 +67,7 @@ def _wrap_file_fields(data: dict[str, Any], shape: Shape) -> dict[str, Any]:
         for key in model.properties.keys() & data.keys():
             value, field_shape = data[key], model.properties[key].shape
             array = array_in(field_shape)
-            if UPLOAD in (array.item if array else field_shape).options():
+            if UPLOAD in (array.item if array else field_shape).alternatives():
                 items = value if array and isinstance(value, list) else [value]
                 files[key] = [
                     File(item) if isinstance(item, str) or is_chunks(item) else item

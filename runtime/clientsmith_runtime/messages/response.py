@@ -266,7 +266,7 @@ def decode_body(response: AnyResponse) -> tuple[Any, Shape]:
 def decode_models(response: AnyResponse) -> Any:
     """Return the body's models by the fast path, or None if it needs `decode_body`."""
     body = response.content, response.content_type, context_of(response).declared
-    return decoders.decode_directly(*body, charset_for(response))
+    return decoders.decode_valid_models(*body, charset_for(response))
 
 
 def decode_with(response: AnyResponse, decode: Callable[..., T], *arguments: Any) -> T:

@@ -12,7 +12,7 @@ from ..schema.json_data import MISSING, KeyPath, find
 _LOCATIONS = ("query", "header", "body")
 
 
-def located(parameter: str) -> tuple[str, str]:
+def split_parameter(parameter: str) -> tuple[str, str]:
     """Split "header:X-Page" into a location and a name. A bare name is in the query."""
     location, _, name = parameter.partition(":")
     return (location, name) if name and location in _LOCATIONS else ("query", parameter)

@@ -27,10 +27,10 @@ from ..calls.session import Session
 from ..errors import PaginationError
 from ..messages.response import AnyResponse
 from ..operations import AnyCall, Parameter, argument_shapes
-from ..schema.json_data import MISSING, find, keys_of, to_json_data, with_value
+from ..schema.json_data import MISSING, find, split_path, to_json_data, with_value
 from ..schema.shapes import Shape, ValidationContext
 from .checkpoints import digest
-from .protocol import Next, located
+from .protocol import Next, split_parameter
 
 # Parameters such as `secret_id` and `credential_type` select rows, and are not secrets.
 _FILTER_SUFFIX = re.compile("(id|name|type|kind|status|version|arn)s?$", re.IGNORECASE)
@@ -82,9 +82,9 @@ class PageRequests:
 
     def sent_value(self, request: Next, parameter: str) -> Any:
         """Return the value that a page's request has for a parameter, or None."""
-        location, name = located(parameter)
+        location, name = split_parameter(parameter)
         for key, value in request.values.items():
-            if located(key) == (location, name):
+            if split_parameter(key) == (location, name):
                 return value
         if location == "header":
             return self._original.headers.get(name)
@@ -98,7 +98,7 @@ class PageRequests:
         values = dict(request.values)
         shape = argument_shapes(self._call).get("body")
         for key, value in request.values.items():
-            location, name = located(key)
+            location, name = split_parameter(key)
             if shape and location == "body" and not _accepts(shape, name, value):
                 values[key] = str(value) if _accepts(shape, name, str(value)) else value
         return replace(request, values=values)
@@ -109,7 +109,7 @@ class PageRequests:
         """Return the exchange that fetches a page. Nothing is sent yet."""
         values: dict[str, dict[str, Any]] = {"query": {}, "header": {}, "body": {}}
         for key, value in request.values.items():
-            location, name = located(key)
+            location, name = split_parameter(key)
             values[location][name] = value
         url = None if request.url is None else self._url_to_send(request.url)
         body = tuple(values["body"].items())
@@ -120,7 +120,7 @@ class PageRequests:
             # The caller's values for the style's parameters only say where to start.
             stale = {
                 name
-                for where, name in map(located, style_parameters)
+                for where, name in map(split_parameter, style_parameters)
                 if where == "query"
             } - values["query"].keys()
             query = _query_without(
@@ -175,7 +175,7 @@ class PageRequests:
         settings, link = self._session.settings, without_fragment(request.url)
         base = without_query(settings.base_url_for(self._call.operation)).rstrip("/")
         # The request hook will rewrite the next page's URL too, so undo what it did here.
-        before_hook, after_hook = exchange.original.url, exchange.routed.url
+        before_hook, after_hook = exchange.original.url, exchange.attempted.url
         page_url = before_hook if response.url == after_hook else response.url
         own_origins = {origin_of(self._origin), *settings.alias_origins}
         is_same_path = path_of(after_hook) == path_of(before_hook)
@@ -235,7 +235,7 @@ def _accepts(body_shape: Shape, path: str, value: Any) -> bool:
     """Return whether a request body's schema allows `value` at `path`."""
     validation = ValidationContext(request=True)
     body_shape.read(with_value(None, path, value), validation)
-    return all(problem.steps != keys_of(path) for problem in validation.problems)
+    return all(problem.steps != split_path(path) for problem in validation.problems)
 
 
 def _nonempty_query_items(url: str) -> list[tuple[str, str]]:

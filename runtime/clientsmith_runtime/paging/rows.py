@@ -15,7 +15,7 @@ from ..messages.response import (
     decode_models,
     describe,
 )
-from ..schema.json_data import MISSING, KeyPath, find, keys_of, to_json_data
+from ..schema.json_data import MISSING, KeyPath, find, split_path, to_json_data
 from ..schema.model_shapes import ANY_SHAPE, ObjectShape
 from ..schema.shapes import ArrayShape, MapShape, Shape, UnionShape, ValidationContext
 from ..wire.media import family
@@ -94,20 +94,20 @@ def _is_empty_page(
     """Return whether a response whose items are absent or null is still a page."""
     items_path = rules.style.items
     if not isinstance(data, dict):
-        is_null = response.content.strip() == b"null" and not keys_of(items_path)
+        is_null = response.content.strip() == b"null" and not split_path(items_path)
         return response.status == 204 or is_null
-    objects = [each for each in shape.options() if isinstance(each, ObjectShape)]
+    objects = [each for each in shape.alternatives() if isinstance(each, ObjectShape)]
     known_keys = {key for each in objects for key in each.properties}
     for path in rules.paths():
         if isinstance(path, str):
-            known_keys.update(map(str, (path, *keys_of(path)[:1])))
+            known_keys.update(map(str, (path, *split_path(path)[:1])))
     unknown_keys = data.keys() - known_keys
     if _reports_error(data) or (unknown_keys and unknown_keys == data.keys()):
         return False
     # An array that neither the spec nor the style expects may hold the rows, which
     # would then be lost silently.
     if _item_shapes(shape, items_path, data):
-        keys_to_search = data.keys() & {*unknown_keys, *keys_of(items_path)[:1]}
+        keys_to_search = data.keys() & {*unknown_keys, *split_path(items_path)[:1]}
         arrays = arrays_in({key: data[key] for key in keys_to_search})
         if not all(_item_shapes(shape, path, data) for path in arrays):
             return False
@@ -132,16 +132,16 @@ def _row_shape(shape: Shape, path: KeyPath, data: Any) -> Shape:
 def _item_shapes(shape: Shape, path: KeyPath, data: Any) -> list[Shape]:
     """Return the item's shape for each array that the schema allows at `path`."""
     is_one_key = isinstance(path, str) and isinstance(data, dict) and path in data
-    options = shape.options()
-    for key in [path] if is_one_key else keys_of(path):
-        inner = [o.item for o in options if isinstance(o, ArrayShape | MapShape)]
+    alternatives = shape.alternatives()
+    for key in [path] if is_one_key else split_path(path):
+        inner = [s.item for s in alternatives if isinstance(s, ArrayShape | MapShape)]
         inner += [
-            o.properties[str(key)].shape
-            for o in options
-            if isinstance(o, ObjectShape) and key in o.properties
+            alt.properties[str(key)].shape
+            for alt in alternatives
+            if isinstance(alt, ObjectShape) and key in alt.properties
         ]
-        options = [option for each in inner for option in each.options()]
-    return [option.item for option in options if isinstance(option, ArrayShape)]
+        alternatives = [alt for each in inner for alt in each.alternatives()]
+    return [alt.item for alt in alternatives if isinstance(alt, ArrayShape)]
 
 
 def ids_of(rows: list[Any]) -> list[Any]:

@@ -10,7 +10,7 @@ from dataclasses import fields
 from typing import Any, Generic, TypeVar
 
 from ..errors import ConfigError, PaginationError
-from ..schema.json_data import KeyPath, find, keys_of
+from ..schema.json_data import KeyPath, find, split_path
 from .checkpoints import Position, digest
 from .more_pages import sign_of_more
 from .protocol import Fetched, Next, Style
@@ -134,6 +134,6 @@ class _PointerRules(_BuiltInRules[Cursor | NextUrl | LinkHeader]):
         # Going backwards, a pointer to the next page is no sign of missed rows.
         if is_backwards or read_has_more(style, page) is False:
             return None
-        paths = [".".join(map(str, keys_of(p))) for p in (pointer, style.total) if p]
+        paths = [".".join(map(str, split_path(p))) for p in (pointer, style.total) if p]
         body = None if style.items == "$" else page.data
         return sign_of_more(body, page.response.headers, page.count, paths)

@@ -17,7 +17,7 @@ from ..base.checks import UnknownOptionError, did_you_mean
 from ..base.urls import query_of, without_query
 from ..errors import ConfigError, PaginationError
 from ..schema.json_data import MISSING, KeyPath, find
-from .protocol import Fetched, Next, located
+from .protocol import Fetched, Next, split_parameter
 
 _LINK = re.compile(r'<([^>]*)>((?:\s*;\s*[\w*-]+\s*(?:=\s*(?:"[^"]*"|[^,;]*))?)*)')
 _REL = re.compile(r';\s*rel\s*=\s*(?:"([^"]*)"|([^\s;,]*))', re.IGNORECASE)
@@ -294,7 +294,7 @@ class Cursor(_Pointing):
         # Specs often leave open whether "next" is a cursor or a link that holds one.
         if isinstance(value, str) and re.match(r"https?://|[/?]", value):
             query = query_of(value)
-            has_cursor = f"&{quote(located(self.param)[1])}=" in f"&{query}"
+            has_cursor = f"&{quote(split_parameter(self.param)[1])}=" in f"&{query}"
             is_same_address = without_query(value) == without_query(page.response.url)
             if has_cursor or (query and is_same_address):
                 return Next(url=value)

@@ -19,7 +19,7 @@ from ..errors import DriftError, PaginationError, PaginationWarning
 from ..messages.drift import user_stacklevel
 from ..messages.request import Request
 from ..messages.response import AnyResponse, ApiError
-from ..schema.json_data import keys_of
+from ..schema.json_data import split_path
 from ..schema.model_shapes import ANY_SHAPE
 from ..schema.shapes import Shape, ValidationContext
 from .checkpoints import Position, digest, dump_checkpoint, load_checkpoint
@@ -281,7 +281,7 @@ class Walk:
             if validation.problems:
                 problems, validation = validation.problems, ValidationContext()
                 for problem in problems:
-                    problem.steps[:0] = [*keys_of(plan.style.items), index]
+                    problem.steps[:0] = [*split_path(plan.style.items), index]
                 try:
                     self._session.drift.report(plan.call, problems)
                 except DriftError as error:

@@ -51,7 +51,7 @@ class RouteTable(Router):
         route = self._routes.get(response.status)
         if route is None and callable(self._routes.get(DEFAULT)):
             route = self._routes[DEFAULT]
-        if route is None or self._skips_only_at_last(response.status):
+        if route is None or self._skips_after_retries(response.status):
             return None
         return await _evaluate(route, response)
 
@@ -60,11 +60,11 @@ class RouteTable(Router):
 
     def fallback(self, status: int) -> Decision:
         if self.covers(status):
-            return SKIP if self._skips_only_at_last(status) else None
+            return SKIP if self._skips_after_retries(status) else None
         default = self._routes.get(DEFAULT)
         return None if callable(default) else default
 
-    def _skips_only_at_last(self, status: int) -> bool:
+    def _skips_after_retries(self, status: int) -> bool:
         # 401 and 429 are temporary. With a range such as `"4XX": SKIP`, we refresh or
         # retry first, and skip only if that fails.
         is_temporary = status in (401, 429) and self._range_sizes.get(status, 1) > 1

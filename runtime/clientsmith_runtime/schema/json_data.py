@@ -73,7 +73,7 @@ def _convert_scalar(value: Any) -> Any:
     return float(value) if isinstance(value, Decimal | float) else value
 
 
-def keys_of(path: KeyPath) -> list[str | int]:
+def split_path(path: KeyPath) -> list[str | int]:
     """Split a path into its keys. An index that was written in text stays a string."""
     if not isinstance(path, str):
         return list(path)
@@ -86,7 +86,7 @@ def find(data: Any, path: KeyPath) -> Any:
     """Return the value at `path`, or MISSING."""
     if isinstance(path, str) and isinstance(data, dict) and path in data:
         return data[path]  # A key may hold dots, as "@odata.nextLink" does.
-    for key in keys_of(path):
+    for key in split_path(path):
         try:
             data = data[int(key)] if isinstance(data, list) else data[key]
         except (LookupError, TypeError, ValueError):
@@ -96,7 +96,7 @@ def find(data: Any, path: KeyPath) -> Any:
 
 def with_value(data: Any, path: KeyPath, value: Any) -> Any:
     """Return a copy of `data` that has `value` at `path`."""
-    keys = keys_of(path)
+    keys = split_path(path)
     if not keys:
         return value
     data = data or {}

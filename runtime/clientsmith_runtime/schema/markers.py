@@ -16,7 +16,7 @@ T = TypeVar("T")
 class Mark(Enum):
     """The metadata behind `ReadOnly`, `WriteOnly`, `JsonObject` and the like."""
 
-    READ_ONLY = "required in replies only"
+    READ_ONLY = "required in responses only"
     WRITE_ONLY = "required in requests only"
     # A union member with this mark is only for type checkers. At run time, the value
     # is checked against the union's other members.

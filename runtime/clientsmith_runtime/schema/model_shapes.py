@@ -109,9 +109,9 @@ class Property:
     name: str
     """The field's name in Python."""
     shape: Shape
-    in_replies: bool
+    required_in_responses: bool
     """Whether a response must have the property."""
-    in_requests: bool
+    required_in_requests: bool
     """Whether a request must have the property."""
 
 
@@ -123,11 +123,11 @@ class ObjectShape(Shape):
     def __init__(self, model: type[Any]) -> None:
         self.model = model
         tagged = model.__dict__.get("__variants__")
-        self.tags = shapes.Discriminator(tagged, shape_of) if tagged else None
+        self.discriminator = shapes.Discriminator(tagged, shape_of) if tagged else None
         fields = compat.get_fields(model)
         # Responses must have these fields, but pydantic takes them for optional.
         self.read_only = {n for n, f in fields.items() if Mark.READ_ONLY in f.metadata}
-        self.native = not self.tags and not self.read_only
+        self.native = not self.discriminator and not self.read_only
 
     @cached_property
     def properties(self) -> dict[str, Property]:
@@ -165,8 +165,8 @@ class ObjectShape(Shape):
 
     def pick_variant(self, value: abc.Mapping[str, Any]) -> ObjectShape:
         """Return the shape of the class that the value's tag names, or else this one."""
-        tagged_shape = self.tags and self.tags.pick(value)
-        variant = tagged_shape.options()[0] if tagged_shape else self
+        tagged_shape = self.discriminator and self.discriminator.pick(value)
+        variant = tagged_shape.alternatives()[0] if tagged_shape else self
         if isinstance(variant, ObjectShape) and variant is not self:
             is_subclass = self.model in variant.model.__mro__
             return variant.pick_variant(value) if is_subclass else variant
@@ -180,7 +180,7 @@ class ObjectShape(Shape):
             if not isinstance(value, abc.Mapping | BaseModel):
                 return context.add_wrong_type("an object", value)
             value = to_json_data(value)
-        shape = self.pick_variant(value) if self.tags else self
+        shape = self.pick_variant(value) if self.discriminator else self
         if context.request:
             return shape.read_properties(value, context)
         pydantic_error = None
@@ -203,7 +203,7 @@ class ObjectShape(Shape):
     ) -> Any:
         """Build the model property by property, and keep invalid values as they are."""
         values: dict[str, Any] = dict.fromkeys(self.wire_names)
-        set_names, extras = set(), {}
+        set_names, extras, is_request = set(), {}, context.request
         problems, start = context.problems, len(context.problems)
         for key, item in data.items():
             if prop := self.properties.get(key):
@@ -215,13 +215,14 @@ class ObjectShape(Shape):
                     set_names.add(key)
         drifted = {_drift_key(p) for p in problems[start:] if not p.is_recorded}
         for key, prop in self.properties.items():
-            is_required = prop.in_requests if context.request else prop.in_replies
-            if is_required and key not in data:
+            if key not in data and (
+                prop.required_in_requests if is_request else prop.required_in_responses
+            ):
                 problems.append(Problem("is required but missing", None, [key]))
         for problem in problems[start:]:
             problem.is_recorded = True
         model = compat.build_unchecked(
-            self.model, values, set_names, extras, run_post_init=not context.request
+            self.model, values, set_names, extras, run_post_init=not is_request
         )
         if drifted:
             compat.set_private(model, _DRIFTED, drifted)
@@ -266,8 +267,8 @@ class ObjectShape(Shape):
         for key in self._constants.keys() & value.keys():
             self._constants[key].read(to_json_data(value[key]), trial)
         missing = sum(
-            prop.in_replies and prop.in_requests and key not in value
-            for key, prop in self.properties.items()
+            p.required_in_responses and p.required_in_requests and key not in value
+            for key, p in self.properties.items()
         )
         known = len(self.properties.keys() & value.keys())
         return missing + 5 * len(trial.problems), known

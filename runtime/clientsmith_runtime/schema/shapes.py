@@ -110,7 +110,7 @@ class Shape:
         """
         return 0, 0
 
-    def options(self) -> list[Shape]:
+    def alternatives(self) -> list[Shape]:
         """Return the shapes behind any unions, constraints and forward references."""
         return [self]
 
@@ -124,22 +124,22 @@ class Shape:
 
 
 class ScalarShape(Shape):
-    """A string, an integer, a number, a boolean or null. `kind` is its Python type."""
+    """A string, an integer, a number, a boolean or null."""
 
-    def __init__(self, kind: type) -> None:
-        self.kind = kind
-        self.json_types = frozenset({kind})
+    def __init__(self, python_type: type) -> None:
+        self.python_type = python_type
+        self.json_types = frozenset({python_type})
 
     def read(self, value: Any, context: ValidationContext) -> Any:
         """Check the type. A request may also give an enum, a UUID or the like."""
-        if type(value) is self.kind:
+        if type(value) is self.python_type:
             return value
-        if context.request and type(to_json_data(value)) is self.kind:
+        if context.request and type(to_json_data(value)) is self.python_type:
             return to_json_data(value)
         # JSON Schema counts 2.0 as an integer.
-        if self.kind is int and type(value) is float and value.is_integer():
+        if self.python_type is int and type(value) is float and value.is_integer():
             return int(value) if context.request else value
-        if self.kind is float and type(value) is int:
+        if self.python_type is float and type(value) is int:
             return value
         return context.add_wrong_type(self.describe(), value)
 
@@ -175,26 +175,26 @@ class DateShape(Shape):
     json_types = frozenset({str})
     native = False
 
-    def __init__(self, kind: type[dt.date]) -> None:
-        self.kind = kind
+    def __init__(self, python_type: type[dt.date]) -> None:
+        self.python_type, self._has_time = python_type, python_type is dt.datetime
         time = r"[Tt ]\d\d:\d\d:\d\d(\.\d+)?([Zz]|[+-]\d\d:?\d\d)?"
-        self.regex = re.compile(r"\d{4}-\d\d-\d\d" + time * (kind is dt.datetime))
+        self.regex = re.compile(r"\d{4}-\d\d-\d\d" + time * self._has_time)
 
     def read(self, value: Any, context: ValidationContext) -> Any:
         """Parse RFC 3339 text, or accept an object of the right class."""
         if type(value) is str and self.regex.fullmatch(value):
             try:
-                return self.kind.fromisoformat(value.upper())
+                return self.python_type.fromisoformat(value.upper())
             except ValueError:
                 return context.add_problem("no such day or time", value)
         has_time = isinstance(value, dt.datetime)
-        if isinstance(value, dt.date) and has_time == (self.kind is dt.datetime):
+        if isinstance(value, dt.date) and has_time == self._has_time:
             return value
         return context.add_wrong_type(self.describe(), value)
 
     def describe(self) -> str:
         """Name the format."""
-        return f"an RFC 3339 {'date-time' if self.kind is dt.datetime else 'date'}"
+        return f"an RFC 3339 {'date-time' if self._has_time else 'date'}"
 
 
 class ArrayShape(Shape):
@@ -253,9 +253,9 @@ class WrapperShape(Shape):
         """Return the inner shape's estimate."""
         return self.inner.estimate_fit(value)
 
-    def options(self) -> list[Shape]:
-        """Return the inner shape's options."""
-        return self.inner.options()
+    def alternatives(self) -> list[Shape]:
+        """Return the inner shape's alternatives."""
+        return self.inner.alternatives()
 
 
 class ForwardShape(WrapperShape):
@@ -293,14 +293,17 @@ _cache: ContextVar[dict[Any, tuple[Any, list[Problem], Any]]] = ContextVar("unio
 
 
 class UnionShape(Shape):
-    """A union of `members`, with a discriminator in `tags` if it has one."""
+    """A union of `members`, which may have a `discriminator` to choose among them."""
 
-    def __init__(self, members: list[Shape], tags: Discriminator | None = None) -> None:
-        self.members, self.tags = members, tags
+    def __init__(
+        self, members: list[Shape], discriminator: Discriminator | None = None
+    ) -> None:
+        self.members, self.discriminator = members, discriminator
         all_types = [each for member in members for each in member.json_types]
         self.json_types = frozenset(all_types)
         is_disjoint = len(all_types) == len(self.json_types)
-        self.native = is_disjoint and not tags and all(m.native for m in members)
+        are_native = all(member.native for member in members)
+        self.native = is_disjoint and not discriminator and are_native
         self._members_by_type = {
             json_type: [member for member in members if json_type in member.json_types]
             for json_type in self.json_types
@@ -311,12 +314,13 @@ class UnionShape(Shape):
         value_type = type(value)
         if value is None and value_type in self.json_types:
             return None
-        if self.tags and isinstance(value, Mapping):
-            if variant := self.tags.pick(value):
+        if self.discriminator and isinstance(value, Mapping):
+            if variant := self.discriminator.pick(value):
                 return variant.read(value, context)
-            if self.tags.key in value:  # Report the unknown tag, and go on by fit.
-                known_tags = LiteralShape(list(self.tags.variants))
-                context.read_child(self.tags.key, known_tags, value[self.tags.key])
+            # An unknown tag is reported, and the member is then chosen by its fit.
+            if (key := self.discriminator.key) in value:
+                known_tags = LiteralShape(list(self.discriminator.variants))
+                context.read_child(key, known_tags, value[key])
         is_json = value_type in JSON_TYPES
         if not is_json and isinstance(value, Mapping | pydantic.BaseModel):
             value_type = dict
@@ -375,17 +379,17 @@ class UnionShape(Shape):
         fits = (member.estimate_fit(value) for member in members)
         return min(fits, key=lambda fit: (fit[0], -fit[1]))
 
-    def options(self) -> list[Shape]:
-        """Return the options of all the members."""
-        return [option for member in self.members for option in member.options()]
+    def alternatives(self) -> list[Shape]:
+        """Return the alternatives of all the members."""
+        return [each for member in self.members for each in member.alternatives()]
 
     def first_member(self) -> Shape:
         """Return the first member."""
         return self.members[0]
 
     def describe(self) -> str:
-        """Join the descriptions of the options."""
-        return " or ".join(dict.fromkeys(m.describe() for m in self.options()))
+        """Join the descriptions of the alternatives."""
+        return " or ".join(dict.fromkeys(m.describe() for m in self.alternatives()))
 
 
 class PydanticShape(Shape):

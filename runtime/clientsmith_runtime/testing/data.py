@@ -65,9 +65,10 @@ class DataBuilder:
 
         The result is MISSING if every value of the shape would be nested without end.
         """
-        examples, tags = self.examples(), getattr(shape, "tags", None)
+        examples, discriminator = self.examples(), getattr(shape, "discriminator", None)
         for example in examples:
-            lacks_tag = tags and isinstance(example, dict) and tags.key not in example
+            is_object = isinstance(example, dict)
+            lacks_tag = discriminator and is_object and discriminator.key not in example
             if not lacks_tag and _fits(shape, example):
                 return example
         value = MISSING
@@ -102,7 +103,7 @@ class DataBuilder:
         elif isinstance(shape, shapes.LiteralShape):
             yield from sorted(shape.values, key=lambda value: value is None)
         elif isinstance(shape, shapes.ScalarShape | shapes.DateShape):
-            yield from self._scalars(shape.kind, limits)
+            yield from self._scalars(shape.python_type, limits)
         else:
             yield b"example" if isinstance(shape, shapes.PydanticShape) else {}
 
@@ -124,13 +125,14 @@ class DataBuilder:
         examples: list[Any],
         limits: Limits,
     ) -> Iterator[Any]:
-        if tags := shape.tags:
-            for tag, variant in tags.variants.items():
-                for option in variant.options():
-                    if isinstance(option, ObjectShape):
-                        for data in self._objects(option, examples):
-                            yield from [data] if tags.pick(data) is variant else ()
-                            yield data | {tags.key: tag}
+        if discriminator := shape.discriminator:
+            for tag, variant in discriminator.variants.items():
+                for alternative in variant.alternatives():
+                    if isinstance(alternative, ObjectShape):
+                        for data in self._objects(alternative, examples):
+                            if discriminator.pick(data) is variant:
+                                yield data
+                            yield data | {discriminator.key: tag}
         if isinstance(shape, ObjectShape):
             yield from self._objects(shape, examples)
             return
@@ -151,11 +153,10 @@ class DataBuilder:
         )
         property_hints, data = self._collect("properties"), {}
         for key, prop in shape.properties.items():
-            is_required = prop.in_replies
+            is_required = prop.required_in_responses
             # A property that only requests must have is write-only.
-            is_wanted = (
-                key in example if example else adds_optional and not prop.in_requests
-            )
+            may_add = adds_optional and not prop.required_in_requests
+            is_wanted = key in example if example else may_add
             if not is_required and not is_wanted:
                 continue
             hints = [{"values": [example[key]]}] if key in example else []

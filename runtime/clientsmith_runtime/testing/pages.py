@@ -12,7 +12,7 @@ from urllib.parse import parse_qsl
 from ..base.urls import query_of, with_query_value
 from ..messages.request import Request
 from ..paging.more_pages import sign_of_more
-from ..paging.protocol import located
+from ..paging.protocol import split_parameter
 from ..paging.styles import (
     BuiltIn,
     LastId,
@@ -21,7 +21,7 @@ from ..paging.styles import (
     PageNumber,
     whole_number,
 )
-from ..schema.json_data import MISSING, KeyPath, find, keys_of
+from ..schema.json_data import MISSING, KeyPath, find, split_path
 from ..schema.shapes import Shape
 from ..wire.text import objects_in
 from .data import count_problems
@@ -63,7 +63,7 @@ def build_page(
             path = getattr(each_style, setting, None)
             if isinstance(path, str) and path.startswith("header:"):
                 if values[0] is not MISSING:
-                    headers[located(path)[1]] = str(values[0])
+                    headers[split_parameter(path)[1]] = str(values[0])
             elif path is not None:
                 body = _with_best_value(body, path, values, shape)
     # An example may tell of more pages in fields that the style does not read.
@@ -102,7 +102,7 @@ def _choose_page(
 
 def _read_parameter(request: Request, parameter: str) -> Any:
     """Return a value from the request's headers, query or body, or None."""
-    location, name = located(parameter)
+    location, name = split_parameter(parameter)
     if location == "header":
         return request.headers.get(name)
     text = query_of(request.url)
@@ -119,7 +119,7 @@ def _with_best_value(body: Any, path: KeyPath, values: list[Any], shape: Shape) 
     """Return `body` with the first of the values that fits the schema best at `path`."""
     # A property's name may hold dots, and is then one key and not a path.
     names = {name for each in objects_in(shape) for name in each.properties}
-    keys = keys_of([path] if isinstance(path, str) and path in names else path)
+    keys = split_path([path] if isinstance(path, str) and path in names else path)
     candidates = (_with_value(body, keys, value) for value in values)
     return min(candidates, key=lambda candidate: count_problems(shape, candidate))
 

@@ -63,7 +63,7 @@ def decode(
     return body, shape
 
 
-def decode_directly(
+def decode_valid_models(
     body: bytes, content_type: str, content: dict[str, Shape], charset: str | None
 ) -> Any:
     """Build a model, or a list of models, straight from valid JSON.
@@ -75,7 +75,7 @@ def decode_directly(
         return None
     [(media_type, shape)] = content.items()
     is_utf8 = charset is None or charset.lower() == "utf-8"
-    parse = _direct_parser(shape) if is_utf8 and family(media_type) == "json" else None
+    parse = _model_parser(shape) if is_utf8 and family(media_type) == "json" else None
     try:
         return parse(body) if parse else None
     except ValidationError:
@@ -83,7 +83,7 @@ def decode_directly(
 
 
 @lru_cache(maxsize=1024)
-def _direct_parser(shape: Shape) -> Callable[[bytes], Any] | None:
+def _model_parser(shape: Shape) -> Callable[[bytes], Any] | None:
     item = shape.item if isinstance(shape, ArrayShape) else shape
     if not isinstance(item, ObjectShape) or not item.native:
         return None

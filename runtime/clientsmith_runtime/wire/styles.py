@@ -21,7 +21,7 @@ def escape(text: str, safe: str = "", charset: str = "utf-8") -> str:
     return quote(text, safe=safe, encoding=charset)
 
 
-def escape_unreserved(text: str) -> str:
+def escape_allowing_reserved(text: str) -> str:
     """Percent-encode for `allowReserved`.
 
     Existing escapes stay, as do reserved characters that cannot end or change a value.

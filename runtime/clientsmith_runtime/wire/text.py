@@ -13,7 +13,7 @@ _BOOLEANS = {"true": True, "false": False, "1": True, "0": False}
 
 def json_types_of(shape: Shape) -> set[type]:
     """Return the types of JSON data that `shape` accepts, resolving references."""
-    return {each for option in shape.options() for each in option.json_types}
+    return {each for alt in shape.alternatives() for each in alt.json_types}
 
 
 def is_text(shape: Shape) -> bool:
@@ -25,9 +25,8 @@ def parse_value(text: str, shape: Shape) -> Any:
     """Return the JSON value that `text` stands for, or the text if it fits no type."""
     json_types, stripped = json_types_of(shape), text.strip()
     # Where any string is valid, the text is already the value.
-    if any(
-        str in o.json_types and not isinstance(o, DateShape) for o in shape.options()
-    ):
+    non_dates = (alt for alt in shape.alternatives() if not isinstance(alt, DateShape))
+    if any(str in alt.json_types for alt in non_dates):
         return text
     if json_types & {int, float} and _INTEGER.fullmatch(stripped):
         return int(stripped)
@@ -41,13 +40,13 @@ def parse_value(text: str, shape: Shape) -> Any:
 
 
 def array_in(shape: Shape) -> ArrayShape | None:
-    """Return the first array among the shape's options, if there is one."""
-    return next((o for o in shape.options() if isinstance(o, ArrayShape)), None)
+    """Return the first array among the shape's alternatives, if there is one."""
+    return next((s for s in shape.alternatives() if isinstance(s, ArrayShape)), None)
 
 
 def objects_in(shape: Shape) -> list[ObjectShape]:
-    """Return the models among the shape's options."""
-    return [option for option in shape.options() if isinstance(option, ObjectShape)]
+    """Return the models among the shape's alternatives."""
+    return [alt for alt in shape.alternatives() if isinstance(alt, ObjectShape)]
 
 
 def field_shapes(shape: Shape) -> dict[str, Shape]:

@@ -7,7 +7,7 @@ from functools import cached_property
 
 from clientsmith import ir, names
 from clientsmith.ir import Scalar
-from clientsmith_runtime.schema.json_data import KeyPath, keys_of
+from clientsmith_runtime.schema.json_data import KeyPath, split_path
 from clientsmith_runtime.wire.media import family
 
 _DEEPEST = 3
@@ -64,7 +64,9 @@ class Slot:
             len(self.keys) == 1 and text != "$" and not text.startswith("header:")
         )
         return (
-            text if is_plain or tuple(keys_of(text)) == self.keys else list(self.keys)
+            text
+            if is_plain or tuple(split_path(text)) == self.keys
+            else list(self.keys)
         )
 
     def can_be(self, *kinds: Scalar) -> bool:
@@ -214,7 +216,7 @@ class Slots:
 
     def item_at(self, path: KeyPath) -> ir.Type:
         """Return the type of the items at `path` in the response, or else Any."""
-        keys = tuple(map(str, keys_of(path)))
+        keys = tuple(map(str, split_path(path)))
         found = (
             s.item
             for s in self.outputs

@@ -21,7 +21,7 @@ def element_name(model: ObjectShape) -> str:
     return model.model.__xml__.name or model.model.__name__
 
 
-def misfit(model: ObjectShape, data: dict[str, Any]) -> int:
+def misfit_score(model: ObjectShape, data: dict[str, Any]) -> int:
     """Return a score that is lower the better `data` fits the model."""
     penalty, known = model.estimate_fit(data)
     return penalty - known

@@ -13,7 +13,7 @@ from ...schema.markers import Xml
 from ...schema.model_shapes import ANY_SHAPE, ObjectShape
 from ...schema.shapes import MapShape, Shape
 from ..text import array_in, json_types_of, objects_in, parse_value
-from .hints import XSI, element_name, hint_for, misfit
+from .hints import XSI, element_name, hint_for, misfit_score
 
 
 @dataclass
@@ -111,7 +111,7 @@ def _read_value(node: _Node, shape: Shape) -> Any:
         if node.text.strip() and not holds_text:
             return node.text  # Keep it as drift, not as a model without fields.
         return _read_object(node, _pick_model(node, models))
-    maps = [option.item for option in shape.options() if isinstance(option, MapShape)]
+    maps = [each.item for each in shape.alternatives() if isinstance(each, MapShape)]
     return _read_undeclared(node, maps[0] if maps else ANY_SHAPE)
 
 
@@ -121,13 +121,13 @@ def _is_content(node: _Node) -> bool:
 
 
 def _pick_model(node: _Node, models: list[ObjectShape]) -> ObjectShape:
-    if len(models) == 1 and not models[0].tags:
+    if len(models) == 1 and not models[0].discriminator:
         return models[0]
     # Only one level is compared, or nested unions would take exponential time.
     shallow = replace(node, children=[replace(c, children=[]) for c in node.children])
 
     def rank(model: ObjectShape) -> tuple[int, bool]:
-        score = misfit(model, _read_object(shallow, model))
+        score = misfit_score(model, _read_object(shallow, model))
         return score, element_name(model) != node.local
 
     best = min(models, key=rank)
@@ -144,7 +144,7 @@ def _read_object(node: _Node, model: ObjectShape) -> dict[str, Any]:
             data[key], unread.text = parse_value(unread.text, prop.shape), ""
         elif nodes := _pop_children(unread, names[key], claimed):
             data |= _read_property(key, nodes, prop.shape, hint)
-        elif prop.in_replies and array_in(prop.shape) and not hint.wrapped:
+        elif prop.required_in_responses and array_in(prop.shape) and not hint.wrapped:
             data[key] = []  # An empty list leaves no trace in XML.
     for name, value in _read_undeclared(unread, model.additional or ANY_SHAPE).items():
         # The "#" keeps an undeclared element from replacing a property of its name.

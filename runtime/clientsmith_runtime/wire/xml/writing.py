@@ -10,7 +10,7 @@ from ...schema.model_shapes import ANY_SHAPE, ObjectShape
 from ...schema.shapes import Shape
 from ..styles import text_of
 from ..text import array_in, objects_in
-from .hints import NO_HINT, XSI, element_name, hint_for, misfit
+from .hints import NO_HINT, XSI, element_name, hint_for, misfit_score
 
 _VALID_NAME = re.compile(r"[^\W\d][-.\w]*(:[^\W\d][-.\w]*)?")
 _ILLEGAL_CHARACTER = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
@@ -35,7 +35,7 @@ def write(data: Any, shape: Shape, hint: Xml | None, charset: str) -> bytes:
 
 def _pick_model(data: Any, shape: Shape) -> ObjectShape | None:
     models = objects_in(shape) if isinstance(data, dict) else []
-    best = min(models, key=lambda model: misfit(model, data), default=None)
+    best = min(models, key=lambda model: misfit_score(model, data), default=None)
     return best and best.pick_variant(data)
 
 
