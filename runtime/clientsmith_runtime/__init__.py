@@ -1,6 +1,6 @@
 """The runtime of clients made by Clientsmith. Only the names here are public."""
 
-# By name too: pyright does not follow a submodule through a star import.
+# These are also imported by name, as pyright misses submodules in a star import.
 from . import auth as auth
 from . import paging as paging
 from .blocks import *  # noqa: F403

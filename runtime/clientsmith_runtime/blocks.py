@@ -1,4 +1,7 @@
-"""What generated code is built from. Older clients run on newer runtimes, so it stays."""
+"""The names that generated code imports.
+
+None may be removed or changed, because older clients run on newer runtimes.
+"""
 
 from .base.drivers import Async, Sync
 from .base.lazy import import_on_first_use

@@ -110,7 +110,7 @@ class BaseClient(Generic[Mode]):
 
     @classmethod
     def from_env(cls, **options: Unpack[Options]) -> Self:
-        """Make a client from the variables that its README lists, with `options` over them."""
+        """Make a client from the environment variables in its README. `options` win."""
         from .auth.environment import options_from
 
         return cls(**{**options_from(os.environ, cls._api), **options})
@@ -257,7 +257,7 @@ class Client(BaseClient[Sync]):
         style: Style | None = None,
         concurrency: int = 8,
     ) -> Iterator[Any]:
-        """Like `map`, but yield the items of all the pages of each call."""
+        """Run calls as `map` does, but yield the items of all the pages of each."""
         return iterate(self._fan_out(concurrency).items(calls, style))
 
     def map_outcomes(
@@ -345,7 +345,7 @@ class AsyncClient(BaseClient[Async]):
     def map_items(
         self, calls: Many[AnyCall], *, style: Style | None = None, concurrency: int = 8
     ) -> AsyncIterator[Any]:
-        """Like `map`, but yield the items of all the pages of each call."""
+        """Run calls as `map` does, but yield the items of all the pages of each."""
         return self._fan_out(concurrency).items(calls, style)
 
     def map_outcomes(

@@ -89,7 +89,7 @@ class _Endpoint(Generic[P]):
 
 
 class Endpoint(_Endpoint[P], Generic[P, Result, Error, Headers, Record]):
-    """An endpoint of no client. Calling it gives a `Call`, for `execute` or `map`."""
+    """An endpoint that is not bound to a client. It returns a `Call` and does no I/O."""
 
     if TYPE_CHECKING:
 
@@ -112,7 +112,7 @@ class Endpoint(_Endpoint[P], Generic[P, Result, Error, Headers, Record]):
 class _Bound(Generic[P, Result, Error, Headers, Record]):
     def __init__(self, endpoint: _Endpoint[P], session: Session) -> None:
         self._endpoint, self._session = endpoint, session
-        # help() and notebooks look at the object, and not at its type.
+        # With these, help() and notebooks show the endpoint's own name and docstring.
         self.__name__, self.__doc__ = vars(endpoint)["__name__"], endpoint.__doc__
 
     @property
@@ -231,5 +231,5 @@ def paged_endpoint(
 
 
 def unbind(value: object) -> object:
-    """Return the module's endpoint behind a client's, and any other value as it is."""
+    """Return the unbound form of a client's endpoint, and any other value as it is."""
     return value._endpoint if isinstance(value, _Bound) else value  # noqa: SLF001

@@ -157,7 +157,7 @@ class Api:
 
 
 class Pagination(Protocol):
-    """The outline of `paging.Style`, which is in a layer above this one."""
+    """The interface of `paging.Style`, which this lower layer cannot import."""
 
     @property
     def items(self) -> KeyPath:
@@ -175,10 +175,10 @@ class Operation:
     path: str
     _: KW_ONLY
     parameters: Mapping[str, Parameter] = field(default_factory=dict)
-    """By the name of the argument."""
+    """The parameters, by the names of the endpoint's arguments."""
     body: Body | None = None
     responses: Mapping[int | str, Any] = field(default_factory=dict)
-    """By status: a type read from JSON, None, or types by media type."""
+    """Each status has a type to read from JSON, None for no body, or types by media type."""
     reply_headers: Any = None
     security: Security | None = None
     servers: Sequence[Server] = ()
@@ -187,11 +187,11 @@ class Operation:
     pagination: Pagination | None = None
     # The classes of these three are in a layer above. The first call checks the values.
     routes: Mapping[Any, Any] = field(default_factory=dict)
-    """Routes that go over the client's defaults, and under the caller's."""
+    """Routes that override the client's defaults. The caller's override these."""
     retry: Any = None
-    """A `Retry` that holds unless the caller gives one."""
+    """A `Retry` that applies unless the caller gives one."""
     rate_limit: Any = None
-    """A `RateLimit` that counts as well as the client's."""
+    """A `RateLimit` that applies in addition to the client's."""
 
     def call(self, /, **arguments: Any) -> AnyCall:
         """Return a call of this operation."""
@@ -224,7 +224,7 @@ class Operation:
 
 
 def content_of(declared: Any) -> dict[str, Shape]:
-    """Return shapes by media type. The empty type stands for having no body."""
+    """Return shapes by media type. The media type "" stands for having no body."""
     if not isinstance(declared, dict):
         declared = {"" if declared is None else JSON: declared}
     return {media_type: shape_of(hint) for media_type, hint in declared.items()}
@@ -262,7 +262,7 @@ class Call(Generic[Result, Error, Headers, Record]):
     """
 
     operation: Operation
-    """What is called."""
+    """The method, the path and the rest of what the spec declares."""
     arguments: dict[str, Any]
     """The values, by the names of the endpoint's arguments."""
     _endpoint: CallSource | None = None
@@ -331,10 +331,11 @@ def set_source(call: AnyCall, endpoint: CallSource) -> None:
 
 
 def argument_shapes(call: AnyCall) -> dict[str, Shape]:
-    """Return what each argument is checked against; nothing, outside the spec."""
+    """Return what each argument is checked against. A call outside the spec has none."""
     endpoint = call._endpoint  # noqa: SLF001
     return endpoint.shapes if endpoint else {}
 
 
 def _call_again(endpoint: Any, arguments: dict[str, Any]) -> Any:
+    """Rebuild a pickled call from its endpoint."""
     return endpoint(**arguments)

@@ -1,8 +1,8 @@
 """What `clientsmith call` and `clientsmith extract` may ask of a client.
 
 A client carries its own copy of the runtime, which may be older than the command that
-runs it. Beyond the public names, the command uses only this module. Any change to what
-is here needs a higher VERSION, and an adapter for the old one in the command.
+runs it. Of that copy, the command uses only the public names and this module. Any change
+to what is here needs a higher VERSION, and an adapter for the old one in the command.
 """
 
 from __future__ import annotations
@@ -48,7 +48,7 @@ def describe_client(client: Client) -> ClientFacts:
 
 
 def with_fallback_routes(client: Client, routes: Routes) -> Client:
-    """Return a client with these routes under its own, and under its endpoints'."""
+    """Return a client with more routes, which its own and its endpoints' override."""
     session = session_of(client)
     old = session.settings
     options = {**old.options, "routes": {**routes, **old.options.get("routes", {})}}

@@ -112,7 +112,7 @@ class Digest(Basic, OnePerProcess):
         # Behind a load balancer, the cookies lead back to the server that knows the nonce.
         challenge.cookies = response.cookies
         self._challenge_by_origin[origin_of(request.url)] = challenge
-        # A new nonce may help, but a Basic password that was refused will be again.
+        # A new nonce may help, but a refused Basic password would only be refused again.
         return challenge.scheme == "digest" or "Authorization" not in request.headers
 
     async def sign(self, request: Request, context: AuthContext) -> None:

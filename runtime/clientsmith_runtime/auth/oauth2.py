@@ -79,7 +79,7 @@ def _check_options(owner: str, options: Mapping[str, Any]) -> None:
 
 
 class OAuth2(Renewing):
-    """What the OAuth 2 flows share. A flow names itself and writes `_log_in`."""
+    """The base of the OAuth 2 flows. A subclass sets `_flow` and implements `_log_in`."""
 
     _flow: ClassVar[str]
     """The flow's name in a spec. It is also part of the key in a token store."""
@@ -367,7 +367,7 @@ class OAuth2Token(OAuth2):
         )
 
     def _identity(self) -> list[object]:
-        # A store's tokens descend from the initial one, and win until another is given.
+        # With the initial token in the key, a new one from the user ignores stored ones.
         initial = self._initial_token
         return [*super()._identity(), initial.refresh_token or initial.access_token]
 

@@ -15,7 +15,7 @@ from ..errors import SharedStateError
 from .stores import Token, TokenStore
 
 FORMAT = 1
-# A login may wait minutes for a person, so its worker extends the lock while it lives.
+# A login may wait minutes for a person, so the worker keeps extending this short lease.
 LEASE_SECONDS = 10.0
 # This takes the lock if asked to, and then sets its time to live if the caller owns it.
 # A time of zero deletes it.

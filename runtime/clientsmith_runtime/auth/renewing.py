@@ -142,7 +142,7 @@ class Renewing(Auth, OnePerProcess):
         cache, driver = self._cache_for(context), context.driver
         if token := cache.ready_token():
             return token
-        # Cancelled half-way, a renewal would lose a refresh token that was just rotated.
+        # A renewal that is cancelled half-way would lose a newly rotated refresh token.
         try:
             return await driver.shield(self._renew(cache, cache.last_error, context))
         except Exception:
@@ -160,7 +160,7 @@ class Renewing(Auth, OnePerProcess):
     ) -> Token:
         """Renew the token, or share the outcome of a renewal that was under way."""
         async with cache.renewal_lock.hold(context.driver):
-            # A renewal failed during the wait. A bad password is not tried per caller.
+            # Callers share a failure, so that each does not try a bad password again.
             if cache.last_error and cache.last_error is not earlier_error:
                 raise copy.copy(cache.last_error)
             if token := cache.ready_token():

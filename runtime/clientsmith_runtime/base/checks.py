@@ -1,4 +1,7 @@
-"""Checking the options that users give. No message repeats a string, which may be secret."""
+"""Checking the options that users give.
+
+Only `check_number` quotes the value in its message, since any other may be a secret.
+"""
 
 import difflib
 import math

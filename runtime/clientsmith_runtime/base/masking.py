@@ -26,7 +26,10 @@ _HARMLESS_HEADER = re.compile(
 
 
 def may_be_credential(name: str) -> bool:
-    """Match more names than SECRET_NAME, for where a needless mask costs little."""
+    """Return whether a name suggests a credential.
+
+    This matches more names than SECRET_NAME, for places where a needless mask is harmless.
+    """
     return bool(SECRET_NAME.search(name) or _CREDENTIAL_WORD.search(name))
 
 

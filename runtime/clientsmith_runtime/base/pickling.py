@@ -15,7 +15,11 @@ _lock = threading.Lock()
 
 
 class OnePerProcess:
-    """A copy is the object itself. In another process, all its copies are one object."""
+    """A base class for objects whose state must not be duplicated within a process.
+
+    Copying one returns the object itself. Unpickling it again and again in one process
+    gives the same instance each time.
+    """
 
     def __init__(self) -> None:
         self._instance_id = uuid.uuid4().hex
@@ -39,9 +43,9 @@ class OnePerProcess:
 
 
 def get_or_create_shared(cls: type[Any], instance_id: str, new: object = None) -> Any:
-    """Return the instance with this id. If this process has none, it becomes `new`.
+    """Return the instance with this id. If this process has none, register `new`.
 
-    Without `new`, it becomes a blank instance of `cls`, for unpickling to fill.
+    Without `new`, register a blank instance of `cls`, for unpickling to fill.
     """
     with _lock:
         instance = _instances.setdefault(instance_id, new or object.__new__(cls))

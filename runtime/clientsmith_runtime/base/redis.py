@@ -37,7 +37,7 @@ class RedisLink:
         except (require("redis", "Redis").RedisError, OSError) as error:
             password = client.connection_pool.connection_kwargs.get("password")
             problem = scrub(str(error), [password])
-        # Raised outside the handler, so that the unmasked error is not its context.
+        # This is outside the handler, so that the unmasked error is not its `__context__`.
         raise self.error(problem)
 
     def error(self, problem: str) -> SharedStateError:

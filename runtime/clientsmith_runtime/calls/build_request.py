@@ -36,7 +36,7 @@ _ByLocation = dict[str, list[tuple[Parameter, Any]]]
 
 @dataclass(frozen=True)
 class Changes:
-    """Values that the server, not the caller, asks for. They are not checked."""
+    """What a pager changes in a request, such as a cursor. No schema checks these."""
 
     query: Mapping[str, Any] = field(default_factory=dict)
     headers: Mapping[str, Any] = field(default_factory=dict)
@@ -231,7 +231,7 @@ def _fill_path(template: str, values: list[tuple[Parameter, Any]]) -> str:
             )
         texts[parameter.name] = text
     target = "".join([text + texts[name] for text, name in _split_template(template)])
-    # A value that is itself a path brings its own slash.
+    # A value that is itself a path may start with a slash, which must not be doubled.
     return "/" + target.lstrip("/") if template.startswith("/{") else target
 
 

@@ -15,7 +15,7 @@ def retry_for(operation: Operation, settings: Settings) -> Retry:
 
 
 def routes_for(operation: Operation, settings: Settings) -> RouteTable:
-    """Return the caller's routes, over the endpoint's, over the default ones."""
+    """Merge the routes. The caller's win, then the endpoint's, then the defaults."""
     chosen = settings.caller.routes
     removed = {str(key).upper() for key, route in chosen.items() if route is None}
     endpoint = {

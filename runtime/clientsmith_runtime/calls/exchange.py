@@ -1,7 +1,11 @@
-"""The call loop: attempt > redirect > middleware > limiter > sign > send > route.
+"""The call loop, which sends a call's request until a response or an error is final.
 
-It does no I/O of its own (see base/drivers.py). It asks a policy for each decision, and
-applies the answer.
+A call makes one or more attempts. An attempt has one or more hops: its first request, and
+one for each redirect. Each hop goes through the middleware, waits for the limiters, and
+is signed and sent. The routes and the retry policy then judge the attempt's response.
+
+The loop does no I/O of its own (see base/drivers.py). It asks a policy for each decision,
+and applies the answer.
 """
 
 from __future__ import annotations
@@ -30,6 +34,7 @@ from .session import Session
 from .signing import Signer
 
 Sink = Callable[[AnyResponse, AsyncGenerator[bytes, None]], Awaitable[None]]
+"""An async function that takes a successful response, and consumes its body's chunks."""
 
 
 class Exchange:
@@ -188,7 +193,7 @@ class Exchange:
         if self._state.has_refreshed or not self._sender.was_signed:
             return False
         self._state.has_refreshed = True
-        # They are told even if this request cannot be resent, for the sake of the next.
+        # They are told even if this request cannot be resent, so that the next one works.
         answers = [
             await invoke(auth.refresh, self.sent, response, context)
             for auth, context in self._signers

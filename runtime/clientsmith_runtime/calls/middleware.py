@@ -73,7 +73,7 @@ class MiddlewareChain:
         return self._received
 
     def _adopt(self, response: object, request: Request) -> AnyResponse:
-        """Return a copy for this call, since the original may be kept in a cache."""
+        """Check a middleware's response, and copy it, as a cache may keep the original."""
         if not isinstance(response, Response):
             actual = type(response).__name__
             raise ConfigError(f"middleware must return a Response, not {actual}")

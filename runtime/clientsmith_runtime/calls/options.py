@@ -60,7 +60,7 @@ _MERGED_BY_KEY = ("headers", "query", "cookies", "server_variables", "routes")
 
 
 def merge_options(old: Mapping[str, Any], new: Mapping[str, Any]) -> dict[str, Any]:
-    """Return `old` with `new` over it. Mappings merge by key, and middleware adds up."""
+    """Return `old` updated by `new`. Mappings merge by key, and middleware is appended."""
     check_option_names(new, Options.__annotations__)
     options = {**old, **new}
     for name in _MERGED_BY_KEY:

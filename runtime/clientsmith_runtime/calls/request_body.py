@@ -61,7 +61,7 @@ def _choose_media_type(data: Any, media_types: tuple[str, ...]) -> str:
 
 
 def _wrap_file_fields(data: dict[str, Any], shape: Shape) -> dict[str, Any]:
-    """In each file field, take text or a list of chunks as one file, and None as none."""
+    """In each file field, make a File of text or a list of chunks, and drop None."""
     files = {}
     for model in objects_in(shape):
         for key in model.properties.keys() & data.keys():

@@ -79,7 +79,7 @@ class Sender:
             await signing.end()
 
     async def discard(self, response: AnyResponse) -> None:
-        """Drop a response that a later one replaces, and remember what it implied."""
+        """Drop a response before resending, and note whether the server may have acted."""
         self.state.may_have_been_processed |= not 300 <= response.status < 500
         await self.close()
 
@@ -90,7 +90,7 @@ class Sender:
             await transfer.close()
 
     def bind(self, response: AnyResponse, url: str, sent: Request) -> AnyResponse:
-        """Make a new response the answer to this call's request for `url`."""
+        """Attach this call, its `url` and the request that was sent to a new response."""
         response.url, response.attempts = url, self.state.attempts
         context = ResponseContext(
             self.call,
@@ -146,7 +146,7 @@ class Sender:
             await permit.settle()
 
     async def _pause_if_asked(self, response: AnyResponse) -> None:
-        """Make all who share the client's limiter wait, if the server asks for that."""
+        """Pause every call that shares the client's limiter, if the server asks to wait."""
         if is_throttled(response):
             pause = self.state.delay_asked_by(response)
         else:

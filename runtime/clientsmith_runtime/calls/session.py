@@ -34,13 +34,14 @@ class SharedState:
     counts: CallCounts = field(default_factory=CallCounts)
     drift_reported: dict[tuple[str, str], object] = field(default_factory=dict)
     limiter: Limiter = field(default_factory=Limiter)
-    """It has no rates, but makes every caller wait when the server asks for a pause."""
+    """The limiter without a `rate_limit`. It only applies the pauses that a server asks for."""
     closed: bool = False
     stays_open: bool = False
+    """Whether `close` leaves the connections open, for a worker's next task."""
 
 
 class Policies(NamedTuple):
-    """The retries, routes and limiters that hold for one operation."""
+    """The retries, routes and limiters that apply to one operation."""
 
     retry: Retry
     routes: Router

@@ -30,14 +30,17 @@ T = TypeVar("T")
 
 
 class CallerChoices(NamedTuple):
-    """What the caller, and not the generated defaults, set of an endpoint's policies."""
+    """The routes and the retry that the caller set, as opposed to generated defaults.
+
+    They are kept apart because only the caller's override an endpoint's own.
+    """
 
     routes: Mapping[Any, Any] = {}
     """A value of None removes the endpoint's route with that key."""
     sets_retry: bool = False
 
     def merge(self, options: Mapping[str, Any]) -> CallerChoices:
-        """Return these choices with those in `options` over them."""
+        """Return these choices, updated by those in `options`."""
         routes = {**self.routes, **(options.get("routes") or {})}
         return CallerChoices(routes, self.sets_retry or "retry" in options)
 
@@ -92,7 +95,7 @@ class Settings:
         self.connection = Connection(**{name: options[name] for name in names})
 
     def with_options(self, options: Mapping[str, Any]) -> Settings:
-        """Return settings with the caller's `options` over these."""
+        """Return these settings, updated by the caller's `options`."""
         merged = merge_options(self.options, options)
         return Settings(merged, self.api, self.caller.merge(options))
 

@@ -27,7 +27,7 @@ class Signing:
             self._signers.append((auth, context))
 
     async def prepare(self) -> None:
-        """Let each credential log in."""
+        """Let each credential do its slow work, such as a login."""
         for auth, context in self._signers:
             await invoke(auth.prepare, context)
 
@@ -44,7 +44,7 @@ class Signing:
 
     async def answer(self, response: AnyResponse) -> bool:
         """Show a response to the handshakes. Return whether one asks to send again."""
-        return any([await auth.answer(response, at) for auth, at in self.handshakes])
+        return any([await auth.answer(response, ctx) for auth, ctx in self.handshakes])
 
     async def end(self) -> None:
         """End the handshakes."""

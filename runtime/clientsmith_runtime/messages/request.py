@@ -28,7 +28,7 @@ class Request:
     url: str
     """The whole URL, with its query percent-encoded."""
     headers: MutableMapping[str, str]
-    """Names ignore case."""
+    """The headers, whose names ignore case."""
     content: bytes | Payload | None = None
     """The body. It is not bytes if it is large, or is read while it is sent."""
     secrets: set[str] = field(default_factory=set)

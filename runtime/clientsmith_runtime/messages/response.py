@@ -90,7 +90,7 @@ class Response(Generic[Result, Error, Headers]):
 
     @cached_property
     def _context(self) -> ResponseContext:
-        """Stand in for the context that `bind` gives a response of a call."""
+        """A default for a response that the user built. `bind` replaces it in a call."""
         return ResponseContext(Call.to("GET", self.url))
 
     @property
@@ -229,7 +229,7 @@ def context_of(response: AnyResponse) -> ResponseContext:
 
 
 def bind(response: AnyResponse, context: ResponseContext) -> None:
-    """Make a new response the answer to a call."""
+    """Attach a call's context to a new response."""
     response._context = context  # noqa: SLF001
 
 
@@ -414,6 +414,6 @@ _BY_STATUS = {
     422: UnprocessableError,
     429: TooManyRequestsError,
 }
-# Tracebacks then show the name under which the runtime exports each error.
+# This makes tracebacks show the name under which the runtime exports each error.
 for _error_class in (ApiError, *ApiError.__subclasses__()):
     _error_class.__module__ = __name__.rsplit(".", 2)[0]

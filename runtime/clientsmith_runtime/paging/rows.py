@@ -29,11 +29,11 @@ _ERROR_KEY = re.compile(
 
 
 class NamedPaginationError(PaginationError):
-    """An error whose message names the call already, so that the walk need not."""
+    """An error whose message names the call already, so `Walk` does not add the name."""
 
 
 def read_rows(response: AnyResponse, rules: Rules) -> tuple[list[Any], Shape]:
-    """Like `read_plain_rows`, but a body that is a valid list may give models at once."""
+    """Return what `read_plain_rows` does, or the models if the body is a valid list."""
     if rules.style.items == "$" and isinstance(models := decode_models(response), list):
         return models, ANY_SHAPE
     return read_plain_rows(response, rules)

@@ -63,7 +63,7 @@ class BuiltIn:
     has_more: KeyPath | None = None
     """The path of a flag that is true if more pages follow."""
     is_last: KeyPath | None = None
-    """The path of a flag that is true on the last page. It goes before `has_more`."""
+    """The path of a flag that is true on the last page. It overrides `has_more`."""
 
     def __post_init__(self) -> None:
         for field in fields(self):

@@ -217,7 +217,7 @@ class Walk:
         return _Draft(response, rows, shape, ids, page_digest(rows, ids))
 
     def _detect_repeat(self, request: Next, draft: _Draft) -> bool:
-        """Return whether the page is a repeat that the style expects. Raise for others."""
+        """Return whether the page is an expected repeat. Raise for any other repeat."""
         if not draft.rows:
             return False
         is_previous = draft.digest == self.position.page_before

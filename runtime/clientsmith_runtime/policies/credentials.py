@@ -22,9 +22,9 @@ class AuthContext:
     scheme: Scheme | None
     """The spec's scheme that the credential stands for, if there is one."""
     driver: Driver
-    """Has `now()`, `sleep(seconds)` and `run_blocking(function)` for either client."""
+    """It has `now()`, `sleep(seconds)` and `run_blocking(function)`, in either client."""
     state: Any = None
-    """For the credential to use, as when `refresh` must know what `sign` sent."""
+    """Any value that the credential keeps, as when `refresh` must know what `sign` sent."""
 
     def __init__(
         self,

@@ -104,7 +104,7 @@ class Keyring:
         if not security or not self._entries:
             return []
         matches = [(list(self._match(needs)), len(needs)) for needs in security]
-        # A whole alternative is better than part of one; then, the one that sends most.
+        # An alternative that is met in full wins, and then the one with most credentials.
         best, _ = max(
             matches,
             key=lambda match: (

@@ -1,4 +1,4 @@
-"""What a limiter asks before each request."""
+"""The base of the counters, which tell a limiter whether a request may be sent now."""
 
 from __future__ import annotations
 
@@ -20,7 +20,7 @@ class Admission(NamedTuple):
     pause: str = ""
     """The reason for a wait that the rates alone would not ask for."""
     on_sent: Callable[[], None] | None = None
-    """Tells the counter that the request has been written."""
+    """A function that tells the counter that the request has been written."""
 
 
 class RateCounter:

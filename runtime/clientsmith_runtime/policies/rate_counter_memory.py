@@ -84,7 +84,7 @@ class MemoryRateCounter(RateCounter):
             oldest = arrivals[-requests] if len(arrivals) >= requests else -math.inf
             if oldest == math.inf:
                 return None
-            # A time that is still ahead may yet be brought forward, at most to now.
+            # An estimate in the future may be corrected to as early as now, so check then.
             if now < (free_at := min(oldest, now) + seconds):
                 return Admission(wait=free_at - now)
         ticket = _Ticket()

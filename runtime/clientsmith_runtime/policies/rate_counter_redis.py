@@ -17,7 +17,7 @@ from ..errors import SharedStateError
 from .rate_counter import QUOTA_IS_SPENT, Admission, RateCounter
 from .rate_counter_memory import TRAVEL_SECONDS, Rate
 
-# A request whose worker is not heard from again is taken to arrive this late.
+# If a worker never reports on its request, the request counts as arriving this much later.
 LEASE_SECONDS = 60
 _MICROSECONDS = 1_000_000
 _PAUSE_REASONS = (

@@ -113,6 +113,7 @@ class Limiter(OnePerProcess):
         super().__init__()
         self.id, self.rates, self.slots = self._instance_id, rates, slots
         self.shared = shared
+        """The Redis server and the quota's name there, if the quota is shared."""
         self.counter = RateCounter()
         if shared:
             from .rate_counter_redis import RedisRateCounter
@@ -127,7 +128,7 @@ class Limiter(OnePerProcess):
         """The endpoints' limiters that count in the same Redis as this one."""
 
     def __getstate__(self) -> object:
-        # Each process has the endpoints' limiters from its own import of the client.
+        # Each process imports its own operations, so it makes their limiters again.
         return vars(self) | {"by_endpoint": {}}
 
     async def admit(self, driver: Driver, max_wait: float) -> Admission:
@@ -151,7 +152,7 @@ class Limiter(OnePerProcess):
 
 
 class Permit:
-    """One request's leave to be sent, from each limiter that counts it."""
+    """Permission to send one request, from each limiter that counts it."""
 
     def __init__(self, driver: Driver) -> None:
         self._driver = driver

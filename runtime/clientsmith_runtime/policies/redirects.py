@@ -28,7 +28,7 @@ class Refusal(NamedTuple):
 
 
 class RedirectChain:
-    """The hops of one attempt. Once a hop leaves the trusted origins, all later ones have."""
+    """The hops of one attempt. After one leaves the trusted origins, none is trusted."""
 
     def __init__(
         self, request: Request, trusted_origins: set[str], max_redirects: int
@@ -39,7 +39,7 @@ class RedirectChain:
         self._has_left = False
 
     def follow(self, sent: Request, response: AnyResponse) -> Request | Refusal | None:
-        """Return the unsigned request for the next hop; None if this is no redirect.
+        """Return the next hop's unsigned request, a refusal, or None for no redirect.
 
         `sent` is the signed request that `response` answers.
         """

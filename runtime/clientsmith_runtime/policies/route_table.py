@@ -18,7 +18,7 @@ class RouteTable(Router):
 
     def __init__(self, routes: Routes) -> None:
         self._routes: dict[int | str, Route] = {}
-        # The size of the range that gave each status its route.
+        # For each status, this is the size of the range that gave it its route.
         self._range_sizes: dict[int | str, int] = {}
         entries = []
         for key, route in routes.items():
@@ -35,7 +35,7 @@ class RouteTable(Router):
             self._range_sizes |= dict.fromkeys(statuses, size)
 
     def override(self, other: RouteTable, unless: RouteTable) -> None:
-        """Take each route of `other`; but for a status that `unless` covers, take that."""
+        """Copy in the routes of `other`. Where `unless` has the same status, it wins."""
         for key in other._routes:
             source: RouteTable = unless if key in unless._routes else other
             self._routes[key] = source._routes[key]

@@ -76,7 +76,11 @@ Routes: TypeAlias = Mapping[Any, Route]
 
 
 class Router:
-    """Decides on responses. This one has no routes, and leaves all to the usual rules."""
+    """The base of `RouteTable`, which serves a client that has no routes.
+
+    Where no route decides, the usual rules apply: `Retry` names the statuses to retry,
+    a 401 refreshes the credentials, and any other failure is final.
+    """
 
     def covers(self, status: int) -> bool:
         """Return whether the status has a route of its own."""
@@ -95,5 +99,5 @@ class Router:
         return None
 
     def fallback(self, status: int) -> Decision:
-        """Return the decision for a failure that the usual rules did not cure."""
+        """Return the decision for a failure that remains after the usual rules."""
         return None

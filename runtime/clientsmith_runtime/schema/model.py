@@ -189,7 +189,7 @@ def _initialize(shape: ObjectShape, fields: dict[str, Any], base_init: Any) -> N
         raise ArgumentError(f"{shape.model.__name__}: a field is given twice")
     context = ValidationContext(request=True)
     checked = shape.read_properties(data, context)
-    # A subclass's validator may yet repair a value, so then pydantic has the last word.
+    # If a subclass has a validator that may repair a value, pydantic decides instead.
     if not compat.has_early_validators(shape.model):
         raise_for_problems(shape.model.__name__, context.problems)
     values = {shape.wire_names[name]: item for name, item in checked.__dict__.items()}

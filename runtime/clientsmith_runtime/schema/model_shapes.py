@@ -34,7 +34,7 @@ _SIMPLE_SHAPES: dict[Any, Shape] = {
 }
 # These are the constraints that are checked, spelled as pydantic's `Field` spells them.
 _LIMIT_NAMES = ("ge", "gt", "le", "lt", "min_length", "max_length", "pattern")
-# The private attribute in which a model lists its drift. Pickles hold this name.
+# A model lists its drift in this private attribute. Pickles hold the name.
 _DRIFTED = "drifted"
 
 
@@ -155,7 +155,7 @@ class ObjectShape(Shape):
 
     @cached_property
     def _constants(self) -> dict[str, Shape]:
-        """The properties of one or two values, which tell a union's members apart."""
+        """The properties that allow only one or two values, and so tell models apart."""
         return {
             key: prop.shape
             for key, prop in self.properties.items()

@@ -66,7 +66,7 @@ class ValidationContext:
     request: bool = False
     """Whether the value is the user's input, rather than a server's response."""
     fail_fast: bool = False
-    """Whether problems need not be located, as when pydantic calls a shape."""
+    """Whether it is enough to know that there is a problem, as when pydantic asks."""
     problems: list[Problem] = field(default_factory=list)
 
     def add_problem(self, message: str, value: Any) -> Any:
@@ -287,7 +287,7 @@ class Discriminator:
         return self.variants.get(text, self.default)
 
 
-# The results of the unions inside the one that is being read. A ValidationContext
+# This holds the results of the unions inside the one being read. A ValidationContext
 # cannot carry them, because pydantic may stand between a union and those inside it.
 _cache: ContextVar[dict[Any, tuple[Any, list[Problem], Any]]] = ContextVar("unions")
 

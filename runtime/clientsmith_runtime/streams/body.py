@@ -30,7 +30,7 @@ class StreamedBody:
         return self.response
 
     def begin_reading(self) -> None:
-        """Claim the body for one reader, or raise if it is read or closed already."""
+        """Claim the body for one reader, or raise if it has been read or closed."""
         if self._is_consumed:
             raise ConfigError("a stream can be read only once")
         self._is_consumed = True

@@ -22,11 +22,11 @@ class Timeout:
     """Limits in seconds on each wait for the network. None means no limit."""
 
     connect: float | None = 10
-    """To open a connection."""
+    """The wait for a connection to open."""
     read: float | None = 60
-    """For the next bytes to arrive or to leave. It does not limit the whole transfer."""
+    """The wait for the next bytes to arrive or to leave, and not for the whole transfer."""
     pool: float | None = 5
-    """For one of the `pool_size` connections to become free."""
+    """The wait for one of the `pool_size` connections to become free."""
 
     def __post_init__(self) -> None:
         for name, seconds in vars(self).items():

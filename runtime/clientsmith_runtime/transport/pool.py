@@ -64,7 +64,7 @@ class Pool:
         timeout: Timeout,
         on_sent: Callable[[], None] | None,
     ) -> OpenResponse:
-        """Send a request. Call `on_sent` when it is written, if the transport tells."""
+        """Send a request. Call `on_sent` when the transport reports it as written."""
         if self._closed:
             raise ConfigError("the client is closed")
         outgoing = self._to_httpx(request, call, timeout)
@@ -245,7 +245,7 @@ async def _transfer(
         translated = translate_error(error, request, pooled.proxied)
     finally:
         logs.in_transfer.reset(token)
-    # Raised outside the handler, so that the library's error is not even its context.
+    # This is outside the handler, so that the library's error is not its `__context__`.
     raise translated
 
 

@@ -108,7 +108,7 @@ class Payload:
                     for start in range(0, len(view), CHUNK_SIZE):
                         yield bytes(view[start : start + CHUNK_SIZE])
                     view.release()  # The iterator may want to resize its buffer.
-            except OSError as error:  # It must not pass for a network failure.
+            except OSError as error:  # It must not be mistaken for a network failure.
                 raise ArgumentError(f"cannot read the upload: {error}") from error
             if piece.size not in (None, sent):
                 raise ArgumentError(

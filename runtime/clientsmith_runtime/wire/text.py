@@ -36,7 +36,7 @@ def parse_value(text: str, shape: Shape) -> Any:
         return _BOOLEANS[stripped.lower()]
     if not stripped and type(None) in json_types:
         return None
-    return stripped if str in json_types else text  # A date ignores spaces.
+    return stripped if str in json_types else text  # Spaces around a date are dropped.
 
 
 def array_in(shape: Shape) -> ArrayShape | None:
