@@ -230,8 +230,8 @@ def test_the_examples_in_the_manual(home):
     page = (DOCS / "openapi.md").read_text("utf-8")
     home.generate(re.findall(r"(?s)```yaml\n(.*?)```", page)[0], "--strict")
     assert policies("pets/api/reports/latest_report.py") == CODE
-    page = (DOCS / "configuration.md").read_text("utf-8")
-    [excerpt] = re.findall(r"(?s)```\n(OPERATION = .*?)```", page)
+    page = (DOCS / "extending.md").read_text("utf-8")
+    [excerpt] = re.findall(r"(?s)```text\n(OPERATION = .*?)```", page)
     sample = DOCS.parent / "samples/project/clients/parcels/api/parcels/track.py"
     assert excerpt in sample.read_text("utf-8")
 
