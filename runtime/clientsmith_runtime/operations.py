@@ -296,7 +296,9 @@ class Call(Generic[Result, Error, Headers, Record]):
         """The endpoint's name, such as "pets.get_pet"; outside the spec, "GET /path"."""
         if self._endpoint:
             return self._endpoint.name
-        return f"{self.operation.method} {self.operation.path.rpartition('@')[2]}"
+        method, path = self.operation.method, self.operation.path
+        # In a whole URL, what comes before an "@" may be a password.
+        return f"{method} {path if path.startswith('/') else path.rpartition('@')[2]}"
 
     @property
     def is_declared(self) -> bool:

@@ -42,8 +42,8 @@ def describe_client(client: Client) -> ClientFacts:
     return ClientFacts(
         settings.api.env_prefix,
         {s.header.lower() for s in settings.api.schemes.values() if s.header},
-        [type(each).__name__ for each in settings.keyring.credentials],
-        bool(settings.rate_limit and settings.rate_limit.name),
+        settings.keyring.class_names,
+        bool(session_of(client).limiter.shared),
     )
 
 
@@ -73,7 +73,7 @@ def placements(client: Client, call: AnyCall, url: str) -> list[tuple[str, Place
     if not settings.trusts(url, call.operation):
         return []
     selections = reversed(settings.keyring.select(call.operation.security))
-    return [(type(s.original).__name__, s.auth.placement(s.scheme)) for s in selections]
+    return [(s.identity.class_name, s.auth.placement(s.scheme)) for s in selections]
 
 
 def secrets_of(response: AnyResponse) -> set[str]:

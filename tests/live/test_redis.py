@@ -14,6 +14,7 @@ import pytest
 from clientsmith_runtime import (
     Async,
     AsyncClient,
+    Client,
     ConfigError,
     QuotaError,
     RateLimit,
@@ -180,6 +181,21 @@ def test_a_request_counts_from_its_writing_if_the_reply_is_slow(worker, server, 
     server.answer(lambda _: wait_until(lambda: tickets(redis)[0] < 0) or Reply(204))
     assert get(worker("1/h", auth=auth.Bearer(token), retry=None, timeout=20)).ok
     assert before[0] > TICKET_LEASE_SECONDS / 2  # it had not left
+
+
+def test_a_request_that_is_slow_to_leave_keeps_its_place(server, redis):
+    def token():
+        # Without a renewal, the time left on the lease would only fall.
+        wait_until(lambda: tickets(redis)[0] < TICKET_LEASE_SECONDS - 2)
+        wait_until(lambda: tickets(redis)[0] > TICKET_LEASE_SECONDS - 2, 30)
+        return "t"
+
+    limit = RateLimit("1/h", redis=redis.url, name="pets")
+    with Client(
+        base_url=server.url, rate_limit=limit, auth=auth.Bearer(token)
+    ) as client:
+        assert get(client).ok
+    assert tickets(redis)[0] <= 0
 
 
 def test_a_cancelled_admission_does_not_hold_its_place(server, redis):

@@ -1,5 +1,6 @@
 """Clients from a released generator work with today's runtime and commands."""
 
+import itertools
 import json
 import shutil
 
@@ -108,6 +109,18 @@ def test_a_released_fake_on_todays_runtime(on_todays_runtime):
     client = fake.client()
     fake.on(client.pets.list_pets).fails(503).pages(PETS[:2], PETS[2:])
     assert [pet.to_dict() for pet in client.pets.list_pets.paginate()] == PETS
+
+
+def test_a_model_is_read_by_a_runtime_of_another_version(with_its_own_runtime, server):
+    released = import_from(with_its_own_runtime.parent, with_its_own_runtime.name)
+    server.answer(reply({"name": "Rex"}))
+    for owner, reader in itertools.permutations([released, clientsmith_runtime]):
+
+        class Pet(owner.Model):
+            name: str
+
+        client = reader.Client(base_url=server.url, routes={200: reader.ReadAs(Pet)})
+        assert client.request("GET", "/").data == Pet(name="Rex")
 
 
 def test_call_on_a_released_runtime(run):

@@ -6,9 +6,11 @@ import re
 import sys
 import warnings
 from pathlib import Path
+from unittest import mock
 
 import pytest
 
+import clientsmith_runtime
 from clientsmith_runtime import (
     ApiError,
     ArgumentError,
@@ -349,3 +351,16 @@ def test_the_manual_lists_every_option():
     page = (Path(__file__).parents[2] / "docs/client.md").read_text(encoding="utf-8")
     table = page.partition("## Options")[2]
     assert set(re.findall(r"^\| `(\w+)`", table, re.M)) == set(Options.__annotations__)
+
+
+def test_a_calls_name_keeps_an_at_sign_in_a_path_but_no_password():
+    to = clientsmith_runtime.Call.to
+    assert to("GET", "/users/@me").name == "GET /users/@me"
+    assert "hunter2" not in to("GET", "http://ann:hunter2@127.0.0.1/a").name
+
+
+@pytest.mark.parametrize("spec", [None, clientsmith_runtime.Response])
+def test_an_error_takes_a_mock_for_its_response(spec):
+    response = mock.Mock(spec, status=404, error={"why": "gone"})
+    error = clientsmith_runtime.NotFoundError("gone", response)
+    assert (error.status, error.body, error.skipped) == (404, {"why": "gone"}, False)

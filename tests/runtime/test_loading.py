@@ -62,6 +62,7 @@ OPTIONAL_FILES = [
     "base/redis.py",
     "base/workers.py",
     "calls/endpoint_policies.py",
+    "calls/flow_sender.py",
     "calls/middleware.py",
     "calls/request_body.py",
     "policies/httpx_auth.py",

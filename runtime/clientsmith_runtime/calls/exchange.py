@@ -29,9 +29,8 @@ from ..transport import logs
 from ..transport.failures import is_permanent
 from .build_request import NO_CHANGES, Changes, build_request
 from .hooks import RetryEvent
-from .sender import Sender
+from .sender import Sender, Signers
 from .session import Session
-from .signing import Signer
 
 Sink = Callable[[AnyResponse, AsyncGenerator[bytes, None]], Awaitable[None]]
 """An async function that takes a successful response, and consumes its body's chunks."""
@@ -62,14 +61,19 @@ class Exchange:
 
         policies = session.policies_for(call.operation)
         self._routes, self._state = policies.routes, RetryState(policies.retry)
-        self._sender = Sender(session, call, policies, self._state)
+        sender_class = Sender
+        if self.settings.keyring.has_httpx_auth:
+            from .flow_sender import FlowSender
+
+            sender_class = FlowSender
+        self._sender = sender_class(session, call, policies, self._state)
         self._only_reads = only_reads
         self._signers = self._choose_signers() if self.original.is_trusted else []
 
-    def _choose_signers(self) -> list[Signer]:
+    def _choose_signers(self) -> Signers:
         settings, driver = self.settings, self.driver
         selections = settings.keyring.select(self.call.operation.security)
-        self.original.credentials = tuple([each.original for each in selections])
+        self.original.credentials = tuple([each.identity for each in selections])
         send = partial(_send_for_credential, self.session)
         return [
             (auth, AuthContext(settings.base_url, settings.api, scheme, driver, send))
@@ -293,9 +297,10 @@ async def _send_for_credential(
     session: Session,
     call: AnyCall,
     secrets: Iterable[str | None],
+    repeatable: bool,
     options: Mapping[str, Any],
 ) -> AnyResponse:
-    exchange = Exchange(session.for_login(options), call, only_reads=True)
+    exchange = Exchange(session.for_login(options), call, only_reads=repeatable)
     exchange.original.secrets.update(filter(None, secrets))
     return await exchange.response()
 

@@ -2,69 +2,140 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from functools import partial
+from typing import Any
 
 import httpx
 
+from ..base import urls
 from ..base.drivers import invoke
-from ..base.urls import origin_of
 from ..errors import ConfigError, NetworkError
 from ..messages.request import Request
 from ..messages.response import AnyResponse, Response, context_of
+from ..policies.credentials import Auth
 from ..policies.retry import BODY_WAS_READ
-from .sender import Sender
-from .signing import Signer
+from .sender import Sender, Signers, sign_request
+
+
+class _StreamedResponse(Response[Any, Any, Any]):
+    """A streamed response, as middleware sees it.
+
+    Its content cannot be read, because a cache would take the empty bytes for the body.
+    Setting the content replaces the stream.
+    """
+
+    _is_replaced = False
+
+    @property
+    def is_streamed(self) -> bool:
+        return not self._is_replaced
+
+    @property
+    def content(self) -> bytes:
+        if self.is_streamed:
+            raise ConfigError(
+                "middleware cannot read a streamed body; check response.is_streamed"
+            )
+        return self._new_content
+
+    @content.setter
+    def content(self, content: bytes) -> None:
+        self._new_content, self._is_replaced = content, True
 
 
 class MiddlewareChain:
     """The middleware of one hop. The first in the list is the outermost."""
 
-    def __init__(
-        self, sender: Sender, request: Request, signers: Sequence[Signer]
-    ) -> None:
+    def __init__(self, sender: Sender, request: Request, signers: Signers) -> None:
         self._sender, self._request, self._signers = sender, request, signers
         self._settings = sender.session.settings
         self._received: AnyResponse | None = None
 
     async def run(self) -> AnyResponse:
         """Return the response that the outermost middleware gives."""
-        response = await self._enter(0, self._request)
-        context_of(response).is_in_middleware = False
+        response = await self._call_middleware(0, self._request)
         if not response.is_streamed:
             await self._sender.close()
+        if not self._sender.last_sent:
+            await self._learn_secrets(response)
         return response
 
-    async def _enter(self, index: int, request: Request) -> AnyResponse:
+    async def _learn_secrets(self, response: AnyResponse) -> None:
+        """Work out what would have been sent, for a response that came from a store.
+
+        Its links may repeat a key from the query, which must stay out of errors,
+        checkpoints and redirects. Only credentials that need no login are asked.
+        """
+        keys = [
+            (auth, context)
+            for auth, context in self._signers
+            if auth.placement(context.scheme).query
+            and type(auth).prepare is Auth.prepare
+        ]
+        context = context_of(response)
+        sent = await sign_request(context.request or self._request, keys)
+        self._sender.last_sent, context.secrets = sent, sent.secrets
+
+    async def _call_middleware(self, index: int, request: Request) -> AnyResponse:
+        middleware, send = self._settings.middleware[index], partial(
+            self._next, index + 1
+        )
+        # Each gets a copy, so that a second send starts from the same request.
+        return self._adopt(await invoke(middleware, request.copy(), send), request)
+
+    async def _next(self, index: int, request: Request) -> AnyResponse:
+        """Do what a middleware's `send` does: call the next one, or the server."""
         if not isinstance(request, Request):
             raise ConfigError("middleware must pass a Request to send")
+        request = request.copy()
+        request.url = str(request.url)
+        if not urls.origin_of(request.url):
+            raise ConfigError(f"{request.operation}: {request!r} is not an HTTP URL")
+        if not self._may_sign(request):
+            self._withhold_credentials(request)
         if index < len(self._settings.middleware):
-            # Each gets a copy, so that a second send starts from the same request.
-            send = partial(self._enter, index + 1)
-            middleware = self._settings.middleware[index]
-            response = self._adopt(
-                await invoke(middleware, request.copy(), send), request
-            )
+            response = await self._call_middleware(index, request)
         else:
-            response = await self._send(request.copy())
-        context_of(response).is_in_middleware = True
+            response = await self._send(request)
+        if response.is_streamed:
+            response.__class__ = _StreamedResponse
         return response
 
+    def _may_sign(self, request: Request) -> bool:
+        trusted = self._settings.origins_trusted_for(self._sender.call.operation)
+        return urls.origin_of(request.url) in {
+            *trusted,
+            urls.origin_of(self._request.url),
+        }
+
+    def _withhold_credentials(self, request: Request) -> None:
+        """Take the client's default headers, cookies and query off a moved request."""
+        if not request.is_trusted:
+            return
+        settings, headers = self._settings, request.headers
+        request.is_trusted, request.credentials = False, ()
+        for name, value in settings.headers.items():
+            if headers.get(name) == value:
+                del headers[name]
+        cookies = headers.pop("Cookie", "").split("; ")
+        kept = [c for c in cookies if urls.field_name(c) not in {"", *settings.cookies}]
+        if kept:
+            headers["Cookie"] = "; ".join(kept)
+        names = {*settings.query, *dict(urls.query_items(settings.base_url))}
+        fields = urls.query_fields(request.url)
+        kept = [field for field in fields if urls.field_name(field) not in names]
+        request.url = urls.with_query_fields(request.url, kept)
+
     async def _send(self, request: Request) -> AnyResponse:
-        request.url = str(request.url)
-        origin, sender = origin_of(request.url), self._sender
-        if not origin:
-            raise ConfigError(f"{request.operation}: {request!r} is not an HTTP URL")
+        sender = self._sender
         if not request.replayable:
             raise ConfigError(f"{request.operation}: {BODY_WAS_READ}")
         if self._received:
-            await sender.discard(self._received)
-        trusted = self._settings.origins_trusted_for(sender.call.operation)
-        may_sign = origin in trusted or origin == origin_of(self._request.url)
+            sender.state.note_replaced(self._received)
+            await sender.close()
+        signers = self._signers if self._may_sign(request) else ()
         try:
-            self._received = await sender.send(
-                request, self._signers if may_sign else ()
-            )
+            self._received = await sender.send(request, signers)
         except NetworkError as error:
             # The middleware may catch this, and the retry policy must still know of it.
             # An error that has attempts is from a nested call, such as a token request.
@@ -77,22 +148,23 @@ class MiddlewareChain:
         if not isinstance(response, Response):
             actual = type(response).__name__
             raise ConfigError(f"middleware must return a Response, not {actual}")
-        transfer = self._sender.open_transfer
+        sender, original = self._sender, context_of(response)
+        open_request = sender.open_transfer and sender.open_transfer.request
         if response.is_streamed and not (
-            transfer and transfer.request is response.request
+            open_request and open_request is response.request
         ):
             raise ConfigError(
                 "middleware returned a streamed response whose body is gone; keep only"
                 " those that are not response.is_streamed"
             )
-        content = b"" if response.is_streamed else response.content
-        if not isinstance(content, bytes):
+        # A stored response may repeat the secrets of the request that first fetched it.
+        sent = sender.last_sent or original.request or request
+        sent.secrets |= original.secrets
+        headers = httpx.Headers(response.headers)
+        copy = sender.new_response(response.status, headers, request.url, sent)
+        copy.content = b"" if response.is_streamed else response.content
+        if not isinstance(copy.content, bytes):
             raise ConfigError("the content of a Response must be bytes")
-        copy = Response(response.status, httpx.Headers(response.headers), content)
-        self._sender.bind(copy, request.url, self._sender.last_sent or request)
         context = context_of(copy)
-        context.is_streamed, context.note = (
-            response.is_streamed,
-            context_of(response).note,
-        )
+        context.is_streamed, context.note = response.is_streamed, original.note
         return copy

@@ -5,25 +5,42 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import httpx
+
 from ..base.counts import increment
+from ..base.drivers import invoke
 from ..errors import ReplyTooLargeError
 from ..messages.request import Request
 from ..messages.response import (
     AnyResponse,
-    Response,
     ResponseContext,
-    bind,
     context_of,
+    create_response,
 )
 from ..operations import AnyCall
+from ..policies.credentials import Auth, AuthContext
 from ..policies.rate_limit import Permit
-from ..policies.retry import BODY_WAS_READ, RetryState
+from ..policies.retry import RetryState
 from ..policies.retry_after import is_throttled, quota_reset_delay
 from ..transport import logs
 from ..transport.pool import OpenResponse
 from ..wire.media import family
 from .session import Policies, Session
-from .signing import Signer, Signing
+
+Signers = Sequence[tuple[Auth, AuthContext]]
+
+
+async def sign_request(request: Request, signers: Signers) -> Request:
+    """Return a signed copy of the request, or the request itself if none signs."""
+    signed = request.copy() if signers else request
+    for auth, context in signers:
+        secret_count = len(signed.secrets)
+        await invoke(auth.sign, signed, context)
+        if len(signed.secrets) == secret_count:
+            from .signed_values import guess_secrets
+
+            signed.secrets |= guess_secrets(request, signed)
+    return signed
 
 
 @dataclass(slots=True)
@@ -60,28 +77,15 @@ class Sender:
         self.was_signed = False
         """Whether any credential signed that request."""
 
-    async def send(self, request: Request, signers: Sequence[Signer]) -> AnyResponse:
-        """Send a request, and send it again for as long as a handshake asks."""
-        signing = Signing(signers)
-        await signing.prepare()
-        if not signing.handshakes:
-            return await self._send_once(request, signing)
-        try:
-            response = await self._send_once(request, signing)
-            while await signing.answer(response):
-                if self.last_sent and not self.last_sent.replayable:
-                    context_of(response).note = BODY_WAS_READ
-                    break
-                await self.discard(response)
-                response = await self._send_once(request, signing)
-            return response
-        finally:
-            await signing.end()
+    async def send(self, request: Request, signers: Signers) -> AnyResponse:
+        """Let the credentials log in, and then send a request."""
+        for auth, context in signers:
+            await invoke(auth.prepare, context)
+        return await self._send_prepared(request, signers)
 
-    async def discard(self, response: AnyResponse) -> None:
-        """Drop a response before resending, and note whether the server may have acted."""
-        self.state.may_have_been_processed |= not 300 <= response.status < 500
-        await self.close()
+    async def _send_prepared(self, request: Request, signers: Signers) -> AnyResponse:
+        permit = Permit(self.session.driver, self._policies.limiters)
+        return await self._send_once(request, signers, permit)
 
     async def close(self) -> None:
         """Close the response that was left open for streaming, if there is one."""
@@ -89,28 +93,29 @@ class Sender:
         if transfer:
             await transfer.close()
 
-    def bind(self, response: AnyResponse, url: str, sent: Request) -> AnyResponse:
-        """Attach this call, its `url` and the request that was sent to a new response."""
+    def new_response(
+        self, status: int, headers: httpx.Headers, url: str, sent: Request
+    ) -> AnyResponse:
+        """Return a response, without its body, to this call's request for `url`."""
+        drift, charset = self.session.drift, self.session.settings.charset
+        context = ResponseContext(self.call, sent, sent.secrets, drift, charset)
+        response = create_response(status, headers, context)
         response.url, response.attempts = url, self.state.attempts
-        context = ResponseContext(
-            self.call,
-            self.call.operation.content_for(response.status),
-            sent,
-            sent.secrets,
-            self.session.drift,
-            self.session.settings.charset,
-        )
-        bind(response, context)
         return response
 
-    async def _send_once(self, request: Request, signing: Signing) -> AnyResponse:
-        transfer = Transfer(Permit(self.session.driver), request)
+    async def _send_once(
+        self, request: Request, signers: Signers, permit: Permit
+    ) -> AnyResponse:
+        """Send one request, and read its response unless that is to be streamed."""
+        transfer = Transfer(permit, request)
         try:
-            opened = await self._start(transfer, signing)
-            response = Response(opened.status, opened.headers)
-            self.bind(response, request.url, transfer.request)
+            opened = await self._start(transfer, signers)
+            sent = transfer.request
+            response = self.new_response(
+                opened.status, opened.headers, request.url, sent
+            )
             await self._pause_if_asked(response)
-            if self._stays_open(response, signing):
+            if self._stays_open(response):
                 context_of(response).is_streamed = True
                 await self.close()
                 self.open_transfer = transfer
@@ -123,18 +128,17 @@ class Sender:
             logs.log_response(response)
         return response
 
-    async def _start(self, transfer: Transfer, signing: Signing) -> OpenResponse:
+    async def _start(self, transfer: Transfer, signers: Signers) -> OpenResponse:
         """Wait for the limiters, then sign and send.
 
         Signing after the wait keeps tokens and timestamps current.
         """
         session, permit = self.session, transfer.permit
         try:
-            max_wait = self.state.time_left(session.driver.now())
-            await permit.acquire(self._policies.limiters, max_wait)
-            signed = await signing.sign(transfer.request)
-            self.was_signed = signed is not transfer.request
+            await permit.acquire(self.state.time_left(session.driver.now()))
+            signed = await self._sign(transfer, signers)
             self.last_sent = transfer.request = signed
+            self.was_signed = bool(signers)
             if session.settings.debug:
                 logs.log_request(signed)
             increment(session.counts, "requests")
@@ -145,6 +149,9 @@ class Sender:
         finally:
             await permit.settle()
 
+    async def _sign(self, transfer: Transfer, signers: Signers) -> Request:
+        return await sign_request(transfer.request, signers)
+
     async def _pause_if_asked(self, response: AnyResponse) -> None:
         """Pause every call that shares the client's limiter, if the server asks to wait."""
         if is_throttled(response):
@@ -154,10 +161,8 @@ class Sender:
         if pause:
             await self.session.limiter.counter.pause(self.session.driver, pause)
 
-    def _stays_open(self, response: AnyResponse, signing: Signing) -> bool:
+    def _stays_open(self, response: AnyResponse) -> bool:
         if not self.is_streaming or not response.ok:
-            return False
-        if any(auth.needs_body for auth, _ in signing.handshakes):
             return False
         # A route's function may be looking for an error that is sent as a success.
         is_document = family(response.content_type) in ("json", "xml")

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import copy
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import KW_ONLY, dataclass, field
 from functools import cached_property
 from http import HTTPStatus
 from typing import Any, Generic, TypeAlias, TypeVar, cast
@@ -18,7 +18,7 @@ import httpx
 from ..base.headers import header_items
 from ..base.masking import mask_excerpt, mask_url, scrub
 from ..base.urls import without_query
-from ..errors import ClientsmithError, ConfigError, DriftError
+from ..errors import ClientsmithError, DriftError
 from ..operations import AnyCall, Call, Error, Headers, Result
 from ..schema.model_shapes import object_shape
 from ..schema.shapes import Shape, ValidationContext
@@ -32,22 +32,23 @@ T = TypeVar("T")
 _STATUSES_WITHOUT_BODY = (204, 205, 304)
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, eq=False)
 class ResponseContext:
     """What the runtime knows about a response, beyond what the server sent."""
 
     call: AnyCall
-    declared: dict[str, Shape] = field(default_factory=dict)
-    """The shape that the body should have, by media type."""
     request: Request | None = None
     secrets: set[str] = field(default_factory=set)
     drift: DriftPolicy | None = None
     default_charset: str | None = None
+    is_bound: bool = False
+    """Whether a response has taken this context as its own."""
+    declared: dict[str, Shape] = field(default_factory=dict)
+    """The shape that the body should have, by media type."""
     note: str = ""
     """Why the request was not retried, or its redirect not followed."""
     is_skipped: bool = False
     is_streamed: bool = False
-    is_in_middleware: bool = False
     decoded: tuple[Any, Shape] | None = None
     excerpt: str | None = None
     """The start of the body, masked while the secrets were known, for a pickled copy."""
@@ -55,6 +56,10 @@ class ResponseContext:
     """The errors that properties raised at pickling, by the name of the property."""
 
 
+_NO_CALL = ResponseContext(Call.to("GET", ""), is_bound=True)
+
+
+@dataclass(eq=False, repr=False)
 class Response(Generic[Result, Error, Headers]):
     """A response of any status. Its body is read as the declared type on first use.
 
@@ -68,30 +73,30 @@ class Response(Generic[Result, Error, Headers]):
 
     status: int
     """The HTTP status code."""
-    headers: Mapping[str, str]
+    headers: Mapping[str, str] = field(default_factory=dict)
     """The headers as received. Names ignore case."""
-    url: str
+    content: bytes = b""
+    """The body, decompressed."""
+    _: KW_ONLY
+    url: str = ""
     """Where the response came from, after redirects and without credentials."""
     attempts: int = 1
     """How many attempts the call had made when this response arrived."""
-    ok: bool
+    ok: bool = field(init=False)
     """Whether this is a success: a status of 2XX, unless a route says otherwise."""
+    _context: ResponseContext = _NO_CALL
 
-    def __init__(
-        self,
-        status: int,
-        headers: Mapping[str, str] | None = None,
-        content: bytes = b"",
-    ) -> None:
-        if not isinstance(headers, httpx.Headers):
-            headers = httpx.Headers(headers, encoding="utf-8")
-        self.status, self.headers, self._content = status, headers, content
-        self.url, self.ok = "", 200 <= status < 300
+    __match_args__ = ("status", "headers", "url", "content")
 
-    @cached_property
-    def _context(self) -> ResponseContext:
-        """A default for a response that the user built. `bind` replaces it in a call."""
-        return ResponseContext(Call.to("GET", self.url))
+    def __post_init__(self) -> None:
+        if not isinstance(self.headers, httpx.Headers):
+            self.headers = httpx.Headers(self.headers, encoding="utf-8")
+        # The default context, or one that `dataclasses.replace` passed on, is in use.
+        if self._context.is_bound:
+            self._context = copy.copy(self._context)
+        self._context.is_bound = True
+        declared = self._context.call.operation.content_for(self.status)
+        read_as(self, 200 <= self.status < 300, declared)
 
     @property
     def request(self) -> Request | None:
@@ -107,22 +112,6 @@ class Response(Generic[Result, Error, Headers]):
     def content_type(self) -> str:
         """The Content-Type header, or "" if there is none."""
         return self.headers.get("Content-Type", "")
-
-    @property
-    def content(self) -> bytes:
-        """The body as bytes, decompressed."""
-        # A cache that took the empty bytes for the body would serve them later.
-        if self._context.is_streamed and self._context.is_in_middleware:
-            raise ConfigError(
-                "middleware cannot read a streamed body; check response.is_streamed"
-            )
-        return self._content
-
-    @content.setter
-    def content(self, content: bytes) -> None:
-        self._content = content
-        self._context.is_streamed &= not self._context.is_in_middleware
-        _forget_body(self)
 
     @cached_property
     def data(self) -> Result | None:
@@ -196,7 +185,7 @@ class Response(Generic[Result, Error, Headers]):
 
     def __getstate__(self) -> dict[str, Any]:
         # Shapes, hooks and open uploads do not pickle, so the body is read beforehand.
-        names = ("status", "headers", "url", "_content", "attempts", "ok")
+        names = ("status", "headers", "url", "content", "attempts", "ok")
         state = {name: getattr(self, name) for name in names}
         unreadable: dict[str, Exception] = {}
         for name in ("data", "typed_headers"):
@@ -210,6 +199,7 @@ class Response(Generic[Result, Error, Headers]):
         state["_context"] = ResponseContext(
             Call.to(operation.method, operation.path),
             default_charset=context.default_charset,
+            is_bound=True,
             note=context.note,
             is_skipped=context.is_skipped,
             is_streamed=context.is_streamed,
@@ -228,20 +218,18 @@ def context_of(response: AnyResponse) -> ResponseContext:
     return response._context  # noqa: SLF001
 
 
-def bind(response: AnyResponse, context: ResponseContext) -> None:
-    """Attach a call's context to a new response."""
-    response._context = context  # noqa: SLF001
+def create_response(
+    status: int, headers: httpx.Headers, context: ResponseContext
+) -> AnyResponse:
+    """Return a response of a call, as yet without its body."""
+    return Response(status, headers, _context=context)
 
 
 def read_as(response: AnyResponse, ok: bool, declared: dict[str, Shape]) -> None:
     """Count a response as a success or a failure, whose body has these shapes."""
-    response.ok, context_of(response).declared = ok, declared
-    _forget_body(response)
-
-
-def _forget_body(response: AnyResponse) -> None:
-    context_of(response).decoded = None
-    for cached in ("data", "text", _LENIENT_BODY):
+    context = context_of(response)
+    response.ok, context.declared, context.decoded = ok, declared, None
+    for cached in ("data", _LENIENT_BODY):
         vars(response).pop(cached, None)
 
 
@@ -360,13 +348,13 @@ class ApiError(ClientsmithError):
         self.status = response.status
         self.attempts = response.attempts
         # Users' tests raise this error with a stand-in for the response.
-        if isinstance(response, Response):
-            self.skipped = context_of(response).is_skipped
+        self._is_real = issubclass(type(response), Response)
+        self.skipped = self._is_real and context_of(response).is_skipped
 
     @property
     def body(self) -> Any:
         """The declared error model; else the body as JSON data, text or bytes."""
-        return read_leniently(self.response)
+        return read_leniently(self.response) if self._is_real else self.response.error
 
 
 class DecodeError(ApiError):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Awaitable, Callable, Iterable
 from dataclasses import dataclass
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar
 
 from ..base.drivers import Driver
 from ..messages.request import Request
@@ -38,7 +38,12 @@ class AuthContext:
         self.driver, self._send = driver, send
 
     async def send(
-        self, call: AnyCall, *, secrets: Iterable[str | None] = (), **options: Any
+        self,
+        call: AnyCall,
+        *,
+        secrets: Iterable[str | None] = (),
+        repeatable: bool = True,
+        **options: Any,
     ) -> AnyResponse:
         """Make a request of the credential's own, such as for a token.
 
@@ -48,18 +53,18 @@ class AuthContext:
         Args:
             call: What to send, as in `Call.to("POST", token_url, body=...)`.
             secrets: Values to mask in its logs and errors.
+            repeatable: Whether a retry is harmless even if the server may have acted.
             options: Client options for this request, such as `auth` or `base_url`.
 
         Returns:
             The response, of any status.
         """
-        return await self._send(call, secrets, options)
+        return await self._send(call, secrets, repeatable, options)
 
     async def body(self, request: Request) -> bytes:
         """Return the bytes that `request` will send. An upload is read into memory."""
         if not isinstance(request.content, bytes | None):
-            chunks = request.content.chunks(self.driver)
-            request.content = b"".join([chunk async for chunk in chunks])
+            request.content = await request.content.load(self.driver)
         return request.content or b""
 
 
@@ -134,21 +139,3 @@ class Auth:
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__}>"
-
-
-class Handshake(Auth):
-    """A credential that sees every response, and may ask to send the request again."""
-
-    needs_body = False
-    """Whether it reads the body of a response that would otherwise be streamed."""
-
-    def begin(self) -> Self:
-        """Return the instance that will serve one hop of one attempt."""
-        raise NotImplementedError
-
-    async def answer(self, response: AnyResponse, context: AuthContext) -> bool:
-        """Take a response, and return whether to sign and send again."""
-        raise NotImplementedError
-
-    async def end(self, context: AuthContext) -> None:
-        """Release what the hop holds, however it ended."""

@@ -18,13 +18,15 @@ from ..errors import AuthError
 from ..messages.request import Request
 from ..messages.response import AnyResponse
 from ..operations import Call
-from .credentials import AuthContext, Handshake
+from .credentials import Auth, AuthContext
 
 # A flow that never gives up would otherwise flood the server.
 _MAX_REQUESTS = 20
+# A rebuilt request has our values for these, and a token request that httpx built has none.
+_OUR_HEADERS = ("Accept", "Accept-Encoding", "User-Agent")
 
 
-class HttpxAuth(Handshake):
+class HttpxAuth(Auth):
     """Signs by an httpx flow. The copy that `begin` returns holds the flow of one hop."""
 
     def __init__(self, auth: httpx.Auth) -> None:
@@ -33,31 +35,41 @@ class HttpxAuth(Handshake):
         self._request_count = 0
 
     def begin(self) -> Self:
+        """Return the instance that will serve one hop of one attempt."""
         return type(self)(self._auth)
 
     async def sign(self, request: Request, context: AuthContext) -> None:
         if self._flow is None:
             await self._start(request, context)
-        signed = self._latest
-        request.method, request.url = signed.method, str(signed.url)
-        request.headers = httpx.Headers(signed.headers, encoding="utf-8")
-        # The transport chooses the framing again, for the body as it now is.
-        request.headers.pop("Transfer-Encoding", None)
-        if signed.stream is not self._unread_upload:
-            request.content = await _read(signed, context) or None
+        # Only the flow's changes are copied. On a resend, other credentials sign afresh.
+        before, after = self._unsigned, self._latest
+        request.method = after.method
+        if str(after.url) != before.url:
+            request.url = str(after.url)
+        for name in before.headers.keys() - after.headers.keys():
+            request.headers.pop(name, None)
+        for name, value in after.headers.items():
+            # The transport chooses the framing again, for the body as it then is.
+            if value != before.headers.get(name) and name != "transfer-encoding":
+                request.headers[name] = value
+        if after.stream is not self._unread_upload:
+            request.content = await _read(after, context) or None
             if request.content or "Content-Length" in request.headers:
                 request.headers["Content-Length"] = str(len(request.content or b""))
 
     async def _start(self, request: Request, context: AuthContext) -> None:
+        if self._auth.requires_request_body:
+            await context.body(request)
         content, headers = request.content, httpx.Headers(request.headers)
         if not isinstance(content, bytes | None):
             if content.size is not None:
                 headers["Content-Length"] = str(content.size)
             content = context.driver.to_stream(content.chunks(context.driver))
-        self._request = request.copy()
         self._first = httpx.Request(
             request.method, request.url, headers=headers, content=content
         )
+        self._unsigned = request.copy()
+        self._unsigned.url = str(self._first.url)
         # If the flow reads an upload, httpx replaces the stream with one of the bytes.
         is_upload = not isinstance(request.content, bytes | None)
         self._unread_upload = self._first.stream if is_upload else None
@@ -69,6 +81,7 @@ class HttpxAuth(Handshake):
             raise AuthError(f"{request.operation}: {self!r} did not yield the request")
 
     async def answer(self, response: AnyResponse, context: AuthContext) -> bool:
+        """Give the flow a response, and return whether it asks to send again."""
         return await self._advance(_to_httpx(response, self._latest), context)
 
     async def _advance(
@@ -79,7 +92,7 @@ class HttpxAuth(Handshake):
             self._request_count += 1
             if self._request_count > _MAX_REQUESTS:
                 raise AuthError(
-                    f"{self._request.operation}: {self!r} made {_MAX_REQUESTS} requests"
+                    f"{self._unsigned.operation}: {self!r} made {_MAX_REQUESTS} requests"
                     " and still had no end"
                 )
             if self._is_the_call(request):
@@ -100,19 +113,26 @@ class HttpxAuth(Handshake):
 
     def _is_the_call(self, request: httpx.Request) -> bool:
         """Tell the call's request, which a flow may rebuild, from a flow's own."""
-        url = str(request.url)
-        is_same_origin = origin_of(url) == origin_of(str(httpx.URL(self._request.url)))
-        if request is self._first and not is_same_origin:
-            raise AuthError(
-                f"{self._request.operation}: {self!r} moved the request to another"
-                " origin, where the client's credentials must not go"
-            )
-        # Some flows put their token in the path, so the paths need not be equal.
-        has_path = path_of(str(httpx.URL(self._request.url))) in path_of(url)
-        is_alike = request.method == self._request.method and has_path
-        return request is self._first or (is_same_origin and is_alike)
+        ours, url = self._unsigned, str(request.url)
+        has_our_headers = "User-Agent" in ours.headers and all(
+            request.headers.get(name) == ours.headers.get(name) for name in _OUR_HEADERS
+        )
+        is_same_origin = origin_of(url) == origin_of(ours.url)
+        if request is self._first or has_our_headers:
+            if not is_same_origin:
+                raise AuthError(
+                    f"{ours.operation}: {self!r} moved the request to another origin,"
+                    " where the client's credentials must not go"
+                )
+            return True
+        is_same_target = (request.method, path_of(url)) == (
+            ours.method,
+            path_of(ours.url),
+        )
+        return is_same_origin and is_same_target
 
     async def end(self, context: AuthContext) -> None:
+        """Close the flow, however the hop ended."""
         if self._flow is not None:
             flow = self._flow
             await invoke(flow.aclose if context.driver.is_async else flow.close)
@@ -137,7 +157,8 @@ async def _send_own_request(
         body=body or None,
         content_type=headers.get("content-type"),
     )
-    return _to_httpx(await context.send(call), request)
+    # We do not know what the request does, so a write is not repeated.
+    return _to_httpx(await context.send(call, repeatable=False), request)
 
 
 def _to_httpx(response: AnyResponse, request: httpx.Request) -> httpx.Response:

@@ -17,23 +17,41 @@ Credentials: TypeAlias = Credential | Sequence[Credential] | Mapping[str, Creden
 """One, several, or several by the names of the spec's schemes."""
 
 
+class Identity:
+    """Stands for a user's credential in a cache's key, and shows nothing of it."""
+
+    def __init__(self, credential: Credential) -> None:
+        self.class_name, self._credential = type(credential).__name__, credential
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Identity) and hash(other) == hash(self)
+
+    def __hash__(self) -> int:
+        # No other object can get this id while we hold the credential.
+        return id(self._credential)
+
+    def __reduce__(self) -> tuple[type[object], tuple[()]]:
+        return object, ()
+
+
 class Selection(NamedTuple):
     """A credential that a request carries, and the scheme that it stands for."""
 
     auth: Auth
     scheme: Scheme | None
-    original: Credential
-    """The user's own object, which differs from `auth` for an `httpx.Auth`."""
+    identity: Identity
 
 
 class _Entry(NamedTuple):
     auth: Auth
-    original: Credential
+    identity: Identity
     scheme_names: list[str]
 
 
 class Keyring:
     """The credentials that the user gave, matched with the spec's schemes."""
+
+    has_httpx_auth = False
 
     def __init__(self, credentials: Credentials | None, api: Api) -> None:
         self._api = api
@@ -52,7 +70,7 @@ class Keyring:
         if isinstance(credential, httpx.Auth):
             from .httpx_auth import HttpxAuth
 
-            auth = HttpxAuth(credential)
+            auth, self.has_httpx_auth = HttpxAuth(credential), True
         elif isinstance(credential, Auth):
             auth = credential
         else:
@@ -69,12 +87,12 @@ class Keyring:
         ranks = {n: auth.rank(s) for n, s in schemes.items() if auth.supports(s)}
         names = [name] if name else sorted(ranks, key=ranks.__getitem__)
         auth.check(schemes[names[0]] if names else None)
-        return _Entry(auth, credential, names)
+        return _Entry(auth, Identity(credential), names)
 
     @property
-    def credentials(self) -> list[Credential]:
-        """All the objects that the user gave."""
-        return [entry.original for entry in self._entries]
+    def class_names(self) -> list[str]:
+        """The class of each object that the user gave."""
+        return [entry.identity.class_name for entry in self._entries]
 
     def keep_only(self, is_wanted: Callable[[Auth], bool]) -> None:
         """Drop the other credentials."""
@@ -98,8 +116,8 @@ class Keyring:
         if security is None:
             schemes = self._api.schemes
             return [
-                Selection(auth, schemes[names[0]] if names else None, original)
-                for auth, original, names in self._entries
+                Selection(auth, schemes[names[0]] if names else None, identity)
+                for auth, identity, names in self._entries
             ]
         if not security or not self._entries:
             return []
@@ -115,7 +133,7 @@ class Keyring:
         )
         # A credential that fits no scheme is sent anyway, since specs leave some out.
         unmatched = [entry for entry in self._entries if not entry.scheme_names]
-        return best + [Selection(e.auth, None, e.original) for e in unmatched]
+        return best + [Selection(e.auth, None, e.identity) for e in unmatched]
 
     def _match(self, needs: Mapping[str, Sequence[str]]) -> Iterator[Selection]:
         unused = list(self._entries)
@@ -123,4 +141,4 @@ class Keyring:
             fitting = [entry for entry in unused if name in entry.scheme_names]
             if entry := min(fitting, key=lambda e: len(e.scheme_names), default=None):
                 unused.remove(entry)
-                yield Selection(entry.auth, self._api.schemes[name], entry.original)
+                yield Selection(entry.auth, self._api.schemes[name], entry.identity)

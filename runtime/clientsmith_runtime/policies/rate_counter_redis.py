@@ -18,6 +18,7 @@ from .rate_counter import QUOTA_IS_SPENT, Admission, RateCounter
 from .rate_counter_memory import TRAVEL_SECONDS, Rate
 
 # If a worker never reports on its request, the request counts as arriving this much later.
+# A living worker renews the lease while its request waits, as for a second limiter.
 LEASE_SECONDS = 60
 _MICROSECONDS = 1_000_000
 _PAUSE_REASONS = (
@@ -52,6 +53,9 @@ local was_lost = known_since > 0 and known_since ~= since
 local unknown = at_least('unknown', was_lost and since + memory or 0)
 
 if action == 'arrived' then redis.call('ZADD', key, now, ticket) end
+if action == 'renew' and tonumber(redis.call('ZSCORE', key, ticket) or 0) > now then
+  redis.call('ZADD', key, now + lease, ticket)
+end
 if action ~= 'admit' or redis.call('ZSCORE', key, ticket) then return {since, 0, 0} end
 if now < paused then return {since, paused - now, 1} end
 if now < unknown then return {since, unknown - now, 2} end
@@ -71,6 +75,7 @@ class _Ticket:
     name: str = field(default_factory=lambda: uuid.uuid4().hex)
     timer: threading.Timer | None = None
     has_arrived: bool = False
+    has_left: threading.Event = field(default_factory=threading.Event)
 
 
 class RedisRateCounter(RateCounter):
@@ -102,9 +107,11 @@ class RedisRateCounter(RateCounter):
             raise
         if wait:
             return Admission(wait=wait, pause=pause)
+        threading.Thread(target=self._renew_lease, args=[ticket], daemon=True).start()
         return Admission(ticket, on_sent=partial(self._record_sent, ticket))
 
     async def settle(self, driver: Driver, ticket: _Ticket) -> None:
+        ticket.has_left.set()
         await driver.run_blocking(self._record_arrival, ticket)
         if ticket.timer:
             ticket.timer.cancel()
@@ -115,7 +122,13 @@ class RedisRateCounter(RateCounter):
         with suppress(SharedStateError):
             await driver.run_blocking(self._run_script, "pause", "")
 
+    def _renew_lease(self, ticket: _Ticket) -> None:
+        while not ticket.has_left.wait(LEASE_SECONDS / 3):
+            with suppress(SharedStateError):
+                self._run_script("renew", ticket.name)
+
     def _record_sent(self, ticket: _Ticket) -> None:
+        ticket.has_left.set()
         if not ticket.timer and not ticket.has_arrived:
             ticket.timer = threading.Timer(
                 TRAVEL_SECONDS, self._record_arrival, [ticket]

@@ -39,6 +39,13 @@ class RateLimit(OnePerProcess):
         name: With `redis`, the name that all those processes give.
     """
 
+    rates: tuple[str, ...]
+    """The rates as they were given. Changing this or the next two has no effect."""
+    concurrency: int | None
+    """The most requests under way at once, if that is limited."""
+    name: str | None
+    """The quota's name in Redis, if it is shared there."""
+
     def __init__(
         self,
         *rates: str,
@@ -51,7 +58,7 @@ class RateLimit(OnePerProcess):
         super().__init__()
         if concurrency is not None:
             check_number("RateLimit: concurrency", concurrency, least=1, whole=True)
-        self._rates, self._concurrency, self._name = rates, concurrency, name
+        self.rates, self.concurrency, self.name = rates, concurrency, name
         parsed, shared = [Rate.parse(rate) for rate in rates], None
         if redis is not None or name is not None:
             if redis is None or not isinstance(name, str) or not name:
@@ -65,23 +72,8 @@ class RateLimit(OnePerProcess):
         slots = Semaphore(concurrency) if concurrency else None
         self._limiter = Limiter(parsed, slots, shared)
 
-    @property
-    def rates(self) -> tuple[str, ...]:
-        """The rates, as they were given."""
-        return self._rates
-
-    @property
-    def concurrency(self) -> int | None:
-        """The most requests under way at once, if that is limited."""
-        return self._concurrency
-
-    @property
-    def name(self) -> str | None:
-        """The quota's name in Redis, if it is shared there."""
-        return self._name
-
     def __getstate__(self) -> object:
-        if self._rates and not self._name:
+        if self._limiter.rates and not self._limiter.shared:
             warnings.warn(
                 f"{self!r} is being pickled, and each process will get a whole quota of"
                 " its own; give it redis= and name= to share one",
@@ -91,9 +83,9 @@ class RateLimit(OnePerProcess):
         return vars(self)
 
     def __repr__(self) -> str:
-        options = {"concurrency": self._concurrency, "name": self._name}
+        options = {"concurrency": self.concurrency, "name": self.name}
         shown = [f"{name}={value!r}" for name, value in options.items() if value]
-        return f"RateLimit({', '.join([*map(repr, self._rates), *shown])})"
+        return f"RateLimit({', '.join([*map(repr, self.rates), *shown])})"
 
 
 def limiter_of(rate_limit: RateLimit) -> Limiter:
@@ -154,17 +146,17 @@ class Limiter(OnePerProcess):
 class Permit:
     """Permission to send one request, from each limiter that counts it."""
 
-    def __init__(self, driver: Driver) -> None:
-        self._driver = driver
+    def __init__(self, driver: Driver, limiters: Sequence[Limiter]) -> None:
+        self._driver, self._limiters = driver, limiters
         self._slots: list[Semaphore] = []
         self._tickets: list[tuple[RateCounter, Admission]] = []
 
-    async def acquire(self, limiters: Sequence[Limiter], max_wait: float) -> None:
+    async def acquire(self, max_wait: float) -> None:
         """Wait for each limiter. Call `settle` and `release` even if this raises."""
         if mark_outer_sent := _mark_outer_sent.get():
             mark_outer_sent()
-        for limiter in limiters:
-            if limiter.slots:
+        for limiter in self._limiters:
+            if limiter.slots and limiter.slots not in self._slots:
                 await limiter.slots.acquire(self._driver)
                 self._slots.append(limiter.slots)
             admission = await limiter.admit(self._driver, max_wait)
@@ -187,6 +179,7 @@ class Permit:
         try:
             for counter, admission in self._tickets:
                 await counter.settle(self._driver, admission.ticket)
+            self._tickets = []
         except BaseException:
             # A ticket that is neither sent nor settled would hold up all later requests.
             self._mark_sent()

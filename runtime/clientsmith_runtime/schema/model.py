@@ -61,8 +61,6 @@ class Model(BaseModel):
     """The discriminator that picks a subclass, where the schema has one."""
     __xml__: ClassVar[Xml] = Xml()
     """How the model and its properties are written in XML."""
-    __shape__: ClassVar[ObjectShape]
-    """The class's shape, once `object_shape` has made it."""
 
     def to_dict(self) -> dict[str, Any]:
         """Return the JSON data by wire name, without the fields that are not set."""

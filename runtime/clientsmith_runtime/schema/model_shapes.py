@@ -34,6 +34,8 @@ _SIMPLE_SHAPES: dict[Any, Shape] = {
 }
 # These are the constraints that are checked, spelled as pydantic's `Field` spells them.
 _LIMIT_NAMES = ("ge", "gt", "le", "lt", "min_length", "max_length", "pattern")
+# Each copy of the runtime keeps its own shape on a model, since their versions may differ.
+_SHAPE_ATTRIBUTE = f"__shape_in_{__name__}__"
 # A model lists its drift in this private attribute. Pickles hold the name.
 _DRIFTED = "drifted"
 
@@ -96,9 +98,9 @@ def _shape_with_metadata(annotation: Any, metadata: abc.Iterable[Any]) -> Shape:
 
 def object_shape(model: type[Any]) -> ObjectShape:
     """Return the shape of a model class, which is made once and never inherited."""
-    shape: ObjectShape | None = model.__dict__.get("__shape__")
+    shape: ObjectShape | None = model.__dict__.get(_SHAPE_ATTRIBUTE)
     if shape is None:
-        shape = model.__shape__ = ObjectShape(model)
+        setattr(model, _SHAPE_ATTRIBUTE, shape := ObjectShape(model))
     return shape
 
 

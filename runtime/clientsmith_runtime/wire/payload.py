@@ -93,8 +93,17 @@ class Payload:
             piece.is_single_use and piece.is_started for piece in self._pieces
         )
 
+    async def load(self, driver: Driver) -> bytes:
+        """Return the content, and keep it in memory so that it can be sent again."""
+        content = b"".join([chunk async for chunk in self.chunks(driver)])
+        self._pieces, self.size = [_Piece(File(content))], len(content)
+        return content
+
     async def chunks(self, driver: Driver) -> AsyncGenerator[bytes, None]:
         """Yield the content. Raise ArgumentError if it is unreadable or changes size."""
+        # What is left of a spent stream would pass for the whole body.
+        if not self.replayable:
+            raise ArgumentError("the upload is a stream that was read already")
         for piece in self._pieces:
             sent = 0
             try:

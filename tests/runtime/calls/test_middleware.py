@@ -1,6 +1,8 @@
 """Middleware around each send."""
 
 import asyncio
+import base64
+import dataclasses
 import pickle
 
 import pytest
@@ -86,13 +88,13 @@ def test_it_sees_the_request_unsigned_and_the_response_has_the_signed_one(mode, 
     seen = []
 
     async def watches(request, send):
-        seen.append((request.headers.get("Authorization"), request.credentials))
+        seen.append((request.headers.get("Authorization"), len(request.credentials)))
         return await send(request)
 
     token = auth.Bearer("hunter2")
     client = mode.client(base_url=server.url, auth=token, middleware=[watches])
     response = client.request("GET", "/")
-    assert seen == [(None, (token,))]
+    assert seen == [(None, 1)]
     assert response.request.headers["Authorization"] == "Bearer hunter2"
     assert b"hunter2" not in pickle.dumps(response)
 
@@ -301,6 +303,99 @@ def test_it_may_send_twice_at_once(server):
 
     server.answer(reply(1))
     assert asyncio.run(main()) == [1] * 10
+
+
+def test_a_moved_request_loses_the_clients_defaults_but_keeps_its_own(
+    mode, server, other_server
+):
+    async def moves(request, send):
+        request.url = request.url.replace(server.url, other_server.url)
+        request.headers["X-Gateway"] = "pass"
+        return await send(request)
+
+    async def adds_a_secret(request, send):
+        if request.is_trusted or request.credentials:
+            request.headers["X-Secret"] = "s"
+        return await send(request)
+
+    client = mode.client(
+        base_url=f"{server.url}?code=c",
+        auth=auth.Basic("a", "b"),
+        headers={"Authorization": "Token t"},
+        cookies={"session": "s"},
+        query={"key": "k"},
+        middleware=[moves, adds_a_secret],
+    )
+    client.request("GET", "/a", query={"q": 1}, cookies={"theme": "dark"})
+    sent = other_server.last
+    assert (sent.target, sent.headers["Cookie"]) == ("/a?q=1", "theme=dark")
+    names = ("Authorization", "X-Secret", "X-Gateway")
+    assert [sent.headers[name] for name in names] == [None, None, "pass"]
+
+
+@pytest.mark.parametrize("keeps_objects", [True, False])
+def test_a_key_that_a_stored_response_repeats_goes_nowhere(
+    mode, server, other_server, keeps_objects
+):
+    store = {}
+
+    async def replays(request, send):
+        if not request.is_trusted:
+            return await send(request)
+        if request.url not in store:
+            store[request.url] = await send(request)
+        stored = store[request.url]
+        rebuilt = Response(stored.status, dict(stored.headers), stored.content)
+        return stored if keeps_objects else rebuilt
+
+    answers = {
+        "/moved": Reply(301, headers={"Location": f"{other_server.url}/?k=hunter2"}),
+        "/gone": Reply(404, b"nothing for hunter2"),
+        "/items": reply([1], headers={"Link": '<?k=hunter2&page=2>; rel="next"'}),
+    }
+    server.answer(lambda seen: answers[seen.path])
+    key = auth.ApiKey("hunter2", query="k")
+    client = mode.client(base_url=server.url, auth=key, middleware=[replays])
+    for _ in range(2):
+        client.request("GET", "/moved")
+        assert other_server.last.target == "/"
+        with pytest.raises(ApiError, match=r"nothing for \*\*\*"):
+            client.execute(Call.to("GET", "/gone"))
+        pager = client.paginate("/items", paging.LinkHeader())
+        next(iter(pager))
+        state = base64.urlsafe_b64decode(pager.checkpoint.split(".")[1] + "==")
+        assert b"page=2" in state and b"hunter2" not in state
+    assert len(server.requests) == 3
+
+
+def test_the_keys_of_credentials_are_hashable_and_hold_no_secret(server):
+    @dataclasses.dataclass
+    class Unhashable(auth.Auth):
+        secret: str
+
+        def sign(self, request, context):
+            request.headers["X-Key"] = self.secret
+
+    requests, mine, yours = [], Unhashable("hunter2"), Unhashable("hunter2")
+    for credential in (mine, mine, yours):
+        hooks = Hooks(request=requests.append)
+        Client(base_url=server.url, auth=credential, hooks=hooks).request("GET", "/")
+    assert len({request.credentials for request in requests}) == 2
+    shown = repr(pickle.dumps(requests)) + repr(dataclasses.asdict(requests[0]))
+    assert "hunter2" not in shown
+
+
+def test_a_response_may_be_changed_with_dataclasses_replace(mode, server):
+    async def unwraps(request, send):
+        response = await send(request)
+        return dataclasses.replace(response, content=response.json()["inner"].encode())
+
+    server.answer(reply({"inner": "[1]"}))
+    client = mode.client(base_url=server.url, middleware=[unwraps])
+    response = client.request("GET", "/")
+    changed = dataclasses.replace(response, content=b"[2]")
+    assert (response.data, changed.data, changed.url) == ([1], [2], response.url)
+    assert not dataclasses.replace(response, status=404).ok
 
 
 async def forgets(request, send):

@@ -1,15 +1,21 @@
 """Any httpx.Auth as a credential."""
 
+import asyncio
 import gzip
 import hashlib
+import itertools
 import pickle
+import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 import httpx
 import pytest
 
 from clientsmith_runtime import (
     ApiError,
+    ArgumentError,
+    AsyncClient,
     AuthError,
     Call,
     Client,
@@ -206,6 +212,116 @@ def test_a_write_that_a_flow_repeated_is_not_retried_as_if_it_were_new(mode, ser
     with pytest.raises(ApiError, match="may have acted"):
         client.execute(Call.to("POST", "/"))
     assert len(server.requests) == 2
+
+
+def rebuilding(url):
+    def rebuilds(request):
+        headers, content = request.headers, request.content
+        yield httpx.Request(request.method, url, headers=headers, content=content)
+
+    return flow(rebuilds)
+
+
+def test_a_call_that_is_rebuilt_with_another_path_is_still_the_call(mode, server):
+    server.answer(lambda seen: Reply(500, seen.path.encode()))
+    credential = rebuilding(f"{server.url}/v1/hunter2-token/charges")
+    client = mode.client(base_url=server.url, auth=credential, retry=NO_WAIT)
+    with pytest.raises(ApiError, match=r"may have acted.*/v1/\*\*\*/charges"):
+        client.execute(Call.to("POST", "/v1/charges", body={"a": 1}))
+    assert len(server.requests) == 1
+
+
+def test_a_call_that_is_rebuilt_for_another_origin_is_not_sent(
+    mode, server, other_server
+):
+    credentials = [auth.Bearer("t"), rebuilding(other_server.url)]
+    with pytest.raises(AuthError, match="another origin"):
+        mode.client(base_url=server.url, auth=credentials).request("POST", "/")
+    assert other_server.requests == []
+
+
+def test_a_flows_own_write_is_not_repeated_and_is_not_the_call(mode, server):
+    def logs_in(request):
+        yield httpx.Request("POST", f"{server.url}/token")
+        yield request
+
+    server.answer(Reply(500), Reply(429, headers={"Retry-After": "0"}), Reply(200))
+    client = mode.client(base_url=server.url, auth=flow(logs_in), retry=NO_WAIT)
+    assert client.request("POST", "/").ok
+    assert [seen.path for seen in server.requests] == ["/token", "/", "/token", "/"]
+
+
+class Numbers(auth.Auth):
+    def __init__(self):
+        self.nonces = itertools.count()
+
+    async def sign(self, request, context):
+        body = await context.body(request)
+        request.headers["X-Nonce"] = f"{next(self.nonces)} {body.decode()}"
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_on_a_resend_others_sign_afresh_and_the_body_is_whole(mode, server, order):
+    server.answer(Reply(401), Reply(204))
+    client = mode.client(base_url=server.url, auth=[Numbers(), flow(by_path)][::order])
+    assert client.request("PUT", "/", body=iter([b"ab", b"cd"])).ok
+    assert [seen.body for seen in server.requests] == [b"abcd"] * 2
+    assert sent(server, "X-Nonce") == ["0 abcd", "1 abcd"]
+
+
+def test_a_stream_that_the_flow_used_up_is_not_sent_empty(server):
+    def drains(request):
+        request.headers["X-Size"] = str(sum(map(len, request.stream)))
+        yield request
+
+    client = Client(base_url=server.url, auth=flow(drains))
+    with pytest.raises(ArgumentError, match="read already"):
+        client.request("PUT", "/", body=iter([b"ab"]))
+
+
+class HoldsALock(httpx.Auth):
+    token = "old"
+
+    def __init__(self):
+        self.lock, self.async_lock = threading.Lock(), asyncio.Lock()
+
+    def sync_auth_flow(self, request):
+        with self.lock:
+            request.headers["Authorization"] = self.token
+            if (yield request).status_code == 401:
+                self.token = request.headers["Authorization"] = "new"
+                yield request
+
+    async def async_auth_flow(self, request):
+        async with self.async_lock:
+            request.headers["Authorization"] = self.token
+            if (yield request).status_code == 401:
+                self.token = request.headers["Authorization"] = "new"
+                yield request
+
+
+@pytest.mark.slow
+@pytest.mark.timeout(60)
+@pytest.mark.parametrize("is_async", [False, True])
+@pytest.mark.parametrize("limit", [RateLimit("2/0.2s"), RateLimit(concurrency=2)])
+def test_a_flow_that_holds_a_lock_does_not_deadlock(server, is_async, limit):
+    def answer(seen):
+        # The other calls reach the lock while the first holds it.
+        time.sleep(0.05)
+        return Reply(200 if seen.headers["Authorization"] == "new" else 401)
+
+    async def in_tasks():
+        async with AsyncClient(**options) as client:
+            return await asyncio.gather(*(client.request("GET", "/") for _ in range(6)))
+
+    def in_threads():
+        with Client(**options) as client, ThreadPoolExecutor(6) as pool:
+            return list(pool.map(client.request, ["GET"] * 6, ["/"] * 6))
+
+    options = {"base_url": server.url, "auth": HoldsALock(), "rate_limit": limit}
+    server.answer(answer)
+    responses = asyncio.run(in_tasks()) if is_async else in_threads()
+    assert [response.status for response in responses] == [200] * 6
 
 
 def test_a_flow_without_an_end_is_stopped(mode, server):
