@@ -19,7 +19,8 @@ from .messages.response import AnyResponse, context_of, decode_body
 from .operations import AnyCall
 from .paging import Style
 from .paging.pagers import first_request, plan_for
-from .policies.credentials import Placement
+from .policies.credentials import Auth, Placement
+from .policies.httpx_auth import HttpxAuth
 from .policies.routes import Routes
 from .schema.markers import Forward, Mark
 
@@ -42,9 +43,13 @@ def describe_client(client: Client) -> ClientFacts:
     return ClientFacts(
         settings.api.env_prefix,
         {s.header.lower() for s in settings.api.schemes.values() if s.header},
-        settings.keyring.class_names,
+        [_class_name(auth) for auth in settings.keyring.credentials],
         bool(session_of(client).limiter.shared),
     )
+
+
+def _class_name(auth: Auth) -> str:
+    return type(auth.wrapped if isinstance(auth, HttpxAuth) else auth).__name__
 
 
 def with_fallback_routes(client: Client, routes: Routes) -> Client:
@@ -73,7 +78,7 @@ def placements(client: Client, call: AnyCall, url: str) -> list[tuple[str, Place
     if not settings.trusts(url, call.operation):
         return []
     selections = reversed(settings.keyring.select(call.operation.security))
-    return [(s.identity.class_name, s.auth.placement(s.scheme)) for s in selections]
+    return [(_class_name(s.auth), s.auth.placement(s.scheme)) for s in selections]
 
 
 def secrets_of(response: AnyResponse) -> set[str]:

@@ -73,7 +73,7 @@ class Exchange:
     def _choose_signers(self) -> Signers:
         settings, driver = self.settings, self.driver
         selections = settings.keyring.select(self.call.operation.security)
-        self.original.credentials = tuple([each.identity for each in selections])
+        self.original.credentials = tuple([each.key for each in selections])
         send = partial(_send_for_credential, self.session)
         return [
             (auth, AuthContext(settings.base_url, settings.api, scheme, driver, send))
@@ -101,9 +101,8 @@ class Exchange:
 
     async def chunks(self, response: AnyResponse) -> AsyncGenerator[bytes, None]:
         """Yield the body of the response that `open` returned."""
-        transfer = self._sender.open_transfer
-        if transfer and transfer.response:
-            async with aclosing(transfer.response.chunks()) as chunks:
+        if response.is_streamed:
+            async with aclosing(self._sender.stream_of(response).chunks()) as chunks:
                 async for chunk in chunks:
                     yield chunk
         elif response.content:

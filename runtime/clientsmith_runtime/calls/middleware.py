@@ -7,8 +7,8 @@ from typing import Any
 
 import httpx
 
-from ..base import urls
 from ..base.drivers import invoke
+from ..base.urls import origin_of
 from ..errors import ConfigError, NetworkError
 from ..messages.request import Request
 from ..messages.response import AnyResponse, Response, context_of
@@ -50,10 +50,14 @@ class MiddlewareChain:
         self._sender, self._request, self._signers = sender, request, signers
         self._settings = sender.session.settings
         self._received: AnyResponse | None = None
+        self._is_sending = self._has_ended = False
 
     async def run(self) -> AnyResponse:
         """Return the response that the outermost middleware gives."""
-        response = await self._call_middleware(0, self._request)
+        try:
+            response = await self._call_middleware(0, self._request)
+        finally:
+            self._has_ended = True
         if not response.is_streamed:
             await self._sender.close()
         if not self._sender.last_sent:
@@ -89,10 +93,7 @@ class MiddlewareChain:
             raise ConfigError("middleware must pass a Request to send")
         request = request.copy()
         request.url = str(request.url)
-        if not urls.origin_of(request.url):
-            raise ConfigError(f"{request.operation}: {request!r} is not an HTTP URL")
-        if not self._may_sign(request):
-            self._withhold_credentials(request)
+        self._check_origin(request)
         if index < len(self._settings.middleware):
             response = await self._call_middleware(index, request)
         else:
@@ -101,47 +102,46 @@ class MiddlewareChain:
             response.__class__ = _StreamedResponse
         return response
 
-    def _may_sign(self, request: Request) -> bool:
+    def _check_origin(self, request: Request) -> None:
+        """Refuse a request that middleware has moved to where credentials must not go."""
+        origin = origin_of(request.url)
+        if not origin:
+            raise ConfigError(f"{request.operation}: {request!r} is not an HTTP URL")
         trusted = self._settings.origins_trusted_for(self._sender.call.operation)
-        return urls.origin_of(request.url) in {
-            *trusted,
-            urls.origin_of(self._request.url),
-        }
-
-    def _withhold_credentials(self, request: Request) -> None:
-        """Take the client's default headers, cookies and query off a moved request."""
-        if not request.is_trusted:
-            return
-        settings, headers = self._settings, request.headers
-        request.is_trusted, request.credentials = False, ()
-        for name, value in settings.headers.items():
-            if headers.get(name) == value:
-                del headers[name]
-        cookies = headers.pop("Cookie", "").split("; ")
-        kept = [c for c in cookies if urls.field_name(c) not in {"", *settings.cookies}]
-        if kept:
-            headers["Cookie"] = "; ".join(kept)
-        names = {*settings.query, *dict(urls.query_items(settings.base_url))}
-        fields = urls.query_fields(request.url)
-        kept = [field for field in fields if urls.field_name(field) not in names]
-        request.url = urls.with_query_fields(request.url, kept)
+        allowed = {*trusted, origin_of(self._request.url)}
+        # Sending it without the client's credentials and defaults could give other data.
+        if self._request.is_trusted and origin not in allowed:
+            raise ConfigError(
+                f"{request.operation}: middleware moved the request to {origin}; list that"
+                " in trusted_origins if it may get the client's credentials"
+            )
 
     async def _send(self, request: Request) -> AnyResponse:
         sender = self._sender
         if not request.replayable:
             raise ConfigError(f"{request.operation}: {BODY_WAS_READ}")
-        if self._received:
-            sender.state.note_replaced(self._received)
-            await sender.close()
-        signers = self._signers if self._may_sign(request) else ()
+        # A call keeps only one body open, so a second would take the place of the first.
+        if sender.is_streaming and (self._is_sending or self._has_ended):
+            raise ConfigError(
+                f"{request.operation}: for a stream, middleware must send one request at a"
+                " time, and none after it has returned"
+            )
+        self._is_sending = True
         try:
-            self._received = await sender.send(request, signers)
+            if self._received:
+                await sender.discard(self._received)
+            response = self._received = await sender.send(request, self._signers)
         except NetworkError as error:
             # The middleware may catch this, and the retry policy must still know of it.
             # An error that has attempts is from a nested call, such as a token request.
             sender.state.may_have_been_processed |= error.sent and not error.attempts
             raise
-        return self._received
+        finally:
+            self._is_sending = False
+        # Nobody will read a stream that arrives after the middleware has returned.
+        if self._has_ended and response.is_streamed:
+            await sender.close()
+        return response
 
     def _adopt(self, response: object, request: Request) -> AnyResponse:
         """Check a middleware's response, and copy it, as a cache may keep the original."""
@@ -149,14 +149,8 @@ class MiddlewareChain:
             actual = type(response).__name__
             raise ConfigError(f"middleware must return a Response, not {actual}")
         sender, original = self._sender, context_of(response)
-        open_request = sender.open_transfer and sender.open_transfer.request
-        if response.is_streamed and not (
-            open_request and open_request is response.request
-        ):
-            raise ConfigError(
-                "middleware returned a streamed response whose body is gone; keep only"
-                " those that are not response.is_streamed"
-            )
+        if response.is_streamed:
+            sender.stream_of(response)  # This raises if it is from an earlier send.
         # A stored response may repeat the secrets of the request that first fetched it.
         sent = sender.last_sent or original.request or request
         sent.secrets |= original.secrets

@@ -9,7 +9,7 @@ import httpx
 
 from ..base.counts import increment
 from ..base.drivers import invoke
-from ..errors import ReplyTooLargeError
+from ..errors import ConfigError, ReplyTooLargeError
 from ..messages.request import Request
 from ..messages.response import (
     AnyResponse,
@@ -81,17 +81,30 @@ class Sender:
         """Let the credentials log in, and then send a request."""
         for auth, context in signers:
             await invoke(auth.prepare, context)
-        return await self._send_prepared(request, signers)
+        return await self._send_once(request, signers)
 
-    async def _send_prepared(self, request: Request, signers: Signers) -> AnyResponse:
-        permit = Permit(self.session.driver, self._policies.limiters)
-        return await self._send_once(request, signers, permit)
+    async def discard(self, response: AnyResponse) -> None:
+        """Drop a response, and note for the retry policy if the server may have acted."""
+        self.state.may_have_been_processed |= not 300 <= response.status < 500
+        await self.close()
 
     async def close(self) -> None:
         """Close the response that was left open for streaming, if there is one."""
         transfer, self.open_transfer = self.open_transfer, None
         if transfer:
             await transfer.close()
+
+    def stream_of(self, response: AnyResponse) -> OpenResponse:
+        """Return the unread body of a streamed response, or raise if it has been closed."""
+        transfer = self.open_transfer
+        if not (
+            transfer and transfer.response and transfer.request is response.request
+        ):
+            raise ConfigError(
+                "this is a streamed response whose body is gone; middleware may keep only"
+                " those that are not response.is_streamed"
+            )
+        return transfer.response
 
     def new_response(
         self, status: int, headers: httpx.Headers, url: str, sent: Request
@@ -103,10 +116,9 @@ class Sender:
         response.url, response.attempts = url, self.state.attempts
         return response
 
-    async def _send_once(
-        self, request: Request, signers: Signers, permit: Permit
-    ) -> AnyResponse:
+    async def _send_once(self, request: Request, signers: Signers) -> AnyResponse:
         """Send one request, and read its response unless that is to be streamed."""
+        permit = Permit(self.session.driver, self._policies.limiters)
         transfer = Transfer(permit, request)
         try:
             opened = await self._start(transfer, signers)

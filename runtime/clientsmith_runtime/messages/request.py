@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, MutableMapping
+from collections.abc import MutableMapping
 from dataclasses import KW_ONLY, dataclass, field
 from typing import TYPE_CHECKING
 from urllib.parse import quote
@@ -34,8 +34,8 @@ class Request:
     secrets: set[str] = field(default_factory=set)
     """Values to mask wherever this request or its response is shown."""
     _: KW_ONLY
-    credentials: tuple[Hashable, ...] = field(default=(), compare=False)
-    """An opaque key for each object from the `auth` option that will sign it."""
+    credentials: tuple[str, ...] = field(default=(), compare=False)
+    """Random text that stands for each object from the `auth` option that will sign it."""
     is_trusted: bool = True
     """False once it goes to an origin that must get no credentials."""
 

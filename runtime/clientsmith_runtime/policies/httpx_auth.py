@@ -30,13 +30,13 @@ class HttpxAuth(Auth):
     """Signs by an httpx flow. The copy that `begin` returns holds the flow of one hop."""
 
     def __init__(self, auth: httpx.Auth) -> None:
-        self._auth, self.needs_body = auth, auth.requires_response_body
+        self.wrapped, self.needs_body = auth, auth.requires_response_body
         self._flow: Any = None
         self._request_count = 0
 
     def begin(self) -> Self:
         """Return the instance that will serve one hop of one attempt."""
-        return type(self)(self._auth)
+        return type(self)(self.wrapped)
 
     async def sign(self, request: Request, context: AuthContext) -> None:
         if self._flow is None:
@@ -58,7 +58,7 @@ class HttpxAuth(Auth):
                 request.headers["Content-Length"] = str(len(request.content or b""))
 
     async def _start(self, request: Request, context: AuthContext) -> None:
-        if self._auth.requires_request_body:
+        if self.wrapped.requires_request_body:
             await context.body(request)
         content, headers = request.content, httpx.Headers(request.headers)
         if not isinstance(content, bytes | None):
@@ -74,9 +74,9 @@ class HttpxAuth(Auth):
         is_upload = not isinstance(request.content, bytes | None)
         self._unread_upload = self._first.stream if is_upload else None
         if context.driver.is_async:
-            self._flow = self._auth.async_auth_flow(self._first)
+            self._flow = self.wrapped.async_auth_flow(self._first)
         else:
-            self._flow = self._auth.sync_auth_flow(self._first)
+            self._flow = self.wrapped.sync_auth_flow(self._first)
         if not await self._advance(None, context):
             raise AuthError(f"{request.operation}: {self!r} did not yield the request")
 
@@ -125,11 +125,9 @@ class HttpxAuth(Auth):
                     " where the client's credentials must not go"
                 )
             return True
-        is_same_target = (request.method, path_of(url)) == (
-            ours.method,
-            path_of(ours.url),
-        )
-        return is_same_origin and is_same_target
+        is_same_path = path_of(url) == path_of(ours.url)
+        is_alike = is_same_path or _has_content(request, ours.content)
+        return is_same_origin and request.method == ours.method and is_alike
 
     async def end(self, context: AuthContext) -> None:
         """Close the flow, however the hop ended."""
@@ -138,7 +136,12 @@ class HttpxAuth(Auth):
             await invoke(flow.aclose if context.driver.is_async else flow.close)
 
     def __repr__(self) -> str:
-        return f"<{type(self._auth).__name__}>"
+        return f"<{type(self.wrapped).__name__}>"
+
+
+def _has_content(request: httpx.Request, content: object) -> bool:
+    is_in_memory = isinstance(request.stream, httpx.ByteStream)
+    return bool(content) and is_in_memory and request.read() == content
 
 
 async def _read(request: httpx.Request, context: AuthContext) -> bytes:

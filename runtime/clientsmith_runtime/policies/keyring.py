@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import uuid
+import weakref
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import NamedTuple, TypeAlias
 
@@ -17,21 +19,14 @@ Credentials: TypeAlias = Credential | Sequence[Credential] | Mapping[str, Creden
 """One, several, or several by the names of the spec's schemes."""
 
 
-class Identity:
-    """Stands for a user's credential in a cache's key, and shows nothing of it."""
+_keys_by_id: dict[int, str] = {}
 
-    def __init__(self, credential: Credential) -> None:
-        self.class_name, self._credential = type(credential).__name__, credential
 
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, Identity) and hash(other) == hash(self)
-
-    def __hash__(self) -> int:
-        # No other object can get this id while we hold the credential.
-        return id(self._credential)
-
-    def __reduce__(self) -> tuple[type[object], tuple[()]]:
-        return object, ()
+def _key_of(credential: Credential) -> str:
+    """Return random text that stands for this object, and no other, in a cache's key."""
+    if id(credential) not in _keys_by_id:
+        weakref.finalize(credential, _keys_by_id.pop, id(credential), None)
+    return _keys_by_id.setdefault(id(credential), uuid.uuid4().hex)
 
 
 class Selection(NamedTuple):
@@ -39,12 +34,12 @@ class Selection(NamedTuple):
 
     auth: Auth
     scheme: Scheme | None
-    identity: Identity
+    key: str
 
 
 class _Entry(NamedTuple):
     auth: Auth
-    identity: Identity
+    key: str
     scheme_names: list[str]
 
 
@@ -87,12 +82,12 @@ class Keyring:
         ranks = {n: auth.rank(s) for n, s in schemes.items() if auth.supports(s)}
         names = [name] if name else sorted(ranks, key=ranks.__getitem__)
         auth.check(schemes[names[0]] if names else None)
-        return _Entry(auth, Identity(credential), names)
+        return _Entry(auth, _key_of(credential), names)
 
     @property
-    def class_names(self) -> list[str]:
-        """The class of each object that the user gave."""
-        return [entry.identity.class_name for entry in self._entries]
+    def credentials(self) -> list[Auth]:
+        """All the credentials, with each `httpx.Auth` in its adapter."""
+        return [entry.auth for entry in self._entries]
 
     def keep_only(self, is_wanted: Callable[[Auth], bool]) -> None:
         """Drop the other credentials."""
@@ -116,8 +111,8 @@ class Keyring:
         if security is None:
             schemes = self._api.schemes
             return [
-                Selection(auth, schemes[names[0]] if names else None, identity)
-                for auth, identity, names in self._entries
+                Selection(auth, schemes[names[0]] if names else None, key)
+                for auth, key, names in self._entries
             ]
         if not security or not self._entries:
             return []
@@ -133,7 +128,7 @@ class Keyring:
         )
         # A credential that fits no scheme is sent anyway, since specs leave some out.
         unmatched = [entry for entry in self._entries if not entry.scheme_names]
-        return best + [Selection(e.auth, None, e.identity) for e in unmatched]
+        return best + [Selection(e.auth, None, e.key) for e in unmatched]
 
     def _match(self, needs: Mapping[str, Sequence[str]]) -> Iterator[Selection]:
         unused = list(self._entries)
@@ -141,4 +136,4 @@ class Keyring:
             fitting = [entry for entry in unused if name in entry.scheme_names]
             if entry := min(fitting, key=lambda e: len(e.scheme_names), default=None):
                 unused.remove(entry)
-                yield Selection(entry.auth, self._api.schemes[name], entry.identity)
+                yield Selection(entry.auth, self._api.schemes[name], entry.key)

@@ -156,7 +156,7 @@ class Permit:
         if mark_outer_sent := _mark_outer_sent.get():
             mark_outer_sent()
         for limiter in self._limiters:
-            if limiter.slots and limiter.slots not in self._slots:
+            if limiter.slots:
                 await limiter.slots.acquire(self._driver)
                 self._slots.append(limiter.slots)
             admission = await limiter.admit(self._driver, max_wait)

@@ -97,10 +97,6 @@ class RetryState:
             return self.policy.throttled_delay
         return delay
 
-    def note_replaced(self, response: AnyResponse) -> None:
-        """Record a response that middleware or a credential dropped in order to resend."""
-        self.may_have_been_processed |= not 300 <= response.status < 500
-
     def time_left(self, now: float) -> float:
         """Return what remains of the retry budget."""
         return self.policy.budget if self.deadline is None else self.deadline - now

@@ -162,18 +162,17 @@ def test_a_changed_status_counts(mode, server):
         client.execute(GET)
 
 
-def test_a_request_moved_to_another_origin_is_not_signed(mode, server, other_server):
+def test_a_request_may_be_moved_only_to_a_trusted_origin(mode, server, other_server):
     async def moves(request, send):
         request.url = other_server.url
         return await send(request)
 
-    other_server.answer(Reply(401))
-    token = auth.Bearer(lambda: "t")
-    client = mode.client(base_url=server.url, auth=token, middleware=[moves])
-    client.request("GET", "/")
+    client = mode.client(base_url=server.url, auth=auth.Bearer("t"), middleware=[moves])
+    with pytest.raises(ConfigError, match="list that in trusted_origins"):
+        client.request("GET", "/")
     client.with_options(trusted_origins=[other_server.url]).request("GET", "/")
     tokens = [seen.headers["Authorization"] for seen in other_server.requests]
-    assert tokens == [None, "Bearer t", "Bearer t"]
+    assert tokens == ["Bearer t"]
 
 
 def test_it_can_tell_a_hop_to_another_origin(mode, server, other_server):
@@ -305,34 +304,6 @@ def test_it_may_send_twice_at_once(server):
     assert asyncio.run(main()) == [1] * 10
 
 
-def test_a_moved_request_loses_the_clients_defaults_but_keeps_its_own(
-    mode, server, other_server
-):
-    async def moves(request, send):
-        request.url = request.url.replace(server.url, other_server.url)
-        request.headers["X-Gateway"] = "pass"
-        return await send(request)
-
-    async def adds_a_secret(request, send):
-        if request.is_trusted or request.credentials:
-            request.headers["X-Secret"] = "s"
-        return await send(request)
-
-    client = mode.client(
-        base_url=f"{server.url}?code=c",
-        auth=auth.Basic("a", "b"),
-        headers={"Authorization": "Token t"},
-        cookies={"session": "s"},
-        query={"key": "k"},
-        middleware=[moves, adds_a_secret],
-    )
-    client.request("GET", "/a", query={"q": 1}, cookies={"theme": "dark"})
-    sent = other_server.last
-    assert (sent.target, sent.headers["Cookie"]) == ("/a?q=1", "theme=dark")
-    names = ("Authorization", "X-Secret", "X-Gateway")
-    assert [sent.headers[name] for name in names] == [None, None, "pass"]
-
-
 @pytest.mark.parametrize("keeps_objects", [True, False])
 def test_a_key_that_a_stored_response_repeats_goes_nowhere(
     mode, server, other_server, keeps_objects
@@ -380,7 +351,9 @@ def test_the_keys_of_credentials_are_hashable_and_hold_no_secret(server):
     for credential in (mine, mine, yours):
         hooks = Hooks(request=requests.append)
         Client(base_url=server.url, auth=credential, hooks=hooks).request("GET", "/")
-    assert len({request.credentials for request in requests}) == 2
+    for serialize in (hash, repr, pickle.dumps):
+        first, again, other = (serialize(each.credentials) for each in requests)
+        assert first == again != other
     shown = repr(pickle.dumps(requests)) + repr(dataclasses.asdict(requests[0]))
     assert "hunter2" not in shown
 
@@ -396,6 +369,31 @@ def test_a_response_may_be_changed_with_dataclasses_replace(mode, server):
     changed = dataclasses.replace(response, content=b"[2]")
     assert (response.data, changed.data, changed.url) == ([1], [2], response.url)
     assert not dataclasses.replace(response, status=404).ok
+
+
+@pytest.mark.parametrize("answers_itself", [False, True])
+def test_a_send_in_the_background_does_not_swap_a_streams_body(server, answers_itself):
+    background = []
+
+    async def prefetches(request, send):
+        other = dataclasses.replace(request, url=f"{server.url}/other")
+        background.append(asyncio.ensure_future(send(other)))
+        if not answers_itself:
+            return await send(request)
+        await asyncio.sleep(0)
+        return Response(200, content=b"/")
+
+    async def main():
+        limit = RateLimit(concurrency=1)
+        async with AsyncClient(base_url=server.url, rate_limit=limit) as client:
+            prefetching = client.with_options(middleware=[prefetches])
+            async with prefetching.open_stream(GET) as stream:
+                await asyncio.gather(*background, return_exceptions=True)
+                assert [chunk async for chunk in stream] == [b"/"]
+            assert (await asyncio.wait_for(client.request("GET", "/"), 20)).ok
+
+    server.answer(lambda seen: Reply(200, seen.path.encode()))
+    asyncio.run(main())
 
 
 async def forgets(request, send):

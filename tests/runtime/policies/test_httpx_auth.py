@@ -20,6 +20,7 @@ from clientsmith_runtime import (
     Call,
     Client,
     NetworkError,
+    Operation,
     RateLimit,
     Retry,
     auth,
@@ -322,6 +323,60 @@ def test_a_flow_that_holds_a_lock_does_not_deadlock(server, is_async, limit):
     server.answer(answer)
     responses = asyncio.run(in_tasks()) if is_async else in_threads()
     assert [response.status for response in responses] == [200] * 6
+
+
+@pytest.mark.timeout(60)
+def test_resends_do_not_deadlock_between_two_limiters(mode, server):
+    server.answer(lambda seen: reply(1) if seen.headers["X-Answer"] else Reply(401))
+    operation = Operation("GET", "/", rate_limit=RateLimit("2/0.02s"))
+    limit = RateLimit(concurrency=1)
+    client = mode.client(base_url=server.url, auth=flow(by_path), rate_limit=limit)
+    assert list(client.map([operation.call()] * 4)) == [1] * 4
+
+
+@pytest.mark.timeout(60)
+def test_a_flow_may_log_in_through_a_client_with_the_same_limit(server):
+    limit = RateLimit(concurrency=1)
+
+    def logs_in(request):
+        if (yield request).status_code == 401:
+            Client(base_url=server.url, rate_limit=limit).request("POST", "/login")
+            yield request
+
+    server.answer(Reply(401), Reply(200))
+    client = Client(base_url=server.url, auth=flow(logs_in), rate_limit=limit)
+    assert client.request("GET", "/").ok
+
+
+@pytest.mark.timeout(60)
+def test_a_flow_that_refuses_a_stream_frees_its_slot(mode, server):
+    def refuses_once(request):
+        if (yield request).status_code == 202:
+            raise KeyError
+
+    async def tries_again(request, send):
+        try:
+            return await send(request)
+        except KeyError:
+            return await send(request)
+
+    server.answer(Reply(202, b"first"), Reply(200, b"second"))
+    client = mode.client(
+        base_url=server.url,
+        auth=flow(refuses_once),
+        middleware=[tries_again],
+        rate_limit=RateLimit(concurrency=1),
+    )
+    assert b"".join(client.open_stream(Call.to("GET", "/"))) == b"second"
+
+
+def test_a_call_that_is_rebuilt_from_its_body_alone_is_still_the_call(mode, server):
+    def rebuilds(request):
+        yield httpx.Request("POST", f"{server.url}/bot1/send", content=request.content)
+
+    server.answer(Reply(201))
+    client = mode.client(base_url=server.url, auth=flow(rebuilds))
+    assert client.request("POST", "/send", body={"a": 1}).status == 201
 
 
 def test_a_flow_without_an_end_is_stopped(mode, server):
