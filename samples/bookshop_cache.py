@@ -12,8 +12,9 @@ from bookshop_server import serve
 class EtagCache:
     """Asks the server whether a body has changed, and reuses the stored one if not.
 
-    Every call still reaches the server, so nothing stale is served. One cache may serve
-    sync and async clients at once.
+    Every call still reaches the server, so no stale body is served. A header that a 304
+    leaves out keeps its stored value, so do not use this where an object is paged by its
+    headers alone. One cache may serve sync and async clients at once.
     """
 
     def __init__(self, max_entries: int = 1000) -> None:
@@ -55,9 +56,12 @@ def _is_about_body(header: str) -> bool:
 
 
 def _is_storable(response: Response) -> bool:
-    is_whole = response.status == 200 and not response.is_streamed
-    is_allowed = "no-store" not in response.headers.get("Cache-Control", "")
-    return is_whole and is_allowed and "ETag" in response.headers
+    if response.status != 200 or response.is_streamed or "ETag" not in response.headers:
+        return False
+    # A bare list may be a page whose headers say if more follow. Its ETag covers only the
+    # body, and a 304 need not repeat those headers, so a new page could go unnoticed.
+    is_list = response.content.lstrip().startswith(b"[")
+    return not is_list and "no-store" not in response.headers.get("Cache-Control", "")
 
 
 async def _read_async(url: str, token: auth.Auth, cache: EtagCache) -> models.Product:

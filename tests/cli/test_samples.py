@@ -7,8 +7,10 @@ from pathlib import Path
 
 import pytest
 
+from clientsmith_runtime import Client, paging
 from tests.cli.folders import contents
-from tests.support.clients import cli
+from tests.support.clients import cli, import_from
+from tests.support.server import Reply, reply
 
 pytestmark = pytest.mark.slow
 
@@ -52,3 +54,19 @@ def test_the_cache_reuses_a_body_until_it_changes():
         "999 (hits: 1)",
         "999 (hits: 2)",
     ]
+
+
+def test_the_cache_does_not_hide_a_new_page(server):
+    def answer(seen):
+        if seen.query:
+            return reply([3])
+        if seen.headers["If-None-Match"]:
+            return Reply(304, headers={"ETag": '"a"'})
+        link = {"Link": '<?page=2>; rel="next"'} if len(server.requests) > 1 else {}
+        return reply([1, 2], headers={"ETag": '"a"', **link})
+
+    server.answer(answer)
+    cache = import_from(SAMPLES, "bookshop_cache").EtagCache()
+    with Client(base_url=server.url, middleware=[cache]) as client:
+        runs = [list(client.paginate("/items", paging.LinkHeader())) for _ in range(2)]
+    assert runs == [[1, 2], [1, 2, 3]]
