@@ -55,7 +55,7 @@ class Reach:
     """The parts of a spec that a filtered client is made from."""
 
     def __init__(self, document: Document, kept: set[str], models: Iterable[str]):
-        self._document, self._kept = document, kept
+        self._document = document
         self._path_items = {tuple(segments(pointer)[:2]) for pointer in kept}
         self._operations = {entry[3] for entry in document.operations()}
         self._operations |= {entry[3] for entry in document.event_operations()}
