@@ -11,7 +11,7 @@ from clientsmith import ir
 from clientsmith.diagnostics import InputError
 from clientsmith.files import digest
 from clientsmith.job import is_module, is_name
-from clientsmith_runtime.paging.styles import style_data
+from clientsmith_runtime.paging.style_data import style_data
 
 FILE_NAME = "clientsmith.json"
 FORMAT = 1

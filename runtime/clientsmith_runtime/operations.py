@@ -185,6 +185,8 @@ class Operation:
     idempotency_header: str | None = None
     deprecated: bool = False
     pagination: Pagination | None = None
+    earlier_pagination: Pagination | None = None
+    """The style of the checkpoints in format 1, which do not hold their own."""
     # The classes of these three are in a layer above. The first call checks the values.
     routes: Mapping[Any, Any] = field(default_factory=dict)
     """Routes that override the client's defaults. The caller's override these."""

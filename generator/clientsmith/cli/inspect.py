@@ -9,7 +9,7 @@ import click
 from clientsmith import ir, manifest, pipeline, policies, project
 from clientsmith.cli import options
 from clientsmith.cli.terminal import printable, progress, show_warnings
-from clientsmith_runtime.paging.styles import style_data
+from clientsmith_runtime.paging.style_data import style_data
 
 
 @click.command()

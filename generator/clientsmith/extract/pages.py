@@ -16,7 +16,7 @@ from clientsmith.extract.tooling import Tooling
 from clientsmith_runtime import ConfigError
 from clientsmith_runtime.base.checks import did_you_mean
 from clientsmith_runtime.paging.more_pages import arrays_in, sign_of_more
-from clientsmith_runtime.paging.styles import style_from
+from clientsmith_runtime.paging.style_data import style_from
 from clientsmith_runtime.schema.json_data import MISSING, find
 from clientsmith_runtime.wire.media import essence, family
 

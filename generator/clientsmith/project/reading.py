@@ -15,7 +15,7 @@ from clientsmith.spec.entries import Entry
 from clientsmith_runtime.base.checks import UnknownOptionError, did_you_mean
 from clientsmith_runtime.base.headers import check_header
 from clientsmith_runtime.errors import ConfigError
-from clientsmith_runtime.paging.styles import style_from
+from clientsmith_runtime.paging.style_data import style_from
 
 FILE_NAME = "clientsmith.yaml"
 FORMAT = 1

@@ -10,7 +10,8 @@ from clientsmith.render.policies import endpoint_policy
 from clientsmith.render.python import Code, call, literal, mapping, statement
 from clientsmith.render.scope import Scope
 from clientsmith_runtime.operations import JSON
-from clientsmith_runtime.paging.styles import BuiltIn, style_data
+from clientsmith_runtime.paging.style_data import style_data
+from clientsmith_runtime.paging.styles import BuiltIn
 from clientsmith_runtime.wire.media import family
 
 _LOCATIONS = {"querystring": "QueryString"}

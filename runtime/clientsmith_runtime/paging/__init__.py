@@ -10,17 +10,19 @@ from ..base.lazy import import_on_first_use
 
 if TYPE_CHECKING:
     from .protocol import Fetched, Next, Style
-    from .styles import Cursor, LastId, LinkHeader, NextUrl, Offset, PageNumber
+    from .styles import Auto, Cursor, LastId, LinkHeader, NextUrl, Offset, PageNumber
 
 import_on_first_use(
     __name__,
     dict.fromkeys(["Fetched", "Next", "Style"], "protocol")
     | dict.fromkeys(
-        ["Cursor", "LastId", "LinkHeader", "NextUrl", "Offset", "PageNumber"], "styles"
+        ["Auto", "Cursor", "LastId", "LinkHeader", "NextUrl", "Offset", "PageNumber"],
+        "styles",
     ),
 )
 
 __all__ = [
+    "Auto",
     "Cursor",
     "Fetched",
     "LastId",

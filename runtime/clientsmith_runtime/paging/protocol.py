@@ -7,7 +7,8 @@ from dataclasses import KW_ONLY, dataclass, field
 from typing import Any, Protocol
 
 from ..messages.response import AnyResponse, decode_body
-from ..schema.json_data import MISSING, KeyPath, find
+from ..schema.json_data import MISSING, KeyPath
+from .paths import select
 
 _LOCATIONS = ("query", "header", "body")
 
@@ -72,7 +73,7 @@ class Fetched:
         """Return the value at a path in the body or at "header:Name", or else None."""
         if isinstance(path, str) and path.startswith("header:"):
             return self.response.headers.get(path.removeprefix("header:"))
-        value = None if path is None else find(self.data, path)
+        value = None if path is None else select(self.data, path)
         return None if value is MISSING else value
 
 

@@ -7,20 +7,18 @@ the state of `clientsmith extract`, so they cannot be renamed.
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping
-from dataclasses import MISSING as REQUIRED
+from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Literal
 from urllib.parse import quote
 
-from ..base.checks import UnknownOptionError, did_you_mean
 from ..base.urls import query_of, without_query
 from ..errors import ConfigError, PaginationError
-from ..schema.json_data import MISSING, KeyPath, find
+from ..schema.json_data import MISSING, KeyPath
+from .links import find_link
+from .paths import select
 from .protocol import Fetched, Next, split_parameter
 
-_LINK = re.compile(r'<([^>]*)>((?:\s*;\s*[\w*-]+\s*(?:=\s*(?:"[^"]*"|[^,;]*))?)*)')
-_REL = re.compile(r';\s*rel\s*=\s*(?:"([^"]*)"|([^\s;,]*))', re.IGNORECASE)
 _BOOLEANS = {"true": True, "1": True, "false": False, "0": False}
 _TEXT_FIELDS = ("param", "size_param", "previous_param", "method", "rel")
 _POINTER_FIELDS = ("cursor", "url", "id", "previous")
@@ -43,11 +41,16 @@ def whole_number(value: Any) -> int | None:
     return int(match[1]) if match else None
 
 
+def _is_list_of(value: Any, kind: type) -> bool:
+    return isinstance(value, list | tuple) and all(type(v) is kind for v in value)
+
+
 @dataclass(frozen=True, kw_only=True)
 class BuiltIn:
     """The fields that every built-in style has.
 
     A path is a place in the response: "meta.next", a list of keys, or "header:X-Next".
+    In it, `*` stands for each member of a list or a map, as in "edges.*.node".
     A parameter is a place in the request: "page" in the query, "header:X-Page" or
     "body:paging.after". A field with an impossible value raises ConfigError.
     """
@@ -64,6 +67,13 @@ class BuiltIn:
     """The path of a flag that is true if more pages follow."""
     is_last: KeyPath | None = None
     """The path of a flag that is true on the last page. It overrides `has_more`."""
+    key: str | Sequence[str] | Literal[False] | None = None
+    """The field that tells one row from another, or several that do so together.
+
+    By default it is a field such as `id` or `uuid`. False says that there is none.
+    """
+    end_statuses: Sequence[int] | None = None
+    """The HTTP statuses with which the server answers a request past the last page."""
 
     def __post_init__(self) -> None:
         for field in fields(self):
@@ -76,12 +86,23 @@ class BuiltIn:
         if name in ("first", "last"):
             return type(value) is int and value >= 0
         if name == "otherwise":
-            return isinstance(value, BuiltIn)
+            return isinstance(value, BuiltIn) and not isinstance(value, Auto)
+        if name == "alone":
+            return isinstance(value, bool)
+        if name == "step":
+            return value == "size" or (type(value) is int and value > 0)
+        if name == "end_statuses":
+            return _is_list_of(value, int) and all(200 < each < 600 for each in value)
+        if name in ("key", "keep", "params") and _is_list_of(value, str):
+            return all(value)
+        if name == "key":
+            return value is False or (isinstance(value, str) and value != "")
         if name in _PATH_FIELDS and isinstance(value, list | tuple):
             return all(type(key) in (str, int) for key in value)
         if name in _PATH_FIELDS or name in _TEXT_FIELDS:
             return isinstance(value, str) and value != ""
-        return True  # The field belongs to a user's subclass.
+        # Any other field belongs to a user's subclass.
+        return name not in ("keep", "params")
 
     def next(self, page: Fetched, /) -> Next | None:
         """Return the request for the page after this one, or None if this is the last.
@@ -158,10 +179,29 @@ class Offset(_Counting):
     _never_none = ("param", "first")
     first: int = 0
     """The offset of the first row."""
+    step: int | Literal["size"] | None = None
+    """How far the offset advances, for a server that hides rows after cutting a page.
+
+    "size" stands for the value that the call gives to `size_param`.
+    """
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.step == "size" and not self.size_param:
+            raise ConfigError("pagination: a step of 'size' needs size_param")
 
     def _find_next(self, page: Fetched, has_more: bool | None) -> Next | None:
         offset = self._sent_position(page)
-        next_offset = (self.first if offset is None else offset) + page.count
+        offset = self.first if offset is None else offset
+        if self.step:
+            next_offset = offset + step_of(self, page)
+            # Every row of a page may be hidden, so an empty one yields to the total.
+            total = whole_number(page.find(self.total)) or 0
+            goes_on = page.count or has_more or next_offset - self.first < total
+            may_end = not has_more and 0 < total <= next_offset - self.first
+            request = self._request_at(page, next_offset, may_end=may_end)
+            return request if goes_on else None
+        next_offset = offset + page.count
         may_end = not has_more and self._is_at_total(page, next_offset - self.first)
         if not page.count or (may_end and not self._may_be_full(page)):
             return None
@@ -228,13 +268,13 @@ class LastId(BuiltIn):
     id: KeyPath = "id"
     """The path of the id inside an item."""
     previous_param: str | None = None
-    """The parameter that asks for the rows before an id, for `pager.backwards()`."""
+    """The parameter that asks for the rows before an id, to page backwards."""
     _item_index: ClassVar[int] = -1
 
     def _find_next(self, page: Fetched, has_more: bool | None) -> Next | None:
         if not page.count:
             return None
-        value = find(page.items[self._item_index], self.id)
+        value = select(page.items[self._item_index], self.id)
         if value is MISSING or value is None:
             raise PaginationError(f"an item has no {self.id} to continue from")
         return Next({self.param: value})
@@ -252,6 +292,8 @@ class _Pointing(BuiltIn):
 
     otherwise: BuiltIn | None = None
     """The style to use when the pointer is missing, although more is said to follow."""
+    previous_param: str | None = None
+    """The parameter that asks for earlier pages. A call that sets it pages backwards."""
 
     def _follow_pointer(self, page: Fetched) -> Next | None:
         raise NotImplementedError
@@ -284,8 +326,10 @@ class Cursor(_Pointing):
     """The path of the next page's cursor."""
     previous: KeyPath | None = None
     """The path of the previous page's cursor, for `pager.backwards()`."""
-    previous_param: str | None = None
-    """The parameter that takes the previous page's cursor, if it is not `param`."""
+    alone: bool = False
+    """Whether the cursor is sent without the call's other query and body arguments."""
+    keep: Sequence[str] | None = None
+    """The parameters that are still sent with a cursor that is `alone`."""
 
     def _follow_pointer(self, page: Fetched) -> Next | None:
         value = page.find(self.cursor)
@@ -353,10 +397,38 @@ class LinkHeader(_Pointing):
     """The relation of the link to follow, in lower case. "prev" matches "previous"."""
 
     def _follow_pointer(self, page: Fetched) -> Next | None:
-        for url, parameters in _LINK.findall(page.response.headers.get("Link", "")):
-            relations = " ".join(map("".join, _REL.findall(parameters))).lower()
-            if self.rel in relations.replace("previous", "prev").split():
-                return Next(url=url.strip())
+        url = find_link(page.response.headers, self.rel)
+        return None if url is None else Next(url=url)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Auto(BuiltIn):
+    """Lets the first response show where the items are, and how to ask for more.
+
+        pager = client.paginate("/orders?limit=100", paging.Auto())
+
+    It looks for a Link header, a next URL, and a cursor that fits a parameter, in that
+    order, and otherwise it counts. `pager.style` is then the style that it settled on.
+    If two readings fit, reading raises PaginationError before the first row.
+
+    Without `params` and `otherwise`, it judges the call's parameters by their names.
+    """
+
+    name = "auto"
+    items: KeyPath = ""
+    """The path of the items, if it is known."""
+    params: Sequence[str] | None = None
+    """The parameters that may take a cursor from the response."""
+    size_param: str | None = None
+    """The parameter for the page size."""
+    otherwise: BuiltIn | None = None
+    """The style to use if the response has no pointer to the next page."""
+
+    def _is_valid(self, name: str, value: Any) -> bool:
+        return (name == "items" and value == "") or super()._is_valid(name, value)
+
+    def _find_next(self, page: Fetched, has_more: bool | None) -> Next | None:
+        # A pager replaces this style as soon as a response shows a way to go on.
         return None
 
 
@@ -367,6 +439,15 @@ def _find_next_with(
     style: BuiltIn, page: Fetched, has_more: bool | None
 ) -> Next | None:
     return style._find_next(page, has_more)  # noqa: SLF001
+
+
+def step_of(style: Offset, page: Fetched) -> int:
+    """Return how far the offset advances, in a style that has a `step`."""
+    if isinstance(style.step, int):
+        return style.step
+    if size := whole_number(page.sent(style.size_param or "")):
+        return size
+    raise PaginationError(f"the offset advances by {style.size_param}, so pass it")
 
 
 def read_has_more(style: BuiltIn, page: Fetched) -> bool | None:
@@ -388,10 +469,9 @@ def parameters_of(style: BuiltIn) -> list[str]:
 def reverse_style(style: BuiltIn) -> BuiltIn:
     """Return the style that goes to the previous pages, or raise ConfigError."""
     if isinstance(style, LastId) and style.previous_param is not None:
-        param = style.previous_param
-        return _FirstId(
-            items=style.items, has_more=style.has_more, param=param, id=style.id
-        )
+        names = ("items", "has_more", "id", "key", "end_statuses")
+        kept = {name: getattr(style, name) for name in names}
+        return _FirstId(param=style.previous_param, **kept)
     # These fields describe only the way forwards.
     unset: dict[str, Any] = dict.fromkeys(["total", "has_more", "is_last", "otherwise"])
     if isinstance(style, Cursor) and style.previous is not None:
@@ -404,37 +484,3 @@ def reverse_style(style: BuiltIn) -> BuiltIn:
     if isinstance(style, LinkHeader):
         return replace(style, rel="prev", **unset)
     raise ConfigError("this pagination has no pointer to the previous page")
-
-
-_BY_NAME = {
-    cls.name: cls for cls in (Offset, PageNumber, Cursor, LastId, NextUrl, LinkHeader)
-}
-
-
-def style_from(data: Any) -> BuiltIn:
-    """Build a style from its form in a spec, a project file or the command line."""
-    name = data.get("style") if isinstance(data, Mapping) else None
-    if not isinstance(name, str) or name not in _BY_NAME:
-        raise ConfigError(f"pagination: style must be one of {', '.join(_BY_NAME)}")
-    options = {key: value for key, value in data.items() if key != "style"}
-    known = {field.name: field for field in fields(_BY_NAME[name])}
-    for key in sorted(options.keys() - known.keys(), key=str):
-        problem = f"the style {name} has no {key!r}{did_you_mean(str(key), known)}"
-        raise UnknownOptionError(f"pagination: {problem}", key)
-    for key, field in known.items():
-        if field.default is REQUIRED and key not in options:
-            raise ConfigError(f"pagination: the style {name} needs {key!r}")
-    if options.get("otherwise") is not None:
-        options["otherwise"] = style_from(options["otherwise"])
-    return _BY_NAME[name](**options)
-
-
-def style_data(style: BuiltIn) -> dict[str, Any]:
-    """Return the form that `style_from` reads, without the fields at their defaults."""
-    data: dict[str, Any] = {"style": style.name}
-    for field in sorted(fields(style), key=lambda field: field.default is not REQUIRED):
-        if (value := getattr(style, field.name)) != field.default:
-            data[field.name] = (
-                style_data(value) if isinstance(value, BuiltIn) else value
-            )
-    return data

@@ -12,7 +12,8 @@ from clientsmith.analyze.pagination.slots import Slots
 from clientsmith.diagnostics import Diagnostics, Flaw, InputError
 from clientsmith.spec import Document, child
 from clientsmith_runtime.base.checks import did_you_mean
-from clientsmith_runtime.paging.styles import BuiltIn, style_data, style_from
+from clientsmith_runtime.paging.style_data import style_data, style_from
+from clientsmith_runtime.paging.styles import BuiltIn
 
 OWN_EXTENSION = "x-clientsmith-pagination"
 UNCLEAR = Flaw(

@@ -10,7 +10,8 @@ from clientsmith.analyze.pagination.items import is_detail, item_candidates
 from clientsmith.analyze.pagination.slots import Slot, Slots
 from clientsmith.ir import Scalar
 from clientsmith_runtime import paging
-from clientsmith_runtime.paging.styles import BuiltIn, style_data
+from clientsmith_runtime.paging.style_data import style_data
+from clientsmith_runtime.paging.styles import BuiltIn
 from clientsmith_runtime.schema.json_data import KeyPath
 
 # How surely a place in the reply feeds a parameter.
