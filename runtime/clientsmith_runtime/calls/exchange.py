@@ -80,6 +80,11 @@ class Exchange:
             for auth, scheme, _ in selections
         ]
 
+    @property
+    def may_have_lost_a_response(self) -> bool:
+        """Whether the server may have acted on an attempt that failed."""
+        return self._state.may_have_been_processed
+
     async def response(self) -> AnyResponse:
         """Return the last response, of any status, with its body read."""
         response = await self._run(raises=False)

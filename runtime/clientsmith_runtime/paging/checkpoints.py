@@ -6,24 +6,27 @@ import base64
 import hashlib
 import json
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, fields
+from typing import Any, Literal, NamedTuple
 
 from ..errors import PaginationError
 from .protocol import Next
 
-FORMAT = 1
+FORMAT = 2
+_encode_sorted = json.JSONEncoder(sort_keys=True, default=str).encode
 
 
 def digest(data: Any) -> str:
     """Return a short hash of JSON data, which is the same in every process."""
-    text = json.dumps(data, sort_keys=True, default=str)
-    return hashlib.sha256(text.encode()).hexdigest()[:16]
+    return hashlib.sha256(_encode_sorted(data).encode()).hexdigest()[:16]
 
 
 @dataclass(frozen=True)
 class Position:
-    """How far a pager has come. Checkpoints store these fields by their names."""
+    """How far a pager has come. Checkpoints store these fields by their names.
+
+    Format 1 had the fields up to `marks`.
+    """
 
     request: Next | None
     """The request for the page to fetch, or None after the last page."""
@@ -36,35 +39,66 @@ class Position:
     page_before: str = ""
     """The digest of the previous page, to notice if the server sends it again."""
     row_before: str = ""
-    """The digest of the previous page's first id, for the same purpose."""
+    """The digest of the previous page's first key, for the same purpose."""
     marks: Sequence[str] = ()
-    """The digests of the first and last ids to skip, to find them if rows have moved."""
+    """The digests of the first and last rows to skip, to find them if rows have moved."""
+    last_rows: Sequence[str] = ()
+    """The digests of the last few rows delivered, for the same purpose."""
+    first_page: str = ""
+    """The digest of the first page, to which some servers return after the last."""
+    total: int | None = None
+    """The latest total that the server stated."""
+    highest_total: int = 0
+    longest: int = 0
+    """The number of rows on the longest page."""
+    previous_count: int = 0
+    """The number of rows on the previous page."""
+    is_uneven: bool = False
+    """Whether rows have followed a short page, so that shortness is no sign of the end."""
+    ending: Literal["", "short", "only", "window"] = ""
+    """Why the previous page may have been the last. See `endings.py`."""
+    is_scroll: bool = False
+    """Whether the same request has given different rows, as the server keeps the place."""
 
 
-def dump_checkpoint(position: Position, subject: str, style: str) -> str:
-    """Write a position as a checkpoint.
-
-    `subject` is the digest of the operation and its filters, and `style` is the digest
-    of its pagination style.
-    """
-    request = position.request and vars(position.request)
-    data = json.dumps(
-        {"subject": subject, "style": style, **vars(position), "request": request},
-        separators=(",", ":"),
-        default=dict,
-    )
-    return f"cs{FORMAT}.{base64.urlsafe_b64encode(data.encode()).decode().rstrip('=')}"
+_DEFAULTS = {field.name: field.default for field in fields(Position)}
 
 
-def load_checkpoint(checkpoint: str, subject: str, style: str) -> Position:
-    """Read a checkpoint, and refuse one that was written for other digests."""
+class Checkpoint(NamedTuple):
+    """The content of a checkpoint."""
+
+    position: Position
+    subject: str
+    """The digest of the operation and its filters."""
+    style: str | None
+    """The digest of the pagination style."""
+    style_data: Any = None
+    """The style as data, if it is a built-in one and the pager was not reversed."""
+    format: int = FORMAT
+
+    def dump(self) -> str:
+        """Return the checkpoint as text."""
+        data = {k: v for k, v in vars(self.position).items() if v != _DEFAULTS[k]}
+        request = self.position.request and vars(self.position.request)
+        data |= {"subject": self.subject, "style": self.style, "request": request}
+        data["style_data"] = self.style_data
+        text = json.dumps(data, separators=(",", ":"), default=dict)
+        return (
+            f"cs{FORMAT}.{base64.urlsafe_b64encode(text.encode()).decode().rstrip('=')}"
+        )
+
+
+def load_checkpoint(text: str, subject: str) -> Checkpoint:
+    """Read a checkpoint, and refuse one that was written for another subject."""
     try:
-        version, _, text = checkpoint.strip().partition(".")
-        if version != f"cs{FORMAT}" and int(version.removeprefix("cs")) > FORMAT:
+        prefix, _, encoded = text.strip().partition(".")
+        version = int(prefix.removeprefix("cs"))
+        if version > FORMAT:
             raise PaginationError("this checkpoint is from a newer Clientsmith")
-        data = json.loads(base64.urlsafe_b64decode(text + "=="))
+        data = json.loads(base64.urlsafe_b64decode(encoded + "=="))
         stored_subject, request = data.pop("subject"), data.pop("request")
-        is_same_style = data.pop("style", style) == style
+        style, style_data = data.pop("style", None), data.pop("style_data", None)
+        data.setdefault("last_rows", data.get("marks", ())[-1:])
         position = Position(request and Next(**request), **data)
     except (ValueError, LookupError, TypeError, AttributeError):
         raise PaginationError("this is not a checkpoint, or it is cut short") from None
@@ -72,9 +106,4 @@ def load_checkpoint(checkpoint: str, subject: str, style: str) -> Position:
         raise PaginationError(
             "this checkpoint is for another operation or other arguments"
         )
-    if position.request and not is_same_style:
-        raise PaginationError(
-            "this checkpoint is for another pagination style or direction;"
-            " go on with `.using(style)` of the old one, or start afresh"
-        )
-    return position
+    return Checkpoint(position, subject, style, style_data, version)

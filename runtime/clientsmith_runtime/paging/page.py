@@ -52,3 +52,5 @@ class Plan:
     """The most pages to request."""
     on_invalid: OnInvalid | None = None
     checkpoint: str | None = None
+    is_reversed: bool = False
+    """Whether `style` is the result of `backwards`."""

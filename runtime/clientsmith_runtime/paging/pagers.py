@@ -56,7 +56,8 @@ class _Pager(Generic[Item]):
 
         Args:
             items: The most items to yield.
-            requests: The most pages to request. Retries do not count.
+            requests: The most pages to request. Retries do not count, nor does the
+                one with which a resumed pager finds its place.
         """
         limits = {"items": items, "requests": requests}
         limits = {name: count for name, count in limits.items() if count is not None}
@@ -67,6 +68,9 @@ class _Pager(Generic[Item]):
     def resume(self, checkpoint: str | None) -> Self:
         """Return a pager that continues from a checkpoint, or from the start for None.
 
+        The checkpoint goes on in the style that it began with, unless the caller has
+        chosen another than `Auto`.
+
         Raises:
             PaginationError: The checkpoint is damaged, or is for another operation,
                 other arguments, another style or the other direction.
@@ -75,7 +79,8 @@ class _Pager(Generic[Item]):
 
     def using(self, style: Style) -> Self:
         """Return a pager with another style, such as `paging.Offset(param="skip")`."""
-        return self._with_options(style=plan_for(self._plan.call, style).style)
+        style = plan_for(self._plan.call, style).style
+        return self._with_options(style=style, is_reversed=False)
 
     def backwards(self) -> Self:
         """Return a pager that goes to the previous pages. Each keeps its own order.
@@ -83,7 +88,7 @@ class _Pager(Generic[Item]):
         Raises:
             ConfigError: The style has no pointer to the previous page.
         """
-        return self._with_options(style=self._walk.rules.reverse())
+        return self._with_options(style=self._walk.reversed_style(), is_reversed=True)
 
     def on_invalid(self, handler: OnInvalid) -> Self:
         """Return a pager that leaves out the records that strict validation refuses.
@@ -92,6 +97,11 @@ class _Pager(Generic[Item]):
             handler: A function that takes each such record and its DriftError.
         """
         return self._with_options(on_invalid=handler)
+
+    @property
+    def style(self) -> Style:
+        """The style in use. For `Auto`, it is what the first response has settled."""
+        return self._walk.rules.style
 
     @property
     def has_more(self) -> bool:
@@ -137,8 +147,8 @@ class Pager(_Pager[Item]):
     and raise ConfigError once a page has been read.
 
     Reading raises whatever a single call raises. It raises PaginationError where rows
-    could be lost or repeated, as when a cursor comes round again. A pager is read once,
-    and after an error it goes on with the page that failed.
+    could be lost or repeated, as when the server sends a page again. A pager is read
+    once, and after an error it goes on with the page that failed.
     """
 
     def __iter__(self) -> Self:

@@ -19,6 +19,12 @@ def split_parameter(parameter: str) -> tuple[str, str]:
     return (location, name) if name and location in _LOCATIONS else ("query", parameter)
 
 
+def parameter_name(parameter: str) -> str:
+    """Return a parameter's own name, such as "after" for "body:paging.after"."""
+    location, name = split_parameter(parameter)
+    return name.rpartition(".")[2] if location == "body" else name
+
+
 @dataclass(frozen=True)
 class Next:
     """The request for the next page, as its differences from the caller's request.

@@ -6,6 +6,7 @@ import re
 import uuid
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import cached_property
 from typing import Any
 from urllib.parse import urljoin, urlsplit
 
@@ -29,11 +30,14 @@ from ..messages.response import AnyResponse
 from ..operations import AnyCall, Parameter, argument_shapes
 from ..schema.json_data import MISSING, find, split_path, to_json_data, with_value
 from ..schema.shapes import Shape, ValidationContext
+from ..wire.text import objects_in
 from .checkpoints import digest
-from .protocol import Next, split_parameter
+from .protocol import Next, parameter_name, split_parameter
+from .vocabulary import is_named, stems_of
 
 # Parameters such as `secret_id` and `credential_type` select rows, and are not secrets.
 _FILTER_SUFFIX = re.compile("(id|name|type|kind|status|version|arn)s?$", re.IGNORECASE)
+_LOOKUPS = r"search|list|query|filter|find|paginate|all|scroll|json|xml|v?\d*"
 
 
 class PageRequests:
@@ -53,6 +57,78 @@ class PageRequests:
             if SECRET_NAME.search(parameter.name)
             and _FILTER_SUFFIX.search(parameter.name)
         }
+
+    @cached_property
+    def noun(self) -> frozenset[str]:
+        """The stems of what the path says that the call lists, such as {"order"}."""
+        parts = re.split("[/:.]", path_of(self._call.operation.path))
+        nouns = [
+            part for part in parts if "{" not in part and not is_named(part, _LOOKUPS)
+        ]
+        return frozenset(stems_of("".join(nouns[-1:])))
+
+    @cached_property
+    def given(self) -> dict[str, Any]:
+        """The caller's plain values in the query and the body, by parameter."""
+        given: dict[str, Any] = {
+            f"query:{name}" if ":" in name else name: value
+            for name, value in _nonempty_query_items(self._original.url)
+        }
+        body = self._body if isinstance(self._body, dict) else {}
+        for name, value in body.items():
+            fields = value.items() if isinstance(value, dict) else [("", value)]
+            for inner, each in fields:
+                if isinstance(each, str | int):
+                    given[f"body:{name}.{inner}" if inner else f"body:{name}"] = each
+        return given
+
+    @cached_property
+    def _body(self) -> Any:
+        return to_json_data(self._call.arguments.get("body"))
+
+    @property
+    def has_body(self) -> bool:
+        """Whether the call's arguments are in a body of fields."""
+        return isinstance(self._body, dict)
+
+    @cached_property
+    def parameters(self) -> list[str]:
+        """The parameters that the caller has set or the operation declares."""
+        declared = [
+            each.name if each.location == "query" else f"header:{each.name}"
+            for each in self._call.operation.parameters.values()
+            if each.location in ("query", "header")
+        ]
+        if shape := argument_shapes(self._call).get("body"):
+            models = objects_in(shape)
+            declared += [f"body:{name}" for each in models for name in each.properties]
+        # An empty value, as in "?cursor=", still shows that the parameter exists.
+        return list(
+            dict.fromkeys([*self.given, *map(field_name, self._query), *declared])
+        )
+
+    def find_given(self, pattern: str) -> str | None:
+        """Return the first parameter with one of a pattern's names that the caller set."""
+        named = (p for p in self.given if is_named(parameter_name(p), pattern))
+        return next(named, None)
+
+    @cached_property
+    def filters(self) -> list[str]:
+        """The call's own query fields, which are not added to a next URL in any case."""
+        return [
+            field
+            for field in self._query
+            if field_value(field) and not self._is_sent_everywhere(field)
+        ]
+
+    def _is_sent_everywhere(self, field: str) -> bool:
+        return field_name(field) in self._session.settings.query or self._is_secret(
+            field, self._original.secrets
+        )
+
+    def is_on_own_path(self, url: str) -> bool:
+        """Return whether a resolved URL has the caller's path."""
+        return without_query(url).rstrip("/") == self._path.rstrip("/")
 
     def subject_digest(self) -> str:
         """Return a digest of the operation and of the arguments that select its rows.
@@ -74,11 +150,11 @@ class PageRequests:
             key=field_name,
         )
         path = path_of(operation.path) if self._call.url else operation.path
-        body = to_json_data(arguments.get("body"))
-        return digest([operation.method, path, filters, query, body])
+        return digest([operation.method, path, filters, query, self._body])
 
     def _is_secret(self, field: str, secrets: set[str]) -> bool:
-        return field_value(field) in secrets - {"", *self._masked_filters}
+        value = field_value(field)
+        return bool(value) and value in secrets and value not in self._masked_filters
 
     def sent_value(self, request: Next, parameter: str) -> Any:
         """Return the value that a page's request has for a parameter, or None."""
@@ -89,7 +165,7 @@ class PageRequests:
         if location == "header":
             return self._original.headers.get(name)
         if location == "body":
-            value = find(to_json_data(self._call.arguments.get("body")), name)
+            value = find(self._body, name)
             return None if value is MISSING else value
         return dict(_nonempty_query_items(request.url or self._original.url)).get(name)
 
@@ -104,29 +180,41 @@ class PageRequests:
         return replace(request, values=values)
 
     def create_exchange(
-        self, request: Next, style_parameters: Sequence[str], is_first: bool
+        self,
+        request: Next,
+        start_parameters: Sequence[str],
+        is_first: bool,
+        only_with: Sequence[str] | None = None,
     ) -> Exchange:
-        """Return the exchange that fetches a page. Nothing is sent yet."""
+        """Return the exchange that fetches a page. Nothing is sent yet.
+
+        Args:
+            request: What to change in the caller's request.
+            start_parameters: Parameters whose values in the call only say where to start.
+            is_first: Whether this is the first page.
+            only_with: For a cursor that travels alone, the parameters that stay with it.
+        """
         values: dict[str, dict[str, Any]] = {"query": {}, "header": {}, "body": {}}
         for key, value in request.values.items():
             location, name = split_parameter(key)
             values[location][name] = value
         url = None if request.url is None else self._url_to_send(request.url)
         body = tuple(values["body"].items())
+        if only_with is not None and body:
+            body = (("$", {}), *self._body_fields_among(only_with), *body)
         changes = Changes(values["query"], values["header"], body, url)
         exchange = Exchange(self._session, self._call, changes, only_reads=True)
         outgoing = exchange.original
-        if values["query"] and not request.url:
-            # The caller's values for the style's parameters only say where to start.
-            stale = {
-                name
-                for where, name in map(split_parameter, style_parameters)
-                if where == "query"
-            } - values["query"].keys()
+        is_alone = only_with is not None and request.values and not body
+        if (values["query"] or is_alone) and not request.url:
+            unwanted = _query_names(start_parameters)
+            if is_alone:
+                unwanted |= self._argument_names - _query_names(only_with or ())
+            unwanted -= values["query"].keys()
             query = _query_without(
-                outgoing.url, lambda field: field_name(field) in stale
+                outgoing.url, lambda field: field_name(field) in unwanted
             )
-            outgoing.url = f"{without_query(outgoing.url)}?{query}"
+            outgoing.url = f"{without_query(outgoing.url)}?{query}".removesuffix("?")
         if not is_first and self._key_header in outgoing.headers:
             # Under the same idempotency key, the server would replay the first page.
             outgoing.headers[self._key_header] = str(uuid.uuid4())
@@ -134,6 +222,19 @@ class PageRequests:
             outgoing.method, outgoing.content = request.method, None
             outgoing.headers.pop("Content-Type", None)
         return exchange
+
+    def _body_fields_among(self, parameters: Sequence[str]) -> list[tuple[str, Any]]:
+        names = [name for at, name in map(split_parameter, parameters) if at == "body"]
+        values = ((name, find(self._body, name)) for name in names)
+        return [(name, value) for name, value in values if value is not MISSING]
+
+    @cached_property
+    def _argument_names(self) -> set[str]:
+        """The names in the query that are the caller's, and not part of the address."""
+        operation = self._call.operation
+        base = self._session.settings.base_url_for(operation)
+        fixed = map(field_name, [*query_fields(base), *query_fields(operation.path)])
+        return set(map(field_name, self.filters)) - set(fixed)
 
     def _url_to_send(self, url: str) -> str:
         """Make a position's URL absolute, and refuse it if its origin is not trusted."""
@@ -152,11 +253,7 @@ class PageRequests:
         missing = [
             field
             for field in self._query
-            if field_name(field) not in present
-            and (
-                field_name(field) in settings.query
-                or self._is_secret(field, self._original.secrets)
-            )
+            if field_name(field) not in present and self._is_sent_everywhere(field)
         ]
         return (
             url + ("&" if "?" in url else "?") + "&".join(missing) if missing else url
@@ -223,6 +320,10 @@ def secrets_of(exchange: Exchange) -> set[str]:
     built = set(_nonempty_query_items(exchange.original.url))
     added = set(_nonempty_query_items(exchange.sent.url)) - built
     return exchange.sent.secrets | {v for name, v in added if SECRET_NAME.search(name)}
+
+
+def _query_names(parameters: Sequence[str]) -> set[str]:
+    return {name for at, name in map(split_parameter, parameters) if at == "query"}
 
 
 def _selects_rows(parameter: Parameter) -> bool:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import re
+from collections.abc import Collection
 from typing import Any
 
 from ..base.checks import did_you_mean
@@ -15,16 +15,24 @@ from ..messages.response import (
     decode_models,
     describe,
 )
-from ..schema.json_data import MISSING, KeyPath, find, split_path, to_json_data
+from ..schema.json_data import MISSING, KeyPath, find
 from ..schema.model_shapes import ANY_SHAPE, ObjectShape
 from ..schema.shapes import ArrayShape, MapShape, Shape, UnionShape, ValidationContext
 from ..wire.media import family
-from .checkpoints import digest
-from .more_pages import arrays_in
+from . import vocabulary as words
+from .audit import ERROR_FIELDS
+from .envelope import arrays_in, body_fields, has_value
+from .paths import EACH, select, steps_of
 from .rules import Rules
+from .vocabulary import is_named
 
-_ERROR_KEY = re.compile(
-    r"errors?|error_?(code|message|msg)|fault|exception", re.IGNORECASE
+# A response with only such fields and no list is an empty page, whatever its spec says.
+_PAGE_FIELDS = "|".join(
+    [
+        *(words.TOTALS, words.PAGE_TOTALS, words.HAS_MORE, words.IS_LAST, words.SIZES),
+        *(words.PAGE_NUMBERS, words.OFFSETS, words.TOKENS_OUT, words.URLS),
+        "next.*|prev.*|meta(data)?|pag(ing|ination)|links|ok|success|status|kind|etag",
+    ]
 )
 
 
@@ -32,37 +40,103 @@ class NamedPaginationError(PaginationError):
     """An error whose message names the call already, so `Walk` does not add the name."""
 
 
-def read_rows(response: AnyResponse, rules: Rules) -> tuple[list[Any], Shape]:
-    """Return what `read_plain_rows` does, or the models if the body is a valid list."""
-    if rules.style.items == "$" and isinstance(models := decode_models(response), list):
-        return models, ANY_SHAPE
-    return read_plain_rows(response, rules)
+class RowReader:
+    """Finds the rows in the responses of one walk.
 
-
-def read_plain_rows(response: AnyResponse, rules: Rules) -> tuple[list[Any], Shape]:
-    """Return a page's rows as plain data, and the shape that each should have.
-
-    Raises:
-        PaginationError: The response is not a page.
+    With `is_auto`, the spec is taken to be loose: it may declare one row for a list, or
+    leave out the fields of a page.
     """
+
+    def __init__(self, is_auto: bool) -> None:
+        self._is_auto = is_auto
+        self._field_names: Collection[str] = ()
+
+    def read(self, response: AnyResponse, rules: Rules) -> tuple[list[Any], Shape]:
+        """Return what `read_plain` does, or the models if the body is a valid list."""
+        is_whole = rules.style.items == "$" and not rules.reads_plain_rows
+        if is_whole and isinstance(models := decode_models(response), list):
+            return models, ANY_SHAPE
+        return self.read_plain(response, rules)
+
+    def read_plain(
+        self, response: AnyResponse, rules: Rules
+    ) -> tuple[list[Any], Shape]:
+        """Return a page's rows as plain data, and the shape that each should have.
+
+        Raises:
+            PaginationError: The response is not a page.
+        """
+        data, shape = read_body(response)
+        path = rules.style.items
+        rows, row_shape = select(data, path), self._row_shape(shape, path, data)
+        if family(response.content_type) == "xml" and not isinstance(rows, list):
+            # Without a schema, XML does not tell one item from a list of one.
+            rows = rows if rows is MISSING else [rows] if rows else []
+        elif isinstance(rows, dict) and self._is_one_row(rows, row_shape, rules):
+            rows = MISSING if _reports_error(data) else [rows]
+        if self._is_auto and not (isinstance(rows, list) or _reports_error(data)):
+            rows = [] if _only_speaks_of_the_page(data, path) else rows
+        if rows is MISSING or rows is None:
+            is_page, rows = _is_empty_page(response, data, shape, rules), []
+        else:
+            is_page = isinstance(rows, list) and bool(rows or not _reports_error(data))
+        if not is_page:
+            problem = f"this is not a page: it has no list of items at {path}"
+            raise _not_a_page(response, describe(response, problem + _hint(data, path)))
+        if rows and isinstance(rows[0], dict):
+            self._field_names = list(rows[0])
+        return rows, row_shape
+
+    def _row_shape(self, shape: Shape, path: KeyPath, data: Any) -> Shape:
+        shapes = _item_shapes(shape, path, data)
+        if not shapes and self._is_auto and path == "$":
+            shapes = [s for s in shape.alternatives() if isinstance(s, ObjectShape)]
+        if len(shapes) > 1:
+            return UnionShape(shapes)
+        return shapes[0] if shapes else ANY_SHAPE
+
+    def _is_one_row(self, value: dict[str, Any], shape: Shape, rules: Rules) -> bool:
+        """Return whether an object in the list's place is a page's only row."""
+        models = [s for s in shape.alternatives() if isinstance(s, ObjectShape)]
+        known = {*self._field_names, *(name for m in models for name in m.properties)}
+        if known:
+            shared = known & value.keys() - {"message", "status", "code", "detail"}
+            if not shared or 2 * len(known & value.keys()) < len(value):
+                return False
+        elif not rules.identify([value]).keys:
+            return False
+        # A list of records that no row is known to have makes it an envelope.
+        lists = arrays_in({k: v for k, v in value.items() if k not in known})
+        return not any(isinstance(rows[0], dict) for rows in lists.values())
+
+
+def read_body(response: AnyResponse) -> tuple[Any, Shape]:
+    """Return a body as plain data with its declared shape, or raise PaginationError."""
     try:
-        data, shape = decode_body(response)
+        return decode_body(response)
     except DecodeError as error:
         raise _not_a_page(response, f"this is not a page: {error}") from None
-    path = rules.style.items
-    rows = find(data, path)
-    if family(response.content_type) == "xml" and not isinstance(rows, list):
-        # Without a schema, XML does not tell one item from a list of one.
-        rows = rows if rows is MISSING else [rows] if rows else []
-    if rows is MISSING or rows is None:
-        is_page, rows = _is_empty_page(response, data, shape, rules), []
-    else:
-        is_page = isinstance(rows, list) and (bool(rows) or not _reports_error(data))
-    if not is_page:
-        hint = did_you_mean(str(path), arrays_in(data), 0.4)
-        problem = f"this is not a page: it has no list of items at {path}{hint}"
-        raise _not_a_page(response, describe(response, problem))
-    return rows, _row_shape(shape, path, data)
+
+
+def _only_speaks_of_the_page(data: Any, path: KeyPath) -> bool:
+    if not isinstance(data, dict) or arrays_in(data):
+        return False
+    fields = [field for field in body_fields(data) if not field.parent]
+    return all(
+        is_named(field.name, _PAGE_FIELDS)
+        or (field.path == path and not has_value(field.value))
+        for field in fields
+    )
+
+
+def _hint(data: Any, path: KeyPath) -> str:
+    """Return where the rows may be instead."""
+    value = select(data, path)
+    members = value.values() if isinstance(value, dict) else ()
+    if members and all(isinstance(member, dict) for member in members):
+        each = f"{path}.*" if isinstance(path, str) else [*path, EACH]
+        return f"; if each of its values is a row, the items are {each!r}"
+    return did_you_mean(str(path), arrays_in(data), 0.4)
 
 
 def _not_a_page(response: AnyResponse, message: str) -> PaginationError:
@@ -78,7 +152,7 @@ def _not_a_page(response: AnyResponse, message: str) -> PaginationError:
 def _reports_error(data: Any) -> bool:
     """Return whether a body reports a failure, as some servers do with status 200."""
     return isinstance(data, dict) and any(
-        (value and _ERROR_KEY.fullmatch(key))
+        (value and is_named(key, ERROR_FIELDS))
         or (key.lower() in ("ok", "success") and value is False)
         or (
             key.lower() == "status"
@@ -94,20 +168,20 @@ def _is_empty_page(
     """Return whether a response whose items are absent or null is still a page."""
     items_path = rules.style.items
     if not isinstance(data, dict):
-        is_null = response.content.strip() == b"null" and not split_path(items_path)
+        is_null = response.content.strip() == b"null" and not steps_of(items_path)
         return response.status == 204 or is_null
     objects = [each for each in shape.alternatives() if isinstance(each, ObjectShape)]
     known_keys = {key for each in objects for key in each.properties}
     for path in rules.paths():
         if isinstance(path, str):
-            known_keys.update(map(str, (path, *split_path(path)[:1])))
+            known_keys.update(map(str, (path, *steps_of(path)[:1])))
     unknown_keys = data.keys() - known_keys
     if _reports_error(data) or (unknown_keys and unknown_keys == data.keys()):
         return False
     # An array that neither the spec nor the style expects may hold the rows, which
     # would then be lost silently.
     if _item_shapes(shape, items_path, data):
-        keys_to_search = data.keys() & {*unknown_keys, *split_path(items_path)[:1]}
+        keys_to_search = data.keys() & {*unknown_keys, *steps_of(items_path)[:1]}
         arrays = arrays_in({key: data[key] for key in keys_to_search})
         if not all(_item_shapes(shape, path, data) for path in arrays):
             return False
@@ -122,36 +196,21 @@ def _is_empty_page(
     )
 
 
-def _row_shape(shape: Shape, path: KeyPath, data: Any) -> Shape:
-    shapes = _item_shapes(shape, path, data)
-    if len(shapes) > 1:
-        return UnionShape(shapes)
-    return shapes[0] if shapes else ANY_SHAPE
-
-
 def _item_shapes(shape: Shape, path: KeyPath, data: Any) -> list[Shape]:
     """Return the item's shape for each array that the schema allows at `path`."""
     is_one_key = isinstance(path, str) and isinstance(data, dict) and path in data
     alternatives = shape.alternatives()
-    for key in [path] if is_one_key else split_path(path):
+    steps = [path] if is_one_key else steps_of(path)
+    for step in steps:
         inner = [s.item for s in alternatives if isinstance(s, ArrayShape | MapShape)]
         inner += [
-            alt.properties[str(key)].shape
+            alt.properties[str(step)].shape
             for alt in alternatives
-            if isinstance(alt, ObjectShape) and key in alt.properties
+            if isinstance(alt, ObjectShape) and step in alt.properties
         ]
         alternatives = [alt for each in inner for alt in each.alternatives()]
-    return [alt.item for alt in alternatives if isinstance(alt, ArrayShape)]
-
-
-def ids_of(rows: list[Any]) -> list[Any]:
-    """Return the rows' ids, or an empty list unless each row has a different one."""
-    records = (r if isinstance(r, dict) else getattr(r, "__dict__", {}) for r in rows)
-    ids = [value for each in records if type(value := each.get("id")) in (str, int)]
-    return ids if len(set(ids)) == len(rows) else []
-
-
-def page_digest(rows: list[Any], ids: list[Any]) -> str:
-    """Return a digest by which to recognize a page that comes again."""
-    # The ids are preferred, because other fields may change between requests.
-    return digest(ids or to_json_data(rows)) if rows else ""
+    in_lists = [alt.item for alt in alternatives if isinstance(alt, ArrayShape)]
+    # After a `*`, the values themselves are the rows, unless they are lists to be joined.
+    if EACH in steps and (steps[-1] == EACH or not in_lists):
+        return alternatives
+    return in_lists

@@ -5,135 +5,179 @@ The styles are public, so this is kept beside them and not among their methods.
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+import re
+from collections.abc import Sequence
 from dataclasses import fields
-from typing import Any, Generic, TypeVar
+from functools import cached_property
+from typing import Any
 
-from ..errors import ConfigError, PaginationError
-from ..schema.json_data import KeyPath, find, split_path
+from ..base.urls import query_items
+from ..schema.json_data import KeyPath
+from . import vocabulary as words
 from .checkpoints import Position, digest
-from .more_pages import sign_of_more
-from .protocol import Fetched, Next, Style
+from .identity import KeyedRows, Trust, with_inferred_key, with_stated_key
+from .protocol import Next, Style, parameter_name
+from .requests import PageRequests
+from .style_data import is_stored_as_data, style_data
 from .styles import (
+    Auto,
     BuiltIn,
     Cursor,
     LastId,
-    LinkHeader,
-    NextUrl,
     Offset,
     PageNumber,
+    goes_backwards,
     parameters_of,
-    read_has_more,
     reverse_style,
     whole_number,
 )
+from .vocabulary import is_named
 
-AnyBuiltIn = TypeVar("AnyBuiltIn", bound=BuiltIn)
-# These attributes give a position its meaning. Checkpoints store their digest, because
-# a client that was generated again may page in another way.
+# These attributes give a position its meaning, and checkpoints store their digest.
 _TRAITS = ("name", "param", "cursor", "url", "rel")
+_OFFSETS = f"{words.OFFSETS}|{words.LOOSE_OFFSETS}"
+_COUNTERS = f"{_OFFSETS}|{words.PAGE_NUMBERS}"
+
+
+def is_time(value: Any) -> bool:
+    """Return whether a value is a date or a time, and so a filter and not a position."""
+    return bool(re.match(r"\d{4}-\d\d-\d\d($|[T ])", str(value)))
 
 
 class Rules:
-    """The rules for a user's own style, of which nothing more is known."""
+    """A style as one call uses it. Of a user's own style, little is known."""
 
-    parameters: Sequence[str] = ()
-    """The parameters that select a page."""
-    sends_numbers = False
-    """Whether the client works out the positions, and so must choose their type."""
-
-    def __init__(self, style: Style) -> None:
+    def __init__(
+        self, style: Style, requests: PageRequests, *, is_reversed: bool = False
+    ) -> None:
+        self.given, self._requests, self._is_reversed = style, requests, is_reversed
+        """The style as it was given."""
+        if isinstance(style, BuiltIn) and not is_reversed:
+            style = self._orient(style)
         self.style = style
+        """The style in the direction that the call's arguments ask for."""
+        self.built_in = style if isinstance(style, BuiltIn) else None
+        self.is_counting = isinstance(style, Offset | PageNumber)
+        """Whether the client works out the positions, and so must choose their type."""
+        self.is_backwards = bool(self.built_in and goes_backwards(self.built_in))
+        self.parameters = parameters_of(self.built_in) if self.built_in else []
+        """The parameters whose values in the call only say where to start."""
+        if not self.is_backwards:
+            # On the way forwards, a backwards bound limits every page.
+            bound = getattr(style, "previous_param", None)
+            self.parameters = [each for each in self.parameters if each != bound]
 
+    def _orient(self, style: BuiltIn) -> BuiltIn:
+        """Reverse a style if the call sets its backwards bound, and no other."""
+        name = getattr(style, "previous_param", None)
+        bound = self._given(name) if name else None
+        if bound is None or is_time(bound) or goes_backwards(style):
+            return style
+        if any(self._given(p) is not None for p in parameters_of(style) if p != name):
+            return style
+        return reverse_style(style) or style
+
+    def _given(self, parameter: str) -> Any:
+        return self._requests.sent_value(Next(), parameter)
+
+    @cached_property
     def digest(self) -> str:
-        """Return the digest by which a checkpoint knows the style."""
-        return digest([None for _ in _TRAITS])
+        """The digest by which a checkpoint knows the style."""
+        return digest([getattr(self.built_in, trait, None) for trait in _TRAITS])
+
+    @cached_property
+    def data(self) -> Any:
+        """The style as a checkpoint stores it, or None if it cannot."""
+        style = self.given
+        if isinstance(style, BuiltIn) and is_stored_as_data(style):
+            return None if self._is_reversed else style_data(style)
+        return None
+
+    @cached_property
+    def size_param(self) -> str | None:
+        """The parameter for the page size."""
+        stated: str | None = getattr(self.built_in, "size_param", None)
+        return stated or self._requests.find_given(words.SIZES)
+
+    @property
+    def size(self) -> int | None:
+        """The page size that the call asks for."""
+        return whole_number(self._given(self.size_param)) if self.size_param else None
+
+    @property
+    def total_path(self) -> KeyPath:
+        """Where the style expects the number of items on all pages."""
+        return getattr(self.style, "total", None) or "header:X-Total-Count"
 
     def paths(self) -> list[Any]:
         """Return the style's values that may name a place in a response."""
-        return [self.style.items]
+        if self.built_in is None:
+            return [self.style.items]
+        return [getattr(self.style, field.name) for field in fields(self.built_in)]
 
-    def total_path(self) -> KeyPath:
-        """Return where a response may state the number of items on all pages."""
-        return getattr(self.style, "total", None) or "header:X-Total-Count"
-
-    def start(self, sent: Mapping[str, Any]) -> Position:
-        """Return the first position. `sent` has the caller's values of `parameters`."""
-        is_at_start = all(value is None for value in sent.values())
-        return Position(Next(), seen=0 if is_at_start else None)
-
-    def check(self, page: Fetched) -> None:
-        """Raise PaginationError for a page whose rows must not be delivered."""
-
-    def missed_sign(self, page: Fetched) -> str | None:
-        """Return what suggests more pages, in a first page that seems to be the last."""
-        return None
-
-    def reverse(self) -> Style:
-        """Return the style that goes to the previous pages, or raise ConfigError."""
-        raise ConfigError("only the built-in styles go backwards")
-
-
-def rules_for(style: Style) -> Rules:
-    """Return the rules for a built-in style, or for a user's own."""
-    if isinstance(style, Offset | PageNumber):
-        return _CountingRules(style)
-    if isinstance(style, LastId):
-        return _LastIdRules(style)
-    if isinstance(style, Cursor | NextUrl | LinkHeader):
-        return _PointerRules(style)
-    return _BuiltInRules(style) if isinstance(style, BuiltIn) else Rules(style)
-
-
-class _BuiltInRules(Rules, Generic[AnyBuiltIn]):
-    style: AnyBuiltIn
-
-    def __init__(self, style: AnyBuiltIn) -> None:
-        super().__init__(style)
-        self.parameters = parameters_of(style)
-
-    def digest(self) -> str:
-        return digest([getattr(self.style, trait, None) for trait in _TRAITS])
-
-    def paths(self) -> list[Any]:
-        return [getattr(self.style, field.name) for field in fields(self.style)]
-
-    def reverse(self) -> Style:
-        return reverse_style(self.style)
-
-
-class _CountingRules(_BuiltInRules[Offset | PageNumber]):
-    sends_numbers = True
-
-    def start(self, sent: Mapping[str, Any]) -> Position:
-        param, first = self.style.param, self.style.first
-        if sent[param] is None:
-            return Position(Next({} if first is None else {param: first}))
-        return Position(Next(), seen=0 if whole_number(sent[param]) == first else None)
-
-
-class _LastIdRules(_BuiltInRules[LastId]):
-    def check(self, page: Fetched) -> None:
-        param = self.style.param
-        sent_id = page.sent(param)
-        ids = (find(item, self.style.id) for item in page.items)
-        if sent_id is not None and page.pages > 1 and sent_id in ids:
-            raise PaginationError(
-                f"the server sent the item at {param} again, so rows would repeat"
-            )
-
-
-class _PointerRules(_BuiltInRules[Cursor | NextUrl | LinkHeader]):
-    def missed_sign(self, page: Fetched) -> str | None:
+    def start(self) -> Position:
+        """Return the first position."""
         style = self.style
-        if isinstance(style, LinkHeader):
-            pointer, is_backwards = None, style.rel != "next"
-        else:
-            pointer = style.cursor if isinstance(style, Cursor) else style.url
-            is_backwards = bool(pointer) and pointer == style.previous
-        # Going backwards, a pointer to the next page is no sign of missed rows.
-        if is_backwards or read_has_more(style, page) is False:
-            return None
-        paths = [".".join(map(str, split_path(p))) for p in (pointer, style.total) if p]
-        body = None if style.items == "$" else page.data
-        return sign_of_more(body, page.response.headers, page.count, paths)
+        if isinstance(style, Offset | PageNumber):
+            given, first = self._given(style.param), style.first
+            if given is None:
+                return Position(Next({} if first is None else {style.param: first}))
+            return Position(Next(), seen=0 if whole_number(given) == first else None)
+        own = [] if isinstance(style, Auto) else self.parameters
+        is_further_on = any(self._given(each) is not None for each in own) or any(
+            _is_past_the_start(parameter_name(parameter), value)
+            for parameter, value in self._requests.given.items()
+        )
+        return Position(Next(), seen=None if is_further_on else 0)
+
+    def is_by_position(self, request: Next) -> bool:
+        """Return whether a request counts rows or pages, which shift as rows change."""
+        if self.is_counting or self.built_in is None:
+            return self.is_counting
+        values = [*request.values.items(), *query_items(request.url or "")]
+        return not isinstance(self.style, LastId) and any(
+            is_named(parameter_name(name), _COUNTERS)
+            # A larger number is a time or an id.
+            and (number := whole_number(value)) is not None and number < 10**9
+            for name, value in values
+        )
+
+    @cached_property
+    def stated_key(self) -> list[KeyPath]:
+        """The paths of the key that the style states, if it does."""
+        key = getattr(self.built_in, "key", None)
+        return [key] if isinstance(key, str) else list(key or ())
+
+    @property
+    def reads_plain_rows(self) -> bool:
+        """Whether `identify` needs the rows as plain data, and not as models."""
+        return bool(self.stated_key) or isinstance(self.style, LastId)
+
+    @property
+    def companions(self) -> Sequence[str] | None:
+        """The parameters that stay with a cursor that travels alone, or else None."""
+        style = self.style
+        return (style.keep or ()) if isinstance(style, Cursor) and style.alone else None
+
+    def identify(self, rows: list[Any]) -> KeyedRows:
+        """Return a page's rows with their keys."""
+        style = self.built_in
+        if self.stated_key and rows:
+            return with_stated_key(rows, self.stated_key)
+        if style and style.key is not None:
+            return KeyedRows(rows)
+        keyed = with_inferred_key(rows, self._requests.noun)
+        # The id that the next page starts from is a key, unless the rows have another.
+        if isinstance(style, LastId) and rows:
+            by_id = with_stated_key(rows, [style.id])
+            if by_id.keys and (keyed.trust < Trust.LIKELY or by_id.keys == keyed.keys):
+                return by_id
+        return keyed
+
+
+def _is_past_the_start(name: str, value: Any) -> bool:
+    """Return whether an argument starts the call after the first row."""
+    if is_named(name, _COUNTERS) and (number := whole_number(value)) is not None:
+        return number > (0 if is_named(name, _OFFSETS) else 1)
+    is_position = is_named(name, f"{words.TOKENS_IN}|{words.AFTER_IDS}|{_COUNTERS}")
+    return is_position and str(value) not in ("*", "0", "-1") and not is_time(value)

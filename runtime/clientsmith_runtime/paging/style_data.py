@@ -42,6 +42,13 @@ def style_from(data: Any) -> BuiltIn:
     return _BY_NAME[name](**options)
 
 
+def is_stored_as_data(style: BuiltIn) -> bool:
+    """Return whether `style_from` can build a style again, as it cannot a subclass."""
+    fallback = getattr(style, "otherwise", None)
+    is_known = type(style) in _BY_NAME.values()
+    return is_known and (fallback is None or is_stored_as_data(fallback))
+
+
 def style_data(style: BuiltIn) -> dict[str, Any]:
     """Return the form that `style_from` reads, without the fields at their defaults."""
     data: dict[str, Any] = {"style": style.name}

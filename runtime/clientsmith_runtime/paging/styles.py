@@ -327,7 +327,10 @@ class Cursor(_Pointing):
     previous: KeyPath | None = None
     """The path of the previous page's cursor, for `pager.backwards()`."""
     alone: bool = False
-    """Whether the cursor is sent without the call's other query and body arguments."""
+    """Whether the cursor is sent without the call's other arguments.
+
+    Those are the body's fields for a cursor in the body, and otherwise the query's.
+    """
     keep: Sequence[str] | None = None
     """The parameters that are still sent with a cursor that is `alone`."""
 
@@ -466,8 +469,17 @@ def parameters_of(style: BuiltIn) -> list[str]:
     return [parameter for parameter in parameters if parameter]
 
 
-def reverse_style(style: BuiltIn) -> BuiltIn:
-    """Return the style that goes to the previous pages, or raise ConfigError."""
+def goes_backwards(style: BuiltIn) -> bool:
+    """Return whether a style goes to the previous pages."""
+    if isinstance(style, Cursor):
+        return style.cursor == style.previous
+    if isinstance(style, NextUrl):
+        return style.url == style.previous
+    return isinstance(style, _FirstId) or getattr(style, "rel", None) == "prev"
+
+
+def reverse_style(style: BuiltIn) -> BuiltIn | None:
+    """Return the style that goes to the previous pages, if there is one."""
     if isinstance(style, LastId) and style.previous_param is not None:
         names = ("items", "has_more", "id", "key", "end_statuses")
         kept = {name: getattr(style, name) for name in names}
@@ -483,4 +495,4 @@ def reverse_style(style: BuiltIn) -> BuiltIn:
         return replace(style, url=style.previous, **unset)
     if isinstance(style, LinkHeader):
         return replace(style, rel="prev", **unset)
-    raise ConfigError("this pagination has no pointer to the previous page")
+    return None

@@ -13,7 +13,7 @@ import httpx
 from ..errors import ConfigError
 from ..messages.request import Request
 from ..operations import Body, Operation
-from ..paging.styles import BuiltIn
+from ..paging.styles import Auto, BuiltIn
 from ..schema.json_data import MISSING, find, to_json_data
 from ..schema.model_shapes import ANY_SHAPE
 from ..schema.shapes import ArrayShape, PydanticShape, Shape
@@ -21,7 +21,7 @@ from ..wire.bodies import encode_body
 from ..wire.media import best_match, family
 from ..wire.responses import decode
 from .data import DataBuilder, count_problems
-from .pages import build_page
+from .pages import build_page, style_to_play
 from .stubs import Pages, Reply
 
 _RECORD_STREAMS = ("lines", "events")
@@ -47,6 +47,7 @@ def build_response(
         builder = DataBuilder(examples, [key] if key in examples else [])
         data = _build_example(builder, media_type, content, shape)
         if isinstance(style, BuiltIn) and status < 300:
+            style = style_to_play(style, data) if isinstance(style, Auto) else style
             items = find(data, style.items)
             pages = pages or [items if isinstance(items, list) else []]
             data, page_headers = build_page(request, style, pages, data, shape)

@@ -98,12 +98,10 @@ def test_rows_that_look_alike_are_not_a_repeated_page(client, server, rows):
     assert list(client.paginate("/rows", paging.PageNumber(param="page"))) == rows
 
 
-def test_an_inclusive_last_id_raises_before_a_row_repeats(client, server):
+def test_an_inclusive_last_id_repeats_no_row(client, server):
     server.answer(page(1, 2, more=True), page(2, 3, more=False))
-    got = []
-    with pytest.raises(PaginationError, match="repeat"):
-        got.extend(client.paginate("/rows", STYLES["last id"]))
-    assert ids(got) == [1, 2]
+    with warnings.catch_warnings(action="error"):
+        assert ids(client.paginate("/rows", STYLES["last id"])) == [1, 2, 3]
 
 
 def test_unusual_cursors(client, server):
@@ -310,7 +308,7 @@ def test_a_first_page_of_another_size_without_its_number(client, server, unnumbe
 def test_pages_that_overlap_warn(client, server):
     server.answer(page(1, 2), page(2, 3), page())
     with pytest.warns(PaginationWarning, match="overlaps the one before"):
-        assert ids(client.paginate("/rows", OFFSET)) == [1, 2, 2, 3]
+        assert ids(client.paginate("/rows", OFFSET)) == [1, 2, 3]
 
 
 def test_a_filter_that_names_a_secret_is_still_a_filter(client, server):
@@ -323,10 +321,10 @@ def test_a_filter_that_names_a_secret_is_still_a_filter(client, server):
     def pager(secret, owner):
         return client.paginate(operation.call(secret=secret, owner=owner), NEXT_URL)
 
-    server.answer(page(1, next="?credential_id=2&page=2"), page(2))
+    server.answer(page(1, next="?credential_id=2&after=a"), page(2))
     checkpoint = first_checkpoint(pager("a", "2"))
     assert ids(pager("a", "2").resume(checkpoint)) == [2]
-    assert server.last.query == {"credential_id": "2", "page": "2"}
+    assert server.last.query == {"credential_id": "2", "after": "a"}
     for other in (pager("b", "2"), pager("a", "3")):
         with pytest.raises(PaginationError, match="other arguments"):
             other.resume(checkpoint)

@@ -137,7 +137,8 @@ def test_more_without_a_pointer_raises_or_falls_back_to_counting(client, server)
         reply({"message": "try later"}),
         reply({"ok": False, "data": []}),
         reply({"results": [{"id": 2}], "next": None}),
-        reply({"data": {"id": 2}}),
+        reply({"data": {"state": "pending"}}),
+        reply({"data": {"id": 2, "rows": [{"id": 3}]}}),
     ],
 )
 def test_what_is_not_a_page_raises(client, server, answer):
@@ -288,7 +289,7 @@ def test_a_checkpoint_is_refused_for_another_call(client, server):
     for text, problem in [
         (checkpoint[:-9], "cut short"),
         ("", "not a checkpoint"),
-        ("cs2.e30", "newer"),
+        ("cs3.e30", "newer"),
     ]:
         with pytest.raises(PaginationError, match=problem):
             client.paginate("/rows?colour=red", CURSOR).resume(text)

@@ -1,0 +1,124 @@
+"""Deciding whether a refusal or a repeated page is the end, or a fault.
+
+Many servers never say that a page is the last, and only fail the request for the next.
+That is the end if the page before gave a reason to expect it:
+
+- "total": it reached the stated total. This is kept as `Next.may_end`.
+- "short": it was shorter than earlier pages, so paging has been seen to work.
+- "only": it was the first, and shorter than asked. The server may have capped its size,
+  so the end is warned of.
+- "window": an offset gave no new row after a short page, and one further on is tried.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+
+from ..messages.response import AnyResponse
+from .checkpoints import Position
+from .protocol import Fetched, Next
+from .rules import Rules
+from .styles import Offset, read_has_more, whole_number
+
+_NOT_FOUND = (404, 416)
+_INVALID = (400, 422)
+_OTHER_CAUSE = re.compile(
+    rb"expired|time.?out|timed.out|rate.?limit|quota|throttl|try (again|later)|busy"
+    rb"|unavailable|unauthori|internal|result.window|too (deep|many)",
+    re.IGNORECASE,
+)
+_PAST_THE_END = re.compile(
+    rb"(no such|invalid|last) page|out of (range|bounds)|not found"
+    rb"|no (more|data|results|records)",
+    re.IGNORECASE,
+)
+_MAX_TEXT_READ = 2000
+
+
+def expect_ending(position: Position, rules: Rules, page: Fetched) -> Position:
+    """Return the position after a page, with any reason to think that it was the last."""
+    request, style = position.request, rules.built_in
+    if not request or not style or read_has_more(style, page):
+        return position
+    total, seen = position.total, position.seen
+    if total is not None and seen is not None and seen < total:
+        return position
+    if page.pages == 1:
+        is_short = page.count < (rules.size or 0)
+        return replace(position, ending="only") if is_short else position
+    if total is not None and seen == total:
+        return replace(position, request=replace(request, may_end=True))
+    is_short = page.count < position.longest and not position.is_uneven
+    return replace(position, ending="short") if is_short else position
+
+
+def is_expected(position: Position) -> bool:
+    """Return whether the previous page was probably the last."""
+    if position.skip or not position.request:
+        return False
+    return position.request.may_end or position.ending in ("short", "window")
+
+
+def is_ended_by(response: AnyResponse, position: Position, rules: Rules) -> bool:
+    """Return whether a failure, or a success that is no page, means the end."""
+    status, request = response.status, position.request
+    if position.skip or not request:
+        return False
+    if status in (getattr(rules.built_in, "end_statuses", None) or ()):
+        # On the first page, the status more likely means that the call is wrong.
+        return position.pages > 0
+    if status == 500:
+        return request.may_end and position.pages > 1
+    text = response.content[:_MAX_TEXT_READ]
+    if _OTHER_CAUSE.search(text):
+        return False
+    if request.may_end:
+        return response.ok or status in (*_NOT_FOUND, *_INVALID)
+    if status in _NOT_FOUND:
+        return bool(position.ending)
+    if not is_expected(position):
+        return False
+    # A server that calls its own cursor invalid has more likely lost it than run out.
+    if status in _INVALID and rules.is_by_position(request):
+        return True
+    return (response.ok or status in _INVALID) and bool(_PAST_THE_END.search(text))
+
+
+def check_ending(status: int, position: Position, rules: Rules) -> Iterator[str]:
+    """Yield a warning if only a short first page made a refusal the end."""
+    is_stated = status in (getattr(rules.built_in, "end_statuses", None) or ())
+    is_at_total = position.request and position.request.may_end
+    is_sure = is_stated or is_at_total or position.seen == position.total
+    if position.ending == "only" and not is_sure:
+        yield (
+            f"the server answered {status} after a short first page, which was taken for"
+            f" the only one; if it ends its pages so, set end_statuses to [{status}]"
+        )
+
+
+def advice_on(status: int, position: Position, rules: Rules) -> str | None:
+    """Return what to add to the error for a refusal that may have been the end."""
+    is_below_total = (position.seen or 0) < (position.total or 0)
+    if (
+        status in _NOT_FOUND
+        and position.pages
+        and rules.built_in
+        and not is_below_total
+    ):
+        return f"(If the server ends its pages so, set end_statuses to [{status}].)"
+    return None
+
+
+def look_further(position: Position, rules: Rules, sent: object) -> Next | None:
+    """Return the request that tells hidden rows from the end, after a repeat.
+
+    A server that hides rows after cutting a page repeats a short page's rows, just as
+    one does that has no more. The next whole window of rows shows which it is.
+    """
+    style, offset = rules.style, whole_number(sent)
+    if not isinstance(style, Offset) or position.ending != "short" or offset is None:
+        return None
+    offset += position.longest - position.previous_count
+    return Next({style.param: str(offset) if isinstance(sent, str) else offset})
