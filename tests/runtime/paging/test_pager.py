@@ -13,24 +13,12 @@ from clientsmith_runtime import (
     auth,
     paging,
 )
+from tests.support.listing import ids, page
 from tests.support.paged import STYLES, paged
 from tests.support.server import Reply, reply
 
 CURSOR = paging.Cursor(param="cursor", cursor="next", items="data")
 NEXT_URL = paging.NextUrl(url="next", items="data")
-
-
-def ids(items):
-    return [item["id"] for item in items]
-
-
-def page(*numbers, **more):
-    return reply({"data": [{"id": n} for n in numbers], **more})
-
-
-@pytest.fixture
-def client(server, mode):
-    return mode.client(base_url=server.url)
 
 
 def test_nothing_is_fetched_before_it_is_needed(client, server):

@@ -1,0 +1,122 @@
+"""Each page is held against the signs in it that the style does not use."""
+
+import pytest
+
+from clientsmith_runtime import Call, PaginationWarning, auth, paging
+from tests.support.listing import ids, page, rows, window
+from tests.support.server import reply
+
+CURSOR = paging.Cursor(param="cursor", cursor="after", items="data")
+NEXT_URL = paging.NextUrl(url="next", items="data")
+OFFSET = paging.Offset(param="offset", items="data")
+
+
+@pytest.mark.parametrize(
+    ("sign", "message"),
+    [
+        ({"next_page_url": "/rows?p=3"}, "2 pages were read, but next_page_url"),
+        ({"links": [{"rel": "next", "href": "/b"}]}, "but links"),
+        ({"meta": {"has_more": True}}, "but meta.has_more"),
+        ({"isLast": False}, "but isLast"),
+        ({"pages": 3}, "but pages"),
+        ({"total_count": 9}, "after 4 of 9"),
+        ({"count": 9}, "after 4 of 9"),
+    ],
+)
+def test_a_sign_of_more_on_the_last_page_warns(client, server, sign, message):
+    server.answer(page(1, 2, after="a", **sign), page(3, 4, **sign))
+    with pytest.warns(PaginationWarning, match=message):
+        assert ids(client.paginate("/rows", CURSOR)) == [1, 2, 3, 4]
+
+
+@pytest.mark.parametrize(
+    "other",
+    [
+        {"owner": {"total": 9, "next": "/a"}},
+        {"has_more": False, "next_cursor": "for later"},
+        {"total": 4, "next": "/rows?p=3"},
+        {"total": 2},
+        {"count": 50},
+        {"errors": [], "error": None, "error_code": "0", "errorMessage": "OK"},
+    ],
+)
+def test_what_agrees_with_the_end_does_not_warn(client, server, other):
+    server.answer(page(1, 2, after="a", **other), page(3, 4, **other))
+    assert ids(client.paginate("/rows?limit=50", CURSOR)) == [1, 2, 3, 4]
+
+
+def test_a_caller_who_starts_further_on_is_not_short_of_the_total(client, server):
+    server.answer(page(5, total=5))
+    assert ids(client.paginate("/rows?page=3", NEXT_URL)) == [5]
+
+
+def test_a_count_that_finds_nothing_where_the_server_points_elsewhere(client, server):
+    def first(link):
+        return reply({"data": rows(1, 2)}, headers={"Link": f"<{link}>; rel=next"})
+
+    server.answer(first("/rows?token=a"), page())
+    with pytest.warns(PaginationWarning, match="Link header points elsewhere"):
+        list(client.paginate("/rows", OFFSET))
+    server.answer(first("/rows?offset=2&limit=2"), page())
+    assert ids(client.paginate("/rows", OFFSET)) == [1, 2]
+
+
+def test_errors_beside_the_rows_warn_without_secrets(server, mode):
+    client = mode.client(base_url=server.url, auth=auth.Bearer("s3cr3t-token"))
+    server.answer(page(1, errors=[{"message": "s3cr3t-token may not see row 2"}]))
+    with pytest.warns(PaginationWarning, match="may not see row 2") as caught:
+        assert ids(client.paginate("/rows", CURSOR)) == [1]
+    assert "s3cr3t" not in str(caught[0].message)
+
+
+def test_a_list_of_errors_may_be_the_rows(client, server):
+    server.answer(reply({"errors": rows(1)}))
+    assert ids(client.paginate("/errors", paging.LinkHeader(items="errors"))) == [1]
+
+
+@pytest.mark.parametrize("style", [OFFSET, NEXT_URL])
+def test_a_total_that_falls_under_an_offset_warns(client, server, style):
+    numbers = [1, 2, 3, 4, 5]
+
+    def answer(request):
+        end = int(request.query.get("offset", 0)) + 2
+        following = f"?offset={end}" if end < len(numbers) else None
+        result = page(*window(numbers, request), total=len(numbers), next=following)
+        numbers[:] = [2, 3, 4, 5]
+        return result
+
+    server.answer(answer)
+    with pytest.warns(PaginationWarning, match="fell from 5 to 4"):
+        assert ids(client.paginate("/rows", style)) == [1, 2, 4, 5]
+
+
+def test_a_total_that_falls_under_a_cursor_loses_nothing(client, server):
+    server.answer(page(1, 2, after="a", total=5), page(3, 4, 5, total=4))
+    assert ids(client.paginate("/rows", CURSOR)) == [1, 2, 3, 4, 5]
+
+
+@pytest.mark.parametrize("position", ["page=2", "offset=2", "after=b"])
+def test_a_next_url_that_only_counts_gets_the_filters_back(client, server, position):
+    server.answer(page("a", "b", next=f"/rows?{position}"), page("c"))
+    query = {"kind": ["x y", "z"], "limit": 2}
+    list(client.paginate(Call.to("GET", "/rows", query=query), NEXT_URL))
+    assert server.last.target == f"/rows?{position}&kind=x%20y&kind=z&limit=2"
+
+
+@pytest.mark.parametrize("query", ["cursor=a2luZD14", "page=2&filter[kind]=x"])
+def test_a_next_url_that_may_hold_the_filter_is_sent_as_given(client, server, query):
+    server.answer(page(1, next=f"/rows?{query}"), page(2))
+    assert ids(client.paginate("/rows?kind=x", NEXT_URL)) == [1, 2]
+    assert "kind" not in server.last.query
+
+
+def test_a_filter_that_a_cursor_has_lost_warns(client, server):
+    server.answer(page(1, next="/rows?cursor=40"), page(2))
+    with pytest.warns(PaginationWarning, match="drops kind"):
+        list(client.paginate("/rows?kind=x", NEXT_URL))
+    server.answer(
+        reply({"data": [{"id": 1, "kind": "x"}], "next": "/rows?cursor=a2luZD14"}),
+        reply({"data": [{"id": 2, "kind": "y"}]}),
+    )
+    with pytest.warns(PaginationWarning, match="no longer match"):
+        list(client.paginate("/rows?kind=x", NEXT_URL))
