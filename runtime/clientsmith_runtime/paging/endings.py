@@ -20,7 +20,7 @@ from ..messages.response import AnyResponse
 from .checkpoints import Position
 from .protocol import Fetched, Next
 from .rules import Rules
-from .styles import Offset, read_has_more, whole_number
+from .styles import Offset, read_has_more
 
 _NOT_FOUND = (404, 416)
 _INVALID = (400, 422)
@@ -35,6 +35,13 @@ _PAST_THE_END = re.compile(
     re.IGNORECASE,
 )
 _MAX_TEXT_READ = 2000
+
+
+class NoPage(Exception):
+    """A request has found no further page, where that was to be expected."""
+
+    def __init__(self, response: AnyResponse, *, repeats_the_end: bool = False) -> None:
+        self.response, self.repeats_the_end = response, repeats_the_end
 
 
 def expect_ending(position: Position, rules: Rules, page: Fetched) -> Position:
@@ -111,14 +118,17 @@ def advice_on(status: int, position: Position, rules: Rules) -> str | None:
     return None
 
 
-def look_further(position: Position, rules: Rules, sent: object) -> Next | None:
+def look_further(position: Position, rules: Rules) -> Next | None:
     """Return the request that tells hidden rows from the end, after a repeat.
 
     A server that hides rows after cutting a page repeats a short page's rows, just as
     one does that has no more. The next whole window of rows shows which it is.
     """
-    style, offset = rules.style, whole_number(sent)
-    if not isinstance(style, Offset) or position.ending != "short" or offset is None:
+    style = rules.style
+    if not (
+        isinstance(style, Offset) and position.request and position.ending == "short"
+    ):
         return None
-    offset += position.longest - position.previous_count
+    sent = rules.sent_value(position.request, style.param)
+    offset = int(sent) + position.longest - position.previous_count
     return Next({style.param: str(offset) if isinstance(sent, str) else offset})

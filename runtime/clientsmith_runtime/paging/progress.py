@@ -2,21 +2,28 @@
 
 from __future__ import annotations
 
+import json
 from collections import deque
-from collections.abc import Sequence
-from dataclasses import dataclass
-from itertools import pairwise
 from typing import Any
 
+from ..errors import PaginationError
+from . import endings
 from .checkpoints import Position, digest
+from .draft import LAST_ROWS_KEPT, Draft
 from .identity import KeyedRows, Trust
+from .places import find_place
 from .protocol import Next
+from .style_data import style_data
+from .styles import read_has_more
 
-LAST_ROWS_KEPT = 8
-"""How many of the last rows a checkpoint knows, in case that some are deleted."""
 _MAX_RECENT_DIGESTS = 1000
 _KEYS_PER_GENERATION = 4000
-_KEY_HINT = "If different rows share a key, set the style's `key`"
+_MAX_EMPTY_PAGES = 1000
+_KEY_HINT = "if different rows share a key, set the style's `key`"
+_SHIFT_HINT = (
+    "either rows were added meanwhile, or the style is wrong, as in where it starts to"
+    " count. If the server hides rows, set the offset's `step`"
+)
 
 
 class _LoopDetector:
@@ -44,35 +51,28 @@ class _LoopDetector:
             self._digests.discard(self._recent.popleft())
 
 
-@dataclass(frozen=True)
-class Overlap:
-    """The rows of a page that were delivered before."""
-
-    skip: int = 0
-    """How many first rows to leave out. If it exceeds the page, the next has the rest."""
-    problem: str | None = None
-    """What to warn of."""
-
-
-def request_digest(request: Next) -> str:
-    """Return a digest of the place that a request asks for."""
+def _digest_of(request: Next) -> str:
     return digest([request.values, request.url])
 
 
 class Progress:
     """The recent pages, rows and requests of a walk, in bounded memory."""
 
-    def __init__(self) -> None:
+    def __init__(self, is_guessing: bool) -> None:
+        self._is_guessing = is_guessing
         self._requests, self._pages = _LoopDetector(), _LoopDetector()
         self._keys: set[Any] = set()
         self._older_keys: set[Any] = set()
         self._previous = KeyedRows([])
         self._previous_request = ""
+        self._empty_pages = 0
 
-    def remember(self, request: Next, page: KeyedRows) -> None:
-        """Record a page whose rows have been delivered."""
-        self._previous_request = request_digest(request)
+    def remember(self, draft: Draft) -> None:
+        """Record a page whose rows have all been delivered."""
+        page = draft.page
+        self._previous_request = _digest_of(draft.request)
         self._requests.add(self._previous_request)
+        self._empty_pages = 0 if page.rows else self._empty_pages + 1
         if page.rows:
             self._previous = page
             self._pages.add(page.digest)
@@ -81,69 +81,93 @@ class Progress:
                 self._keys, self._older_keys = set(), self._keys
             self._keys.update(page.keys)
 
-    def is_same_request(self, request: Next) -> bool:
-        """Return whether a request is the previous one again."""
-        return request_digest(request) == self._previous_request
+    def is_previous(self, request: Next) -> bool:
+        """Return whether a request is the previous page's again."""
+        return _digest_of(request) == self._previous_request
 
-    def was_requested(self, request: Next) -> bool:
-        """Return whether a request was made before."""
-        return request_digest(request) in self._requests
+    def raise_if_idle(self) -> None:
+        """Raise PaginationError, once, after a very long run of empty pages."""
+        if self._empty_pages == _MAX_EMPTY_PAGES:
+            self._empty_pages = 0
+            raise PaginationError(
+                f"{_MAX_EMPTY_PAGES:,} pages in a row were empty, yet said that more"
+                " follow; read again or resume to go on"
+            )
 
-    def is_page_again(
-        self, position: Position, page: KeyedRows, is_counting: bool
-    ) -> bool:
-        """Return whether the whole page has come before."""
-        known = (position.page_before, position.first_page)
-        if not page.rows or not position.request:
-            return False
-        if page.digest in known or page.digest in self._pages:
+    def skip_known_rows(self, draft: Draft) -> None:
+        """Set how many of a page's first rows were delivered before.
+
+        Raises:
+            NoPage: The page is a repeat, where that means the end.
+            PaginationError: The page is a repeat, where it does not.
+        """
+        before, problem = draft.before, None
+        draft.is_first_again = draft.request.may_repeat and _is_first_again(draft)
+        if before.marks or (before.skip and not draft.is_first_again):
+            draft.skip, problem = find_place(draft)
+        elif draft.is_first_again:
+            draft.skip = before.skip + (before.seen or draft.count)
+        elif draft.count:
+            draft.skip, problem = self._find_overlap(draft)
+            self._raise_if_repeated(draft)
+        draft.problems += filter(None, [problem])
+
+    def should_follow(self, draft: Draft, request: Next, after: Position) -> bool:
+        """Return whether the request that a page points to can still bring new rows.
+
+        Raises:
+            PaginationError: The pages go round in a circle.
+        """
+        if draft.count and (draft.count > draft.skip or draft.before.skip):
             return True
-        if page.trust > Trust.POSSIBLE:
-            return False
-        # Rows without a sure key may differ only in a field such as a signed URL.
-        is_same = self.is_same_request(position.request)
-        if len(page.keys) > 1 and page.keys == self._previous.keys:
-            return is_counting or is_same
-        return not is_same and self.was_requested(position.request)
-
-    def has_only_known_keys(self, page: KeyedRows) -> bool:
-        """Return whether each row has the key of a recent one."""
-        is_keyed = page.trust > Trust.POSSIBLE
-        return is_keyed and all(map(self._is_known, page.keys))
+        style = draft.rules.built_in
+        has_more = bool(style and read_has_more(style, draft.view))
+        if _digest_of(request) == _digest_of(draft.request):
+            if has_more:
+                raise PaginationError(
+                    "the server says that there is more, but points at the same page"
+                )
+            # A full page of known rows may hide others, so it is left to be a repeat.
+            return 0 < draft.count >= after.longest
+        if draft.count:
+            return True
+        if _digest_of(request) in self._requests:
+            raise PaginationError("the next page's cursor or URL was used before")
+        # Some feeds give a new cursor with each empty page for ever.
+        is_complete = after.seen is not None and after.seen == after.total
+        return not (style and is_complete and self._empty_pages and not has_more)
 
     def _is_known(self, key: Any) -> bool:
         return key in self._keys or key in self._older_keys
 
-    def find_overlap(
-        self, position: Position, page: KeyedRows, is_by_position: bool
-    ) -> Overlap:
-        """Find the rows that come again on a page of which none was delivered yet.
-
-        Only first rows that are surely the same are left out. Others are warned of.
-        """
-        cause = (
-            "either rows were added meanwhile, or the style is wrong, as in where it"
-            " starts to count. If the server hides rows, set the offset's `step`"
-            if is_by_position
-            else _KEY_HINT
-        )
+    def _find_overlap(self, draft: Draft) -> tuple[int, str | None]:
+        """Return how many first rows are surely repeats, and what to warn of."""
+        page, keys = draft.page, draft.page.keys
+        cause = _SHIFT_HINT if draft.is_by_position else _KEY_HINT
         problem = f"a page overlaps the one before, so rows repeat; {cause}"
         if page.trust <= Trust.POSSIBLE:
-            is_shifted = is_by_position and self._starts_with_previous_end(page)
-            return Overlap(0, problem if is_shifted else None)
+            is_shifted = draft.is_by_position and self._starts_with_previous_end(page)
+            return 0, problem if is_shifted else None
         if not self._previous.rows:
-            return _overlap_after_resume(position, page, problem)
-        keys = page.keys
+            # After a resume, only the checkpoint's last rows are known.
+            last_rows = draft.before.last_rows
+            digests = page.row_digests(0, LAST_ROWS_KEPT) if last_rows else []
+            known = [each in last_rows for each in digests]
+            if page.trust is Trust.STATED:
+                return [*known, False].index(False), None
+            return 0, problem if any(known) else None
         if self._keys.isdisjoint(keys) and self._older_keys.isdisjoint(keys):
-            return Overlap()
+            return 0, None
         skip = self._count_same_first_rows(page)
         if any(map(self._is_known, keys[skip:])):
-            return Overlap(skip, f"rows come again on a later page. {_KEY_HINT}")
+            return skip, f"rows come again on a later page; {cause}"
         # A pointer that includes its own row loses nothing.
-        if not is_by_position and keys[:skip] == self._previous.keys[-skip:]:
-            return Overlap(skip)
-        left_out = "a page overlaps the one before, and the repeats were left out"
-        return Overlap(skip, f"{left_out}; {cause}")
+        if not draft.is_by_position and keys[:skip] == self._previous.keys[-skip:]:
+            return skip, None
+        return (
+            skip,
+            f"a page overlaps the one before; the repeats are left out; {cause}",
+        )
 
     def _count_same_first_rows(self, page: KeyedRows) -> int:
         previous = dict(zip(self._previous.keys, self._previous.rows, strict=False))
@@ -164,62 +188,51 @@ class Progress:
         if previous.keys and page.keys:
             old, new = list(previous.keys), list(page.keys)
         # Where a page has equal rows of its own, equal rows across pages mean nothing.
-        if len(old) < 2 or not new or old.count(new[0]) != 1 or new.count(new[0]) != 1:
+        if len(old) < 2 or old.count(new[0]) != 1 or new.count(new[0]) != 1:
             return False
         end = old[old.index(new[0]) :]
         return end == new[: len(end)]
 
+    def _raise_if_repeated(self, draft: Draft) -> None:
+        page, is_again = draft.page, self._is_page_again(draft)
+        is_keyed = page.trust > Trust.POSSIBLE
+        if not is_again and not (is_keyed and all(map(self._is_known, page.keys))):
+            return
+        was_requested = _digest_of(draft.request) in self._requests
+        is_first = page.digest == draft.before.first_page
+        # Under a new cursor, rows with known keys may be new versions of those rows.
+        may_be_news = is_keyed and draft.skip < draft.count and not draft.is_by_position
+        is_old = was_requested or is_first or draft.request.may_end or not may_be_news
+        if is_old and endings.is_expected(draft.before):
+            raise endings.NoPage(draft.response, repeats_the_end=not is_first)
+        if is_again:
+            problem = "the server sent a page again"
+            if was_requested:
+                problem += ", for a cursor or URL that was used before"
+            problem += "; it may be ignoring the paging parameter"
+            if self._is_guessing and draft.rules.built_in:
+                problem += (
+                    f". Auto settled on {json.dumps(style_data(draft.rules.built_in))}"
+                )
+            raise PaginationError(problem)
 
-def _overlap_after_resume(position: Position, page: KeyedRows, problem: str) -> Overlap:
-    digests = page.row_digests(0, LAST_ROWS_KEPT) if position.last_rows else []
-    known = [each in position.last_rows for each in digests]
-    if page.trust is Trust.STATED:
-        return Overlap([*known, False].index(False))
-    return Overlap(0, problem if any(known) else None)
-
-
-def find_place(position: Position, page: KeyedRows, is_by_position: bool) -> Overlap:
-    """Find where to go on in a page of which `position.skip` rows were delivered."""
-    skip, last_rows, count = position.skip, position.last_rows, len(page.rows)
-    if not last_rows or page.row_digests(skip - 1, skip) == list(last_rows[-1:]):
-        return Overlap(skip)
-    digests = page.row_digests()
-    moved = "rows have moved since the checkpoint"
-    if found := _find_last_rows(last_rows, digests):
-        found_skip, is_in_order = found
-        # A page may also just be shorter than it was.
-        if found_skip == skip or (is_in_order and not is_by_position):
-            return Overlap(found_skip)
-        result = "goes on after the last row read" if is_in_order else "may repeat some"
-        return Overlap(found_skip, f"{moved}; the pager {result}")
-    first = position.marks[0] if position.marks else None
-    start = digests.index(first) if first in digests else None if first else 0
-    if start is not None and count and start + skip > count:
-        return Overlap(start + skip, f"{moved}, towards the end" if start else None)
-    if page.trust is Trust.NONE and count:
-        return Overlap(
-            skip,
-            "rows without a key have changed since the checkpoint, so the pager goes on"
-            " by counting; set the style's `key` if they have one",
-        )
-    return Overlap(
-        0, "the last item read has left its page, so rows may be missed or come again"
-    )
+    def _is_page_again(self, draft: Draft) -> bool:
+        page, before = draft.page, draft.before
+        if page.digest in (before.page_before, before.first_page):
+            return True
+        if page.digest in self._pages or page.trust > Trust.POSSIBLE:
+            return page.digest in self._pages
+        # Rows without a sure key may differ only in a field such as a signed URL.
+        is_previous = self.is_previous(draft.request)
+        if len(page.keys) > 1 and page.keys == self._previous.keys:
+            return draft.is_by_position or is_previous
+        return not is_previous and _digest_of(draft.request) in self._requests
 
 
-def _find_last_rows(
-    last_rows: Sequence[str], digests: list[str]
-) -> tuple[int, bool] | None:
-    """Return how many rows to skip, and whether the last rows are still side by side."""
-    indexes = {each: index for index, each in enumerate(digests)}
-    found = [(indexes[row], n) for n, row in enumerate(last_rows, 1) if row in indexes]
-    if not found:
-        return None
-    for (index, _), (following, _) in pairwise(found):
-        if following != index + 1:
-            # A row that has moved on is no guide, as unread rows may lie before it.
-            return index + 1, False
-    index, number = found[-1]
-    # If they end the page, the rest of them are on the next.
-    rest = len(last_rows) - number if index + 1 == len(digests) else 0
-    return index + 1 + rest, True
+def _is_first_again(draft: Draft) -> bool:
+    """Return whether a page is the first one again, which may have had another size."""
+    page, before = draft.page, draft.before
+    if before.row_before and before.row_before in page.row_digests():
+        return True
+    # Format 1 of the checkpoints knew rows by their keys only if those were named `id`.
+    return bool(page.rows) and before.page_before in (page.digest, page.content_digest)

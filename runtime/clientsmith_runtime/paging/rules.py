@@ -50,7 +50,10 @@ class Rules:
     def __init__(
         self, style: Style, requests: PageRequests, *, is_reversed: bool = False
     ) -> None:
-        self.given, self._requests, self._is_reversed = style, requests, is_reversed
+        self._requests, self._is_reversed = requests, is_reversed
+        self.sent_value = requests.sent_value
+        """A function that returns a request's value for a parameter, or None."""
+        self.given = style
         """The style as it was given."""
         if isinstance(style, BuiltIn) and not is_reversed:
             style = self._orient(style)

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 from ..errors import PaginationError
-from ..schema.json_data import KeyPath
 from . import vocabulary as words
-from .envelope import Envelope, Field, body_fields
+from .envelope import Envelope, Field
+from .item_lists import find_item_lists
 from .links import links_of
 from .protocol import Fetched, parameter_name, split_parameter
 from .requests import PageRequests
@@ -28,65 +28,24 @@ from .styles import (
     parameters_of,
     whole_number,
 )
-from .vocabulary import is_named, plain_name, stems_of
+from .vocabulary import is_named, plain_name
+
+_SHOWN_OPTIONS = ("items", "param", "cursor", "url", "params", "total", "has_more")
 
 
-def choose_items(auto: Auto, body: Any, subject: frozenset[str]) -> KeyPath:
-    """Return the path of the rows. `subject` has the stems of what the call lists.
+def with_items(auto: Auto, body: Any, noun: frozenset[str]) -> Auto:
+    """Return `auto` with the path of the rows. `noun` is what the call lists.
 
     Raises:
         PaginationError: Several lists could hold the rows.
     """
-    if auto.items:
-        return auto.items
-
-    def is_subject(field: Field) -> bool:
-        return bool(stems := stems_of(field.name)) and stems <= subject
-
-    def is_likely(field: Field) -> bool:
-        return is_subject(field) or is_named(field.name, words.USUAL_LISTS)
-
-    lists = [
-        field
-        for field in body_fields(body)
-        if isinstance(field.value, list)
-        and (is_subject(field) or not _is_beside_the_rows(field))
-    ]
-    # A record may have lists of its own, such as tags, and yet be the only row.
-    if isinstance(body, dict) and "id" in body and not any(map(is_likely, lists)):
-        lists = [f for f in lists if any(isinstance(row, dict) for row in f.value)]
-    preferences: list[Callable[[Field], bool]] = [
-        lambda field: not field.value or isinstance(field.value[0], dict),
-        is_subject,
-        lambda field: not field.parent or words.is_envelope(field.parent),
-        lambda field: is_named(field.name, "(?!members?$)(" + words.USUAL_LISTS + ")"),
-        lambda field: bool(field.value),
-    ]
-    # Names or ids may be the rows too, where the call or the list's name says so.
-    for is_preferred in preferences[1:] if any(map(is_likely, lists)) else preferences:
-        lists = list(filter(is_preferred, lists)) or lists
-    if len(lists) > 1 and lists[0].value:
-        readings = [replace(auto, items=field.path) for field in lists]
-        places = " or ".join(str(field.path) for field in lists)
-        raise _ambiguous(f"the items could be {places}", readings)
-    if lists:
-        return lists[0].path
-    # Some servers write a list of one row as that row, and an empty one as null.
-    return next(
-        (f.path for f in body_fields(body) if _is_place_of_rows(f, subject)), "$"
-    )
-
-
-def _is_beside_the_rows(field: Field) -> bool:
-    return any(is_named(name, words.SIDE_LISTS) for name in (field.parent, field.name))
-
-
-def _is_place_of_rows(field: Field, subject: frozenset[str]) -> bool:
-    stems = stems_of(field.name)
-    is_named_so = is_named(field.name, words.USUAL_LISTS) or (
-        stems and stems <= subject
-    )
-    return bool(is_named_so) and isinstance(field.value, dict | None)
+    places = [auto.items] if auto.items else find_item_lists(body, noun)
+    readings = [replace(auto, items=place) for place in places]
+    if len(readings) > 1:
+        raise _ambiguous(
+            f"the items could be {' or '.join(map(str, places))}", readings
+        )
+    return readings[0]
 
 
 def _ambiguous(problem: str, readings: Sequence[BuiltIn]) -> PaginationError:
@@ -98,9 +57,6 @@ def _ambiguous(problem: str, readings: Sequence[BuiltIn]) -> PaginationError:
         f" --pagination:{lines}\nIn code, the first is"
         f" .using(paging.{type(readings[0]).__name__}({options}))"
     )
-
-
-_SHOWN_OPTIONS = ("items", "param", "cursor", "url", "params", "total", "has_more")
 
 
 @dataclass(frozen=True)

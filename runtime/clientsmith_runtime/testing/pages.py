@@ -10,11 +10,10 @@ from typing import Any
 from urllib.parse import parse_qsl
 
 from ..base.urls import query_of, with_query_value
-from ..errors import PaginationError
 from ..messages.request import Request
-from ..paging.more_pages import arrays_in, sign_of_more
+from ..paging.item_lists import find_item_lists
+from ..paging.more_pages import sign_of_more
 from ..paging.protocol import split_parameter
-from ..paging.settling import choose_items
 from ..paging.styles import (
     Auto,
     BuiltIn,
@@ -36,10 +35,7 @@ _EMPTY_VALUES = [MISSING, None, "", 0]
 
 def style_to_play(auto: Auto, body: Any) -> BuiltIn:
     """Return a style that `Auto` will settle on, given an example of the body."""
-    try:
-        items = choose_items(auto, body, frozenset())
-    except PaginationError:
-        items = next(iter(arrays_in(body)))
+    items = auto.items or find_item_lists(body, frozenset())[0]
     return LinkHeader(
         items=items, total=auto.total, has_more=auto.has_more, is_last=auto.is_last
     )

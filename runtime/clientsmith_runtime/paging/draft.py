@@ -1,0 +1,111 @@
+"""A page on its way from the server to the caller, and the positions in and after it.
+
+A row is an entry of a page as the server sent it. An item is a row that is delivered
+to the caller, as a model if the spec has one.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+from ..errors import PaginationError
+from ..messages.response import AnyResponse
+from ..schema.shapes import Shape
+from .checkpoints import Position
+from .identity import KeyedRows
+from .protocol import Fetched, Next
+from .rules import Rules
+
+LAST_ROWS_KEPT = 8
+"""How many of the last rows a checkpoint knows, in case that some are deleted."""
+
+
+@dataclass
+class Draft:
+    """A fetched page, which the steps of a walk fill in."""
+
+    rules: Rules
+    before: Position
+    """The position that asked for the page."""
+    request: Next
+    response: AnyResponse
+    page: KeyedRows
+    row_shape: Shape
+    read_plain_rows: Callable[[], list[Any]]
+    is_first_again: bool = False
+    """Whether this is the first page again, as the style said that it might be."""
+    skip: int = 0
+    """How many of the first rows were delivered before."""
+    items: list[Any] = field(default_factory=list)
+    row_indexes: list[int] = field(default_factory=list)
+    """The index of each item's row."""
+    is_cut_short: bool = False
+    """Whether the limit on items was reached before the last row."""
+    error: PaginationError | None = None
+    """Why there is no next request. It is raised after the page's rows, which are good."""
+    problems: list[str] = field(default_factory=list)
+    """What to warn of."""
+
+    @property
+    def count(self) -> int:
+        """The number of rows."""
+        return len(self.page.rows)
+
+    @cached_property
+    def is_by_position(self) -> bool:
+        """Whether the page was asked for by a count, which shifts as rows change."""
+        return self.rules.is_by_position(self.request)
+
+    @cached_property
+    def view(self) -> Fetched:
+        """The page as a style sees it. Read it only after `skip` is known."""
+        before, seen = self.before, self.before.seen
+        if seen is not None:
+            # A repeated first page may have another size, so the count starts again.
+            seen = self.count + (0 if self.is_first_again else seen)
+            # Rows that a pointer includes twice take up only one place.
+            seen -= 0 if before.skip or self.is_by_position else self.skip
+        return Fetched(
+            self.response,
+            self.count,
+            seen,
+            before.pages + (not self.is_first_again),
+            lambda parameter: self.rules.sent_value(self.request, parameter),
+            self.read_plain_rows,
+        )
+
+    def position_at(self, skip: int) -> Position:
+        """Return the position after the page's first `skip` rows."""
+        last_rows = self._last_rows(skip)
+        marks = [*self.page.row_digests(0, 1), *last_rows[-1:]] if skip else []
+        return replace(self.before, skip=skip, marks=marks, last_rows=last_rows)
+
+    def position_after(self) -> Position:
+        """Return the position after the whole page, as yet without its request."""
+        before, page, count = self.before, self.page, self.count
+        follows_a_short_page = count > 0 and before.previous_count < before.longest
+        return replace(
+            before,
+            request=None,
+            # After a resume, the page may have fewer rows than were delivered from it.
+            skip=max(0, self.skip - count),
+            seen=self.view.seen,
+            pages=self.view.pages,
+            page_before=page.digest,
+            row_before=page.row_digests(0, 1)[0] if page.keys else "",
+            marks=(),
+            last_rows=self._last_rows(count),
+            first_page=before.first_page or page.digest,
+            longest=max(count, 0 if self.is_first_again else before.longest),
+            previous_count=count,
+            is_uneven=before.is_uneven or follows_a_short_page,
+            ending="",
+        )
+
+    def _last_rows(self, end: int) -> list[str]:
+        """Return the digests of the last rows delivered, up to a row of this page."""
+        new = self.page.row_digests(max(self.skip, end - LAST_ROWS_KEPT), end)
+        return [*self.before.last_rows, *new][-LAST_ROWS_KEPT:]

@@ -1,0 +1,68 @@
+"""Which of a response's lists holds the rows, where no style says."""
+
+from collections.abc import Callable
+from typing import Any
+
+from ..schema.json_data import KeyPath
+from . import vocabulary as words
+from .envelope import Field, body_fields
+from .paths import steps_of
+from .vocabulary import is_named, stems_of
+
+# "members" is a usual name for the rows, but also for people who are listed beside them.
+_USUAL = f"(?!members?$)({words.USUAL_LISTS})"
+
+
+def find_item_lists(body: Any, noun: frozenset[str]) -> list[KeyPath]:
+    """Return the place of the rows, or several places if they fit equally well.
+
+    `noun` has the stems of what the call lists.
+    """
+
+    def is_noun(field: Field) -> bool:
+        return bool(stems := stems_of(field.name)) and stems <= noun
+
+    def is_likely(field: Field) -> bool:
+        return is_noun(field) or is_named(field.name, words.USUAL_LISTS)
+
+    def holds_records(field: Field) -> bool:
+        return not field.value or isinstance(field.value[0], dict)
+
+    fields = list(body_fields(body))
+    records = {_holder(field) for field in fields if field.name == "id"}
+    lists = [
+        field
+        for field in fields
+        if isinstance(field.value, list)
+        and (is_noun(field) or not _is_beside_the_rows(field))
+        # A page's only row may have lists of its own, such as tags.
+        and (
+            is_likely(field)
+            or _holder(field) not in records
+            or (field.value and holds_records(field))
+        )
+    ]
+    preferences: list[Callable[[Field], bool]] = [
+        is_noun,
+        lambda field: not field.parent or words.is_envelope(field.parent),
+        lambda field: is_named(field.name, _USUAL),
+        holds_records,
+        lambda field: bool(field.value),
+    ]
+    for is_preferred in preferences:
+        lists = list(filter(is_preferred, lists)) or lists
+    if lists:
+        return [field.path for field in (lists if lists[0].value else lists[:1])]
+    # Some servers write a list of one row as that row, and an empty one as null.
+    places = [
+        f.path for f in fields if is_likely(f) and isinstance(f.value, dict | None)
+    ]
+    return ["$"] if () in records or not places else places[:1]
+
+
+def _holder(field: Field) -> tuple[Any, ...]:
+    return tuple(steps_of(field.path)[:-1]) if field.parent else ()
+
+
+def _is_beside_the_rows(field: Field) -> bool:
+    return any(is_named(name, words.SIDE_LISTS) for name in (field.parent, field.name))
