@@ -20,6 +20,9 @@ _NEXT_POINTERS = (
     f"(odata)?next(page|results|records)?({words.TOKEN_WORDS}|offset|start|after|skip"
     "|number|link|url|uri|href|path)?|next.*(token|cursor|marker)|(cursor|token|link)next"
 )
+_HEADERS = "|".join(
+    [".*(next|page|total).*", words.TOKENS_OUT, words.TOTALS, words.HAS_MORE]
+)
 _ADDRESSES = "href|url|uri|link|path"
 
 
@@ -110,7 +113,11 @@ class Envelope:
             )
         ]
         self.fields.sort(key=lambda field: bool(field.parent))
-        self.fields += [Field(f"header:{n}", n, "", v) for n, v in headers.items()]
+        self.fields += [
+            Field(f"header:{name}", name, "", headers[name])
+            for name in headers
+            if is_named(name, _HEADERS)
+        ]
 
     def number(self, pattern: str) -> Field | None:
         """Return the first field with one of a pattern's names and a whole number."""

@@ -36,7 +36,7 @@ def sign_of_more(
         if field and (whole_number(field.value) or 0) > limit:
             signs.append(field)
     pointer = pointer_to_more(envelope, headers, style_paths)
-    paths = [str(field.path) for field in signs if field.path not in style_paths]
+    paths = [str(field.path) for field in signs if str(field.path) not in style_paths]
     # A feed keeps its pointer on the last page, and says by a flag that it is the last.
     is_said_to_be_last = bool(flags) and not any(has_more for _, has_more in flags)
     if pointer and not is_said_to_be_last:

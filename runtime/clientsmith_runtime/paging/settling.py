@@ -186,6 +186,9 @@ class Evidence:
         relations = {name for link in links for name in link.relations}
         filled = [field for field in envelope.fields if field.has_value]
         urls = [field for field in filled if field.is_next and field.is_url]
+        is_linked = bool(relations & {"first", "last", "prev"})
+        if is_linked and not any(field.is_next for field in filled):
+            return LinkHeader()
         # A URL does not say how to send a body to it, so a cursor is safer for a POST.
         if self.requests.has_body and (cursor := self._fit_cursor(filled, counting)):
             return cursor
@@ -203,7 +206,7 @@ class Evidence:
                 if field.is_url or is_named(field.name, "next"):
                     return NextUrl(url=field.path)
                 return Cursor(param=self._parameter_for(field), cursor=field.path)
-        return LinkHeader() if relations & {"first", "last", "prev"} else None
+        return None
 
     def _choose_url(self, urls: list[Field]) -> BuiltIn:
         # One address is often given twice, as a path and as a whole URL.

@@ -11,8 +11,10 @@ from urllib.parse import parse_qsl
 
 from ..base.urls import query_of, with_query_value
 from ..messages.request import Request
+from ..paging.envelope import Envelope
 from ..paging.item_lists import find_item_lists
-from ..paging.more_pages import sign_of_more
+from ..paging.more_pages import pointer_to_more
+from ..paging.paths import EACH, Step, Where, select, steps_of
 from ..paging.protocol import split_parameter
 from ..paging.styles import (
     Auto,
@@ -23,7 +25,8 @@ from ..paging.styles import (
     PageNumber,
     whole_number,
 )
-from ..schema.json_data import MISSING, KeyPath, find, split_path
+from ..paging.vocabulary import HAS_MORE, is_named
+from ..schema.json_data import MISSING, KeyPath, find
 from ..schema.shapes import Shape
 from ..wire.text import objects_in
 from .data import count_problems
@@ -67,21 +70,41 @@ def build_page(
     }
     headers = {}
     if has_more and isinstance(style, LinkHeader):
-        headers["Link"] = f'<{next_url}>; rel="{style.rel}"'
-    for each_style in filter(None, [getattr(style, "otherwise", None), style]):
-        for setting, values in spellings.items():
-            path = getattr(each_style, setting, None)
-            if isinstance(path, str) and path.startswith("header:"):
-                if values[0] is not MISSING:
-                    headers[split_parameter(path)[1]] = str(values[0])
-            elif path is not None:
-                body = _with_best_value(body, path, values, shape)
-    # An example may tell of more pages in fields that the style does not read.
+        headers["Link"] = f'<{next_url}>; rel="{style.rel}", <?>; rel="first"'
+    fallback = getattr(style, "otherwise", None)
+    places = [
+        *_unread_places(body, style),
+        *(
+            (name, getattr(s, name, None))
+            for s in (fallback, style)
+            for name in spellings
+        ),
+    ]
+    for setting, path in places:
+        values = spellings[setting]
+        if isinstance(path, str) and path.startswith("header:"):
+            if values[0] is not MISSING:
+                headers[split_parameter(path)[1]] = str(values[0])
+        elif path is not None:
+            body = _with_best_value(body, path, values, shape)
+    # An example may also point to more pages in fields that the style does not read.
     cleared: list[str] = []
-    while not has_more and (path := sign_of_more(body, {}, len(all_items), cleared)):
-        body = _with_best_value(body, path, [*_EMPTY_VALUES, False], shape)
-        cleared.append(path)
+    while not has_more:
+        pointer = pointer_to_more(Envelope(body, {}, style.items), {}, cleared)
+        if pointer is None:
+            break
+        body = _with_best_value(body, pointer.path, _EMPTY_VALUES, shape)
+        cleared.append(str(pointer.path))
     return body, headers
+
+
+def _unread_places(body: Any, style: BuiltIn) -> list[tuple[str, KeyPath]]:
+    """Return an example's totals and flags, which the pager checks in any style."""
+    envelope = Envelope(body, {}, style.items)
+    found = [("total", envelope.total(0)), ("total_pages", envelope.total_pages())]
+    for flag, _ in envelope.flags():
+        found.append(("has_more" if is_named(flag.name, HAS_MORE) else "is_last", flag))
+    return [(setting, field.path) for setting, field in found if field]
 
 
 def _choose_page(
@@ -93,7 +116,7 @@ def _choose_page(
         if isinstance(style, Offset):
             start = max((whole_number(position) or 0) - style.first, 0)
         else:
-            ids = (str(find(item, style.id)) for item in all_items)
+            ids = (str(select(item, style.id)) for item in all_items)
             start_after = {item_id: count for count, item_id in enumerate(ids, 1)}
             start = 0 if position is None else start_after.get(str(position), 0)
         for index, end in enumerate(accumulate(map(len, pages))):
@@ -129,18 +152,26 @@ def _with_best_value(body: Any, path: KeyPath, values: list[Any], shape: Shape) 
     """Return `body` with the first of the values that fits the schema best at `path`."""
     # A property's name may hold dots, and is then one key and not a path.
     names = {name for each in objects_in(shape) for name in each.properties}
-    keys = split_path([path] if isinstance(path, str) and path in names else path)
+    keys = steps_of([path] if isinstance(path, str) and path in names else path)
     candidates = (_with_value(body, keys, value) for value in values)
     return min(candidates, key=lambda candidate: count_problems(shape, candidate))
 
 
-def _with_value(data: Any, keys: list[str | int], value: Any) -> Any:
+def _with_value(data: Any, keys: Sequence[Step], value: Any) -> Any:
     """Return a copy of `data` with `value` at `keys`. MISSING removes what is there."""
     if not keys:
         return value
-    if value is MISSING and find(data, keys) is MISSING:
-        return data
     key, *rest = keys
+    if isinstance(key, Where):
+        others = [m for m in data or () if find(m, [key.field]) != key.value]
+        member = _with_value({key.field: key.value}, rest, value)
+        return others if value is MISSING else [*others, member]
+    if value is MISSING and find(data, [key]) is MISSING:
+        return data
+    if key == EACH:
+        members = [_with_value(None, rest, each) for each in value]
+        by_key = {str(index): member for index, member in enumerate(members)}
+        return by_key if isinstance(data, dict) else members
     if isinstance(data, list) and str(key).isdigit():
         by_index = _with_value(dict(enumerate(data)), [int(key), *rest], value)
         return list(by_index.values())

@@ -13,8 +13,9 @@ import httpx
 from ..errors import ConfigError
 from ..messages.request import Request
 from ..operations import Body, Operation
+from ..paging.paths import select
 from ..paging.styles import Auto, BuiltIn
-from ..schema.json_data import MISSING, find, to_json_data
+from ..schema.json_data import MISSING, to_json_data
 from ..schema.model_shapes import ANY_SHAPE
 from ..schema.shapes import ArrayShape, PydanticShape, Shape
 from ..wire.bodies import encode_body
@@ -47,11 +48,16 @@ def build_response(
         builder = DataBuilder(examples, [key] if key in examples else [])
         data = _build_example(builder, media_type, content, shape)
         if isinstance(style, BuiltIn) and status < 300:
-            style = style_to_play(style, data) if isinstance(style, Auto) else style
-            items = find(data, style.items)
-            pages = pages or [items if isinstance(items, list) else []]
-            data, page_headers = build_page(request, style, pages, data, shape)
-            headers.update(page_headers)
+            if isinstance(style, Auto):
+                # This shows `Auto` that the pages go by links, even on the only one.
+                headers["Link"] = '<?>; rel="first"'
+                style = style_to_play(style, data)
+            items = select(data, style.items)
+            # Where the spec declares no list, a plain call still gets what it declares.
+            if pages or isinstance(items, list) or style is operation.pagination:
+                pages = pages or [items if isinstance(items, list) else []]
+                data, page_headers = build_page(request, style, pages, data, shape)
+                headers.update(page_headers)
     body, content_type = _encode(data, media_type, shape)
     if body:
         headers.setdefault("Content-Type", content_type)

@@ -104,6 +104,8 @@ STYLES = {
     "header": {"style": "cursor", "param": "at", "cursor": "header:X-Next"},
     "next_url": {"style": "next_url", "url": "next"},
     "link": {"style": "link"},
+    "auto": {"style": "auto", "otherwise": {"style": "page", "param": "at"}},
+    "listed_link": {"style": "next_url", "url": 'links[?(@.rel=="next")].href'},
 }
 
 
@@ -129,6 +131,15 @@ def package(generate):
         "x-clientsmith-pagination": {"style": "next_url", "url": "links.next"}
         | {"items": "rows"}
     }
+    for name, schema, items in [
+        ("one_declared", ref("Row"), ""),
+        ("edges", obj(edges=array(obj(node=ref("Row")))), "edges.*.node"),
+        ("by_key", obj(data={"additionalProperties": ref("Row")}), "data.*"),
+    ]:
+        style = {"style": "auto", "items": items}
+        found[name] = operation(name, JSON, schema) | {
+            "x-clientsmith-pagination": style
+        }
     for name, style in STYLES.items():
         found[name] = operation(name, JSON, ENVELOPE) | {
             "parameters": [{"name": "at", "in": "query", "schema": INTEGER}],
@@ -179,3 +190,14 @@ def test_pages_end_and_can_be_read_again(package, fake, group, name):
     assert endpoint().rows == rows[:2]
     fake.on(endpoint).pages([])
     assert list(endpoint.paginate()) == []
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("name", ["one_declared", "edges", "by_key"])
+def test_pages_whose_rows_are_in_no_plain_list(package, fake, group, name):
+    endpoint = getattr(group, name)
+    assert isinstance(endpoint(), Model)
+    assert without_models(list(endpoint.paginate())) == [ROW]
+    rows = [package.models.Row(id=n) for n in range(3)]
+    fake.on(endpoint).pages(rows[:2], rows[2:])
+    assert list(endpoint.paginate()) == rows
