@@ -14,8 +14,10 @@ from clientsmith.job import is_module, is_name
 from clientsmith_runtime.paging.style_data import style_data
 
 FILE_NAME = "clientsmith.json"
-FORMAT = 1
+FORMAT = 2
 PYPROJECT = "../pyproject.toml"
+_EARLIER = "earlier_pagination"
+_SAME = "same"
 _ALWAYS = ("operations", "models", "files")
 _WHICH_VARIANT = re.compile(r" \| \S+| \(\d+\)")
 _BY_POSITION = re.compile(r" \| Option\d+| \(\d+\)")
@@ -30,7 +32,12 @@ class Manifest:
     """The content of a client's clientsmith.json."""
 
     operations: Mapping[str, Any] = field(default_factory=dict)
-    """By "METHOD path": its id, its name, its arguments' names and its pagination."""
+    """By "METHOD path": its id, its name, its arguments' names and its pagination.
+
+    An operation that paged under a manifest of format 1 also has `earlier_pagination`:
+    its style at that time, or "same". The checkpoints and extracts of that time do not
+    hold their style, so it is kept here for good.
+    """
     models: Mapping[str, Any] = field(default_factory=dict)
     """By location: its name and module, and its fields' names or its twin."""
     files: Mapping[str, str] = field(default_factory=dict)
@@ -51,6 +58,15 @@ class Manifest:
         entry = self.models.get(location, {})
         twin = self.models.get(entry.get("same_as"), {})
         return {**({"fields": twin["fields"]} if "fields" in twin else {}), **entry}
+
+    def earlier_styles(self) -> dict[str, Any]:
+        """Return the style that each operation had under format 1, by "METHOD path"."""
+        entries = {**self.set_aside.get("operations", {}), **self.operations}
+        return {
+            key: entry["pagination"] if entry[_EARLIER] == _SAME else entry[_EARLIER]
+            for key, entry in entries.items()
+            if _EARLIER in entry
+        }
 
     def text(self) -> str:
         """Return the file's text, with sorted keys and no empty optional section."""
@@ -112,6 +128,16 @@ def describe(api: ir.Api, ids: Mapping[str, str], files: Mapping[str, str]) -> M
     return Manifest(operations, models, digests, groups)
 
 
+def keeping_earlier_styles(new: Manifest, old: Manifest) -> Manifest:
+    """Return `new` with the styles that `old` has from format 1."""
+    operations = dict(new.operations)
+    for key, style in old.earlier_styles().items():
+        if entry := operations.get(key):
+            kept = _SAME if style == entry["pagination"] else style
+            operations[key] = {**entry, _EARLIER: kept}
+    return replace(new, operations=operations)
+
+
 def setting_aside(new: Manifest, old: Manifest) -> Manifest:
     """`new`, keeping the names of what a filter has dropped for when it comes back."""
     former = {
@@ -140,6 +166,8 @@ def read(folder: Path) -> Manifest:
         data = _both_branches(path, content) if is_conflicted else json.loads(content)
         if data["format"] > FORMAT:
             raise InputError(f"{path}: a newer Clientsmith wrote it; upgrade yours")
+        if data["format"] == 1:
+            _mark_styles(data)
         keys = [key for key in vars(Manifest()) if key in data or key in _ALWAYS]
         manifest = Manifest(**{key: data[key] for key in keys})
         _check(manifest)
@@ -152,6 +180,14 @@ def read(folder: Path) -> Manifest:
             " pins the client's names"
         ) from None
     return manifest
+
+
+def _mark_styles(data: Any) -> None:
+    """Bring the data of format 1 up to format 2."""
+    for sections in (data, data.get("set_aside", {})):
+        for entry in sections.get("operations", {}).values():
+            if entry.get("pagination"):
+                entry.setdefault(_EARLIER, _SAME)
 
 
 def _both_branches(path: Path, content: bytes) -> Any:
@@ -184,7 +220,11 @@ def _both_branches(path: Path, content: bytes) -> Any:
 def _joined(ours: Any, theirs: Any) -> Any:
     if not (isinstance(ours, dict) and isinstance(theirs, dict)):
         return ours
-    return theirs | {key: _joined(own, theirs.get(key)) for key, own in ours.items()}
+    # The settings of two styles do not add up to a style.
+    return theirs | {
+        key: own if key in ("pagination", _EARLIER) else _joined(own, theirs.get(key))
+        for key, own in ours.items()
+    }
 
 
 def _check(manifest: Manifest) -> None:
@@ -192,6 +232,10 @@ def _check(manifest: Manifest) -> None:
     for name in (*_names(vars(manifest)), *_names(manifest.set_aside)):
         if not is_name(name) or name[0] == "_":
             raise ValueError(f"{name!r} cannot be a name")
+    styles = [entry.get("pagination") for entry in manifest.operations.values()]
+    for style in filter(None, [*styles, *manifest.earlier_styles().values()]):
+        if not isinstance(style, dict) or "style" not in style:
+            raise ValueError(f"{style!r} is not a pagination style")
     if manifest.runtime is not None and not is_module(manifest.runtime):
         raise ValueError(f"{manifest.runtime!r} cannot be a module")
     for name in manifest.files.keys() | (manifest.unfinished.keys() - {PYPROJECT}):

@@ -47,7 +47,13 @@ def build(job: Job, previous: manifest.Manifest, progress: Progress = len) -> Bu
     with _no_garbage_collection():
         document, api, warnings = _read(job, previous, progress)
         progress("Writing the code")
-        target = render.Target(job.package, job.runtime, job.templates, job.defaults)
+        target = render.Target(
+            job.package,
+            job.runtime,
+            job.templates,
+            job.defaults,
+            previous.earlier_styles(),
+        )
         files = render.render(api, target)
         if job.runtime == PROJECT_RUNTIME:
             files |= _reexports(files)
@@ -62,6 +68,7 @@ def build(job: Job, previous: manifest.Manifest, progress: Progress = len) -> Bu
             runtime=job.runtime,
             pyproject=pyproject and digest(pyproject.encode()),
         )
+        described = manifest.keeping_earlier_styles(described, previous)
         if job.filters:
             described = manifest.setting_aside(described, previous)
         return Built(api, files, described, warnings, pyproject, document.inputs)

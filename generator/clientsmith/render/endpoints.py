@@ -1,6 +1,8 @@
 """The statements of an endpoint's module."""
 
+from collections.abc import Mapping
 from dataclasses import replace
+from typing import Any
 
 from clientsmith import ir
 from clientsmith.ir import Scalar
@@ -9,14 +11,14 @@ from clientsmith.render import python
 from clientsmith.render.policies import endpoint_policy
 from clientsmith.render.python import Code, call, literal, mapping, statement
 from clientsmith.render.scope import Scope
+from clientsmith.render.styles import earlier_style_code, style_code
 from clientsmith_runtime.operations import JSON
-from clientsmith_runtime.paging.style_data import style_data
-from clientsmith_runtime.paging.styles import BuiltIn
 from clientsmith_runtime.wire.media import family
 
 _LOCATIONS = {"querystring": "QueryString"}
 # Deeper than this, spelling out aliases makes a signature unreadable.
 _MOST_ALIASES = 4
+_WHY_EARLIER = "# Checkpoints from an older Clientsmith resume in this style."
 
 
 def as_argument(
@@ -82,8 +84,14 @@ def slots(operation: ir.Operation, definitions: ir.Definitions) -> list[Slot]:
 class EndpointCode:
     """Writes the parts of one endpoint's module."""
 
-    def __init__(self, operation: ir.Operation, scope: Scope) -> None:
+    def __init__(
+        self,
+        operation: ir.Operation,
+        scope: Scope,
+        earlier_style: Mapping[str, Any] | None = None,
+    ) -> None:
         self._operation, self._scope = operation, scope
+        self._earlier_style = earlier_style
         self._arguments = arguments(operation, scope.api.definitions)
 
     def operation(self) -> str:
@@ -118,23 +126,24 @@ class EndpointCode:
             servers=scope.literal(operation.servers) if operation.servers else None,
             idempotency_header=_given(operation.idempotency_header),
             deprecated=_given(operation.deprecated or None),
-            pagination=(
-                self._style(operation.pagination.style)
-                if operation.pagination
-                else None
-            ),
+            **self._styles(),
             **{
                 key: endpoint_policy(policy, scope)
                 for key, policy in operation.policies.items()
             },
         )
-        return statement(code)
+        # A call that has both styles never fits on one line.
+        keyword = "\n    earlier_pagination="
+        return statement(code).replace(keyword, f"\n    {_WHY_EARLIER}{keyword}")
 
-    def _style(self, style: BuiltIn) -> Code:
-        given = {k: literal(v) for k, v in style_data(style).items() if k != "style"}
-        if otherwise := getattr(style, "otherwise", None):
-            given["otherwise"] = self._style(otherwise)
-        return call(f"{self._scope.name('paging')}.{type(style).__name__}", **given)
+    def _styles(self) -> dict[str, Code | None]:
+        if not self._operation.pagination:
+            return {}
+        style, scope = self._operation.pagination.style, self._scope
+        return {
+            "pagination": style_code(style, scope),
+            "earlier_pagination": earlier_style_code(self._earlier_style, style, scope),
+        }
 
     def _parameter(self, parameter: ir.Parameter) -> Code:
         return call(

@@ -145,7 +145,8 @@ class _Renderer:
         used = ir.references(s.type for s in endpoints.slots(operation, definitions))
         names = {operation.name, *(definitions[location].name for location in used)}
         scope = Scope(self._api, self._declarations, 2, names)
-        code = endpoints.EndpointCode(operation, scope)
+        earlier_style = self._target.earlier_styles.get(operation.key)
+        code = endpoints.EndpointCode(operation, scope, earlier_style)
 
         def shown() -> dict[str, Any]:
             pieces = {

@@ -18,3 +18,5 @@ class Target:
     """A folder of templates that replace those of the same name."""
     defaults: Mapping[str, Any] = field(default_factory=dict)
     """The client's default `retry`, `rate_limit` and `routes`, as the runtime's objects."""
+    earlier_styles: Mapping[str, Any] = field(default_factory=dict)
+    """By "METHOD path", the style of the checkpoints that do not hold their own."""
