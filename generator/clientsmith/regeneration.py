@@ -5,7 +5,7 @@ The stages take long to import, so only a folder that must be built imports them
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -29,6 +29,8 @@ class Plan:
     """None where the stamp shows that there is nothing to do."""
     inputs: Mapping[str, str | None] | None = None
     """None where one is a URL, which only fetching it shows to be unchanged."""
+    notes: Sequence[str] = ()
+    """What the update changes in how operations page. The stamp does not keep them."""
 
     def differences(self) -> list[tuple[str, Path]]:
         """Return each stale file, after a word for what is wrong with it."""
@@ -46,6 +48,7 @@ def plan_client(job: Job, progress: Callable[[str], object]) -> Plan:
     if report := stamp.recall():
         return Plan(job.out, report, stamp)
     from clientsmith import manifest, output, pipeline
+    from clientsmith.diff import pagination_notes
     from clientsmith.render.guide import first_call
 
     previous = manifest.read(job.out)
@@ -59,7 +62,8 @@ def plan_client(job: Job, progress: Callable[[str], object]) -> Plan:
     ]
     call = first_call(built.api, job.package)
     report = Report(", ".join(counts), call, built.warnings)
-    return Plan(job.out, report, stamp, update, built.inputs)
+    notes = pagination_notes(previous, built.manifest)
+    return Plan(job.out, report, stamp, update, built.inputs, notes)
 
 
 def plan_runtime(folder: Path) -> Plan:

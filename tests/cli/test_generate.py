@@ -80,7 +80,7 @@ def test_the_summary_ends_with_a_snippet_that_runs(run, spec, out, server):
 def test_the_manifest_names_operations_and_files(run, out):
     run()
     manifest = json.loads((out / "clientsmith.json").read_bytes())
-    assert manifest["format"] == 1
+    assert manifest["format"] == 2
     assert manifest["operations"]["GET /pets/{id}"] == {
         "id": "getPet",
         "name": "pets.get_pet",
@@ -89,6 +89,34 @@ def test_the_manifest_names_operations_and_files(run, out):
     }
     assert {*manifest["files"], "clientsmith.json"} == set(contents(out))
     assert {"README.md", "py.typed", "api/pets/get_pet.py"} <= set(manifest["files"])
+
+
+def paged_by(*styles):
+    """A spec with one list for each style."""
+    lists = (
+        f"  /l{number}:\n    get:\n      operationId: list{number}\n      tags: [t]\n"
+        f"      x-clientsmith-pagination: {style}\n"
+        "      parameters: [{name: p, in: query, schema: {type: integer}}]\n"
+        "      responses: {200: {description: Rows, content: {application/json:"
+        " {schema: {type: array, items: {type: object}}}}}}\n"
+        for number, style in enumerate(styles)
+    )
+    return f"{HEAD}paths:\n{''.join(lists)}"
+
+
+def test_a_change_of_style_is_told_once_and_is_no_warning(run, spec):
+    link, page = "{style: link}", "{style: page, first: 1, param: p}"
+    spec.write_text(paged_by(link, link, link, *["false"] * 5))
+    assert run("--strict").stderr == ""
+    spec.write_text(paged_by(link, page, "false", *["{style: auto}"] * 5, link))
+    assert "note" not in run("--check", exit_code=1).stderr
+    assert run("--strict").stderr.splitlines() == [
+        f"note: t.list1 now pages by {page}, not {link}",
+        f"note: t.list2 no longer has paginate; it was {link}",
+        "note: 5 operations gained paginate: t.list3, t.list4, t.list5 and 2 more",
+    ]
+    assert run("--strict").stderr == ""
+    assert run().stderr == ""
 
 
 def test_warnings_go_to_stderr_and_stop_a_strict_run(run, spec, out):

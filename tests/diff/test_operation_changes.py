@@ -159,6 +159,64 @@ def test_a_change(changes, edits, lines):
     assert changes(edits) == lines
 
 
+PAGE = {"style": "page", "param": "page"}
+CURSOR = {"style": "cursor", "param": "page", "cursor": "header:Next"}
+OFFSET = {"style": "offset", "param": "page", "size_param": "size"}
+AUTO = {"style": "auto", "items": "$"}
+BACKWARDS = "!backwards() no longer works"
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "lines"),
+    [
+        (PAGE, PAGE | {"first": 0}, ["first None -> 0"]),
+        (PAGE, PAGE | {"param": "size"}, ["!param 'page' -> 'size'"]),
+        (PAGE, {"style": "link"}, ["style 'page' -> 'link'"]),
+        (PAGE, AUTO | {"otherwise": PAGE}, ["style 'page' -> 'auto'"]),
+        (PAGE, AUTO | {"otherwise": OFFSET}, ["!style 'page' -> 'auto'"]),
+        (PAGE, {"style": "auto"}, ["!items '$' -> None", "style 'page' -> 'auto'"]),
+        ({"style": "auto"}, PAGE, ["style 'auto' -> 'page'", "items None -> '$'"]),
+        (AUTO, AUTO | {"params": ["page"]}, ["params None -> ['page']"]),
+        (
+            AUTO | {"params": ["page"]},
+            AUTO | {"params": ["size"]},
+            ["!params ['page'] -> ['size']"],
+        ),
+        (PAGE, PAGE | {"items": "$.*"}, ["!items '$' -> '$.*'"]),
+        (
+            PAGE,
+            PAGE | {"key": False, "end_statuses": [404]},
+            ["end_statuses None -> [404]", "key None -> False"],
+        ),
+        (
+            CURSOR,
+            CURSOR | {"alone": True, "keep": ["size"], "cursor": "header:N"},
+            [
+                "alone None -> True",
+                "cursor 'header:Next' -> 'header:N'",
+                "keep None -> ['size']",
+            ],
+        ),
+        (
+            CURSOR,
+            CURSOR | {"previous_param": "size"},
+            ["previous_param None -> 'size'"],
+        ),
+        (
+            CURSOR | {"previous": "header:Prev"},
+            CURSOR,
+            [BACKWARDS, "previous 'header:Prev' -> None"],
+        ),
+        ({"style": "link"}, PAGE, [BACKWARDS, "style 'link' -> 'page'"]),
+        (OFFSET, OFFSET | {"step": 50}, ["step None -> 50"]),
+        (OFFSET, OFFSET | {"step": "size"}, ["!step None -> 'size'"]),
+    ],
+)
+def test_pagination_breaks_only_where_a_caller_would_notice(changes, old, new, lines):
+    found = changes({PAGING: new}, {PAGING: old})
+    assert [line.replace("pets.list_pets: pagination: ", "") for line in found] == lines
+
+
 def test_pagination_gained(changes):
     style = FIRST["paths"]["/pets"]["get"]["x-clientsmith-pagination"]
     assert changes({PAGING: style}, {PAGING: False}) == [

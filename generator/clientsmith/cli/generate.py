@@ -80,7 +80,7 @@ def generate(
     if check:
         _check(plans)
     else:
-        _write(plans, force, shows_call=out is not None)
+        _write(plans, force, is_one_of_many=out is None)
 
 
 def _refuse_client_options(given: dict[str, Any]) -> None:
@@ -155,7 +155,7 @@ def _check(plans: Sequence[Plan]) -> None:
         raise click.exceptions.Exit(1)
 
 
-def _write(plans: Sequence[Plan], force: bool, shows_call: bool) -> None:
+def _write(plans: Sequence[Plan], force: bool, is_one_of_many: bool) -> None:
     for plan in plans:
         if plan.update:
             plan.update.refuse_losses(force)
@@ -163,8 +163,13 @@ def _write(plans: Sequence[Plan], force: bool, shows_call: bool) -> None:
         if plan.update:
             plan.update.apply()
         plan.remember()
+        prefix = f"{plan.folder.name}: " if is_one_of_many else ""
+        for note in plan.notes:
+            click.echo(printable(f"{prefix}note: {note}"), err=True)
         call = textwrap.indent(plan.report.first_call, "    ")
-        click.echo(_summary(plan) + (f" A first call:\n\n{call}" if shows_call else ""))
+        click.echo(
+            _summary(plan) + ("" if is_one_of_many else f" A first call:\n\n{call}")
+        )
 
 
 def _summary(plan: Plan) -> str:

@@ -7,11 +7,12 @@ from clientsmith.diff.access import client_changes
 from clientsmith.diff.changes import Change
 from clientsmith.diff.models import ModelComparison
 from clientsmith.diff.operations import operation_changes
+from clientsmith.diff.pagination import pagination_notes
 from clientsmith.diff.reading import read_files, read_folder
 from clientsmith.diff.report import FORMATS
 from clientsmith.manifest import Manifest
 
-__all__ = ["FORMATS", "Change", "compare"]
+__all__ = ["FORMATS", "Change", "compare", "pagination_notes"]
 
 
 def compare(

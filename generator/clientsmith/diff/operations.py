@@ -1,15 +1,12 @@
 """Changes to what an operation takes and returns."""
 
-from collections.abc import Iterator, Mapping
-from typing import Any
+from collections.abc import Iterator
 
 from clientsmith.diff.access import security_changes, server_changes
 from clientsmith.diff.changes import Change, Finding, Use, about, policy_changes
+from clientsmith.diff.pagination import pagination_changes
 from clientsmith.diff.surface import NONE, Operation, Surface, Type, spelled
 from clientsmith.diff.types import TypeComparison
-
-# With any other change to a style, the same items come and old checkpoints resume.
-_PLACING = ("style", "items", "param", "first", "cursor", "id", "url")
 
 
 def operation_changes(
@@ -62,7 +59,7 @@ def _operation(
         yield Finding("typed reply headers removed", Use.RECEIVED)
     elif new.reply_headers:
         yield Finding(f"new typed reply headers {spelled(new.reply_headers)}")
-    yield from _pagination(old.pagination, new.pagination)
+    yield from pagination_changes(old.pagination, new.pagination)
     yield from policy_changes(old.policies, new.policies)
     if (was := old.idempotency_header) != (now := new.idempotency_header):
         yield Finding(f"idempotency header: {was or 'none'} -> {now or 'none'}")
@@ -193,22 +190,3 @@ def _error_type(status: str, operation: Operation) -> Type | None:
     covering = (status, f"{status[0]}XX", "default")
     nearest = next((each for each in covering if each in operation.replies), status)
     return _error_types(operation).get(nearest)
-
-
-def _pagination(
-    old: Mapping[str, Any] | None, new: Mapping[str, Any] | None
-) -> Iterator[Finding]:
-    if old and new:
-        keys = (
-            sorted(old.keys() | new.keys())
-            if old["style"] == new["style"]
-            else ["style"]
-        )
-        for key in keys:
-            if (was := old.get(key)) != (now := new.get(key)):
-                breaks = Use.BOTH if key in _PLACING else Use.NEITHER
-                yield Finding(f"pagination: {key} {was!r} -> {now!r}", breaks)
-    elif old:
-        yield Finding("paginate removed", Use.BOTH)
-    elif new:
-        yield Finding(f"now has paginate, by {new['style']}")
