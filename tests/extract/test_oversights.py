@@ -5,6 +5,7 @@ from tests.support.server import reply
 
 ROWS = [{"id": 1}, {"id": 2}]
 LINK = {"Link": '</x?p=2>; rel="next"'}
+BY_NAME = {"rex": ROWS[0], "tom": ROWS[1]}
 ITEMS = ["--items", "data"]
 
 
@@ -27,6 +28,12 @@ def warnings(run, server):
         (reply({"data": ROWS, "@odata.nextLink": "/y"}), ITEMS, "@odata.nextLink"),
         (reply({"data": ROWS, "has_more": True}), [], "has_more tells of more"),
         (reply({"data": ROWS}), [], "--items data makes a row of each"),
+        (reply({"data": BY_NAME}), ITEMS, "--items 'data.*' makes a row of each"),
+        (reply({"data": BY_NAME}), [], "--items 'data.*' makes a row of each"),
+        (reply({"data": {"7": {"a": 1}}}), ITEMS, "--items 'data.*'"),
+        (reply(BY_NAME), [], "--items '*' makes a row of each"),
+        (reply({"a.b": BY_NAME}), ["--items", "a.b"], """--items '["a.b"].*'"""),
+        (reply({"data": BY_NAME}), ["--pagination", CURSOR], "--items 'data.*'"),
         (
             reply({"data": ROWS, "next_cursor": "a"}),
             ["--pagination", CURSOR],
@@ -45,6 +52,9 @@ def test_rows_are_not_left_behind_in_silence(warnings, answer, flags, message):
         (reply({"data": ROWS, "total": 2, "next": None, "hasMore": False}), ITEMS),
         (reply({"id": 1, "total": 30, "next": 2, "lines": ROWS}), []),
         (reply({"data": ROWS}), ["--items", "$"]),
+        (reply(BY_NAME), ["--items", "$"]),
+        (reply({"data": BY_NAME}), ["--items", "data.*"]),
+        (reply({"data": {"owner": {"name": "Ann"}, "shop": {"id": 1}}}), ITEMS),
         (
             reply({"data": ROWS, "next": "a", "more": False}),
             ["--pagination", CURSOR.replace("}", ", has_more: more}")],

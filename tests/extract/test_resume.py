@@ -168,7 +168,7 @@ def test_a_state_of_format_1_resumes(tmp_path):
     assert extract_offline(tmp_path / "old/pets.csv", resume=True).requests == 4
     extract_offline(tmp_path / "new/pets.csv")
     assert visible(tmp_path / "old") == visible(tmp_path / "new")
-    for text, message in (('{"format": 2}', "newer"), ("{", "damaged")):
+    for text, message in (('{"format": 3}', "newer"), ("{", "damaged")):
         (tmp_path / "old/.pets.csv.state").write_text(text)
         with pytest.raises(InputError, match=message):
             extract_offline(tmp_path / "old/pets.csv", resume=True)
@@ -223,3 +223,12 @@ def test_killed_runs_equal_an_unbroken_one(pets, server, tmp_path, ending):
         unbroken / "errors.log"
     ).read_bytes()
     assert len(tables(resumed / f"pets.{ending}")["pets"]) == 27
+
+
+def test_another_style_is_refused_with_the_one_that_the_run_has(run, server, tmp_path):
+    server.answer(paged(PETS))
+    flags = ["extract", "pets.list_pets", "--to", "pets.jsonl", "--resume"]
+    run(*flags, "--limit", 3)
+    refusal = run(*flags, "--pagination", "link", code=2).stderr
+    run(*flags, "--pagination", refusal.split("began with --pagination '")[1][:-3])
+    assert ids(tmp_path / "pets.jsonl") == list(range(9))

@@ -190,6 +190,28 @@ def test_an_extract_that_a_release_began_is_resumed(
     assert column(rows, "id") == column(PETS, "id")
 
 
+@pytest.mark.parametrize(
+    ("flags", "feature"),
+    [
+        (["--pagination", "auto"], "the style auto"),
+        (["--pagination", "{style: link, key: id}"], "the pagination setting key"),
+        (["--items", "data.*"], "paging with the path data.*"),
+    ],
+)
+def test_a_released_runtime_is_too_old_for_a_new_setting(run, server, flags, feature):
+    result = run("extract", "pets.list_pets", "--to", "x.jsonl", *flags, code=2)
+    assert f"too old for {feature}. Generate it again" in result.stderr
+    assert server.requests == []
+
+
+def test_a_cut_page_is_found_again_on_a_released_runtime(run, server, tmp_path):
+    job = ["extract", "pets.list_pets", "--to", "pets.jsonl", "--resume"]
+    run(*job, "--limit", 3)
+    server.answer(paged([{"id": 0}, *PETS]))
+    assert "warning" not in run(*job).stderr
+    assert lines(tmp_path / "pets.jsonl") == PETS
+
+
 def test_regenerating_leaves_nothing_of_the_released_runtime(
     with_its_own_runtime, tmp_path
 ):

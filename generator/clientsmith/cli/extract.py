@@ -26,7 +26,7 @@ def _style(context: click.Context, option: click.Parameter, text: str | None) ->
     except yaml.YAMLError:
         data = None
     if not isinstance(data, dict | str):
-        raise click.BadParameter(f"write none, or a style such as {_EXAMPLE}")
+        raise click.BadParameter(f"write auto, none, or a style such as {_EXAMPLE}")
     return {"style": data} if isinstance(data, str) else data
 
 
@@ -44,9 +44,13 @@ def _style(context: click.Context, option: click.Parameter, text: str | None) ->
     "--pagination",
     metavar="STYLE",
     callback=_style,
-    help=f"none, or such as {_EXAMPLE}.",
+    help=f"auto, to page as the first reply shows; none; or a style such as {_EXAMPLE}.",
 )
-@click.option("--items", metavar="PATH", help="Where the rows are in a reply.")
+@click.option(
+    "--items",
+    metavar="PATH",
+    help="Where the rows are in a reply, such as data, 'edges.*.node' or 'by_id.*'.",
+)
 @click.option("--table", metavar="NAME", help="The name of the main table.")
 @click.option("--prefix", default="", help="Goes before the name of each table.")
 @click.option("--add-status", is_flag=True, help="Add the reply's status to each row.")

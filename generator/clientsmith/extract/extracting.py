@@ -1,8 +1,5 @@
 """Writing every item of every page to files."""
 
-import hashlib
-import os
-import re
 from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
@@ -11,21 +8,17 @@ from pathlib import Path
 from typing import Any, Literal
 
 from clientsmith.diagnostics import InputError
-from clientsmith.extract import outcomes, values
+from clientsmith.extract import outcomes
 from clientsmith.extract.job import AnyPath, Job
 from clientsmith.extract.ordering import in_order
 from clientsmith.extract.outcomes import CallFailed, Failure, Summary, Tally
 from clientsmith.extract.outputs import format_of
 from clientsmith.extract.outputs.base import Added, Output
-from clientsmith.extract.pages import Pages, Piece, style_identity
-from clientsmith.extract.shapes import Shape
+from clientsmith.extract.pages import Pages, Piece
 from clientsmith.extract.state import Position
+from clientsmith.extract.styles import style_data
+from clientsmith.extract.subjects import Subject
 from clientsmith.extract.tasks import Tasks, tasks_of
-from clientsmith.names import singular, snake
-from clientsmith_runtime.base.masking import SECRET_NAME
-from clientsmith_runtime.schema.json_data import to_json_data
-
-_LOOKUP = re.compile(r"(find|search|list|get|query|filter)(_all)?($|_by_)|by_|all$")
 
 
 def extract(
@@ -70,37 +63,26 @@ def extract(
         CallFailed: A call failed and was not skipped. The rows so far are kept.
     """
     path, errors = Path(to), None if errors is None else Path(errors)
-    output_class = format_of(path)
+    format_of(path)  # This refuses an unknown ending before any record is read.
     if resume and overwrite:
         raise InputError("Pass either --resume or --overwrite.")
     if limit is not None and limit < 1:
         raise InputError("--limit must be 1 or more.")
     with tasks_of(client, job, on_failure) as tasks:
         check_distinct(tasks.job, path, errors)
-        pages = Pages(tasks)
+        subject = Subject(tasks, path, errors, table, prefix, add_status, add_headers)
+        style, output = subject.choose(resume)
         for task in tasks:
-            tasks.request(task, pages.style)
-        default_name = _table_name(tasks.operation.path, pages.row_shape)
-        name = prefix + (
-            table or (default_name if output_class.holds_tables else path.stem)
-        )
-        if not name.isprintable() or (
-            not output_class.holds_tables and re.search(r"[/\\:]", name)
-        ):
-            raise InputError(f"{name!r} cannot be the name of a table in {path}.")
+            tasks.request(task, style)
         if errors:
             errors.parent.mkdir(parents=True, exist_ok=True)
-        output = output_class(path, name, errors)
-        errors_place = errors and Path(os.path.relpath(errors, path.parent)).as_posix()
-        identity = [_identity(tasks), style_identity(pages.style)]
-        subject, without_errors = (
-            values.digest([*identity, [name, add_status, list(add_headers), place]])
-            for place in (errors_place, None)
-        )
+        digest, without_errors = subject.digests(style, output.table)
         with output.lock():
             if resume and errors:
-                output.admit_errors(without_errors, subject)
-            output.open(subject, pages.row_shape, resume, overwrite)
+                output.admit_errors(without_errors, digest)
+            output.open(digest, style_data(style), resume, overwrite)
+            pages = Pages(tasks, style, output.state.items)
+            output.declare(pages.row_shape())
             run = _Run(tasks, pages, output, limit, on_failure, add_status, add_headers)
             return run.complete(on_progress, on_skip)
 
@@ -118,61 +100,6 @@ def check_distinct(job: Job, *outputs: Path | None) -> None:
         if path.exists() and not path.is_file():
             raise InputError(f"{path} is not a regular file.")
         taken.add(path.resolve())
-
-
-def _table_name(path: str, row: Shape) -> str:
-    """Return the path's last word, or for a path such as /pets/search, its noun."""
-    path = re.sub(r"^\w+://[^/]*|\.\w+$", "", path)
-    parts = [re.sub(r"\{[^{}]*\}", "", part) for part in path.split("/")]
-    words = [snake(part) if re.search(r"[^\W\d]", part) else "" for part in parts]
-    while words and not words[-1]:
-        words.pop()
-    noun, last = ["", "", *(words or ["items"])][-2:]
-    if _LOOKUP.match(last):
-        if singular(noun):
-            return noun
-        if noun in (snake(model.__name__) for model in row.models):
-            plurals = (f"{noun[:-1]}ies", f"{noun}s", f"{noun}es")
-            return next((each for each in plurals if singular(each) == noun), noun)
-    return last
-
-
-def _identity(tasks: Tasks) -> Any:
-    """Return the inputs that decide the rows, which a resumed run must repeat.
-
-    Secrets are left out, because they may be rotated between two runs.
-    """
-    job, each = tasks.job, tasks.job.each
-    arguments = {
-        name: _fingerprint(to_json_data(value))
-        for name, value in tasks.fixed_arguments.items()
-    }
-    headers = {name.lower(): value for name, value in job.headers.items()}
-    return [
-        tasks.operation.identity,
-        tasks.client.base_url.partition("?")[0].rstrip("/"),
-        [
-            {
-                name: value
-                for name, value in part.items()
-                if not SECRET_NAME.search(name)
-            }
-            for part in (arguments, headers)
-        ],
-        job.items,
-        tasks.records and tasks.records.digest,
-        each and [dict(each.fields), each.makes_bodies, each.template, each.batch],
-        each and [each.batch_into, each.children and each.children.into],
-        each and each.children and [each.children.key, each.children.parent_key],
-    ]
-
-
-def _fingerprint(value: Any) -> Any:
-    """Return the hash of a file's content, or any other value unchanged."""
-    if not isinstance(value, Path):
-        return value
-    with value.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 @dataclass
@@ -251,13 +178,28 @@ class _Run:
                 yield failure
                 continue
             if room is not None and len(rows) > room > 0:
-                start, rows, self._is_cut = piece.start, rows[:room], True
-                end = replace(start, skip=start.skip + room, rows=start.rows + room)
+                rows, end = rows[:room], self.pages.position_in(piece, room)
+                self._is_cut = True
+            self._keep_place(piece)
             self._expected = None if self.tasks.job.each else piece.total
             self.output.commit(rows, self._added_columns(piece), [], end)
             yield None
             if self._is_cut:
                 return
+
+    def _keep_place(self, piece: Piece) -> None:
+        """Record where the server has put the rows, if the style left that open."""
+        state, place = self.output.state, piece.settled_items
+        if place and not self.output.has_begun:
+            self.output.declare(self.pages.row_shape(place))
+        if not (place and piece.rows):
+            return
+        state.items = state.items or place
+        if place != state.items:
+            self.pages.warn(
+                f"some rows are from {state.items} and others from"
+                f" {place}; --items chooses one"
+            )
 
     def _may_skip(self, piece: Piece) -> bool:
         # Skipping a later page leaves incomplete rows, so the user must ask for that.

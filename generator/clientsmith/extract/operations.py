@@ -44,6 +44,8 @@ class Operation:
     body: Shape
     result: Shape
     style: Any = None
+    earlier_style: Any = None
+    """As data, the style of the runs whose state does not hold their own."""
     origin = ""
     """The URL's origin, if the operation was given as a whole URL."""
 
@@ -78,7 +80,9 @@ class Operation:
 class _Declared(Operation):
     """An endpoint of a generated client."""
 
-    def __init__(self, runtime: Any, package: Any, key: str, name: str) -> None:
+    def __init__(self, runtime: Any, package: Any, key: str, entry: Any) -> None:
+        name, earlier_style = entry["name"], entry.get("earlier_pagination")
+        self.earlier_style = earlier_style if isinstance(earlier_style, dict) else None
         self._group, self._name = name.split(".")
         module = importlib.import_module(f"{package.__name__}.api.{name}")
         self._endpoint, declared = getattr(module, self._name), module.OPERATION
@@ -186,10 +190,11 @@ def find_operation(client: Any, name: str, headers: Mapping[str, str]) -> Operat
         return _Url(runtime, method.upper(), target, headers)
     if package is None:
         raise InputError(f"Without a generated client, give a method and a URL: {name}")
-    names = _read_names(Path(package.__file__).with_name(clients.MANIFEST))
+    entries = _read_entries(Path(package.__file__).with_name(clients.MANIFEST))
+    names = {key: entry["name"] for key, entry in entries.items()}
     for key, python_name in names.items():
         if wanted in (key, python_name):
-            return _Declared(runtime, package, key, python_name)
+            return _Declared(runtime, package, key, entries[key])
     raise InputError(
         f"{package.__name__} has no operation {name!r}"
         + (_suggest(wanted, names) or ". Its README.md lists them.")
@@ -213,10 +218,10 @@ def _suggest(wanted: str, names: dict[str, str]) -> str:
     )
 
 
-def _read_names(manifest: Path) -> dict[str, str]:
-    """Return each operation's Python name by its method and path."""
+def _read_entries(manifest: Path) -> dict[str, Any]:
+    """Return what the manifest says of each operation, by its method and path."""
     try:
         operations = json.loads(manifest.read_bytes())["operations"]
-        return {key: entry["name"] for key, entry in operations.items()}
+        return {key: entry for key, entry in operations.items() if entry["name"]}
     except (ValueError, LookupError, TypeError, AttributeError):
         raise InputError(f"{manifest} is damaged. Generate the client again.") from None

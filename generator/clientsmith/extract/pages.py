@@ -1,23 +1,23 @@
 """A task's rows, page by page, as the server sent them."""
 
-import dataclasses
 import warnings
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple
 
-from clientsmith.diagnostics import InputError
 from clientsmith.extract import values
+from clientsmith.extract.cuts import Cut, Rest
+from clientsmith.extract.oversights import unpaged_oversights, wide_row
 from clientsmith.extract.shapes import Shape
 from clientsmith.extract.state import Position
+from clientsmith.extract.styles import is_auto
 from clientsmith.extract.tasks import Task, Tasks
 from clientsmith.extract.tooling import Tooling
-from clientsmith_runtime import ConfigError
 from clientsmith_runtime.base.checks import did_you_mean
-from clientsmith_runtime.paging.more_pages import arrays_in, sign_of_more
-from clientsmith_runtime.paging.style_data import style_from
-from clientsmith_runtime.schema.json_data import MISSING, find
+from clientsmith_runtime.paging.more_pages import arrays_in
+from clientsmith_runtime.paging.paths import select
+from clientsmith_runtime.schema.json_data import MISSING
 from clientsmith_runtime.wire.media import essence, family
 
 _DOCUMENTS = ("text/html", "text/csv", "text/tab-separated-values")
@@ -34,45 +34,19 @@ class Piece:
     response: Any = None
     total: int | None = None
     error: Exception | None = None
+    passed: list[Any] = field(default_factory=list)
+    """The page's rows that an earlier run has dealt with."""
+    settled_items: Any = None
+    """The path of the rows, if the style left it to the server."""
 
 
-def style_of(tasks: Tasks) -> Any:
-    """Return the job's paging style in the client's own classes, or None for no paging."""
-    job, style = tasks.job, tasks.operation.style
-    if job.pagination is False:
-        return None
-    if job.pagination is not None:
-        try:
-            style = _rebuild(style_from(job.pagination), tasks.runtime)
-        except ConfigError as error:
-            raise InputError(str(error)) from None
-        except (AttributeError, TypeError):
-            raise InputError(
-                "This client is too old for that pagination. Generate it again."
-            ) from None
-    return dataclasses.replace(style, items=job.items) if style and job.items else style
-
-
-def _settings(style: Any) -> dict[str, Any]:
-    """Return the fields of a style that differ from their defaults."""
-    pairs = ((f, getattr(style, f.name)) for f in dataclasses.fields(style))
-    return {f.name: value for f, value in pairs if value != f.default}
-
-
-def _rebuild(style: Any, runtime: Any) -> Any:
-    """Return a copy of a style that is made of the classes of `runtime`."""
-    if not dataclasses.is_dataclass(style):
-        return style
-    settings = {name: _rebuild(v, runtime) for name, v in _settings(style).items()}
-    return getattr(runtime.paging, type(style).__name__)(**settings)
-
-
-def style_identity(style: Any) -> Any:
-    """Return a style as plain data, to compare with that of a resumed run."""
-    if not dataclasses.is_dataclass(style):
-        return style
-    settings = {name: style_identity(v) for name, v in _settings(style).items()}
-    return [type(style).__name__, settings]
+class _Page(NamedTuple):
+    response: Any
+    rows: list[Any]
+    place: Any
+    checkpoint: str | None = None
+    """None for the last page."""
+    total: int | None = None
 
 
 def body_of(tooling: Tooling, response: Any) -> Any:
@@ -95,97 +69,113 @@ def body_of(tooling: Tooling, response: Any) -> Any:
     return body
 
 
-def _find_wrapped_rows(body: dict[str, Any]) -> str | None:
-    """Return the place of the rows, if the object seems to be only their envelope."""
-    places = [p for p, items in arrays_in(body).items() if isinstance(items[0], dict)]
-    return places[0] if len(places) == 1 and "id" not in map(str.lower, body) else None
-
-
 class Pages:
     """Fetches the pages of a job's tasks and finds the rows in them."""
 
-    def __init__(self, tasks: Tasks) -> None:
-        self._tasks, self.style = tasks, style_of(tasks)
-        self._place = self.style.items if self.style else tasks.job.items or "$"
+    def __init__(self, tasks: Tasks, style: Any, settled_items: Any = None) -> None:
+        """`settled_items` is where a stopped run found the rows of an `auto` style."""
+        self._tasks, self._style, self._settled_items = tasks, style, settled_items
+        self._place = style.items if style else tasks.job.items or "$"
 
-    @property
-    def row_shape(self) -> Shape:
-        """The declared type of one row."""
-        shape = self._tasks.operation.result.at(self._place)
-        return shape.item if "array" in shape.kinds else shape
+    def row_shape(self, place: Any = None) -> Shape:
+        """Return the declared type of a row, at the style's place or at `place`."""
+        shape = self._tasks.operation.result.rows_at(place or self._place)
+        # Until a reply shows which list it is, the columns of several would be mixed.
+        is_open = not (place or self._place) and len(shape.models) > 1
+        return Shape(self._tasks.runtime, []) if is_open else shape
 
     def read(self, task: Task, start: Position) -> Iterator[Piece]:
         """Yield a task's pages from `start` on, ending with the error if one fails."""
         following = Position(start.task + 1)
         try:
-            for response, rows, checkpoint, total in self._fetch(task, start):
-                rows, skip = rows[start.skip :], max(0, start.skip - len(rows))
-                end = following
-                if checkpoint:
-                    end = Position(start.task, checkpoint, skip, start.rows + len(rows))
-                yield Piece(task, start, end, rows, response, total)
+            for page in self._fetch(task, start):
+                rest, end = self._find_rest(page, start), following
+                if page.checkpoint:
+                    end = Position(
+                        start.task,
+                        page.checkpoint,
+                        skip=max(0, start.skip - len(page.rows)),
+                        rows=start.rows + len(rest.rows),
+                        cut=start.cut if rest.is_ahead else None,
+                    )
+                yield Piece(
+                    task,
+                    start,
+                    end,
+                    rest.rows,
+                    page.response,
+                    page.total,
+                    passed=rest.passed,
+                    settled_items=None if self._place else page.place,
+                )
                 start = end
         except self._tasks.runtime.ClientsmithError as error:
             yield Piece(task, start, following, [], error=error)
 
-    def _fetch(
-        self, task: Task, start: Position
-    ) -> Iterator[tuple[Any, list[Any], str | None, int | None]]:
-        client, operation = self._tasks.client, self._tasks.operation
-        if not self.style:
-            response = operation.send(client, task.arguments)
-            response.raise_for_status()
-            # Reading it as its declared type finds drift, and HTML in place of JSON.
-            body = (
-                None
-                if response.data is None
-                else body_of(self._tasks.tooling, response)
+    def position_in(self, piece: Piece, count: int) -> Position:
+        """Return the position after the first `count` of a piece's rows."""
+        written, unwritten = piece.passed + piece.rows[:count], piece.rows[count:]
+        cut = Cut.between(written, unwritten, getattr(self._style, "key", None))
+        return replace(piece.start, skip=0, rows=piece.start.rows + count, cut=cut)
+
+    def warn(self, message: str) -> None:
+        """Issue the client's own PaginationWarning."""
+        warnings.warn(message, self._tasks.runtime.PaginationWarning, stacklevel=2)
+
+    def _find_rest(self, page: _Page, start: Position) -> Rest:
+        """Return the rows of a page that no earlier run has written."""
+        if not start.cut:
+            return Rest(page.rows[start.skip :], page.rows[: start.skip])
+        rest = start.cut.rest_of(page.rows)
+        if not rest.is_sure or (rest.is_ahead and not page.checkpoint):
+            self.warn(
+                "the rows have changed since --limit stopped the run, so some may be"
+                " missing or repeated; --overwrite reads them all again"
             )
-            if rows := self._find_rows(response, body):
-                self._warn_of_oversights(response, body, len(rows))
-            yield response, rows, None, None
+        return rest
+
+    def _fetch(self, task: Task, start: Position) -> Iterator[_Page]:
+        style = self._style
+        if not style:
+            yield self._fetch_unpaged(task)
             return
-        pager = client.paginate(operation.call(task.arguments), self.style)
-        for page in pager.resume(start.checkpoint).pages():
-            rows = []
+        if self._settled_items and is_auto(style) and not start.checkpoint:
+            style = replace(style, items=self._settled_items)
+        call = self._tasks.operation.call(task.arguments)
+        pager = self._tasks.client.paginate(call, style).resume(start.checkpoint)
+        for page in pager.pages():
+            # An older runtime's pager has no `style`, and never changes the one it got.
+            rows, place = [], getattr(pager, "style", style).items
             if page.items:
                 body = body_of(self._tasks.tooling, page.response)
                 # The pager leaves out the first rows of a page that it has met before.
-                rows = self._find_rows(page.response, body)[-len(page.items) :]
+                rows = self._find_rows(page.response, body, place)[-len(page.items) :]
             checkpoint = None if page.is_last else page.checkpoint
-            yield page.response, rows, checkpoint, page.total
+            yield _Page(page.response, rows, place, checkpoint, page.total)
 
-    def _find_rows(self, response: Any, body: Any) -> list[Any]:
-        rows = None if body is None else find(body, self._place)
+    def _fetch_unpaged(self, task: Task) -> _Page:
+        tasks = self._tasks
+        response = tasks.operation.send(tasks.client, task.arguments)
+        response.raise_for_status()
+        # Reading it as its declared type finds drift, and HTML in place of JSON.
+        body = None if response.data is None else body_of(tasks.tooling, response)
+        if rows := self._find_rows(response, body, self._place):
+            for warning in unpaged_oversights(tasks, response, body, len(rows)):
+                self.warn(warning)
+        return _Page(response, rows, self._place)
+
+    def _find_rows(self, response: Any, body: Any, place: Any) -> list[Any]:
+        rows = None if body is None else select(body, place)
         if rows is MISSING:
             if body in ({}, ""):  # XML and some JSON spell an empty list this way.
                 return []
-            hint = did_you_mean(str(self._place), arrays_in(body), 0)
-            problem = f"the reply has nothing at {self._place}{hint}"
+            hint = did_you_mean(str(place), arrays_in(body), 0)
+            problem = f"the reply has nothing at {place}{hint}"
             raise self._tasks.runtime.DecodeError(problem, response)
         label = essence(response.headers.get("Content-Type", ""))
         if isinstance(rows, bytes) or (label in _DOCUMENTS and isinstance(body, str)):
             problem = "the reply is not data; `clientsmith call --output` saves it"
             raise self._tasks.runtime.DecodeError(problem, response)
+        if isinstance(rows, dict) and (warning := wide_row(self._tasks, body, place)):
+            self.warn(warning)
         return rows if isinstance(rows, list) else [] if rows is None else [rows]
-
-    def _warn_of_oversights(self, response: Any, body: Any, rows: int) -> None:
-        """Warn if an unpaged response seems to wrap its rows, or to have more pages."""
-        job = self._tasks.job
-        is_whole = find(body, self._place) is body and isinstance(body, dict)
-        if is_whole:
-            place = None if job.items else _find_wrapped_rows(body)
-            if not place:
-                return  # It is a single record, so its fields are not about paging.
-            self._warn(
-                f"the reply is one row; --items {place} makes a row of each item"
-            )
-            rows = len(arrays_in(body)[place])
-        sign = sign_of_more(body, response.headers, rows)
-        if sign and job.pagination is not False:
-            self._warn(
-                f"one page was read, but {sign} tells of more; --pagination reads them"
-            )
-
-    def _warn(self, message: str) -> None:
-        warnings.warn(message, self._tasks.runtime.PaginationWarning, stacklevel=2)

@@ -6,7 +6,7 @@ from typing import Any
 
 from clientsmith.extract import values
 from clientsmith.extract.job import Job
-from clientsmith.extract.pages import style_of
+from clientsmith.extract.styles import style_of
 from clientsmith.extract.tasks import Task, Tasks, tasks_of
 from clientsmith_runtime.base import masking
 from clientsmith_runtime.base.masking import MASK, SECRET_NAME

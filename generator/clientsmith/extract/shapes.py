@@ -4,15 +4,18 @@ import datetime as dt
 import types
 import typing
 from collections import abc
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel
 
 from clientsmith.extract.tooling import tooling_of
-from clientsmith_runtime.schema.json_data import KeyPath, split_path
+from clientsmith_runtime.paging import vocabulary
+from clientsmith_runtime.paging.paths import EACH, steps_of
+from clientsmith_runtime.schema.json_data import KeyPath
 
+_DEEPEST_LIST = 4
 _SCALARS = {
     str: "string",
     dt.date: "string",
@@ -97,8 +100,29 @@ class Shape:
         if isinstance(path, str) and path in self.fields:
             return self.fields[path]
         shape = self
-        for key in split_path(path):
-            shape = shape.fields.get(str(key)) or Shape(
+        for step in steps_of(path):
+            shape = shape.fields.get(str(step)) or Shape(
                 self._runtime, shape._items + shape._values
             )
         return shape
+
+    def rows_at(self, path: KeyPath) -> "Shape":
+        """Return the shape of the rows at a path, or for "" of any list that may be it."""
+        if path == "":
+            return Shape(self._runtime, self._listed_items())
+        shape = self.at(path)
+        # Each member that a last `*` selects is a row, even if it is a list.
+        is_member = list(steps_of(path)[-1:]) == [EACH]
+        return shape.item if "array" in shape.kinds and not is_member else shape
+
+    def _listed_items(self) -> Iterator[Any]:
+        """Yield the models of the items of each list that may be a reply's rows."""
+        level = [self]
+        for _ in range(_DEEPEST_LIST):
+            yield from (model for shape in level for model in shape.item.models)
+            level = [
+                inner
+                for shape in level
+                for name, inner in shape.fields.items()
+                if not vocabulary.is_named(name, vocabulary.SIDE_LISTS)
+            ]

@@ -1,13 +1,14 @@
 """How far an extract has come. Users keep it across upgrades, so it has a version."""
 
 import json
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from pathlib import PurePath
 from typing import Any, Literal
 
 from clientsmith.diagnostics import InputError
+from clientsmith.extract.cuts import Cut
 
-FORMAT = 1
+FORMAT = 2
 
 
 @dataclass(frozen=True)
@@ -18,9 +19,11 @@ class Position:
     """The number of tasks that are done."""
     checkpoint: str | None = None
     skip: int = 0
-    """The rows after the checkpoint that are written already."""
+    """The rows after the checkpoint that are written already, as format 1 tells of them."""
     rows: int = 0
     """The rows that the current task has given so far."""
+    cut: Cut | None = None
+    """The place in the page after the checkpoint at which a limit stopped the run."""
 
 
 @dataclass
@@ -28,7 +31,12 @@ class State:
     """What a run has committed, which is all that is needed to resume it."""
 
     subject: str
-    """A digest of the arguments."""
+    """A digest of the arguments and the style."""
+    style: Any = None
+    """The style that the run began with, as data. It is False for none, and None in
+    format 1."""
+    items: Any = None
+    """The path of the rows, once the server has settled it for the style `auto`."""
     position: Position = field(default_factory=Position)
     rows: int = 0
     skips: int = 0
@@ -42,7 +50,7 @@ class State:
 
     def dumps(self) -> str:
         """Return the state as JSON text, with the version of its format."""
-        data = {"format": FORMAT, **vars(self), "position": vars(self.position)}
+        data = {"format": FORMAT, **vars(self), "position": asdict(self.position)}
         return json.dumps(data)
 
 
@@ -52,7 +60,9 @@ def loads(text: str | bytes, name: object) -> State:
         data = json.loads(text)
         if data.pop("format") > FORMAT:
             raise InputError(f"{name} was written by a newer Clientsmith.")
-        state = State(**data | {"position": Position(**data["position"])})
+        cut = data["position"].pop("cut", None)
+        position = Position(**data["position"], cut=cut and Cut(**cut))
+        state = State(**data | {"position": position})
         if any(PurePath(file).name != file for file in state.files):
             raise ValueError
     except (ValueError, LookupError, TypeError, AttributeError):

@@ -8,6 +8,7 @@ import os
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -32,6 +33,14 @@ def exists_error(name: object) -> InputError:
     )
 
 
+def other_run_error(path: Path, advice: str = "") -> InputError:
+    """Return the error for output whose run is not the one that was asked for."""
+    return InputError(
+        f"{path} is from a run with other arguments or input, so it cannot be resumed."
+        f" Repeat those, or start again with --overwrite.{advice}"
+    )
+
+
 class Output:
     """The base of all formats, which commits rows together with the run's state."""
 
@@ -44,7 +53,7 @@ class Output:
         self.path, self.table, self._errors = path, table, errors
         self._state_path = path.with_name(f".{path.name}.state")
         self._earlier: State | None = None
-        self.has_begun = self._may_replace = False
+        self.has_begun = self._may_replace = self._is_resuming = False
 
     @contextmanager
     def lock(self) -> Iterator[None]:
@@ -70,6 +79,11 @@ class Output:
                 lock.close()
                 path.unlink(missing_ok=True)
 
+    def find_run(self) -> State | None:
+        """Return the state of the run that can be resumed here. It needs no lock."""
+        state = self._load()
+        return state if state and self._existing(state) else None
+
     def admit_errors(self, old_subject: str, subject: str) -> None:
         """Let a resumed run add a file of errors, if it has skipped nothing so far."""
         state = self._load()
@@ -79,32 +93,36 @@ class Output:
             state.subject = subject
             self._save(state)
 
-    def open(self, subject: str, shape: Shape, resume: bool, overwrite: bool) -> None:
-        """Load the state of the run to resume, or check that a new run may start.
-
-        Nothing is replaced before the first page has come.
-        """
+    def open(self, subject: str, style: Any, resume: bool, overwrite: bool) -> None:
+        """Load the state of the run to resume, or make that of a new run."""
         earlier = self._earlier = self._load()
         if resume and earlier and self._existing(earlier):
             if earlier.subject != subject:
-                raise InputError(
-                    f"{self.path} is from a run with other arguments or input, so it"
-                    " cannot be resumed. Repeat those, or start again with --overwrite."
-                )
-            self.state, self.has_begun = earlier, True
+                raise other_run_error(self.path)
+            self.state, self.has_begun = replace(earlier, style=style), True
             self._restore()
             return
-        self.state, self._may_replace = State(subject), overwrite
-        self._declare(shape)
+        self.state = State(subject, style)
+        self._may_replace, self._is_resuming = overwrite, resume
+
+    def declare(self, shape: Shape) -> None:
+        """Lay out a new run's tables for rows of `shape`, and check that it may start.
+
+        Nothing is replaced before the first commit, and until then this may be repeated.
+        """
+        if self.has_begun:
+            return
+        self.state.tables = []
+        self._lay_out(shape)
         for name in self._existing(self.state) + (
-            self._existing(earlier) if earlier else []
+            self._existing(self._earlier) if self._earlier else []
         ):
-            if resume:
+            if self._is_resuming:
                 raise InputError(
                     f"{name} exists, but not the state of a run to resume. Pass"
                     " --overwrite to replace it."
                 )
-            if not overwrite:
+            if not self._may_replace:
                 raise exists_error(name)
 
     def commit(
@@ -235,7 +253,7 @@ class Output:
         paths = map(self._file, [*self._names(state), *state.files])
         return [str(path) for path in paths if path.exists()]
 
-    def _declare(self, shape: Shape) -> None:
+    def _lay_out(self, shape: Shape) -> None:
         Layout(self.state.tables, self.is_typed).declare(self.table, shape)
 
     def _tabulate(self, rows: list[Any], added: Added) -> Rows:

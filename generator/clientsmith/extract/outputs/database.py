@@ -41,14 +41,23 @@ class Sqlite(Output):
 
     @contextmanager
     def lock(self) -> Iterator[None]:
-        with super().lock():
-            try:
-                yield
-            except sqlite3.Error as error:
-                raise InputError(f"{self.path}: {error}") from None
-            finally:
-                if self._connection:
-                    self._connection.close()
+        with super().lock(), self._connected():
+            yield
+
+    def find_run(self) -> State | None:
+        with self._connected():
+            return super().find_run()
+
+    @contextmanager
+    def _connected(self) -> Iterator[None]:
+        try:
+            yield
+        except sqlite3.Error as error:
+            raise InputError(f"{self.path}: {error}") from None
+        finally:
+            if self._connection:
+                self._connection.close()
+                self._connection = None
 
     @property
     def _database(self) -> sqlite3.Connection:

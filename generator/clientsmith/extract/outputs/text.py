@@ -23,7 +23,7 @@ class JsonLines(Output):
     def _names(self, state: State) -> list[str]:
         return [self.path.name, *super()._names(state)]
 
-    def _declare(self, shape: Shape) -> None:
+    def _lay_out(self, shape: Shape) -> None:
         pass
 
     def _tabulate(self, rows: list[Any], added: Added) -> Rows:
