@@ -58,6 +58,26 @@ def test_the_hint_for_more_pages_works_without_a_spec(run, server, tmp_path, ite
     assert lines(tmp_path / "x.jsonl") == ROWS
 
 
+@pytest.mark.parametrize(
+    "envelope",
+    [
+        lambda start: {"total": len(ROWS)},
+        lambda start: {"offset": start, "has_more": start + 3 < len(ROWS)},
+        lambda start: {"next_cursor": f"{start + 3}" if start < 6 else None},
+    ],
+)
+def test_the_hint_works_for_other_signs(run, server, tmp_path, envelope):
+    def answer(seen):
+        start = int(seen.query.get("offset", seen.query.get("cursor", 0)))
+        return reply({"data": ROWS[start : start + 3], **envelope(start)})
+
+    server.answer(answer)
+    command = ["extract", "GET", "/x", "--to", "x.jsonl", "--overwrite"]
+    assert "--pagination auto reads them" in run(*command).stderr
+    assert "warning" not in run(*command, *AUTO).stderr
+    assert lines(tmp_path / "x.jsonl") == ROWS
+
+
 def test_with_a_client(run, server, tmp_path):
     server.answer(paged(ROWS))
     run("extract", "pets.list_pets", "--to", "pets.sqlite", *AUTO)
@@ -73,6 +93,14 @@ def test_the_table_is_that_of_the_settled_items(run, searching, server, tmp_path
     [(name, rows)] = tables(tmp_path / "x.sqlite").items()
     assert (name, len(rows)) == ("pets", len(ROWS))
     assert list(rows[0]) == ["_row", "id", "unsent", "_empty"]
+
+
+def test_an_empty_reply_does_not_give_the_envelopes_columns(
+    run, searching, server, tmp_path
+):
+    server.answer(reply({"total": 0}))
+    run("extract", "pets.search", "--to", "x.csv", client=searching)
+    assert (tmp_path / "x.csv").read_bytes() == b"_row,_empty\r\n"
 
 
 def test_a_dry_run_shows_the_first_request(run, server):

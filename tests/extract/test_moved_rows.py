@@ -9,6 +9,10 @@ from tests.support.server import reply
 
 IDS = list(range(12))
 OFFSET = ["--pagination", "{style: offset, param: offset}"]
+MOVED = (
+    "warning: GET /x: rows have moved since the checkpoint; the pager goes on after the"
+    " last row read"
+)
 CHANGES = {
     "none": IDS,
     "one added ahead": [100, *IDS],
@@ -27,7 +31,7 @@ def resume(run, server, tmp_path):
             def answer(seen):
                 start = int(seen.query.get("offset", 0))
                 page = ids[start : start + size]
-                views = {"views": next(counter)} if key == "id" else {}
+                views = {"views": next(counter)} if key != "text" else {}
                 return reply([{key: number, **views} for number in page])
 
             server.answer(answer)
@@ -43,11 +47,14 @@ def resume(run, server, tmp_path):
     return resume
 
 
-@pytest.mark.parametrize("key", ["id", "text"])
+@pytest.mark.parametrize("key", ["id", "uuid", "text"])
 @pytest.mark.parametrize("limit", [2, 3, 6])
 @pytest.mark.parametrize("change", CHANGES)
 def test_rows_that_shift_are_written_once(resume, change, limit, key):
-    assert resume(limit, CHANGES[change], key=key) == (IDS, "")
+    ids, told = resume(limit, CHANGES[change], key=key)
+    assert ids == IDS
+    # Beyond the first page, the pager sees the shift too, and says so.
+    assert told == ("" if limit < 4 or change == "none" else MOVED)
 
 
 @pytest.mark.parametrize("change", CHANGES)
@@ -68,6 +75,12 @@ def test_the_cut_is_found_for_one_record_of_many(resume, tmp_path):
 @pytest.mark.parametrize("later", [IDS[6:], list(range(100, 112)), []])
 def test_a_cut_that_is_gone_gets_a_warning(resume, later):
     assert "missing or repeated" in resume(2, later)[1]
+
+
+def test_rows_without_a_key_that_have_changed_go_by_count_with_a_warning(resume):
+    ids, told = resume(2, IDS, key="name")
+    assert ids == IDS
+    assert "missing or repeated" in told
 
 
 def test_rows_that_are_alike(resume):

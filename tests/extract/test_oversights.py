@@ -33,7 +33,7 @@ def warnings(run, server):
         (reply({"data": {"7": {"a": 1}}}), ITEMS, "--items 'data.*'"),
         (reply(BY_NAME), [], "--items '*' makes a row of each"),
         (reply({"a.b": BY_NAME}), ["--items", "a.b"], """--items '["a.b"].*'"""),
-        (reply({"data": BY_NAME}), ["--pagination", CURSOR], "--items 'data.*'"),
+        (reply({"data": ROWS, "has_more": True}), ITEMS, "--pagination a whole style"),
         (
             reply({"data": ROWS, "next_cursor": "a"}),
             ["--pagination", CURSOR],
@@ -63,6 +63,12 @@ def test_rows_are_not_left_behind_in_silence(warnings, answer, flags, message):
 )
 def test_a_whole_reply_gets_no_warning(warnings, answer, flags):
     assert warnings(answer, flags) == ""
+
+
+def test_a_paged_map_of_records_is_not_one_row(run, server):
+    server.answer(reply({"data": BY_NAME}))
+    flags = ["--to", "x.jsonl", "--pagination", CURSOR]
+    assert "'data.*'" in run("extract", "GET", "/x", *flags, code=1).stderr
 
 
 def test_a_misspelled_place_is_not_an_empty_result(run, server, tmp_path):

@@ -12,7 +12,15 @@ import pytest
 
 from clientsmith.extract import InputError, Job, extract
 from clientsmith_runtime import Client
-from tests.extract.support import FORMATS, column, lines, paged, tables, write_lines
+from tests.extract.support import (
+    CURSOR,
+    FORMATS,
+    column,
+    lines,
+    paged,
+    tables,
+    write_lines,
+)
 from tests.support.server import Reply, reply
 
 pytestmark = pytest.mark.slow
@@ -232,3 +240,11 @@ def test_another_style_is_refused_with_the_one_that_the_run_has(run, server, tmp
     refusal = run(*flags, "--pagination", "link", code=2).stderr
     run(*flags, "--pagination", refusal.split("began with --pagination '")[1][:-3])
     assert ids(tmp_path / "pets.jsonl") == list(range(9))
+
+
+def test_a_setting_that_mends_a_failure_may_be_added(run, server, tmp_path):
+    server.answer(paged(PETS), paged(PETS), Reply(410))
+    flags = ["extract", "pets.list_pets", "--to", "pets.jsonl", "--resume"]
+    run(*flags, code=1)
+    run(*flags, "--pagination", CURSOR.replace("}", ", end_statuses: [410]}"))
+    assert ids(tmp_path / "pets.jsonl") == list(range(4))

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple, Self
 
 from clientsmith.extract import values
-from clientsmith_runtime.paging.paths import select
-from clientsmith_runtime.schema.json_data import MISSING
+from clientsmith_runtime.paging import identity
+from clientsmith_runtime.paging.vocabulary import stems_of
 
 _DIGEST_LENGTH = 12
 
@@ -26,28 +26,24 @@ class Rest(NamedTuple):
 class Cut:
     """The digests of a page's rows on both sides of a cut. States store these fields."""
 
-    key: Sequence[str]
-    """The fields that the digests are of. With none, they are of whole rows."""
     written: Sequence[str]
     unwritten: Sequence[str]
 
     @classmethod
-    def between(cls, written: list[Any], unwritten: list[Any], key: Any) -> Self:
-        """Return the cut between two parts of a page. `key` is the style's setting."""
-        rows = written + unwritten
-        fields = _choose_key(rows, key)
-        digests = _digests(rows, fields)
-        return cls(fields, digests[: len(written)], digests[len(written) :])
+    def after(cls, count: int, rows: list[Any], keys: Sequence[Any]) -> Self:
+        """Return the cut after `count` of a page's rows. `keys` is from `keys_of`."""
+        digests = _digests(keys or rows)
+        return cls(digests[:count], digests[count:])
 
-    def rest_of(self, rows: list[Any]) -> Rest:
+    def rest_of(self, rows: list[Any], keys: Sequence[Any]) -> Rest:
         """Return the rows after the cut, in a page as the server sends it now."""
-        digests, count = _digests(rows, self.key), len(self.written)
+        digests, count = _digests(keys or rows), len(self.written)
         if digests[:count] == list(self.written):
             return Rest(rows[count:], rows[:count])
         written, unwritten = set(self.written), set(self.unwritten)
         if len(written | unwritten) < count + len(self.unwritten):
             # Some rows were alike, so there is no telling which of them were written.
-            return Rest(rows, [], is_sure=False)
+            return Rest(rows[count:], rows[:count], is_sure=False)
         is_ahead, is_sure = False, True
         if self.unwritten[0] in digests:
             start = digests.index(self.unwritten[0])
@@ -56,7 +52,8 @@ class Cut:
         elif unwritten.isdisjoint(digests) and written.issuperset(digests[-1:]):
             start, is_ahead = len(rows), True
         else:
-            start, is_sure = 0, False
+            # Without keys, the same rows may only have been edited.
+            start, is_sure = (0 if keys else count), False
         rest = Rest([], [], is_ahead, is_sure)
         # An unknown row before the cut is from an earlier page, or came in behind us.
         for index, (row, digest) in enumerate(zip(rows, digests, strict=True)):
@@ -65,15 +62,17 @@ class Cut:
         return rest
 
 
-def _choose_key(rows: list[Any], key: Any) -> list[str]:
-    """Return fields that tell the rows apart, since their other fields may change."""
+def keys_of(rows: list[Any], key: Any, path: str) -> Sequence[Any]:
+    """Return the rows' keys, or none. `key` is the style's, and `path` the operation's."""
     if key is False:
-        return []
-    fields = [key] if isinstance(key, str) else list(key or ["id"])
-    is_whole = all(select(row, name) is not MISSING for row in rows for name in fields)
-    return fields if is_whole and len(set(_digests(rows, fields))) == len(rows) else []
+        return ()
+    if key:
+        fields = [key] if isinstance(key, str) else key
+        return identity.with_stated_key(rows, fields).keys
+    noun = frozenset(stems_of(path.rstrip("/").rpartition("/")[2]))
+    page = identity.with_inferred_key(rows, noun)
+    return page.keys if page.trust is identity.Trust.LIKELY else ()
 
 
-def _digests(rows: list[Any], key: Sequence[str]) -> list[str]:
-    identities = ([select(row, name) for name in key] or row for row in rows)
-    return [values.digest(each)[:_DIGEST_LENGTH] for each in identities]
+def _digests(rows: Sequence[Any]) -> list[str]:
+    return [values.digest(row)[:_DIGEST_LENGTH] for row in rows]

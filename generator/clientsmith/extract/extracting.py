@@ -16,7 +16,7 @@ from clientsmith.extract.outputs import format_of
 from clientsmith.extract.outputs.base import Added, Output
 from clientsmith.extract.pages import Pages, Piece
 from clientsmith.extract.state import Position
-from clientsmith.extract.styles import style_data
+from clientsmith.extract.styles import mended, style_data
 from clientsmith.extract.subjects import Subject
 from clientsmith.extract.tasks import Tasks, tasks_of
 
@@ -81,7 +81,7 @@ def extract(
             if resume and errors:
                 output.admit_errors(without_errors, digest)
             output.open(digest, style_data(style), resume, overwrite)
-            pages = Pages(tasks, style, output.state.items)
+            pages = Pages(tasks, mended(style, tasks), output.state.items)
             output.declare(pages.row_shape())
             run = _Run(tasks, pages, output, limit, on_failure, add_status, add_headers)
             return run.complete(on_progress, on_skip)
@@ -190,7 +190,8 @@ class _Run:
     def _keep_place(self, piece: Piece) -> None:
         """Record where the server has put the rows, if the style left that open."""
         state, place = self.output.state, piece.settled_items
-        if place and not self.output.has_begun:
+        # Of an empty reply, "$" may be the envelope.
+        if place and (piece.rows or place != "$") and not self.output.has_begun:
             self.output.declare(self.pages.row_shape(place))
         if not (place and piece.rows):
             return

@@ -7,9 +7,19 @@ from typing import Any
 from clientsmith.extract.shapes import Shape
 from clientsmith.extract.styles import has_auto
 from clientsmith.extract.tasks import Tasks
-from clientsmith_runtime.paging.more_pages import arrays_in, sign_of_more
+from clientsmith_runtime.base.urls import query_items
+from clientsmith_runtime.paging import vocabulary as words
+from clientsmith_runtime.paging.envelope import Envelope, arrays_in
+from clientsmith_runtime.paging.more_pages import pointer_to_more, sign_of_more
 from clientsmith_runtime.paging.paths import EACH, path_from, select, steps_of
 from clientsmith_runtime.schema.json_data import KeyPath
+
+_WAYS_ON = "|".join(
+    [
+        *(words.PAGE_NUMBERS, words.OFFSETS, words.AFTER_IDS),
+        *(words.TOKENS_OUT, words.TOTALS, words.PAGE_TOTALS),
+    ]
+)
 
 
 def wide_row(tasks: Tasks, body: Any, place: KeyPath) -> str | None:
@@ -32,26 +42,44 @@ def unpaged_oversights(
 ) -> Iterator[str]:
     """Yield a warning if an unpaged reply seems to wrap its rows, or to have more."""
     job = tasks.job
-    if isinstance(body, dict) and select(body, job.items or "$") is body:
-        place = None if job.items else _find_wrapped_rows(body, tasks.operation.result)
-        if not place:
+    place = job.items or "$"
+    if isinstance(body, dict) and select(body, place) is body:
+        wrapped = (
+            None if job.items else _find_wrapped_rows(body, tasks.operation.result)
+        )
+        if not wrapped:
             return  # It is a single record, so its fields are not about paging.
         yield (
             "the reply is one row;"
-            f" --items {shlex.quote(place)} makes a row of each item"
+            f" --items {shlex.quote(wrapped)} makes a row of each item"
         )
-        rows = len(select(body, place))
-    sign = sign_of_more(body, response.headers, rows)
+        place, rows = wrapped, len(select(body, wrapped))
+    sign = sign_of_more(body, response.headers, rows, items=place)
     if sign and job.pagination is not False:
-        yield f"one page was read, but {sign} tells of more; {_advice(tasks)}"
+        advice = _advise(tasks, response, Envelope(body, response.headers, place))
+        yield f"one page was read, but {sign} tells of more; {advice}"
 
 
-def _advice(tasks: Tasks) -> str:
+def _advise(tasks: Tasks, response: Any, envelope: Envelope) -> str:
+    """Return how to read the pages after an unpaged reply."""
     if tasks.operation.style:
         return "this run began without paging, and one with --overwrite reads them"
+    if not _shows_a_way_on(tasks, response, envelope):
+        return "nothing shows how to ask for them, so give --pagination a whole style"
     if not has_auto(tasks.runtime):
         return "generate the client again, and --pagination auto reads them"
     return "--pagination auto reads them"
+
+
+def _shows_a_way_on(tasks: Tasks, response: Any, envelope: Envelope) -> bool:
+    """Return whether `auto` has more to go by than a flag which says that rows remain."""
+    names = [
+        *(field.name for field in envelope.fields if field.value is not None),
+        *(parameter.wire_name for parameter in tasks.operation.parameters.values()),
+        *(name for name, _ in query_items(response.url)),
+    ]
+    has_pointer = pointer_to_more(envelope, response.headers, ()) is not None
+    return has_pointer or any(words.is_named(name, _WAYS_ON) for name in names)
 
 
 def _find_wrapped_rows(body: dict[str, Any], shape: Shape) -> str | None:

@@ -1,13 +1,14 @@
 """A task's rows, page by page, as the server sent them."""
 
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from copy import copy
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 from clientsmith.extract import values
-from clientsmith.extract.cuts import Cut, Rest
+from clientsmith.extract.cuts import Cut, Rest, keys_of
 from clientsmith.extract.oversights import unpaged_oversights, wide_row
 from clientsmith.extract.shapes import Shape
 from clientsmith.extract.state import Position
@@ -15,7 +16,7 @@ from clientsmith.extract.styles import is_auto
 from clientsmith.extract.tasks import Task, Tasks
 from clientsmith.extract.tooling import Tooling
 from clientsmith_runtime.base.checks import did_you_mean
-from clientsmith_runtime.paging.more_pages import arrays_in
+from clientsmith_runtime.paging.envelope import arrays_in
 from clientsmith_runtime.paging.paths import select
 from clientsmith_runtime.schema.json_data import MISSING
 from clientsmith_runtime.wire.media import essence, family
@@ -74,7 +75,9 @@ class Pages:
 
     def __init__(self, tasks: Tasks, style: Any, settled_items: Any = None) -> None:
         """`settled_items` is where a stopped run found the rows of an `auto` style."""
-        self._tasks, self._style, self._settled_items = tasks, style, settled_items
+        self._tasks, self._settled_items = tasks, settled_items
+        # The pager lets an endpoint's own style give way to another, but not a copy.
+        self._style = copy(style)
         self._place = style.items if style else tasks.job.items or "$"
 
     def row_shape(self, place: Any = None) -> Shape:
@@ -114,19 +117,23 @@ class Pages:
 
     def position_in(self, piece: Piece, count: int) -> Position:
         """Return the position after the first `count` of a piece's rows."""
-        written, unwritten = piece.passed + piece.rows[:count], piece.rows[count:]
-        cut = Cut.between(written, unwritten, getattr(self._style, "key", None))
+        rows = piece.passed + piece.rows
+        cut = Cut.after(len(piece.passed) + count, rows, self._keys_of(rows))
         return replace(piece.start, skip=0, rows=piece.start.rows + count, cut=cut)
 
     def warn(self, message: str) -> None:
         """Issue the client's own PaginationWarning."""
         warnings.warn(message, self._tasks.runtime.PaginationWarning, stacklevel=2)
 
+    def _keys_of(self, rows: list[Any]) -> Sequence[Any]:
+        key = getattr(self._style, "key", None)
+        return keys_of(rows, key, self._tasks.operation.path)
+
     def _find_rest(self, page: _Page, start: Position) -> Rest:
         """Return the rows of a page that no earlier run has written."""
         if not start.cut:
             return Rest(page.rows[start.skip :], page.rows[: start.skip])
-        rest = start.cut.rest_of(page.rows)
+        rest = start.cut.rest_of(page.rows, self._keys_of(page.rows))
         if not rest.is_sure or (rest.is_ahead and not page.checkpoint):
             self.warn(
                 "the rows have changed since --limit stopped the run, so some may be"

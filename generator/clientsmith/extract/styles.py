@@ -16,6 +16,8 @@ _PATHS = (
     *("items", "cursor", "url", "id", "previous"),
     *("total", "total_pages", "has_more", "is_last"),
 )
+# These settings may be added to mend what has stopped a run. They keep its position.
+_MENDS = ("key", "end_statuses", "alone", "keep", "step")
 
 
 def style_of(tasks: Tasks) -> Any:
@@ -33,13 +35,33 @@ def styles_to_resume(tasks: Tasks, stored: Any) -> Iterator[Any]:
 
     `stored` is the style in the run's state, which a state of format 1 lacks.
     """
-    yield style_of(tasks)
-    if tasks.job.pagination is None:
-        for data in (stored, tasks.operation.earlier_style):
-            if data:
-                with suppress(InputError):
-                    yield _build(tasks, data)
-        yield None
+    asked = style_of(tasks)
+    styles = [asked, _without_mends(asked), None]
+    for data in filter(None, (stored, tasks.operation.earlier_style)):
+        with suppress(InputError):
+            styles.append(_build(tasks, data))
+    for style in styles:
+        if tasks.job.pagination is None or _pages_alike(style, asked):
+            yield style
+
+
+def mended(style: Any, tasks: Tasks) -> Any:
+    """Return a run's style, or the job's if that differs only by a mend."""
+    asked = style_of(tasks)
+    return asked if _pages_alike(style, asked) else style
+
+
+def _pages_alike(style: Any, other: Any) -> bool:
+    return bool(_without_mends(style) == _without_mends(other))
+
+
+def _without_mends(style: Any) -> Any:
+    if not dataclasses.is_dataclass(style) or isinstance(style, type):
+        return style
+    defaults = {
+        f.name: f.default for f in dataclasses.fields(style) if f.name in _MENDS
+    }
+    return dataclasses.replace(style, **defaults)
 
 
 def is_auto(style: Any) -> bool:
