@@ -10,8 +10,7 @@ from tests.support.server import reply
 IDS = list(range(12))
 OFFSET = ["--pagination", "{style: offset, param: offset}"]
 MOVED = (
-    "warning: GET /x: rows have moved since the checkpoint; the pager goes on after the"
-    " last row read"
+    "warning: GET /x: rows have moved since the checkpoint; the pager found its place"
 )
 CHANGES = {
     "none": IDS,
