@@ -273,7 +273,7 @@ class QuirkyServer:
         self.lasting = [rank for rank in self.ranks if rank not in scenario.hidden]
         """The rows that the caller could see from start to finish."""
         self.events, self.log = set(), []
-        self.last_page = []
+        self.last_page, self.last_total = [], None
         self.later_pages = 0
         """How many pages with rows were sent, other than the first."""
         self.has_just_failed = False
@@ -450,6 +450,9 @@ class QuirkyServer:
         self.last_page = shown
         rows = [self._make_row(rank) for rank in shown]
         total = self._add_total(data, headers, len(ranks), len(shown), size)
+        self.last_total = total
+        if len(shown) == 1:
+            self.events.add("page of one row")
         if scenario.flag:
             data[scenario.flag] = has_more == (scenario.flag == "has_more")
         target = self._choose_target(start, window, has_more)

@@ -25,9 +25,9 @@ from .styles import (
     LastId,
     Offset,
     PageNumber,
+    looks_full,
     read_has_more,
     step_of,
-    whole_number,
 )
 from .vocabulary import is_named
 
@@ -37,7 +37,7 @@ _NO_ERROR = ("ok", "success", "200")
 
 def _envelope_of(draft: Draft) -> Envelope:
     items = draft.rules.style.items
-    body = draft.view.data if steps_of(items) else None
+    body = draft.as_received.data if steps_of(items) else None
     return Envelope(body, draft.response.headers, items)
 
 
@@ -46,15 +46,15 @@ def find_total(draft: Draft) -> KeyPath | None:
     rules = draft.rules
     if rules.is_backwards:
         return None
-    if rules.built_in is None or draft.view.find(rules.total_path) is not None:
+    if rules.built_in is None or draft.as_received.find(rules.total_path) is not None:
         return rules.total_path
     found = _envelope_of(draft).total(draft.count, rules.size)
     return found.path if found else rules.total_path
 
 
-def with_total(after: Position, draft: Draft, path: KeyPath | None) -> Position:
+def with_total(after: Position, draft: Draft) -> Position:
     """Return the position after a page, with the total that the page states."""
-    before, total = draft.before, whole_number(draft.view.find(path))
+    before, total = draft.before, draft.total
     # A page past the end often states no total, or 0, so the earlier one is kept.
     if total is None or not (total or draft.count):
         return after
@@ -64,10 +64,10 @@ def with_total(after: Position, draft: Draft, path: KeyPath | None) -> Position:
     return replace(after, total=total, highest_total=max(total, before.highest_total))
 
 
-def check_page(draft: Draft, after: Position) -> Iterator[str]:
-    """Find what is amiss on any page."""
+def check_page(draft: Draft, after: Position, is_resumed: bool) -> Iterator[str]:
+    """Find what is amiss on any page. `is_resumed` is for the first after a resume."""
     yield from _check_errors(draft)
-    yield from _check_total(draft, after)
+    yield from _check_total(draft, after, is_resumed)
     if draft.rules.stated_key and draft.count and not draft.page.keys:
         key = " and ".join(map(str, draft.rules.stated_key))
         yield f"the key {key} is missing from a row, or is the same in two rows of a page"
@@ -80,7 +80,7 @@ def check_page(draft: Draft, after: Position) -> Iterator[str]:
 
 def _check_errors(draft: Draft) -> Iterator[str]:
     steps = steps_of(draft.rules.style.items)
-    body = draft.view.data if steps and steps[0] != EACH else None
+    body = draft.as_received.data if steps and steps[0] != EACH else None
     for name, value in body.items() if isinstance(body, dict) else ():
         is_failure = value is False and is_named(name, "ok|success")
         is_error = (
@@ -95,17 +95,22 @@ def _check_errors(draft: Draft) -> Iterator[str]:
             )
 
 
-def _check_total(draft: Draft, after: Position) -> Iterator[str]:
+def _check_total(draft: Draft, after: Position, is_resumed: bool) -> Iterator[str]:
     before = draft.before
     if after.total is None:
         return
+    fall = (before.total or 0) - after.total
+    # A cursor may hold an offset too, and much can be deleted before a resume. Some
+    # servers state how many rows remain, which falls by one page each time.
+    may_shift = draft.is_by_position or (is_resumed and fall != before.previous_count)
     # A page that was fetched again has shown by its rows whether they have moved.
-    if draft.is_by_position and not before.marks and after.total < (before.total or 0):
+    if fall > 0 and may_shift and not before.marks:
         yield (
             f"the total fell from {before.total} to {after.total} between two pages, so"
-            " rows may have slipped past; a cursor is safe from that, if the API has one"
+            " rows may have slipped past"
         )
-    if (before.seen or 0) <= after.highest_total < (after.seen or 0):
+    is_passed = (before.seen or 0) <= after.highest_total < (after.seen or 0)
+    if is_passed and not draft.problems:
         yield (
             f"more rows have come than the stated total of {after.highest_total}; either"
             " the total is stale, or rows repeat"
@@ -168,19 +173,30 @@ def _check_signs(draft: Draft, after: Position, style: BuiltIn) -> str | None:
 
 def _find_sign(draft: Draft, after: Position, style: BuiltIn) -> Field | None:
     envelope = _envelope_of(draft)
-    flags = list(envelope.flags())
-    if flag := next((field for field, has_more in flags if has_more), None):
-        return flag
-    pages = envelope.total_pages()
-    if pages and after.seen is not None and after.pages < int(float(pages.value)):
-        return pages
+    if statement := _statement_of_more(envelope, after):
+        return statement
     # Feeds keep a pointer on their last page, and some servers on any page at all.
-    if flags or (not draft.count and draft.before.ending):
+    if any(envelope.flags()) or (not draft.count and draft.before.ending):
         return None
     own = [getattr(style, name, None) for name in ("cursor", "url")]
     paths = [p if isinstance(p, str) else ".".join(map(str, p)) for p in own if p]
     pointer = pointer_to_more(envelope, draft.response.headers, paths)
     return None if pointer and _leads_to(pointer, draft) else pointer
+
+
+def _statement_of_more(envelope: Envelope, after: Position) -> Field | None:
+    """Return a flag or a page count by which more pages follow."""
+    if flag := next((field for field, has_more in envelope.flags() if has_more), None):
+        return flag
+    pages = envelope.total_pages()
+    if pages and after.seen is not None and after.pages < int(float(pages.value)):
+        return pages
+    return None
+
+
+def denies_the_end(draft: Draft, after: Position) -> bool:
+    """Return whether a page that looks like the last says that it is not."""
+    return _statement_of_more(_envelope_of(draft), after) is not None
 
 
 def _check_empty_end(draft: Draft, previous: Draft | None) -> str | None:
@@ -211,10 +227,12 @@ def _leads_to(pointer: Field, draft: Draft) -> bool:
 
 def _check_step(draft: Draft, after: Position, style: BuiltIn) -> str | None:
     """Find that all pages were equally short of the step, as under a cap."""
-    if not (isinstance(style, Offset) and style.step) or after.is_uneven:
+    if not (isinstance(style, Offset) and style.step):
         return None
     step = step_of(style, draft.view)
-    if after.longest < step and (after.seen or 0) > after.longest:
+    # The last page is empty, and the one before it may be shorter in any case.
+    is_even = (after.seen or 0) > after.longest * max(after.pages - 2, 1)
+    if is_even and after.longest < step:
         return (
             f"the offset advanced by {step}, but no page had over {after.longest} rows;"
             " if the server caps the size, rows were missed"
@@ -224,9 +242,11 @@ def _check_step(draft: Draft, after: Position, style: BuiltIn) -> str | None:
 
 def looks_cut(draft: Draft) -> bool:
     """Return whether a page without any pointer, total or flag looks like a first part."""
-    style, count, size = draft.rules.built_in, draft.count, draft.rules.size
+    style = draft.rules.built_in
     if not style or style.total or style.has_more or style.is_last:
         return False
-    # Servers' own limits are round numbers.
-    is_round = count >= 10 and (count % 10 == 0 or count % 25 == 0)
-    return count == size or (is_round and (size is None or count < size))
+    # For browsers, a server lists the headers that it sends when there is a next page.
+    exposed = draft.response.headers.get("Access-Control-Expose-Headers", "").split(",")
+    if any(is_named(name.strip(), "link|next.*") for name in exposed):
+        return False
+    return looks_full(draft.count, draft.rules.size)

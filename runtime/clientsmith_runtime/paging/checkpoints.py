@@ -39,26 +39,28 @@ class Position:
     page_before: str = ""
     """The digest of the previous page, to notice if the server sends it again."""
     row_before: str = ""
-    """The digest of the previous page's first key, for the same purpose."""
+    """The mark of the previous page's first row, for the same purpose."""
     marks: Sequence[str] = ()
-    """The digests of the first and last rows to skip, to find them if rows have moved."""
+    """The marks of the first and last rows to skip, to find them if rows have moved."""
     last_rows: Sequence[str] = ()
-    """The digests of the last few rows delivered, for the same purpose."""
-    first_page: str = ""
-    """The digest of the first page, to which some servers return after the last."""
+    """The marks of the last few rows delivered, for the same purpose."""
+    first_rows: Sequence[str] = ()
+    """The marks of the first two rows, to which some servers return after the last."""
     total: int | None = None
     """The latest total that the server stated."""
     highest_total: int = 0
     longest: int = 0
     """The number of rows on the longest page."""
+    shortest: int = 0
+    """The number of rows on the shortest page that had any."""
     previous_count: int = 0
     """The number of rows on the previous page."""
-    is_uneven: bool = False
-    """Whether rows have followed a short page, so that shortness is no sign of the end."""
     ending: Literal["", "short", "only", "window"] = ""
     """Why the previous page may have been the last. See `endings.py`."""
     is_scroll: bool = False
-    """Whether the same request has given different rows, as the server keeps the place."""
+    """Whether a page with rows has pointed at itself, as when the server keeps the place."""
+    obeyed: Sequence[str] = ()
+    """The filters that the first page's rows matched, and that its next URL left out."""
 
 
 _DEFAULTS = {field.name: field.default for field in fields(Position)}

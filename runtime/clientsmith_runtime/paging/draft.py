@@ -35,6 +35,8 @@ class Draft:
     page: KeyedRows
     row_shape: Shape
     read_plain_rows: Callable[[], list[Any]]
+    total: int | None = None
+    """The total that the page states."""
     is_first_again: bool = False
     """Whether this is the first page again, as the style said that it might be."""
     skip: int = 0
@@ -46,6 +48,8 @@ class Draft:
     """Whether the limit on items was reached before the last row."""
     error: PaginationError | None = None
     """Why there is no next request. It is raised after the page's rows, which are good."""
+    obeyed: list[str] = field(default_factory=list)
+    """See `Position.obeyed`."""
     problems: list[str] = field(default_factory=list)
     """What to warn of."""
 
@@ -60,33 +64,44 @@ class Draft:
         return self.rules.is_by_position(self.request)
 
     @cached_property
-    def view(self) -> Fetched:
-        """The page as a style sees it. Read it only after `skip` is known."""
-        before, seen = self.before, self.before.seen
-        if seen is not None:
-            # A repeated first page may have another size, so the count starts again.
-            seen = self.count + (0 if self.is_first_again else seen)
-            # Rows that a pointer includes twice take up only one place.
-            seen -= 0 if before.skip or self.is_by_position else self.skip
+    def as_received(self) -> Fetched:
+        """The page for a style to read, if all of its rows are new."""
+        before = self.before
         return Fetched(
             self.response,
             self.count,
-            seen,
-            before.pages + (not self.is_first_again),
+            None if before.seen is None else before.seen + self.count,
+            before.pages + 1,
             lambda parameter: self.rules.sent_value(self.request, parameter),
             self.read_plain_rows,
         )
 
+    @cached_property
+    def view(self) -> Fetched:
+        """The page for a style to read, once `skip` is known."""
+        page = self.as_received
+        if self.is_first_again:
+            # A repeated first page may have another size, so the count starts again.
+            seen = None if page.seen is None else page.count
+            return replace(page, seen=seen, pages=self.before.pages)
+        if page.seen and self.skip and not (self.before.skip or self.is_by_position):
+            # Rows that a pointer includes twice take up only one place.
+            return replace(page, seen=page.seen - self.skip)
+        return page
+
     def position_at(self, skip: int) -> Position:
         """Return the position after the page's first `skip` rows."""
         last_rows = self._last_rows(skip)
-        marks = [*self.page.row_digests(0, 1), *last_rows[-1:]] if skip else []
+        marks = [*self.page.marks(0, 1), *last_rows[-1:]] if skip else []
         return replace(self.before, skip=skip, marks=marks, last_rows=last_rows)
 
     def position_after(self) -> Position:
         """Return the position after the whole page, as yet without its request."""
         before, page, count = self.before, self.page, self.count
-        follows_a_short_page = count > 0 and before.previous_count < before.longest
+        # An unnumbered first page may have another size than the numbered ones.
+        sizes = (
+            [count] if self.is_first_again else [count, before.longest, before.shortest]
+        )
         return replace(
             before,
             request=None,
@@ -95,17 +110,17 @@ class Draft:
             seen=self.view.seen,
             pages=self.view.pages,
             page_before=page.digest,
-            row_before=page.row_digests(0, 1)[0] if page.keys else "",
+            row_before="".join(page.marks(0, 1)) if page.has_sure_keys else "",
             marks=(),
             last_rows=self._last_rows(count),
-            first_page=before.first_page or page.digest,
-            longest=max(count, 0 if self.is_first_again else before.longest),
+            first_rows=before.first_rows or page.marks(0, 2),
+            longest=max(sizes),
+            shortest=min(filter(None, sizes), default=0),
             previous_count=count,
-            is_uneven=before.is_uneven or follows_a_short_page,
             ending="",
         )
 
     def _last_rows(self, end: int) -> list[str]:
-        """Return the digests of the last rows delivered, up to a row of this page."""
-        new = self.page.row_digests(max(self.skip, end - LAST_ROWS_KEPT), end)
+        """Return the marks of the last rows delivered, up to a row of this page."""
+        new = self.page.marks(max(self.skip, end - LAST_ROWS_KEPT), end)
         return [*self.before.last_rows, *new][-LAST_ROWS_KEPT:]

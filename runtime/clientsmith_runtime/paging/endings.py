@@ -4,7 +4,7 @@ Many servers never say that a page is the last, and only fail the request for th
 That is the end if the page before gave a reason to expect it:
 
 - "total": it reached the stated total. This is kept as `Next.may_end`.
-- "short": it was shorter than earlier pages, so paging has been seen to work.
+- "short": it was shorter than all earlier pages, so paging has been seen to work.
 - "only": it was the first, and shorter than asked. The server may have capped its size,
   so the end is warned of.
 - "window": an offset gave no new row after a short page, and one further on is tried.
@@ -18,9 +18,10 @@ from dataclasses import replace
 
 from ..messages.response import AnyResponse
 from .checkpoints import Position
-from .protocol import Fetched, Next
+from .draft import Draft
+from .protocol import Next
 from .rules import Rules
-from .styles import Offset, read_has_more
+from .styles import Offset, looks_full, read_has_more
 
 _NOT_FOUND = (404, 416)
 _INVALID = (400, 422)
@@ -40,12 +41,13 @@ _MAX_TEXT_READ = 2000
 class NoPage(Exception):
     """A request has found no further page, where that was to be expected."""
 
-    def __init__(self, response: AnyResponse, *, repeats_the_end: bool = False) -> None:
-        self.response, self.repeats_the_end = response, repeats_the_end
+    def __init__(self, response: AnyResponse, *, is_repeat: bool = False) -> None:
+        self.response, self.is_repeat = response, is_repeat
 
 
-def expect_ending(position: Position, rules: Rules, page: Fetched) -> Position:
+def expect_ending(position: Position, draft: Draft) -> Position:
     """Return the position after a page, with any reason to think that it was the last."""
+    rules, page = draft.rules, draft.view
     request, style = position.request, rules.built_in
     if not request or not style or read_has_more(style, page):
         return position
@@ -57,7 +59,7 @@ def expect_ending(position: Position, rules: Rules, page: Fetched) -> Position:
         return replace(position, ending="only") if is_short else position
     if total is not None and seen == total:
         return replace(position, request=replace(request, may_end=True))
-    is_short = page.count < position.longest and not position.is_uneven
+    is_short = page.count < draft.before.shortest
     return replace(position, ending="short") if is_short else position
 
 
@@ -93,12 +95,18 @@ def is_ended_by(response: AnyResponse, position: Position, rules: Rules) -> bool
     return (response.ok or status in _INVALID) and bool(_PAST_THE_END.search(text))
 
 
-def check_ending(status: int, position: Position, rules: Rules) -> Iterator[str]:
-    """Yield a warning if only a short first page made a refusal the end."""
-    is_stated = status in (getattr(rules.built_in, "end_statuses", None) or ())
-    is_at_total = position.request and position.request.may_end
-    is_sure = is_stated or is_at_total or position.seen == position.total
-    if position.ending == "only" and not is_sure:
+def check_ending(end: NoPage, position: Position, rules: Rules) -> Iterator[str]:
+    """Yield a warning if the end came before paging was seen to work."""
+    status, count = end.response.status, position.previous_count
+    if status in (getattr(rules.built_in, "end_statuses", None) or ()):
+        return
+    is_at_total = position.seen == position.total or is_expected(position)
+    if end.is_repeat and position.pages == 1 and looks_full(count, rules.size):
+        yield (
+            f"the server sent its first page of {count} rows again; if its total counts"
+            " one page, it is ignoring the paging parameter and rows were missed"
+        )
+    elif position.ending == "only" and not is_at_total:
         yield (
             f"the server answered {status} after a short first page, which was taken for"
             f" the only one; if it ends its pages so, set end_statuses to [{status}]"

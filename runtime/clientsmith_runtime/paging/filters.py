@@ -6,7 +6,7 @@ cannot hold them.
 
 from __future__ import annotations
 
-import re
+import base64
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from typing import Any
@@ -23,6 +23,8 @@ _PLAIN_POSITIONS = (
     "|after|(since|max|min|last|from)(id)?"
 )
 _POSITIONS = f"{_PLAIN_POSITIONS}|{words.TOKENS_IN}"
+# A shorter cursor can neither hide a filter, nor name a search that the server keeps.
+_SHORTEST_HANDLE = 12
 
 
 class Filters:
@@ -30,8 +32,6 @@ class Filters:
 
     def __init__(self, fields: Sequence[str]) -> None:
         self._given = fields
-        self._obeyed: dict[str, str] = {}
-        """The filters that a cursor must now carry, and that the first page obeyed."""
 
     def restore(self, request: Next, draft: Draft) -> Next:
         """Return a next request with the filters that its URL lacks, where that is safe.
@@ -49,26 +49,23 @@ class Filters:
             if (name, value) not in given and not is_named(name, words.SIZES)
         }
         keys = set(map(str, draft.page.keys))
-        is_plain = added and all(
-            # A longer number may be the handle of a search that the server keeps.
-            is_named(name, _POSITIONS)
-            and (value in keys or re.fullmatch(r"\d{1,7}", value))
-            for name, value in added.items()
-        )
         names = [n for n in map(field_name, dropped) if not is_named(n, words.SIZES)]
         if bound := next(filter(_is_backward_bound, dropped), None):
             draft.problems.append(
                 f"the next URL drops {field_name(bound)} and goes forwards; to read the"
                 " earlier pages, use .backwards()"
             )
-        elif is_plain and all(is_named(name, _PLAIN_POSITIONS) for name in added):
+        elif added and all(
+            is_named(name, _PLAIN_POSITIONS) and (value in keys or value.isdigit())
+            for name, value in added.items()
+        ):
             return replace(request, url="&".join([request.url or "", *dropped]))
-        elif is_plain and names:
+        elif names and added and not _may_hold(added, dropped, keys):
             draft.problems.append(
                 f"the next URL drops {', '.join(names)}, so later rows may not match"
             )
         elif draft.view.pages == 1:
-            self._note_obeyed(dropped, draft)
+            draft.obeyed = [name for name in names if self._is_obeyed(name, draft)]
         return request
 
     def _find_dropped(self, present: Collection[str], is_backwards: bool) -> list[str]:
@@ -82,19 +79,35 @@ class Filters:
             and not (is_backwards and _is_backward_bound(field))
         ]
 
-    def _note_obeyed(self, dropped: list[str], draft: Draft) -> None:
-        names = list(map(field_name, dropped))
-        for name, field in zip(names, dropped, strict=True):
-            value = field_value(field).lower()
-            # With several values, a filter allows any of them.
-            if names.count(name) == 1 and _values_of(draft.view.items, name) == {value}:
-                self._obeyed[name] = value
+    def _is_obeyed(self, name: str, draft: Draft) -> bool:
+        """Return whether the rows have a field for a filter, and all match it."""
+        wanted = {field_value(f).lower() for f in self._given if field_name(f) == name}
+        found = _values_of(draft.view.items, name)
+        return bool(found) and found <= wanted
 
     def check_rows(self, draft: Draft) -> Iterator[str]:
         """Yield a problem if rows break a dropped filter that the first page obeyed."""
-        for name, value in self._obeyed.items():
-            if _values_of(draft.view.items, name) - {value}:
+        for name in draft.before.obeyed:
+            if _values_of(draft.view.items, name) and not self._is_obeyed(name, draft):
                 yield f"the next URL dropped {name}, and the rows no longer match it"
+
+
+def _may_hold(added: dict[str, str], dropped: list[str], keys: set[str]) -> bool:
+    """Return whether what a next URL adds to the query may stand for the filters."""
+    wanted = [field_value(field) for field in dropped]
+    return any(
+        not is_named(name, _POSITIONS)
+        or (len(value) >= _SHORTEST_HANDLE and value not in keys)
+        or any(len(each) > 2 and each in value + _decoded(value) for each in wanted)
+        for name, value in added.items()
+    )
+
+
+def _decoded(token: str) -> str:
+    try:
+        return base64.urlsafe_b64decode(f"{token}==").decode(errors="replace")
+    except ValueError:
+        return ""
 
 
 def _is_backward_bound(field: str) -> bool:

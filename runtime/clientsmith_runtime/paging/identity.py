@@ -1,4 +1,4 @@
-"""Telling one row from another, by its key or else by all of its content."""
+"""Telling one row from another, by its key or else by its content."""
 
 from __future__ import annotations
 
@@ -22,10 +22,12 @@ class Trust(IntEnum):
     """How surely two rows with the same key are the same row."""
 
     NONE = 0
-    POSSIBLE = 1
+    LABEL = 1
+    """The key is just a field that differs from row to row, such as a name."""
+    POSSIBLE = 2
     """The key may be another record's, as `userId` is in an order."""
-    LIKELY = 2
-    STATED = 3
+    LIKELY = 3
+    STATED = 4
 
 
 @dataclass(frozen=True)
@@ -35,22 +37,53 @@ class KeyedRows:
     rows: list[Any]
     keys: Sequence[Any] = ()
     trust: Trust = Trust.NONE
+    label: str | None = None
+    """For rows without a sure key, a field other than an id that tells them apart."""
+
+    @property
+    def has_sure_keys(self) -> bool:
+        """Whether the keys alone identify the rows."""
+        return self.trust >= Trust.LIKELY
 
     @cached_property
     def digest(self) -> str:
         """A digest by which to recognize the page if it comes again."""
         # Keys are preferred, because other fields may change between requests.
-        return digest(self.keys) if self.trust > Trust.POSSIBLE else self.content_digest
+        return digest(self.keys) if self.has_sure_keys else self.content_digest
 
     @property
     def content_digest(self) -> str:
         """A digest of all that is in the rows, or "" if there are none."""
         return digest(to_json_data(self.rows)) if self.rows else ""
 
-    def row_digests(self, start: int = 0, end: int | None = None) -> list[str]:
-        """Return a digest for each row of a range, by which to find it again."""
-        values = self.keys[start:end] or to_json_data(self.rows[start:end])
-        return list(map(digest, values))
+    def marks(self, start: int = 0, end: int | None = None) -> list[str]:
+        """Return a mark for each row of a range, by which `is_same_row` knows it again.
+
+        A mark is the digest of a sure key. Without one, it is the digest of the content,
+        and after a colon that of the doubtful key, in case that a field changes.
+        """
+        keys = list(map(digest, self.keys[start:end]))
+        if self.has_sure_keys:
+            return keys
+        contents = list(map(digest, to_json_data(self.rows[start:end])))
+        # Any field tells apart the rows of a page that has only one.
+        if not keys or (self.trust is Trust.LABEL and len(self.rows) == 1):
+            return contents
+        return list(map(":".join, zip(contents, keys, strict=True)))
+
+
+def is_same_row(mark: str, other: str) -> bool:
+    """Return whether two marks have the same content or the same key."""
+    return not set(mark.split(":")).isdisjoint(other.split(":"))
+
+
+def field_of(row: Any, name: str | None) -> Any:
+    """Return a field of a row or of a model, or None."""
+    return _fields_of(row).get(name)
+
+
+def _fields_of(row: Any) -> dict[Any, Any]:
+    return row if isinstance(row, dict) else getattr(row, "__dict__", {})
 
 
 def with_stated_key(rows: list[Any], paths: Sequence[KeyPath]) -> KeyedRows:
@@ -58,36 +91,51 @@ def with_stated_key(rows: list[Any], paths: Sequence[KeyPath]) -> KeyedRows:
     columns = [[select(row, path) for row in rows] for path in paths]
     if any(value is MISSING or value is None for value in columns[0]):
         return KeyedRows(rows)
-    columns = [[_hashable(value) for value in column] for column in columns]
-    return _if_unique(rows, columns, Trust.STATED) or KeyedRows(rows)
+    keys = _unique_keys([[_hashable(value) for value in column] for column in columns])
+    return KeyedRows(rows, keys, Trust.STATED if keys else Trust.NONE)
 
 
-def with_inferred_key(rows: list[Any], subject: frozenset[str]) -> KeyedRows:
-    """Return rows or models with the key that their field names suggest, if any."""
-    records = [r if isinstance(r, dict) else getattr(r, "__dict__", {}) for r in rows]
-    own, others = _key_names(tuple(records[0]) if records else (), subject)
-    columns = {name: [each.get(name) for each in records] for name in own}
-    for column in filter(_holds_keys, columns.values()):
-        if keyed := _if_unique(rows, [column], Trust.LIKELY):
-            return keyed
-    parts = ([each.get(name) for each in records] for name in others)
-    keyed = _if_unique(rows, list(filter(_holds_keys, parts)), Trust.POSSIBLE)
-    return keyed or KeyedRows(rows)
+def with_inferred_key(rows: list[Any], noun: frozenset[str]) -> KeyedRows:
+    """Return rows or models with the key that their fields suggest, if any.
+
+    `noun` has the stems of what the call lists.
+    """
+    records = list(map(_fields_of, rows))
+    names = tuple(records[0]) if records else ()
+    own, ids = _key_names(names, noun)
+
+    def column(name: str) -> list[Any]:
+        return [each.get(name) for each in records]
+
+    for values in filter(_holds_keys, map(column, own)):
+        if keys := _unique_keys([values]):
+            return KeyedRows(rows, keys, Trust.LIKELY)
+    label = next((n for n in names if n not in ids and _holds_labels(column(n))), None)
+    if keys := _unique_keys(list(filter(_holds_keys, map(column, ids)))):
+        return KeyedRows(rows, keys, Trust.POSSIBLE, label)
+    return (
+        KeyedRows(rows, column(label), Trust.LABEL, label) if label else KeyedRows(rows)
+    )
 
 
 @lru_cache(maxsize=64)
 def _key_names(
-    names: tuple[str, ...], subject: frozenset[str]
+    names: tuple[str, ...], noun: frozenset[str]
 ) -> tuple[list[str], list[str]]:
-    """Return the names that may be a row's own key, best first, and all key-like ones."""
-    keys = [name for name in names if _ANY_KEY.search(name)]
+    """Return the names that may be a row's own key, best first, and those of all ids."""
+    ids = [name for name in names if _ANY_KEY.search(name)]
     own = sorted((n for n in names if is_named(n, _OWN_KEYS)), key=lambda n: n != "id")
-    nouns = {name: stems_of(name) - {"id"} for name in keys}
-    return own + [n for n in keys if nouns[n] and nouns[n] == subject], keys
+    return own + [name for name in ids if noun and stems_of(name) - {"id"} == noun], ids
 
 
 def _holds_keys(column: Collection[Any]) -> bool:
     return set(map(type, column)) <= {str, int}
+
+
+def _holds_labels(column: list[Any]) -> bool:
+    # A URL with a query may be signed anew for each request.
+    is_stable = _holds_keys(column) and "?" not in str(column[0])
+    return is_stable and len(set(column)) == len(column)
 
 
 def _hashable(value: Any) -> Any:
@@ -96,10 +144,7 @@ def _hashable(value: Any) -> Any:
     return digest(value) if isinstance(value, list | dict) else value
 
 
-def _if_unique(
-    rows: list[Any], columns: list[list[Any]], trust: Trust
-) -> KeyedRows | None:
+def _unique_keys(columns: list[list[Any]]) -> list[Any]:
+    """Return the key that the columns give each row, or none if two are the same."""
     keys = columns[0] if len(columns) == 1 else list(zip(*columns, strict=True))
-    return (
-        KeyedRows(rows, keys, trust) if rows and len(set(keys)) == len(rows) else None
-    )
+    return keys if len(set(keys)) == len(keys) else []

@@ -6,7 +6,6 @@ from typing import Any
 from ..schema.json_data import KeyPath
 from . import vocabulary as words
 from .envelope import Field, body_fields
-from .paths import steps_of
 from .vocabulary import is_named, stems_of
 
 # "members" is a usual name for the rows, but also for people who are listed beside them.
@@ -29,19 +28,20 @@ def find_item_lists(body: Any, noun: frozenset[str]) -> list[KeyPath]:
         return not field.value or isinstance(field.value[0], dict)
 
     fields = list(body_fields(body))
-    records = {_holder(field) for field in fields if field.name == "id"}
     lists = [
         field
         for field in fields
         if isinstance(field.value, list)
         and (is_noun(field) or not _is_beside_the_rows(field))
-        # A page's only row may have lists of its own, such as tags.
-        and (
-            is_likely(field)
-            or _holder(field) not in records
-            or (field.value and holds_records(field))
-        )
     ]
+    # Some servers write a list of one row as that row, and an empty one as null.
+    places = [f for f in fields if is_likely(f) and isinstance(f.value, dict | None)]
+    if not any(map(is_likely, lists)):
+        if row := next((f for f in places if "id" in (f.value or ())), None):
+            return [row.path]
+        if isinstance(body, dict) and "id" in body:
+            # The only row may have lists of its own, such as tags.
+            lists = [field for field in lists if field.value and holds_records(field)]
     preferences: list[Callable[[Field], bool]] = [
         is_noun,
         lambda field: not field.parent or words.is_envelope(field.parent),
@@ -53,15 +53,7 @@ def find_item_lists(body: Any, noun: frozenset[str]) -> list[KeyPath]:
         lists = list(filter(is_preferred, lists)) or lists
     if lists:
         return [field.path for field in (lists if lists[0].value else lists[:1])]
-    # Some servers write a list of one row as that row, and an empty one as null.
-    places = [
-        f.path for f in fields if is_likely(f) and isinstance(f.value, dict | None)
-    ]
-    return ["$"] if () in records or not places else places[:1]
-
-
-def _holder(field: Field) -> tuple[Any, ...]:
-    return tuple(steps_of(field.path)[:-1]) if field.parent else ()
+    return [places[0].path] if places and "id" not in body else ["$"]
 
 
 def _is_beside_the_rows(field: Field) -> bool:

@@ -88,8 +88,13 @@ class PageRequests:
 
     @property
     def has_body(self) -> bool:
-        """Whether the call's arguments are in a body of fields."""
-        return isinstance(self._body, dict)
+        """Whether the call's arguments are in a body of fields, or would be if any."""
+        call = self._call
+        is_bare = (
+            self._body is None and not self.given and call.operation.method == "POST"
+        )
+        may_have_one = bool(call.operation.body) or not call.is_declared
+        return isinstance(self._body, dict) or (is_bare and may_have_one)
 
     @cached_property
     def parameters(self) -> list[str]:

@@ -22,6 +22,7 @@ from ..wire.media import family
 from . import vocabulary as words
 from .audit import ERROR_FIELDS
 from .envelope import arrays_in, body_fields, has_value
+from .identity import Trust
 from .paths import EACH, select, steps_of
 from .rules import Rules
 from .vocabulary import is_named
@@ -103,7 +104,7 @@ class RowReader:
             shared = known & value.keys() - {"message", "status", "code", "detail"}
             if not shared or 2 * len(known & value.keys()) < len(value):
                 return False
-        elif not rules.identify([value]).keys:
+        elif rules.identify([value]).trust < Trust.POSSIBLE:
             return False
         # A list of records that no row is known to have makes it an envelope.
         lists = arrays_in({k: v for k, v in value.items() if k not in known})

@@ -41,6 +41,12 @@ def whole_number(value: Any) -> int | None:
     return int(match[1]) if match else None
 
 
+def looks_full(count: int, size: int | None) -> bool:
+    """Return whether a page has the size asked for, or one that may be a server's cap."""
+    is_round = count >= 10 and (count % 10 == 0 or count % 25 == 0)
+    return count == size or (is_round and (size is None or count < size))
+
+
 def _is_list_of(value: Any, kind: type) -> bool:
     return isinstance(value, list | tuple) and all(type(v) is kind for v in value)
 
@@ -149,7 +155,7 @@ class _Counting(BuiltIn):
         if page.seen > page.count:
             return page.count * page.pages >= page.seen
         size = whole_number(page.sent(self.size_param)) if self.size_param else None
-        return size is None or page.count >= size
+        return size is None or page.count > size or looks_full(page.count, size)
 
     def _is_at_total(self, page: Fetched, seen: int | None) -> bool:
         return seen is not None and seen == whole_number(page.find(self.total))

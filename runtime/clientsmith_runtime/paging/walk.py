@@ -23,12 +23,12 @@ from .draft import Draft
 from .filters import Filters
 from .page import Page, Plan
 from .paths import steps_of
-from .progress import Progress
+from .progress import Progress, is_same_request
 from .protocol import Next, Style
 from .requests import PageRequests, secrets_of
 from .rows import NamedPaginationError, RowReader, read_body
 from .rules import Rules
-from .styles import Auto, reverse_style, whole_number
+from .styles import Auto, looks_full, reverse_style, whole_number
 
 
 class Walk:
@@ -118,6 +118,7 @@ class Walk:
         exchange = self._create_exchange(request)
         try:
             draft = await self._fetch(request, exchange)
+            self._read_total(draft)
             self._progress.skip_known_rows(draft)
         except endings.NoPage as end:
             return self._finish(end)
@@ -198,15 +199,25 @@ class Walk:
         if not isinstance(draft.rules.style, Auto) or not audit.looks_cut(draft):
             return
         if size_param := draft.rules.size_param:
-            # The rows may just fill the page. If so, a smaller page shows a pointer.
-            smaller = Next({size_param: max(draft.count // 2, 1)})
-            response = await self._create_exchange(smaller).success()
-            if not isinstance(self._settle(smaller, response).style, Auto):
+            # The rows may just fill the page. If so, a smaller page shows a pointer, and
+            # where there can be none smaller, a larger one has no more rows.
+            size = draft.count // 2 or 2
+            request = Next({size_param: size})
+            response = await self._create_exchange(request).success()
+            rules = self._settle(request, response)
+            count = self._draft(request, response, rules).count
+            is_whole = count == draft.count and not looks_full(count, None)
+            if is_whole or (draft.count > 1 and not isinstance(rules.style, Auto)):
                 return
         draft.problems.append(
             f"one page of {draft.count} rows was read, which looks full, but the response"
             " shows no way to ask for another; if there is one, pass the style"
         )
+
+    def _read_total(self, draft: Draft) -> None:
+        if self._total_path is None or self._unsettled:
+            self._total_path = audit.find_total(draft)
+        draft.total = whole_number(draft.as_received.find(self._total_path))
 
     async def _build_items(self, draft: Draft) -> None:
         """Build the page's items from its new rows, up to the limit on items."""
@@ -239,9 +250,7 @@ class Walk:
 
     def _find_next(self, draft: Draft, exchange: Exchange) -> Position:
         """Return the position after the whole page, or set the draft's `error`."""
-        if self._total_path is None or self._unsettled:
-            self._total_path = audit.find_total(draft)
-        after = audit.with_total(draft.position_after(), draft, self._total_path)
+        after = audit.with_total(draft.position_after(), draft)
         if draft.is_cut_short:
             return replace(after, request=draft.request)
         try:
@@ -253,15 +262,23 @@ class Walk:
                     after = replace(after, request=request)
         except PaginationError as error:
             draft.error = error
-        if self._progress.is_previous(draft.request):
+        if draft.obeyed:
+            after = replace(after, obeyed=draft.obeyed)
+        if after.request and is_same_request(after.request, draft.request):
             after = replace(after, is_scroll=True)
-        return endings.expect_ending(after, draft.rules, draft.view)
+        ending = endings.expect_ending(after, draft)
+        return after if ending.ending and audit.denies_the_end(draft, after) else ending
 
     def _audit(self, draft: Draft, after: Position) -> Iterator[str]:
+        is_resumed = self._plan.checkpoint is not None and not self._latest
         yield from draft.problems
-        yield from audit.check_page(draft, after)
+        yield from audit.check_page(draft, after, is_resumed)
         yield from self._filters.check_rows(draft)
-        if after.is_scroll and self._may_have_lost_a_page and after.total is None:
+        if (
+            draft.before.is_scroll
+            and self._may_have_lost_a_page
+            and after.total is None
+        ):
             yield (
                 "the server keeps the position of this scroll, so the interruption may"
                 " have lost a page; start afresh to be sure"
@@ -292,7 +309,7 @@ class Walk:
             after = draft.position_at(max(draft.skip, draft.count))
         else:
             self._progress.remember(draft)
-            if after.request and not self._progress.is_previous(after.request):
+            if after.request and not is_same_request(after.request, draft.request):
                 self._may_have_lost_a_page = False
         self.position = self._resume_at = after
         # Rows may shift before a resume, which sees that by fetching this page again.
@@ -303,10 +320,10 @@ class Walk:
     def _finish(self, end: endings.NoPage) -> Page[Any] | None:
         """End with an empty page, as the request after the last one has found nothing."""
         position, rules = self.position, self.rules
-        if end.repeats_the_end and (request := endings.look_further(position, rules)):
+        if end.is_repeat and (request := endings.look_further(position, rules)):
             self.position = replace(position, request=request, ending="window")
             return None
-        self._warn(endings.check_ending(end.response.status, position, rules))
+        self._warn(endings.check_ending(end, position, rules))
         self._warn(audit.check_count(position, rules))
         self.position = self._resume_at = replace(position, request=None)
         return Page([], True, self.checkpoint(), end.response, self._total)

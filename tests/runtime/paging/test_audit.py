@@ -103,10 +103,12 @@ def test_a_next_url_that_only_counts_gets_the_filters_back(client, server, posit
     assert server.last.target == f"/rows?{position}&kind=x%20y&kind=z&limit=2"
 
 
-@pytest.mark.parametrize("query", ["cursor=a2luZD14", "page=2&filter[kind]=x"])
+@pytest.mark.parametrize(
+    "query", ["cursor=Ym9vaw", "cursor=8f14e45fceea167a", "page=2&filter[kind]=book"]
+)
 def test_a_next_url_that_may_hold_the_filter_is_sent_as_given(client, server, query):
     server.answer(page(1, next=f"/rows?{query}"), page(2))
-    assert ids(client.paginate("/rows?kind=x", NEXT_URL)) == [1, 2]
+    assert ids(client.paginate("/rows?kind=book", NEXT_URL)) == [1, 2]
     assert "kind" not in server.last.query
 
 
@@ -115,7 +117,9 @@ def test_a_filter_that_a_cursor_has_lost_warns(client, server):
     with pytest.warns(PaginationWarning, match="drops kind"):
         list(client.paginate("/rows?kind=x", NEXT_URL))
     server.answer(
-        reply({"data": [{"id": 1, "kind": "x"}], "next": "/rows?cursor=a2luZD14"}),
+        reply(
+            {"data": [{"id": 1, "kind": "x"}], "next": "/rows?cursor=8f14e45fceea167a"}
+        ),
         reply({"data": [{"id": 2, "kind": "y"}]}),
     )
     with pytest.warns(PaginationWarning, match="no longer match"):

@@ -74,6 +74,7 @@ HARMLESS = {
     "stop: pages",
     "stop: error",
     "stop inside a page",
+    "page of one row",
 }
 """What a well-behaved server and its reader may do. An unforeseeable ending is "abrupt"."""
 FAULTS = {
@@ -194,6 +195,10 @@ def is_well_behaved(run):
             or "step" in scenario.told
             or scenario.ending in quirky.REPEATS
         ),
+        # Nothing tells such a row from another that has taken its place.
+        scenario.volatile
+        and scenario.rows not in quirky.KEYS
+        and "page of one row" in run.events,
     ]
     return not any(excuses)
 
@@ -265,7 +270,31 @@ def has_rows_beyond_recognition(run):
     return bool(events & moves)
 
 
+# In these two, only a request that is unsafe or costly for sound servers could tell.
+
+
+def shifts_behind_a_cursor(run):
+    """A cursor may be good for one use, so a resume does not fetch its last page again."""
+    scenario = run.scenario
+    is_hidden_offset = scenario.style == "cursor" and scenario.position == "offset"
+    is_counted = scenario.total == "exact" and "delete and append" not in run.events
+    return is_hidden_offset and "change at a stop" in run.events and not is_counted
+
+
+def states_a_false_total_on_a_short_page(run):
+    """A short page that reaches the total is taken at its word, with no further request.
+
+    So is a repeat of the only page. Real caps are round numbers, which the pager doubts.
+    """
+    is_false = run.events & {"total per page", "total too low"}
+    is_cut = run.events & {"fixed cap", "varying cap", "hidden rows", "ignored size"}
+    is_cut = is_cut or "ignored position" in run.events
+    return bool(is_false and is_cut) and run.server.last_total == len(run.ranks)
+
+
 UNDETECTABLE = [
+    shifts_behind_a_cursor,
+    states_a_false_total_on_a_short_page,
     skips_a_row_unseen,
     hides_a_page_unseen,
     sends_only_the_bound,
