@@ -233,6 +233,7 @@ class Parameter:
     type: Type
     required: bool
     description: str = ""
+    deprecated: bool = False
     default: Any = None
     style: str | None = None
     explode: bool | None = None
@@ -304,6 +305,17 @@ class Pagination:
     style: BuiltIn
     item: Type
     evidence: str
+    unsettled: str = ""
+    """What the style `auto` leaves to the first response."""
+
+
+@dataclass(frozen=True)
+class Unpaged:
+    """Why an operation that looks paged has no pagination."""
+
+    reason: str
+    hint: BuiltIn | None = None
+    """A style that pages it, if the user can rule out the doubt in `reason`."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -327,6 +339,7 @@ class Operation:
     servers: tuple[Server, ...] = ()
     idempotency_header: str | None = None
     pagination: Pagination | None = None
+    unpaged: Unpaged | None = None
     policies: Mapping[str, Any] = field(default_factory=dict)
     """Its own `routes`, `retry` and `rate_limit`, as the runtime's objects."""
     shared_hints: Mapping[str, Hint] = field(

@@ -97,7 +97,7 @@ def _configure(
     """Return `operation` with its pagination and its policies."""
     configured = override.pagination if override else None
     try:
-        pagination = pagination_of(
+        found = pagination_of(
             operation, pointer, document, definitions, diagnostics, configured
         )
     except InputError as error:
@@ -107,7 +107,9 @@ def _configure(
     policies = policies_of(
         operation, pointer, document, diagnostics, override.policies if override else {}
     )
-    return replace(operation, pagination=pagination, policies=policies)
+    if isinstance(found, ir.Unpaged):
+        return replace(operation, unpaged=found, policies=policies)
+    return replace(operation, pagination=found, policies=policies)
 
 
 def _groups(

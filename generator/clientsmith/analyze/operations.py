@@ -175,6 +175,8 @@ class OperationReader:
             type=kind,
             required=spec["required"] and not is_managed,
             description=describe([*parts, remarks], spec.get("description", "")),
+            deprecated=spec.get("deprecated") is True
+            or stated(parts, "deprecated") is True,
             default=stated(parts, "default"),
             style=None if style == usual else style,
             explode=None if says_nothing else explode,

@@ -1,28 +1,41 @@
 """How an operation pages: as the user says, else as its spec says, else as it looks."""
 
 import json
-from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 from clientsmith import ir
+from clientsmith.analyze.pagination.checks import check_paths, misspellings
 from clientsmith.analyze.pagination.effects import changes_data
 from clientsmith.analyze.pagination.extensions import READERS
-from clientsmith.analyze.pagination.inference import Finding, Inference
+from clientsmith.analyze.pagination.inference import Inference, Unclear
+from clientsmith.analyze.pagination.items import item_candidates
+from clientsmith.analyze.pagination.next_method import with_method
+from clientsmith.analyze.pagination.reasons import looks_paged, why_unpaged
+from clientsmith.analyze.pagination.remarks import with_remarks
+from clientsmith.analyze.pagination.signs import Signs
 from clientsmith.analyze.pagination.slots import Slots
+from clientsmith.analyze.pagination.unsettled import left_open, likely_items
 from clientsmith.diagnostics import Diagnostics, Flaw, InputError
 from clientsmith.spec import Document, child
-from clientsmith_runtime.base.checks import did_you_mean
+from clientsmith_runtime import paging
 from clientsmith_runtime.paging.style_data import style_data, style_from
 from clientsmith_runtime.paging.styles import BuiltIn
 
 OWN_EXTENSION = "x-clientsmith-pagination"
 UNCLEAR = Flaw(
     "pagination-unclear",
-    "Check the style shown and fill in any null, or write false. Put it on the operation"
+    "Check the vendor's manual, and write the style or false. Put it on the operation"
     " with an overlay, or under `pagination` in clientsmith.yaml.",
 )
 MISSPELLED = Flaw("pagination-name", "Correct the name, or declare it in the spec.")
-UNUSABLE = Flaw("pagination-invalid", "Correct the extension.")
+UNUSABLE = Flaw(
+    "pagination-invalid",
+    "Correct the extension, or write a style under `pagination` in clientsmith.yaml.",
+)
+
+Outcome = ir.Pagination | ir.Unpaged | None
+_CONFIGURATION = "the configuration"
 
 
 def pagination_of(
@@ -32,79 +45,115 @@ def pagination_of(
     definitions: ir.Definitions,
     diagnostics: Diagnostics,
     configured: Any = None,
-) -> ir.Pagination | None:
-    """`configured` is the user's own word: a style as data, or False for none."""
-    slots = Slots(operation, definitions)
-    if configured is None:
-        found = _from_spec(slots, pointer, document, diagnostics)
-    else:
-        try:
-            found = _own(configured, operation, "the configuration")
-        except ValueError as error:
+) -> Outcome:
+    """Return how an operation pages, or why it does not although it looks paged.
+
+    `configured` is the user's own word: a style as data, or False for none.
+    """
+    slots, spec = Slots(operation, definitions), document.at(pointer)
+    source, given = _declaration(spec, document, configured)
+    if source is None:
+        found = inferred(slots)
+        if isinstance(found, Unclear):
+            _warn(UNCLEAR, pointer, operation, found, diagnostics)
+        if isinstance(found, ir.Pagination):
+            return replace(
+                found, style=_completed(found.style, slots, document, pointer)
+            )
+        return found
+    style = None
+    try:
+        style = _declared(source, given, slots)
+        if isinstance(style, ir.Unpaged):
+            return style
+        check_paths(style, slots)
+        if source in READERS:
+            style = _completed(style, slots, document, pointer)
+    except (ValueError, LookupError, TypeError, AttributeError) as error:
+        if source == _CONFIGURATION and style is None:
             raise InputError(f"{operation.key}: {error}") from None
-    if found and not found.style:
-        line = f"{OWN_EXTENSION}: {json.dumps(found.guess, ensure_ascii=False)}"
-        diagnostics.warn(
-            UNCLEAR,
-            pointer,
-            f"{operation.key} has no paginate: {found.evidence}\n    {line}",
-        )
-    if not found or not found.style:
-        return None
-    for problem in _misspellings(found.style, slots):
+        problem = f"it lacks {error}" if isinstance(error, KeyError) else str(error)
+        refusal = ir.Unpaged(f"{source} cannot be used: {problem}")
+        at = pointer if source == _CONFIGURATION else child(pointer, source)
+        _warn(UNUSABLE, at, operation, refusal, diagnostics)
+        return refusal
+    for problem in misspellings(style, slots):
         diagnostics.warn(MISSPELLED, pointer, f"{operation.key} pages by {problem}")
-    return ir.Pagination(found.style, slots.item_at(found.style.items), found.evidence)
+    item = slots.item_at(style.items) if style.items else likely_items(Signs(slots))[1]
+    return ir.Pagination(style, item, source, left_open(style))
 
 
-def _misspellings(style: BuiltIn, slots: Slots) -> Iterator[str]:
-    """A name that is like no other may just be missing from the spec."""
-    inputs = [slot.parameter for slot in slots.inputs]
-    outputs = [str(slot.path) for slot in slots.outputs]
-    for key, name in style_data(style).items():
-        known = inputs if key.endswith("param") else outputs
-        if key in ("style", "id", "rel", "method") or not isinstance(name, str):
-            continue
-        if name not in known and (hint := did_you_mean(name, known, cutoff=0.85)):
-            yield f"{name!r}, which it does not have{hint}"
-
-
-def _own(given: Any, operation: ir.Operation, source: str) -> Finding | None:
-    if given is False:
+def inferred(slots: Slots) -> Outcome:
+    """Return the pagination that an operation seems to have, or why it has none."""
+    method = slots.operation.method
+    if not changes_data(slots.operation):
+        return Inference(slots).result() or why_unpaged(slots)
+    if not looks_paged(slots):
         return None
-    if operation.method in ("PUT", "PATCH", "DELETE"):
-        raise ValueError(f"a {operation.method} changes data, so it cannot be paged")
-    return Finding(style_from(given), source)
+    if method not in ("GET", "POST", "QUERY"):
+        return ir.Unpaged(f"a {method} changes data")
+    found = Inference(slots).result()
+    return ir.Unpaged(
+        "it may change data, as its name and summary do not show that it only reads",
+        found.style if isinstance(found, ir.Pagination) else None,
+    )
 
 
-def _from_spec(
-    slots: Slots, pointer: str, document: Document, diagnostics: Diagnostics
-) -> Finding | None:
-    operation, spec = slots.operation, document.at(pointer)
+def hint_line(style: BuiltIn) -> str:
+    """Return the line of YAML that gives an operation this style."""
+    return f"{OWN_EXTENSION}: {json.dumps(style_data(style), ensure_ascii=False)}"
+
+
+def _declaration(
+    spec: dict[str, Any], document: Document, configured: Any
+) -> tuple[str | None, Any]:
+    """Return the first source that states the pagination, and what it states."""
+    if configured is not None:
+        return _CONFIGURATION, configured
     for key in (OWN_EXTENSION, *READERS):
         given = document.data.get(key) if spec.get(key) is True else spec.get(key)
-        if given is None:
-            continue
-        try:
-            if key == OWN_EXTENSION or given is False:
-                return _own(given, operation, key)
-            if changes_data(operation, is_declared_paged=True):
-                return None
-            data = READERS[key](given, slots)
-            if data is None:
-                return None
-            items = data.get("items") or Inference(slots).items_path()
-            return Finding(style_from(data | {"items": items}), key)
-        except (ValueError, LookupError, TypeError, AttributeError) as error:
-            problem = f"it lacks {error}" if isinstance(error, KeyError) else str(error)
-            diagnostics.warn(
-                UNUSABLE,
-                child(pointer, key),
-                f"{operation.key} has no paginate: {problem}",
-            )
-            return None
-    return inferred(slots)
+        if given is not None:
+            return key, given
+    return None, None
 
 
-def inferred(slots: Slots) -> Finding | None:
-    """Return the pagination that an operation seems to have, unless it changes data."""
-    return None if changes_data(slots.operation) else Inference(slots).finding()
+def _declared(source: str, given: Any, slots: Slots) -> BuiltIn | ir.Unpaged:
+    method = slots.operation.method
+    if given is False:
+        return ir.Unpaged(f"{source} switches it off")
+    if source not in READERS:
+        if method in ("PUT", "PATCH", "DELETE"):
+            raise ValueError(f"a {method} changes data, so it cannot be paged")
+        return style_from(given)
+    if changes_data(slots.operation, is_declared_paged=True):
+        return ir.Unpaged(f"it has {source}, but seems to change data")
+    data = READERS[source](given, slots)
+    if data is None:
+        return ir.Unpaged(f"{source} says that all the items come at once")
+    if not data.get("items"):
+        candidates = item_candidates(slots)
+        if len(candidates) != 1:
+            raise ValueError("it does not say where the items are")
+        data["items"] = candidates[0].path
+    return style_from(data)
+
+
+def _completed(
+    style: BuiltIn, slots: Slots, document: Document, pointer: str
+) -> BuiltIn:
+    """Return a style with what the rest of the spec adds to it."""
+    if isinstance(style, paging.NextUrl):
+        return with_method(style, slots, document, pointer)
+    return with_remarks(style, slots, document, pointer)
+
+
+def _warn(
+    flaw: Flaw,
+    pointer: str,
+    operation: ir.Operation,
+    unpaged: ir.Unpaged,
+    diagnostics: Diagnostics,
+) -> None:
+    hint = f"\n    {hint_line(unpaged.hint)}" if unpaged.hint else ""
+    message = f"{operation.key} has no paginate: {unpaged.reason}{hint}"
+    diagnostics.warn(flaw, pointer, message)

@@ -6,7 +6,7 @@ from clientsmith import ir, names
 
 _READS = frozenset("""
     list search query find get describe fetch lookup look filter retrieve read browse
-    scan select view show discover enumerate return preview history
+    scan select view show discover enumerate return preview history paginate
     """.split())  # noqa: SIM905
 _WRITES = frozenset("""
     create add insert update modify edit patch put set delete remove clear purge destroy
@@ -16,6 +16,9 @@ _WRITES = frozenset("""
     invoke generate allocate attach detach change revoke subscribe unsubscribe
     """.split())  # noqa: SIM905
 _DESTROYS = ("delete", "remove", "clear", "purge", "destroy")
+# Unlike "run" or "submit", these do not read when a search or a filter is their object.
+_STORES = (*_DESTROYS, "create", "add", "insert", "update", "save", "upsert", "set")
+_READING_PATHS = ("paginate", "query", "filter", "search")
 
 
 def changes_data(operation: ir.Operation, *, is_declared_paged: bool = False) -> bool:
@@ -44,8 +47,12 @@ def changes_data(operation: ir.Operation, *, is_declared_paged: bool = False) ->
     if re.search(r"_(or|and)_(" + "|".join(_WRITES) + r")(_|$)", operation.name):
         return True
     said = _leading(operation.summary or operation.description)
-    if words[0] in _WRITES and words[-1] not in _READS:
+    if words[0] in _STORES or (words[0] in _WRITES and words[-1] not in _READS):
         return said not in _READS
+    if words[0] not in _READS and {*words, *action} & {*_DESTROYS}:
+        return said not in _READS  # "documents_delete_by_query"
+    if len(action) == 1 and action[0] in _READING_PATHS and words[-1] not in _STORES:
+        return said in _STORES
     if words[-1] in _WRITES and words[0] not in _READS:
         return said not in _READS
     if words[0] in _READS:  # a noun in "list_members_delete"

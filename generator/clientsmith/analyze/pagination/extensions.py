@@ -15,13 +15,11 @@ def from_microsoft(given: Json, slots: Slots) -> Json | None:
     """Return `x-ms-pageable` as a style's data, or None if there is only one page."""
     if given.get("nextLinkName") is None:
         return None  # it says that all the items come at once
-    is_post = slots.operation.method == "POST" and "operationName" not in given
-    style = {
+    return {
         "style": "next_url",
         "url": given["nextLinkName"],
         "items": given.get("itemName", "value"),
     }
-    return style | ({"method": "GET"} if is_post else {})
 
 
 def from_speakeasy(given: Json, slots: Slots) -> Json:
@@ -77,8 +75,14 @@ def _counting(name: str, slot: Slot) -> Json:
 
 
 def _path(text: str) -> str:
-    text = re.sub(r"\[['\"]([^'\"]*)['\"]\]", r".\1", text)
-    return re.sub(r"^\$(request|response)?\.?|\[\*\]$", "", text) or "$"
+    """Return a JSONPath without its root, and without quotes that a key does not need.
+
+    A path that the pager cannot follow stays one, and is refused with the style.
+    """
+    text = re.sub(r"""\[['"]([^'".\[\]]*)['"]\]""", r".\1", text)
+    text = re.sub(r"^\$(request|response)?(\.(?!\.)|(?=\[)|$)|\[\*\]$", "", text)
+    only_key = re.fullmatch(r"""\[['"]([^'"]*)['"]\]""", text)
+    return only_key[1] if only_key else text or "$"
 
 
 def _input(name: str, slots: Slots, in_body: bool | None = None) -> Slot:

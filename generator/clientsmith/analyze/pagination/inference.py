@@ -1,161 +1,160 @@
 """A style from the names, types and shapes of an operation's parameters and reply."""
 
-import re
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
+from clientsmith import ir
 from clientsmith.analyze.pagination import vocabulary as words
-from clientsmith.analyze.pagination.items import is_detail, item_candidates
+from clientsmith.analyze.pagination.cursors import LIKELY, WEAK, cursor_pair
+from clientsmith.analyze.pagination.items import is_detail
+from clientsmith.analyze.pagination.replies import stands_for_a_list, why_no_page
+from clientsmith.analyze.pagination.signs import Signs
 from clientsmith.analyze.pagination.slots import Slot, Slots
+from clientsmith.analyze.pagination.unsettled import (
+    as_fallback,
+    auto,
+    cursor_parameters,
+)
 from clientsmith.ir import Scalar
 from clientsmith_runtime import paging
-from clientsmith_runtime.paging.style_data import style_data
 from clientsmith_runtime.paging.styles import BuiltIn
-from clientsmith_runtime.schema.json_data import KeyPath
+from clientsmith_runtime.paging.vocabulary import AFTER_IDS, stems_of
 
-# How surely a place in the reply feeds a parameter.
-WEAK, LIKELY, STRONG, CERTAIN = 1, 2, 3, 4
+
+class Unclear(ir.Unpaged):
+    """An operation that is paged, but in a way that no response would settle."""
 
 
 @dataclass(frozen=True)
-class Finding:
-    """A pagination style with its evidence, or a guess for the user to complete."""
+class _Way:
+    """A way to ask for the next page, with the evidence for it."""
 
-    style: BuiltIn | None
+    style: BuiltIn
     evidence: str
-    """Why it is this style; without one, what is unclear."""
-    guess: dict[str, Any] | None = None
 
 
 class Inference:
     """Works out a pagination style from an operation's inputs and outputs."""
 
     def __init__(self, slots: Slots) -> None:
-        self._slots = slots
-        self._inputs = sorted(slots.inputs, key=lambda slot: slot.deprecated)
-        self._candidates = item_candidates(slots)
-        self._items = self._candidates[0] if len(self._candidates) == 1 else None
-        self._items_path = self._candidates[0].path if self._candidates else None
-        home = self._items.keys[:-1] if self._items else ()
-        # Not every nested object speaks of the page: an owner may have a total too.
-        self._outputs = [
-            slot
-            for slot in slots.outputs[1:]
-            if slot.keys[:-1] == home or words.in_envelope(slot)
-        ]
-        self._size = self._input(words.is_size)
-        self._token = self._input(
-            lambda s: words.is_token_input(s) and not words.is_backward(s)
-        )
-        if self._token and not self._output(words.is_next):
-            self._outputs += words.headers_told_of(self._token)
+        self._signs = signs = Signs(slots)
+        self._input, self._output = signs.input, signs.output
+        self._common = {"items": signs.items.path if signs.items else "$"}
+        self._common |= signs.facts()
 
-    def _input(self, test: Callable[[Slot], bool]) -> Slot | None:
-        return next(filter(test, self._inputs), None)
-
-    def _output(self, test: Callable[[Slot], bool]) -> Slot | None:
-        return next(filter(test, self._outputs), None)
-
-    def finding(self) -> Finding | None:
-        """None for an operation that does not look paged."""
-        counting = self._counting()
-        found = self._pointing(counting) or self._last_id() or counting
+    def result(self) -> ir.Pagination | ir.Unpaged | None:
+        """Return the pagination, or why there is none. None if no style fits at all."""
+        signs, counting = self._signs, self._counting()
+        by_id, pointing = self._last_id(), self._pointing(counting)
+        found = pointing or by_id or counting
         if found is None:
-            return self._unpaired()
-        is_asked = counting or self._token or self._size
-        if self._items and (is_asked or not is_detail(self._items, self._slots)):
-            return found
-        if not is_asked:
-            return None  # an envelope that single things share with lists
-        problem = "the reply declares no list of items"
-        if rivals := [str(slot.path) for slot in self._candidates[:4]]:
-            problem = f"the items could be {' or '.join(rivals)}"
-        assert found.style
-        guess = style_data(found.style) | {"items": self._items_path}
-        return Finding(None, f"{found.evidence}, but {problem}", guess)
+            return self._from_half()
+        is_asked = signs.counter or signs.token or signs.size
+        if not is_asked and (not signs.items or is_detail(signs.items, signs.slots)):
+            # Single things often share an envelope with lists.
+            return ir.Unpaged(f"{found.evidence}, but it has no clear list of items")
+        if found is counting and signs.counter and signs.counter.deprecated:
+            if signs.token and not signs.token.deprecated:
+                return self._auto(f"{signs.token.parameter} replaces a deprecated one")
+        if signs.items and not stands_for_a_list(signs):
+            item = signs.slots.item_at(found.style.items)
+            return ir.Pagination(found.style, item, found.evidence)
+        fallback = by_id or counting
+        taker = found.style.param if isinstance(found.style, paging.Cursor) else None
+        return self._auto(found.evidence, taker, fallback.style if fallback else None)
 
-    def _unpaired(self) -> Finding | None:
-        """Half of a style, which is worth a warning."""
-        guess = {"style": "cursor", "param": None, "cursor": None}
-        token, items = self._token, {"items": self._items_path}
-        if token and (
-            self._size or token.says(words.PAGING_TEXT) or "cursor" in token.word
-        ):
-            problem = f"nothing in the reply is plainly the next {token.parameter}"
-            return Finding(None, problem, guess | {"param": token.parameter} | items)
-        if not self._items:
+    def _auto(
+        self, evidence: str, taker: str | None = None, otherwise: BuiltIn | None = None
+    ) -> ir.Pagination | ir.Unpaged:
+        signs = self._signs
+        if not signs.items and (problem := why_no_page(signs)):
+            return ir.Unpaged(f"{evidence}, but {problem}")
+        params = [taker] if taker else cursor_parameters(signs)
+        return auto(signs, evidence, params, otherwise)
+
+    def _from_half(self) -> ir.Pagination | ir.Unpaged | None:
+        """Judge an operation that shows a parameter or a pointer, but not both."""
+        signs, token = self._signs, self._signs.token
+        if joint := _joint_cursors(signs):
+            problem = f"the next page needs {' and '.join(joint)} together"
+            return Unclear(f"{problem}, which takes a style of your own")
+        bound = self._input(words.is_bound)
+        if token and token is not bound and _is_plain_cursor(token, signs):
+            return self._auto(f"{token.parameter} takes a cursor")
+        if bound and (signs.size or bound.named("offset")):
+            return self._from_bound(bound)
+        if not signs.items or is_detail(signs.items, signs.slots):
             return None
+        # Only beside a size can a bare `token` be taken for a cursor, not a credential.
+        bare = self._input(lambda s: s.named("token") and not s.required)
+        if bare and signs.size and bare.location != "header" and not bare.description:
+            return self._auto(f"{bare.parameter} may take a cursor", bare.parameter)
+        return self._from_reply()
+
+    def _from_bound(self, bound: Slot) -> ir.Pagination | ir.Unpaged:
+        signs = self._signs
+        evidence = f"{bound.parameter} may take the last item's id"
+        if not signs.items and (problem := why_no_page(signs)):
+            return ir.Unpaged(f"{evidence}, but {problem}")
+        # No response shows the order of the items, or whether the bound is included.
+        doubt = f"{evidence}, but the spec does not say that this gives the next page"
+        key = self._key_for(bound)
+        if not key:
+            return Unclear(doubt)
+        return Unclear(
+            doubt, paging.LastId(param=bound.parameter, id=key.path, **self._common)
+        )
+
+    def _key_for(self, bound: Slot) -> Slot | None:
+        """Return the field of an item that a bound's name or description points to."""
+        fields = self._item_fields()
+        if bound.word.endswith("id") or bound.says(r"\bid\b|identifier"):
+            return _id_among(fields)
+        told = stems_of(bound.description)
+        named = [s for s in fields if len(s.keys) == 1 and stems_of(s.name) <= told]
+        return named[0] if len(named) == 1 else None
+
+    def _from_reply(self) -> ir.Pagination | ir.Unpaged | None:
+        """Judge a reply that tells of more pages, for which no parameter is declared."""
+        signs = self._signs
         giver = self._output(lambda s: words.is_next(s) and words.is_token_output(s))
         has_more = self._output(words.is_has_more)
-        if giver and (self._size or has_more or "pag" in giver.context):
-            problem = f"no parameter plainly takes the reply's {giver.path}"
-            return Finding(None, problem, guess | {"cursor": giver.path} | items)
+        # A wrong guess at the parameter repeats the first page, which the pager sees.
+        guess = "page" if signs.slots.operation.body is None else None
+        if giver and (signs.size or has_more or "pag" in giver.context):
+            is_number = giver.is_number and giver.named("nextpage(number)?")
+            evidence = f"the reply has {giver.path}, but no parameter plainly takes it"
+            return self._auto(evidence, guess if is_number else None)
         if has_more and self._output(words.is_page_number):
-            problem = "the reply counts pages, but no parameter plainly asks for one"
-            return Finding(None, problem, {"style": "page", "param": None} | items)
-        bound = self._input(words.is_bound)
-        if bound and (self._size or bound.named("offset")):
-            # It depends on the order of the items, and on whether the bound is included.
-            problem = f"{bound.parameter} may or may not take the last item's id"
-            last_id = {"style": "last_id", "param": bound.parameter}
-            return Finding(None, problem, last_id | items)
+            evidence = "the reply counts pages, but no parameter plainly asks for one"
+            counting = paging.PageNumber(param=guess) if guess else None
+            return self._auto(evidence, otherwise=counting)
         return None
 
-    def items_path(self) -> KeyPath:
-        """Return where a page's items are, or raise ValueError if that is unclear."""
-        if self._items is None:
-            raise ValueError("it does not say where the items are")
-        return self._items.path
-
-    def _common(self) -> dict[str, Any]:
-        facts = {
-            "total": words.is_total,
-            "has_more": words.is_has_more,
-            "is_last": words.is_last_flag,
-        }
-        found = {name: self._output(test) for name, test in facts.items()}
-        if self._items and not found["total"]:
-            own = re.escape(self._items.word.replace("_", ""))
-            found["total"] = self._output(
-                lambda s: s.is_number and s.named(f"total{own}(count)?")
-            )
-        return {"items": self._items_path or "$"} | {
-            k: slot.path for k, slot in found.items() if slot
-        }
-
-    def _counting(self) -> Finding | None:
-        size = self._size.parameter if self._size else None
-        offset = self._input(lambda slot: words.is_offset(slot, size is not None))
-        page = self._input(words.is_page_number)
-        if offset and not (page and (offset.deprecated or not offset.is_number)):
-            first = words.first_position(offset) or 0
-            style: BuiltIn = paging.Offset(
-                param=offset.parameter, size_param=size, first=first, **self._common()
-            )
-            return Finding(style, f"{offset.parameter} is an offset")
-        if page is None:
+    def _counting(self) -> _Way | None:
+        signs, counter = self._signs, self._signs.counter
+        if counter is None:
             return None
+        first = words.first_position(counter)
+        given: dict[str, Any] = self._common | {
+            "param": counter.parameter,
+            "size_param": signs.size.parameter if signs.size else None,
+        }
+        if signs.counts_rows:
+            offset = paging.Offset(first=first or 0, **given)
+            return _Way(offset, f"{counter.parameter} is an offset")
         pages = self._output(words.is_total_pages)
-        style = paging.PageNumber(
-            param=page.parameter,
-            size_param=size,
-            first=words.first_position(page),
-            total_pages=pages.path if pages else None,
-            **self._common(),
-        )
-        return Finding(style, f"{page.parameter} is a page number")
+        total_pages = pages.path if pages else None
+        style = paging.PageNumber(first=first, total_pages=total_pages, **given)
+        return _Way(style, f"{counter.parameter} is a page number")
 
-    def _pointing(self, counting: Finding | None) -> Finding | None:
+    def _pointing(self, counting: _Way | None) -> _Way | None:
         """The server's own pointer, which is better than any arithmetic."""
-        common = self._common()
-        if (
-            counting
-            and counting.style
-            and common.keys() & {"total", "has_more", "is_last"}
-        ):
-            common["otherwise"] = _bare(counting.style)
-        pair, strength = self._cursor_pair()
+        signs = self._signs
+        common: dict[str, Any] = dict(self._common)
+        if counting and common.keys() & {"total", "has_more", "is_last"}:
+            common["otherwise"] = as_fallback(counting.style)
+        pair, strength = cursor_pair(signs)
         url = self._output(lambda s: words.is_url(s) and words.is_next(s))
         has_link = self._output(lambda s: s.location == "header" and s.named("link"))
         if pair and strength > (LIKELY if url else WEAK if has_link else 0):
@@ -164,17 +163,18 @@ class Inference:
         url = url or self._output(
             lambda s: s.named("next(page)?")
             and s.options == (Scalar.STRING,)
-            and bool(counting or self._size or self._output(words.is_backward))
+            and bool(counting or signs.size or self._output(words.is_backward))
         )
+        common["previous_param"] = signs.backward_bound(signs.token)
         if url:
             return self._next_url(url, common)
         if has_link and (
-            counting or self._size or (self._items and not self._items.keys)
+            counting or signs.size or (signs.items and not signs.items.keys)
         ):
-            return Finding(paging.LinkHeader(**common), "the reply has a Link header")
+            return _Way(paging.LinkHeader(**common), "the reply has a Link header")
         return None
 
-    def _next_url(self, url: Slot, common: dict[str, Any]) -> Finding:
+    def _next_url(self, url: Slot, common: dict[str, Any]) -> _Way:
         back = self._output(
             lambda s: words.is_backward(s)
             and s.can_be(Scalar.STRING)
@@ -184,100 +184,83 @@ class Inference:
         count = self._output(lambda s: s.named("count") and s.is_number)
         if count and back and count.keys[:-1] == url.keys[:-1]:
             common.setdefault("total", count.path)
-        operation = self._slots.operation
-        style = paging.NextUrl(
-            url=url.path,
-            previous=back.path if back else None,
-            method="GET" if operation.method == "POST" and not operation.body else None,
-            **common,
-        )
-        return Finding(style, f"the reply's {url.path} is the next page's URL")
+        previous = back.path if back else None
+        style = paging.NextUrl(url=url.path, previous=previous, **common)
+        return _Way(style, f"the reply's {url.path} is the next page's URL")
 
-    def _cursor_pair(self) -> tuple[tuple[Slot, Slot] | None, int]:
-        """The parameter, the place in the reply that feeds it, and how sure that is."""
-        inputs = [slot for slot in self._inputs if not words.is_backward(slot)]
-        link_objects = {s.keys[:-1] for s in self._outputs if words.is_url(s)}
-        scored = [
-            (strength, taker, giver)
-            for giver in self._outputs
-            if not giver.item
-            and giver.keys not in link_objects
-            and not words.is_url(giver)
-            and not words.is_backward(giver)
-            for taker in inputs
-            if (strength := _strength(taker, giver))
-        ]
-        best = max((strength for strength, _, _ in scored), default=0)
-        pairs = [
-            (taker, giver) for strength, taker, giver in scored if strength == best
-        ]
-        pairs = [pair for pair in pairs if not pair[0].deprecated] or pairs
-        if len({giver.word for _, giver in pairs}) > 1 and best == CERTAIN:
-            # Several cursors that belong together; one of them alone would lose rows.
-            pairs = [
-                pair
-                for pair in pairs
-                if not words.is_page_number(pair[0])
-                and not words.is_offset(pair[0], True)
-            ] or pairs[:1]
-            pairs = pairs if len({giver.word for _, giver in pairs}) == 1 else []
-        if len({taker.word for taker, _ in pairs}) > 1:
-            tokens = [pair for pair in pairs if words.is_token_input(pair[0])]
-            pairs = tokens if len({taker.word for taker, _ in tokens}) == 1 else []
-        return (pairs[0], best) if pairs else (None, 0)
-
-    def _cursor(self, taker: Slot, giver: Slot, common: dict[str, Any]) -> Finding:
+    def _cursor(self, taker: Slot, giver: Slot, common: dict[str, Any]) -> _Way:
+        previous_param = self._signs.backward_bound(taker)
         back = self._output(
             lambda s: words.is_backward(s)
             and s.can_be(Scalar.STRING)
             and not words.is_url(s)
         )
-        back_taker = self._input(
-            lambda s: s.named(
-                "(page|ending)?before(cursor|token)?|prev(ious)?(page)?(cursor|token|marker)"
-            )
-            and s.options == (Scalar.STRING,)
-        )
+        if previous_param and not back:
+            back = self._output(lambda s: s.named("firstid|(start|first)cursor"))
         if getattr(common.get("otherwise"), "param", None) == taker.parameter:
             del common["otherwise"]
         style = paging.Cursor(
             param=taker.parameter,
             cursor=giver.path,
             previous=back.path if back else None,
-            previous_param=back_taker.parameter if back and back_taker else None,
+            previous_param=previous_param,
             **common,
         )
-        return Finding(style, f"the reply's {giver.path} feeds {taker.parameter}")
+        return _Way(style, f"the reply's {giver.path} feeds {taker.parameter}")
 
-    def _last_id(self) -> Finding | None:
-        common = self._common()
-        sure = self._input(lambda s: s.named("(starting|start)after(id)?|afterid"))
-        after = sure or (
-            "has_more" in common
-            and self._input(
+    def _last_id(self) -> _Way | None:
+        common: dict[str, Any] = self._common
+        after = self._input(lambda s: s.named(AFTER_IDS))
+        if not after and "has_more" in common:
+            after = self._input(
                 lambda s: s.named("after|sinceid|lastid")
                 and s.says(r"\bid\b|identifier")
             )
+        if not after or {Scalar.DATE, Scalar.DATETIME} & {*after.options}:
+            return None
+        before = self._signs.backward_bound(after)
+        takes_id = after.word.endswith("id") or after.says(r"\bid\b")
+        is_customary = not after.description and self._input(
+            lambda s: s.named("endingbefore")
         )
-        item = self._items.item if self._items else None
-        key = _id_among(list(self._slots.fields(item or Scalar.ANY)))
-        if not after or (
-            after.can_be(Scalar.DATE, Scalar.DATETIME)
-            and Scalar.ANY not in after.options
+        fields = self._item_fields()
+        key = _id_among(fields)
+        # Where the items are not declared, the pager raises if one has no `id`.
+        if (fields and not key) or not (
+            "has_more" in common or takes_id or is_customary
         ):
             return None
-        before = self._input(lambda s: s.named("(ending|end)?before(id)?"))
-        takes_id = after.word.endswith("id") or after.says(r"\bid\b")
-        is_customary = before and before.named("endingbefore") and not after.description
-        if not key or not ("has_more" in common or takes_id or is_customary):
-            return None
+        path = key.path if key else "id"
         style = paging.LastId(
-            param=after.parameter,
-            id=key.path,
-            previous_param=before.parameter if before else None,
-            **common,
+            param=after.parameter, id=path, previous_param=before, **common
         )
-        return Finding(style, f"{after.parameter} takes the last item's {key.path}")
+        return _Way(style, f"{after.parameter} takes the last item's {path}")
+
+    def _item_fields(self) -> list[Slot]:
+        items = self._signs.items
+        return (
+            list(self._signs.slots.fields(items.item)) if items and items.item else []
+        )
+
+
+def _is_plain_cursor(token: Slot, signs: Signs) -> bool:
+    """Whether a parameter is a cursor although nothing in the reply is seen to feed it."""
+    is_vague = token.named("(page)?after|next|continue|.*(key|id|marker|bookmark).*")
+    is_told = token.says(words.PAGING_TEXT) or words.is_opaque(token)
+    if token.named("after"):  # It is often a time.
+        return is_told
+    return is_told or bool(signs.size) or not is_vague
+
+
+def _joint_cursors(signs: Signs) -> list[str]:
+    """Return the parameters, if several each take a value of their own from the reply."""
+    given = {slot.word for slot in signs.outputs}
+    takers = [
+        slot.parameter
+        for slot in signs.inputs
+        if words.is_token_input(slot) and f"next_{slot.word}" in given
+    ]
+    return takers if len(takers) > 1 else []
 
 
 def _id_among(fields: list[Slot]) -> Slot | None:
@@ -285,39 +268,3 @@ def _id_among(fields: list[Slot]) -> Slot | None:
     depth = 2 if len({slot.keys[0] for slot in fields}) == 1 else 1
     ids = (s for s in fields if s.keys[-1] in ("id", "Id") and len(s.keys) <= depth)
     return next(ids, None)
-
-
-def _strength(taker: Slot, giver: Slot) -> int:
-    """How surely the reply's `giver` is the value to send as `taker`; 0 if it is not."""
-    if giver.options == (Scalar.BOOLEAN,) or taker.options == (Scalar.BOOLEAN,):
-        return 0
-    if words.is_foreign(taker) or words.is_foreign(giver):
-        return 0
-    takes_token, gives_token = words.is_token_input(taker), words.is_token_output(giver)
-    is_next = words.is_next(giver)
-    own, other = (slot.word.replace("_", "") for slot in (taker, giver))
-    counts = words.is_page_number(taker) or words.is_offset(taker, True)
-    is_its_next = is_next and other.replace("next", "", 1) == own.replace("next", "", 1)
-    is_position = taker.named("page|start|from|offset|position|.*(token|id|key)")
-    if is_its_next and (takes_token or counts or is_position):
-        return CERTAIN
-    if other == own and (takes_token or (gives_token and taker.named(".*token"))):
-        if words.is_echo(giver):
-            return 0
-        is_explained = giver.says(words.PAGING_TEXT)
-        if gives_token and (is_explained or not giver.named("after|.*cursor|marker")):
-            return LIKELY
-        return WEAK if gives_token or is_explained else 0
-    if takes_token and gives_token:
-        return STRONG if is_next or giver.named("(end|last).*") else WEAK
-    if giver.named("lastid") and (
-        taker.named("after|(starting|start)after")
-        or (taker.says(words.PAGING_TEXT) and giver.keys[-1] in taker.description)
-    ):
-        return LIKELY
-    return WEAK if counts and giver.named("next") and giver.is_number else 0
-
-
-def _bare(style: BuiltIn) -> BuiltIn:
-    """As the fallback of another style, which reads the items and the signals."""
-    return replace(style, items="$", total=None, has_more=None, is_last=None)

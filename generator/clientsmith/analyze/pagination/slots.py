@@ -1,17 +1,22 @@
 """An operation's inputs and outputs, as flat lists of named places."""
 
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from clientsmith import ir, names
 from clientsmith.ir import Scalar
-from clientsmith_runtime.schema.json_data import KeyPath, split_path
+from clientsmith_runtime.paging.paths import EACH, Step, Where, path_from, steps_of
+from clientsmith_runtime.paging.vocabulary import is_named
+from clientsmith_runtime.schema.json_data import KeyPath
 from clientsmith_runtime.wire.media import family
 
 _DEEPEST = 3
-_DEPRECATED = re.compile(r"(?i:^(this \w+ (is|has been) )?deprecated)|Deprecated\.")
+_INPUT_GROUPS = "pag|option|cursor|param|query|request|search"
+_DEPRECATED = re.compile(
+    r"(^|[.\n])\W{0,8}(this \w+ (is|has been) )?deprecated", re.IGNORECASE
+)
 
 
 @dataclass(frozen=True)
@@ -26,12 +31,18 @@ class Slot:
     description: str = ""
     deprecated: bool = False
     least: object = None
+    required: bool = False
+
+    @property
+    def name(self) -> str:
+        """Its own name on the wire, which is empty for the whole body."""
+        return "".join(self.keys[-1:])
 
     @cached_property
     def word(self) -> str:
         """Its own name, in one spelling: "X-Page[Size]" is "page_size"."""
         return (
-            "_".join(names.words("".join(self.keys[-1:])))
+            "_".join(names.words(self.name))
             .lower()
             .removeprefix("x_")
             .removeprefix("ms_")
@@ -59,15 +70,7 @@ class Slot:
         """As a style names a part of the reply."""
         if self.location == "header":
             return f"header:{self.keys[0]}"
-        text = ".".join(self.keys) or "$"
-        is_plain = (
-            len(self.keys) == 1 and text != "$" and not text.startswith("header:")
-        )
-        return (
-            text
-            if is_plain or tuple(split_path(text)) == self.keys
-            else list(self.keys)
-        )
+        return path_from(self.keys)
 
     def can_be(self, *kinds: Scalar) -> bool:
         """Return whether its value can be of one of these types."""
@@ -85,8 +88,8 @@ class Slot:
         return ir.union(found) if found else None
 
     def named(self, pattern: str) -> bool:
-        """`pattern` is matched with the underscores left out of the name."""
-        return bool(re.fullmatch(pattern, self.word.replace("_", "")))
+        """Return whether its name, in lower case and without separators, matches."""
+        return is_named(self.name, pattern)
 
     def says(self, pattern: str) -> bool:
         """Return whether its description matches `pattern`, in any case."""
@@ -110,48 +113,45 @@ class Slots:
             "xml",
             "any",
         ):
-            fields = self.fields(body.contents[0].type)
-            found = [
-                s
-                for s in fields
-                if len(s.keys) == 1
-                or re.search("pag|option|cursor|param|query|request|search", s.context)
-            ]
+            found = list(self._body_inputs(body.contents[0].type))
         in_body = {slot.keys for slot in found}
         for each in self.operation.parameters:
             if (
                 each.location in ("query", "header")
                 and (each.wire_name,) not in in_body
             ):
-                found.append(
-                    self._slot(
-                        each.location,
-                        (each.wire_name,),
-                        each.type,
-                        each.description,
-                        each.default,
-                    )
-                )
-                for inner in self.fields(each.type) if each.location == "query" else ():
-                    if len(inner.keys) == 1 and not each.media_type:
-                        is_deep = each.style == "deepObject"
-                        name = (
-                            f"{each.wire_name}[{inner.keys[0]}]"
-                            if is_deep
-                            else inner.keys[0]
-                        )
-                        found.append(
-                            Slot("query", (name,), inner.options, inner.description)
-                        )
+                found += self._parameter_inputs(each)
         return found
+
+    def _body_inputs(self, kind: ir.Type) -> Iterator[Slot]:
+        for slot in self.fields(kind):
+            if len(slot.keys) == 1 or re.search(_INPUT_GROUPS, slot.context):
+                yield slot
+
+    def _parameter_inputs(self, parameter: ir.Parameter) -> Iterator[Slot]:
+        """Yield the parameter, and the fields of one that is an object in the query."""
+        name = parameter.wire_name
+        slot = self._slot(parameter.location, (name,), parameter.type, parameter)
+        default = parameter.default
+        yield slot if default is None else replace(slot, least=default)
+        if parameter.location == "query" and not parameter.media_type:
+            for inner in self.fields(parameter.type, depth=1):
+                is_deep = parameter.style == "deepObject"
+                key = f"{name}[{inner.name}]" if is_deep else inner.name
+                yield Slot("query", (key,), inner.options, inner.description)
+
+    @cached_property
+    def content(self) -> ir.Content | None:
+        """The body of its first success that has one."""
+        replies = (r for r in self.operation.replies if r.is_success and r.contents)
+        return next((reply.contents[0] for reply in replies), None)
 
     @cached_property
     def outputs(self) -> list[Slot]:
         """The whole body first, then its fields from the top down, then the headers."""
-        replies = [r for r in self.operation.replies if r.is_success and r.contents]
-        if not replies or replies[0].contents[0].is_sequence:
+        if not self.content or self.content.is_sequence:
             return []
-        kind = replies[0].type
+        kind = self.content.type
         headers = self.fields(self.operation.reply_headers or Scalar.ANY)
         return [
             self._slot("body", (), kind),
@@ -162,8 +162,10 @@ class Slots:
             ),
         ]
 
-    def fields(self, kind: ir.Type, keys: tuple[str, ...] = ()) -> Iterator[Slot]:
-        """Yield a slot for each field of a type, and for those nested not too deep."""
+    def fields(
+        self, kind: ir.Type, keys: tuple[str, ...] = (), depth: int = _DEEPEST
+    ) -> Iterator[Slot]:
+        """Yield a slot for each field of a type, down to `depth` levels."""
         by_name: dict[str, list[ir.Field]] = {}
         for option in ir.options(kind, self._definitions):
             for field in (
@@ -174,24 +176,33 @@ class Slots:
                 by_name.setdefault(field.wire_name, []).append(field)
         for name, found in by_name.items():
             own = ir.union(field.type for field in found)
-            yield self._slot("body", (*keys, name), own, found[0].description)
-            if len(keys) + 1 < _DEEPEST:
-                yield from self.fields(own, (*keys, name))
+            yield self._slot("body", (*keys, name), own, found[0])
+            if depth > 1:
+                yield from self.fields(own, (*keys, name), depth - 1)
 
     def _slot(
         self,
         location: str,
         keys: tuple[str, ...],
         kind: ir.Type,
-        description: str = "",
-        default: object = None,
+        declared: ir.Field | ir.Parameter | None = None,
     ) -> Slot:
-        options = [
-            o for o in ir.options(kind, self._definitions) if o is not Scalar.NULL
-        ]
-        least = self._minimum(kind) if default is None else default
-        is_deprecated = bool(_DEPRECATED.search(description))
-        return Slot(location, keys, tuple(options), description, is_deprecated, least)
+        options = tuple(self._options(kind))
+        if declared is None:
+            return Slot(location, keys, options)
+        text = declared.description
+        return Slot(
+            location,
+            keys,
+            options,
+            text,
+            deprecated=declared.deprecated or bool(_DEPRECATED.search(text)),
+            least=self._minimum(kind),
+            required=declared.required,
+        )
+
+    def _options(self, kind: ir.Type) -> list[ir.Type]:
+        return [o for o in ir.options(kind, self._definitions) if o is not Scalar.NULL]
 
     def _minimum(self, kind: ir.Type) -> object:
         first = ir.members(kind)[0]
@@ -211,15 +222,42 @@ class Slots:
 
     def is_object(self, kind: ir.Type) -> bool:
         """Return whether a value of this type can be a JSON object."""
-        options = ir.options(kind, self._definitions)
+        options = self._options(kind)
         return any(isinstance(o, ir.Ref | ir.Map) or o is Scalar.ANY for o in options)
+
+    def steps_to(self, path: KeyPath) -> Sequence[Step]:
+        """Split a path into the reply, unless it is one key that has dots in it."""
+        if isinstance(path, str) and any(s.keys == (path,) for s in self.outputs):
+            return [path]
+        return steps_of(path)
+
+    def step_into(self, kind: ir.Type, step: Step) -> ir.Type | None:
+        """Return the type that one step of a path leads to, if the spec declares it."""
+        is_member = isinstance(step, Where) or re.fullmatch(r"\*|-?\d+", str(step))
+        found = []
+        for option in self._options(kind):
+            if isinstance(option, ir.Ref):
+                model = self._definitions[option.location]
+                own = [f.type for f in model.fields if step in (EACH, f.wire_name)]
+                is_open = step == EACH or not own
+                found += own + (
+                    [model.additional] if is_open and model.additional else []
+                )
+            elif isinstance(option, ir.Map) or (
+                isinstance(option, ir.Array) and is_member
+            ):
+                found.append(option.item)
+        return ir.union(found) if found else None
 
     def item_at(self, path: KeyPath) -> ir.Type:
         """Return the type of the items at `path` in the response, or else Any."""
-        keys = tuple(map(str, split_path(path)))
-        found = (
-            s.item
-            for s in self.outputs
-            if s.keys in (keys, (path,)) and s.location == "body"
-        )
-        return next(found, None) or Scalar.ANY
+        if not self.content or self.content.is_sequence:
+            return Scalar.ANY
+        kind, steps = self.content.type, self.steps_to(path)
+        for step in steps:
+            kind = self.step_into(kind, step) or Scalar.ANY
+        if steps and steps[-1] == EACH:
+            return kind
+        items = [o.item for o in self._options(kind) if isinstance(o, ir.Array)]
+        # Below a `*`, lists are joined, and any other value is an item itself.
+        return ir.union(items) if items else kind if EACH in steps else Scalar.ANY

@@ -1,70 +1,36 @@
-"""What the names, types and descriptions of paging fields look like."""
+"""The part that a slot plays in pagination, by its name, type and description.
+
+The names are the runtime's, so that a spec and a response are read alike.
+"""
 
 import re
 
 from clientsmith.analyze.pagination.slots import Slot
 from clientsmith.ir import Scalar
+from clientsmith_runtime.paging.vocabulary import (
+    AFTER_IDS,
+    BACKWARD,
+    BEFORE_IDS,
+    HAS_MORE,
+    IS_LAST,
+    LOOSE_OFFSETS,
+    OFFSETS,
+    OTHER_TOKENS,
+    PAGE_NUMBERS,
+    PAGE_TOTALS,
+    SIZES,
+    THINGS,
+    TOKEN_WORDS,
+    TOKENS_IN,
+    TOKENS_OUT,
+    TOTALS,
+    URLS,
+    is_envelope,
+)
 
-# Names, which are matched whole, in lower case and without separators.
-_TOKEN_WORDS = (
-    "token|cursor|marker|continuation|continue|bookmark|position|key|id|pointer"
-)
-_NOT_PAGING = (
-    "(?!.*marker$)"
-    ".*(access|auth|api|csrf|client|idempot|sync|refresh|session|security|bearer|user"
-    "|device|card|payment|upload|change|consisten|delta|lock|verif|oauth).*"
-)
-_BACKWARD = (
-    "(prev|previous|before|endingbefore|backward).*"
-    "|.*(before|prev|previous)(cursor|token|id)?"
-)
-_ENVELOPES = (
-    "(.*_)?(meta|metadata|pag\\w*|links?|cursors?|info|next|prev|previous|data|results?"
-    "|response|list|summary|embedded|header|hits)"
-)
-_GROUP = (
-    "pagination|paginate|paging|pageable"
-    "|(query|list|request|search)?(options|params|parameters|criteria)"
-)
-_SIZES = (
-    f"({_GROUP})?(page)?(limit|size|count|take|top|rows|max|length|num|first)|.*perpage"
-    "|max(imum)?(results?|items|records|count|rows|entries|keys|pagesize)"
-    "|(result|num|number|batch)(s|size|limit|count|results|ofresults)"
-)
-_PAGES = (
-    f"({_GROUP})?(current|start)?(page|pg)(number|num|no|nr|index|idx|nbr)?|skippages"
-)
-_OFFSETS = (
-    f"({_GROUP}|page|result|row)?(offset|skip)|skip(count|results|records|rows|items)"
-    "|start(at|index|row|record|position|offset)|first(result|index)"
-)
-_TOKENS_IN = (
-    ".*(cursor|marker|continuation|bookmark).*|continue|iterator|next|(page)?after"
-    "|(next|page|pagination|paging|skip|scroll|resume|start|continue|nextpage)"
-    "(token|key|id)"
-    "|.*(page|next|pagination)token|nextpage|exclusivestart.*|startafter|searchafter"
-)
-_TOKENS_OUT = (
-    "(end|last|after|page|pagination|paging|scroll)?(cursor|marker|bookmark)"
-    "|.*continuation.*|continue|iterator|after|lastevaluated.*"
-    "|(page|pagination|paging|skip|scroll|resume)(token|id|key)"
-)
-_URLS = (
-    "(odata)?(next|prev|previous)(page|records|results|set)?(link|url|uri|href|path)"
-    "|(link|url|uri)(next|prev|previous)(page)?"
-)
-_THINGS = "count|results?|items?|records?|elements|entries|rows|hits|(set)?size|matches"
-_TOTALS = (
-    f"(pagination|odata)?total(number)?(of)?({_THINGS})?(count)?|({_THINGS})total"
-    "|numfound|odatacount"
-)
-_PAGE_TOTALS = (
-    "(pagination)?"
-    "(total(number)?(of)?pages?(count)?|pages?(count|total)|num(berof)?pages|pages)"
-)
-_MORE = (
-    "has(more|next)(page|pages|results|items|data|records)?"
-    "|more(results|items|records|data|pages)?(available|exist)?|(is)?truncated"
+_BACKWARD_TOKENS = (
+    "endingbefore|(page)?(before|prev(ious)?)(page)?(cursor|token|marker)"
+    "|(cursor|token|marker)(before|prev(ious)?)"
 )
 
 # Descriptions, which are searched.
@@ -76,6 +42,7 @@ _IN_TIME = (
     r"\b(time(stamp|zone)?|date|epoch|seconds|millis\w*|bytes?|utc|minutes"
     r"|characters?)\b"
 )
+_OF_TIMES = r"\b(timestamp|date-?time|epoch|iso.?8601|rfc.?3339)\b"
 _OF_PAGES = (
     r"^\W*(\w+ ){0,3}"
     r"(page (number|index)|(number|index) of (the )?pages?\b|which page|pages to skip"
@@ -91,6 +58,14 @@ _AS_SENT = (
     "current (page|cursor|position)|was (sent|used|passed|specified|provided)"
     "|that you (specified|sent)|echo"
 )
+_OPAQUE = r"opaque|(not|n't|non-?) ?(\w+ ){0,3}(sequential|consecutive)"
+_NOTHING = (
+    r"\b(null|empty|absent|omitted|missing|not (present|set|returned|included))\b"
+)
+_THE_END = (
+    r"\b(last|final) page|\bno (more|further|next|additional|other) (pages?|results)"
+    r"|\b(at|reached|marks) the end\b(?! of (?!the (list|results|pages)))"
+)
 
 
 def _is_scalar(slot: Slot) -> bool:
@@ -99,35 +74,52 @@ def _is_scalar(slot: Slot) -> bool:
 
 def _is_counter(slot: Slot) -> bool:
     """Specs often declare numbers in a query as strings."""
-    return slot.is_number or (
-        _is_scalar(slot)
-        and not slot.says("token|cursor|opaque|marker|url|name|previous|identifier")
+    if slot.says(_OPAQUE):
+        return False
+    return (
+        slot.is_number
+        or slot.item is Scalar.INTEGER
+        or (
+            _is_scalar(slot)
+            and not slot.says("token|cursor|opaque|marker|url|name|previous|identifier")
+        )
     )
 
 
 def is_foreign(slot: Slot) -> bool:
     """A token of another kind, such as one for syncing or logging in."""
-    return slot.named(_NOT_PAGING)
+    return slot.named(OTHER_TOKENS)
 
 
 def in_envelope(slot: Slot) -> bool:
     """At the top of the reply, or in an object that speaks of the page."""
-    return not slot.context or bool(re.fullmatch(_ENVELOPES, slot.context))
+    return len(slot.keys) < 2 or is_envelope(slot.keys[-2])
 
 
 def is_echo(slot: Slot) -> bool:
     """Whether a place in a reply only repeats what was sent."""
-    return slot.says(_AS_SENT) and not slot.says("next|more|subsequent|additional")
+    is_onward = slot.says("next|more|subsequent|additional") or ends_as_null(slot)
+    return slot.says(_AS_SENT) and not is_onward
+
+
+def ends_as_null(slot: Slot) -> bool:
+    """Return whether a place in a reply is said to be empty on the last page."""
+    return slot.says(_NOTHING) and slot.says(_THE_END)
+
+
+def is_opaque(slot: Slot) -> bool:
+    """Return whether a slot's values are said to be no numbers to count with."""
+    return slot.says(_OPAQUE)
 
 
 def is_backward(slot: Slot) -> bool:
     """Return whether a slot leads to earlier pages."""
-    return slot.named(_BACKWARD) or bool(re.search("(^|_)prev", slot.context))
+    return slot.named(BACKWARD) or bool(re.search("(^|_)prev", slot.context))
 
 
 def is_size(slot: Slot) -> bool:
     """Return whether a slot holds the size of a page."""
-    return slot.named(_SIZES) and _is_scalar(slot)
+    return slot.named(SIZES) and (_is_scalar(slot) or slot.item is Scalar.INTEGER)
 
 
 def is_page_number(slot: Slot) -> bool:
@@ -136,7 +128,9 @@ def is_page_number(slot: Slot) -> bool:
         ("page", "paging", "pagination")
     ) and slot.named("number|index|no|num")
     is_misnamed = slot.named("offset|start|index") and slot.says(_OF_PAGES)
-    return (slot.named(_PAGES) or in_page_object or is_misnamed) and _is_counter(slot)
+    return (slot.named(PAGE_NUMBERS) or in_page_object or is_misnamed) and _is_counter(
+        slot
+    )
 
 
 def is_offset(slot: Slot, has_size: bool) -> bool:
@@ -148,13 +142,13 @@ def is_offset(slot: Slot, has_size: bool) -> bool:
     )
     if slot.says(_OF_PAGES) or slot.says(_OF_KEYS):
         return False
-    if slot.named(_OFFSETS):
+    if slot.named(OFFSETS):
         is_other = slot.says(_IN_TIME) and not slot.says(
             "pagina|paging|results|items|records"
         )
         return not is_other and (has_size or about_rows or slot.named("offset|skip"))
     return (
-        slot.named("(page)?start|from|index")
+        slot.named(LOOSE_OFFSETS)
         and has_size
         and not slot.says(_IN_TIME)
         and (slot.is_number or about_rows)
@@ -164,20 +158,46 @@ def is_offset(slot: Slot, has_size: bool) -> bool:
 def is_bound(slot: Slot) -> bool:
     """Whether it may take the last item's key."""
     is_misnamed = slot.named("offset") and slot.says(_OF_KEYS)
-    return is_misnamed or slot.named("maxid|sinceid|(starting|start)after")
+    return is_misnamed or slot.named(f"maxid|sinceid|{AFTER_IDS}")
+
+
+def is_backward_bound(slot: Slot, forward: Slot | None) -> bool:
+    """Return whether a parameter takes a cursor or an id, to ask for earlier pages.
+
+    A bare `before` is more often a filter, so it needs an `after` to be its opposite.
+    """
+    is_dated = Scalar.DATE in slot.options or Scalar.DATETIME in slot.options
+    is_cursor = slot.says("cursor|pagina|paging|previous page")
+    is_time = slot.says(_OF_TIMES) or (slot.says(_IN_TIME) and not is_cursor)
+    if is_dated or is_time or not _is_scalar(slot):
+        return False
+    is_opposite = forward is not None and "after" in forward.word
+    return slot.named(_BACKWARD_TOKENS) or (
+        slot.named(f"{BEFORE_IDS}|pagebefore") and (is_opposite or is_cursor)
+    )
 
 
 def is_token_input(slot: Slot) -> bool:
     """Return whether a slot of the request takes a cursor."""
-    if slot.named(_NOT_PAGING) or (
+    if slot.named(OTHER_TOKENS) or (
         slot.can_be(Scalar.BOOLEAN) and Scalar.ANY not in slot.options
     ):
         return False
-    return slot.named(_TOKENS_IN) or (
-        slot.named(f".*({_TOKEN_WORDS})|start|from|offset|page")
+    if slot.named(TOKENS_IN):
+        return True
+    if slot.named("start|from|offset|page") and is_opaque(slot):
+        return True
+    return (
+        slot.named(f".*({TOKEN_WORDS})|start|from|offset|page")
         and slot.says(PAGING_TEXT)
         and not slot.is_number
     )
+
+
+def is_position(slot: Slot) -> bool:
+    """Return whether a parameter is named like one that chooses a page."""
+    is_named = slot.named(f"{PAGE_NUMBERS}|{OFFSETS}|{TOKENS_IN}")
+    return (is_named and not is_foreign(slot)) or is_bound(slot)
 
 
 def is_next(slot: Slot) -> bool:
@@ -190,14 +210,14 @@ def is_next(slot: Slot) -> bool:
 
 def is_token_output(slot: Slot) -> bool:
     """Return whether a slot of the response holds the next page's cursor."""
-    if slot.named(_NOT_PAGING) or is_backward(slot) or is_url(slot) or slot.item:
+    if slot.named(OTHER_TOKENS) or is_backward(slot) or is_url(slot) or slot.item:
         return False
     if slot.options == (Scalar.BOOLEAN,) or slot.word.startswith(("has_", "is_")):
         return False
     if is_next(slot):
-        named = slot.named(f"next|.*({_TOKEN_WORDS}|page|after)|.*(cursor|token)next")
+        named = slot.named(f"next|.*({TOKEN_WORDS}|page|after)|.*(cursor|token)next")
         return named and not slot.named(".*(run|billing|step|action).*")
-    return slot.named(_TOKENS_OUT)
+    return slot.named(TOKENS_OUT)
 
 
 def is_url(slot: Slot) -> bool:
@@ -206,7 +226,7 @@ def is_url(slot: Slot) -> bool:
         slot.location == "header" and slot.named("link")
     ):
         return False
-    if slot.named(_URLS):
+    if slot.named(URLS):
         return True
     if slot.named("href|url|uri|link|path"):
         return bool(re.search(r"(next|prev|previous)(_page)?$", slot.context))
@@ -225,7 +245,7 @@ def headers_told_of(taker: Slot) -> list[Slot]:
 
 def is_total(slot: Slot) -> bool:
     """Return whether a slot holds the exact number of items on all pages."""
-    named = slot.named(_TOTALS) or (slot.named("count") and slot.says(r"\btotal\b"))
+    named = slot.named(TOTALS) or (slot.named("count") and slot.says(r"\btotal\b"))
     return (
         named
         and _is_counter(slot)
@@ -237,13 +257,13 @@ def is_total(slot: Slot) -> bool:
 
 def is_total_pages(slot: Slot) -> bool:
     """Return whether a slot holds the number of pages."""
-    return slot.named(_PAGE_TOTALS) and slot.is_number
+    return slot.named(PAGE_TOTALS) and slot.is_number
 
 
 def is_has_more(slot: Slot) -> bool:
     """Return whether a slot is a flag that says that more pages follow."""
     return (
-        slot.named(_MORE)
+        slot.named(HAS_MORE)
         and slot.can_be(Scalar.BOOLEAN)
         and not (slot.named("truncated") and not slot.says("more|pagina"))
     )
@@ -251,10 +271,9 @@ def is_has_more(slot: Slot) -> bool:
 
 def is_last_flag(slot: Slot) -> bool:
     """Return whether a slot is a flag that marks the last page."""
-    is_of_a_job = slot.description and not slot.says(f"pag|more|retriev|{_THINGS}")
+    is_of_a_job = slot.description and not slot.says(f"pag|more|retriev|{THINGS}")
     return slot.options == (Scalar.BOOLEAN,) and (
-        slot.named("islast(page)?|last(page)?|endof(results|list|stream)")
-        or (slot.named("done") and not is_of_a_job)
+        slot.named(IS_LAST) or (slot.named("done") and not is_of_a_job)
     )
 
 

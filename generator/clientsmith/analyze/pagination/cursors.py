@@ -1,0 +1,76 @@
+"""Which place in a reply feeds which parameter with a cursor."""
+
+from clientsmith.analyze.pagination import vocabulary as words
+from clientsmith.analyze.pagination.signs import Signs
+from clientsmith.analyze.pagination.slots import Slot
+from clientsmith.ir import Scalar
+
+# How surely a place in the reply feeds a parameter.
+WEAK, LIKELY, STRONG, CERTAIN = 1, 2, 3, 4
+
+
+def cursor_pair(signs: Signs) -> tuple[tuple[Slot, Slot] | None, int]:
+    """Return the parameter, the place in the reply that feeds it, and how surely."""
+    inputs = [slot for slot in signs.inputs if not words.is_backward(slot)]
+    link_objects = {s.keys[:-1] for s in signs.outputs if words.is_url(s)}
+    scored = [
+        (strength, taker, giver)
+        for giver in signs.outputs
+        if not giver.item
+        and giver.keys not in link_objects
+        and not words.is_url(giver)
+        and not words.is_backward(giver)
+        for taker in inputs
+        if (strength := _strength(taker, giver))
+    ]
+    best = max((strength for strength, _, _ in scored), default=0)
+    pairs = [(taker, giver) for strength, taker, giver in scored if strength == best]
+    pairs = [pair for pair in pairs if not pair[0].deprecated] or pairs
+    if len({giver.word for _, giver in pairs}) > 1 and best == CERTAIN:
+        # Several cursors that belong together; one of them alone would lose rows.
+        pairs = [
+            pair
+            for pair in pairs
+            if not words.is_page_number(pair[0]) and not words.is_offset(pair[0], True)
+        ] or pairs[:1]
+        pairs = pairs if len({giver.word for _, giver in pairs}) == 1 else []
+    if len({taker.word for taker, _ in pairs}) > 1:
+        tokens = [pair for pair in pairs if words.is_token_input(pair[0])]
+        pairs = tokens if len({taker.word for taker, _ in tokens}) == 1 else []
+    return (pairs[0], best) if pairs else (None, 0)
+
+
+def _strength(taker: Slot, giver: Slot) -> int:
+    """How surely the reply's `giver` is the value to send as `taker`; 0 if it is not."""
+    if giver.options == (Scalar.BOOLEAN,) or taker.options == (Scalar.BOOLEAN,):
+        return 0
+    if words.is_foreign(taker) or words.is_foreign(giver):
+        return 0
+    takes_token, gives_token = words.is_token_input(taker), words.is_token_output(giver)
+    is_next = words.is_next(giver)
+    own, other = (slot.word.replace("_", "") for slot in (taker, giver))
+    counts = words.is_page_number(taker) or words.is_offset(taker, True)
+    is_its_next = is_next and other.replace("next", "", 1) == own.replace("next", "", 1)
+    is_position = taker.named("page|start|from|offset|position|.*(token|id|key)")
+    if is_its_next and (takes_token or counts or is_position):
+        return CERTAIN
+    is_own = other == own and (takes_token or counts or is_position)
+    if is_own and words.ends_as_null(giver):
+        return STRONG if counts else LIKELY
+    if other == own and (takes_token or (gives_token and taker.named(".*token"))):
+        if words.is_echo(giver):
+            return 0
+        is_explained = giver.says(words.PAGING_TEXT)
+        if gives_token and (is_explained or not giver.named("after|.*cursor|marker")):
+            return LIKELY
+        return WEAK if gives_token or is_explained else 0
+    if takes_token and gives_token:
+        return STRONG if is_next or giver.named("(end|last).*") else WEAK
+    if takes_token and words.ends_as_null(giver) and giver.can_be(Scalar.STRING):
+        return WEAK
+    if giver.named("lastid") and (
+        taker.named("after|(starting|start)after")
+        or (taker.says(words.PAGING_TEXT) and giver.keys[-1] in taker.description)
+    ):
+        return LIKELY
+    return WEAK if counts and giver.named("next") and giver.is_number else 0

@@ -1,0 +1,106 @@
+"""Whether a reply can be a page, although its schema shows no clear list of items."""
+
+from clientsmith import ir
+from clientsmith.analyze.pagination import vocabulary as words
+from clientsmith.analyze.pagination.signs import Signs
+from clientsmith.analyze.pagination.slots import Slot
+from clientsmith.ir import Scalar
+from clientsmith_runtime.paging.vocabulary import (
+    OFFSETS,
+    PAGE_NUMBERS,
+    SIZES,
+    USUAL_LISTS,
+)
+from clientsmith_runtime.wire.media import family
+
+# An envelope has such fields beside its items, so they do not make it a record.
+_STATUS_FIELDS = (
+    "ok|success|(api)?version|kind|object|type|etag|took|self|href|url|uri"
+    "|.*(status|code|message|msg|errors?|requestid|traceid)"
+    f"|{SIZES}|{PAGE_NUMBERS}|{OFFSETS}"
+)
+
+
+def is_record(signs: Signs) -> bool:
+    """Return whether the declared body has the fields of one thing, and none of a page."""
+    own = [
+        slot
+        for slot in signs.slots.outputs
+        if len(slot.keys) == 1
+        and slot.location == "body"
+        and not _may_hold_rows(slot)
+        and not slot.named(_STATUS_FIELDS)
+    ]
+    has_id = any(slot.named("id|uuid") for slot in own)
+    return len(own) >= (2 if has_id else 3) and not speaks_of_pages(signs)
+
+
+def speaks_of_pages(signs: Signs) -> bool:
+    """Return whether the body has a total, a flag, a page number or a pointer."""
+    return any(
+        slot.location == "body"
+        and (
+            words.is_total(slot)
+            or words.is_total_pages(slot)
+            or words.is_has_more(slot)
+            or words.is_token_output(slot)
+            or (words.is_url(slot) and words.is_next(slot))
+            or slot.named(f"{PAGE_NUMBERS}|{OFFSETS}|pagination|paging")
+        )
+        for slot in signs.outputs
+    )
+
+
+def stands_for_a_list(signs: Signs) -> bool:
+    """Return whether the spec declares one record where the server will list many.
+
+    A list in that record is then one of its fields, and not the page's items.
+    """
+    subject = signs.subject
+    if subject.takes_key and (subject.takes_own_id or signs.candidates):
+        return False
+    is_named = any(
+        subject.ends_path(slot.name)
+        or subject.heads_name(slot.name)
+        or (slot.named(USUAL_LISTS) and not slot.named("members?"))
+        for slot in signs.candidates
+    )
+    return subject.is_listing and not is_named and is_record(signs)
+
+
+def why_no_page(signs: Signs) -> str | None:
+    """Return why a reply without a clear list of items is no page, if that is plain."""
+    slots, subject = signs.slots, signs.subject
+    if not slots.content:
+        return "the reply has no body"
+    if slots.content.is_sequence:
+        return "the reply is a stream"
+    body, *places = slots.outputs
+    is_data = family(slots.content.media_type) in ("json", "xml")
+    is_vague = is_data and body.options == (Scalar.STRING,) and subject.is_listing
+    if not _may_hold_rows(body) and not is_vague:
+        return "the reply is a file or a single value"
+    if stands_for_a_list(signs):
+        return None
+    fields = [slot for slot in places if slot.location == "body"]
+    has_lists = any(slot.item for slot in fields)
+    if subject.rules_out_rows and not signs.candidates:
+        return "the path asks for a file or a count"
+    if speaks_of_pages(signs) and (has_lists or not subject.takes_own_id):
+        return None
+    is_named_list = subject.is_listing and not subject.takes_own_id
+    is_windowed = bool(signs.size or signs.token)
+    if is_record(signs) and not is_named_list:
+        is_one = subject.takes_key or not is_windowed
+    elif fields and not any(map(_may_hold_rows, fields)):
+        is_one = not is_named_list and (subject.takes_key or not is_windowed)
+    else:
+        is_one = subject.takes_key and not is_named_list and not is_windowed
+    return "the reply is one object" if is_one else None
+
+
+def _may_hold_rows(slot: Slot) -> bool:
+    return any(
+        isinstance(kind, ir.Array | ir.Map | ir.Ref) or kind is Scalar.ANY
+        for kind in slot.options
+    )
