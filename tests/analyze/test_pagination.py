@@ -1,45 +1,16 @@
-import json
-
 import pytest
 
+from tests.analyze.paged_specs import ROWS, B, N, S, inspected, obj, spec
 from tests.support.clients import cli, write_spec
 from tests.support.paged import paged
 from tests.support.server import Reply, reply
-
-S, N, B = {"type": "string"}, {"type": "integer"}, {"type": "boolean"}
-
-
-def obj(required=(), **properties):
-    return {"type": "object", "properties": properties, "required": list(required)}
-
-
-ROWS = {"type": "array", "items": obj(["id"], id=N)}
-
-
-def spec(query, result, method="get", name="listRows", body=None, headers=(), **more):
-    response = {"description": "", "content": {"application/json": {"schema": result}}}
-    operation = {
-        "operationId": name,
-        "parameters": [
-            {"name": key, "in": "query", "schema": schema}
-            for key, schema in query.items()
-        ],
-        "responses": {
-            "200": response | {"headers": {key: {"schema": S} for key in headers}}
-        },
-        **{key.replace("_", "-"): value for key, value in more.items()},
-    }
-    if body:
-        operation["requestBody"] = {"content": {"application/json": {"schema": body}}}
-    return {"paths": {"/rows": {method: operation}}}
 
 
 @pytest.fixture
 def inspect(tmp_path):
     def inspect(document):
-        result = cli("inspect", write_spec(tmp_path, document), "--json")
-        assert result.exit_code == 0, result.output
-        return json.loads(result.stdout)["operations"][0]["pagination"], result.stderr
+        operation, warnings = inspected(tmp_path, document)
+        return operation["pagination"], warnings
 
     return inspect
 
@@ -322,44 +293,6 @@ NOT_PAGED = {
 @pytest.mark.parametrize("name", NOT_PAGED)
 def test_not_paged(inspect, name):
     assert inspect(NOT_PAGED[name]) == (None, "")
-
-
-@pytest.mark.parametrize(
-    "document",
-    [
-        spec({"page": N}, obj(cats=ROWS, dogs=ROWS)),
-        spec({"page": N}, obj(name=S)),
-        spec({"cursor": S, "limit": N}, ROWS),
-        spec({"max_id": S, "limit": N}, ROWS),
-        spec({"offset": N | {"description": "Numbers greater than the offset"}}, ROWS),
-        spec({}, obj(rows=ROWS, next_cursor=S, has_more=B)),
-        spec({}, obj(rows=ROWS, pagination=obj(next_page=N))),
-        spec({}, obj(rows=ROWS, current_page=N, has_next_page=B)),
-        spec(
-            {"keyMarker": S, "uploadMarker": S, "limit": N},
-            obj(rows=ROWS, nextKeyMarker=S, nextUploadMarker=S),
-        ),
-        spec(
-            {"keyMarker": S, "idMarker": S, "limit": N},
-            obj(rows=ROWS, nextKeyMarker=S, nextIdMarker=S),
-        ),
-    ],
-)
-def test_an_unclear_operation_gets_the_line_that_settles_it(inspect, document):
-    style, warning = inspect(document)
-    assert style is None
-    assert "pagination-unclear" in warning
-    line = next(
-        line for line in warning.splitlines() if line.startswith("    x-client")
-    )
-    given = json.loads(line.partition(": ")[2].replace("null", '"next"'))
-    operation = document["paths"]["/rows"]["get"] | {"x-clientsmith-pagination": given}
-    style, warning = inspect({"paths": {"/rows": {"get": operation}}})
-    assert (style["style"], style["param"], warning) == (
-        given["style"],
-        given["param"],
-        "",
-    )
 
 
 def test_a_wrong_extension_is_named(inspect):

@@ -7,6 +7,7 @@ from typing import Any
 import click
 
 from clientsmith import ir, manifest, pipeline, policies, project
+from clientsmith.analyze.pagination import hint_line
 from clientsmith.cli import options
 from clientsmith.cli.terminal import printable, progress, show_warnings
 from clientsmith_runtime.paging.style_data import style_data
@@ -55,7 +56,7 @@ def inspect(as_json: bool, verbose: bool, **given: Any) -> None:
             o["operation"],
             " or ".join(map(" and ".join, o["security"])),
             _style(o["pagination"]),
-            o["evidence"] or "",
+            _explanation(o),
         ]
         for o in operations
     ]
@@ -86,15 +87,30 @@ def _scheme(name: str, api: ir.Api) -> dict[str, Any]:
 
 def _operation(operation: ir.Operation, api: ir.Api) -> dict[str, Any]:
     security = api.security if operation.security is None else operation.security
-    found = operation.pagination
+    found, unpaged = operation.pagination, operation.unpaged
     return {
         "name": operation.full_name,
         "operation": operation.key,
         "security": [list(needs) for needs in security or () if needs],
         "pagination": style_data(found.style) if found else None,
         "evidence": found.evidence if found else None,
+        "unsettled": (found.unsettled or None) if found else None,
+        "reason": unpaged.reason if unpaged else None,
+        "hint": style_data(unpaged.hint) if unpaged and unpaged.hint else None,
         **{key: policies.as_data(value) for key, value in operation.policies.items()},
     }
+
+
+def _explanation(operation: dict[str, Any]) -> str:
+    """Return the evidence for a style, or the reason why there is none."""
+    if operation["reason"]:
+        hint = operation["hint"]
+        remedy = f". To page it all the same: {hint_line(hint)}" if hint else ""
+        return f"no paginate: {operation['reason']}{remedy}"
+    if operation["unsettled"]:
+        later = f"The first response settles {operation['unsettled']}"
+        return f"{operation['evidence']}. {later}"
+    return str(operation["evidence"] or "")
 
 
 def _style(data: dict[str, Any] | None) -> str:

@@ -75,7 +75,7 @@ HAS_MORE = (
 IS_LAST = "islast(page)?|last(page)?|endof(results|list|stream)"
 USUAL_LISTS = (
     "data|items?|results?|values?|records|entries|elements|contents?|objects|rows|hits"
-    "|list|resources|edges|nodes|docs|collection|members?"
+    "|list|resources|edges|nodes|docs|collection|embedded|members?"
 )
 SIDE_LISTS = (
     ".*(error|warning|failure|failed|unreachable|unprocessed|facet|aggregation|link)s?"

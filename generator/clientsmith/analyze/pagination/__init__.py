@@ -6,7 +6,7 @@ from typing import Any
 
 from clientsmith import ir
 from clientsmith.analyze.pagination.checks import check_paths, misspellings
-from clientsmith.analyze.pagination.effects import changes_data
+from clientsmith.analyze.pagination.effects import changes_data, is_named_as_write
 from clientsmith.analyze.pagination.extensions import READERS
 from clientsmith.analyze.pagination.inference import Inference, Unclear
 from clientsmith.analyze.pagination.items import item_candidates
@@ -92,16 +92,19 @@ def inferred(slots: Slots) -> Outcome:
         return None
     if method not in ("GET", "POST", "QUERY"):
         return ir.Unpaged(f"a {method} changes data")
+    if is_named_as_write(slots.operation):
+        return ir.Unpaged("its name or summary says that it changes data")
     found = Inference(slots).result()
+    has_list = isinstance(found, ir.Pagination) and found.style.items
     return ir.Unpaged(
-        "it may change data, as its name and summary do not show that it only reads",
-        found.style if isinstance(found, ir.Pagination) else None,
+        "it may change data, as the spec does not show that it only reads",
+        found.style if isinstance(found, ir.Pagination) and has_list else None,
     )
 
 
-def hint_line(style: BuiltIn) -> str:
-    """Return the line of YAML that gives an operation this style."""
-    return f"{OWN_EXTENSION}: {json.dumps(style_data(style), ensure_ascii=False)}"
+def hint_line(style: dict[str, Any]) -> str:
+    """Return the line of YAML that gives an operation a style, written as data."""
+    return f"{OWN_EXTENSION}: {json.dumps(style, ensure_ascii=False)}"
 
 
 def _declaration(
@@ -154,6 +157,6 @@ def _warn(
     unpaged: ir.Unpaged,
     diagnostics: Diagnostics,
 ) -> None:
-    hint = f"\n    {hint_line(unpaged.hint)}" if unpaged.hint else ""
+    hint = f"\n    {hint_line(style_data(unpaged.hint))}" if unpaged.hint else ""
     message = f"{operation.key} has no paginate: {unpaged.reason}{hint}"
     diagnostics.warn(flaw, pointer, message)

@@ -4,6 +4,7 @@ from clientsmith.analyze.pagination import vocabulary as words
 from clientsmith.analyze.pagination.signs import Signs
 from clientsmith.analyze.pagination.slots import Slot
 from clientsmith.ir import Scalar
+from clientsmith_runtime.paging.vocabulary import TOKENS_IN
 
 # How surely a place in the reply feeds a parameter.
 WEAK, LIKELY, STRONG, CERTAIN = 1, 2, 3, 4
@@ -74,3 +75,34 @@ def _strength(taker: Slot, giver: Slot) -> int:
     ):
         return LIKELY
     return WEAK if counts and giver.named("next") and giver.is_number else 0
+
+
+def plain_cursor(signs: Signs) -> Slot | None:
+    """Return a parameter that is a cursor, although no place is seen to feed it."""
+    token = signs.token
+    if token is None:
+        # Only beside a size is a bare `token` likelier a cursor than a credential.
+        bare = signs.input(lambda s: s.named("token") and s.location == "query")
+        is_open = bare and not bare.required and not bare.description
+        return bare if is_open and signs.size and signs.items else None
+    is_told = token.says(words.PAGING_TEXT) or words.is_opaque(token)
+    if words.is_bound(token) or token.named("after"):  # These are often filters.
+        return token if token.says("cursor|token|opaque") else None
+    if token.named(
+        "cursor|offset|page|.*(page|next|continuation|pagination)(token|cursor)"
+    ):
+        return token
+    # Any two of its name, its description and a size will do.
+    marks = [token.named(TOKENS_IN), is_told, signs.size is not None]
+    return token if sum(marks) >= 2 else None
+
+
+def joint_cursors(signs: Signs) -> list[str]:
+    """Return the parameters, if several each take a value of their own from the reply."""
+    given = {slot.word for slot in signs.outputs}
+    takers = [
+        slot.parameter
+        for slot in signs.inputs
+        if words.is_token_input(slot) and f"next_{slot.word}" in given
+    ]
+    return takers if len(takers) > 1 else []

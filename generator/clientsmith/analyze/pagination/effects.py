@@ -13,7 +13,7 @@ _WRITES = frozenset("""
     cancel start stop run execute submit send publish import upload sync apply assign
     receive pull poll consume dequeue pop claim acknowledge mark move merge reset resume
     suspend restart enable disable register save upsert replace archive approve trigger
-    invoke generate allocate attach detach change revoke subscribe unsubscribe
+    export invoke generate allocate attach detach change revoke subscribe unsubscribe
     """.split())  # noqa: SIM905
 _DESTROYS = ("delete", "remove", "clear", "purge", "destroy")
 # Unlike "run" or "submit", these do not read when a search or a filter is their object.
@@ -39,19 +39,20 @@ def changes_data(operation: ir.Operation, *, is_declared_paged: bool = False) ->
         return is_named and (
             not operation.summary or _leading(operation.summary) in _WRITES
         )
-    if (
-        any(reply.status == "201" for reply in operation.replies)
-        and not is_declared_paged
-    ):
+    said = _leading(operation.summary or operation.description)
+    is_read_path = len(action) == 1 and action[0] in _READING_PATHS
+    # Some frameworks declare 201 for every POST, so two signs of a read outweigh it.
+    signs = [words[0] in _READS, said in _READS, is_read_path]
+    is_doubted = is_declared_paged or (sum(signs) > 1 and not _WRITES & {*words, said})
+    if any(reply.status == "201" for reply in operation.replies) and not is_doubted:
         return True
     if re.search(r"_(or|and)_(" + "|".join(_WRITES) + r")(_|$)", operation.name):
         return True
-    said = _leading(operation.summary or operation.description)
     if words[0] in _STORES or (words[0] in _WRITES and words[-1] not in _READS):
         return said not in _READS
     if words[0] not in _READS and {*words, *action} & {*_DESTROYS}:
         return said not in _READS  # "documents_delete_by_query"
-    if len(action) == 1 and action[0] in _READING_PATHS and words[-1] not in _STORES:
+    if is_read_path and words[-1] not in _STORES:
         return said in _STORES
     if words[-1] in _WRITES and words[0] not in _READS:
         return said not in _READS
@@ -63,6 +64,12 @@ def changes_data(operation: ir.Operation, *, is_declared_paged: bool = False) ->
         or is_declared_paged
     )
     return said in _WRITES or not reads
+
+
+def is_named_as_write(operation: ir.Operation) -> bool:
+    """Return whether an operation's name or summary has a verb that changes data."""
+    words = {word.lower() for word in names.words(operation.name)}
+    return bool(_WRITES & {*words, _leading(operation.summary)})
 
 
 def _leading(sentence: str) -> str:

@@ -1,11 +1,18 @@
 """A style from the names, types and shapes of an operation's parameters and reply."""
 
+import re
 from dataclasses import dataclass
 from typing import Any
 
 from clientsmith import ir
 from clientsmith.analyze.pagination import vocabulary as words
-from clientsmith.analyze.pagination.cursors import LIKELY, WEAK, cursor_pair
+from clientsmith.analyze.pagination.cursors import (
+    LIKELY,
+    WEAK,
+    cursor_pair,
+    joint_cursors,
+    plain_cursor,
+)
 from clientsmith.analyze.pagination.items import is_detail
 from clientsmith.analyze.pagination.replies import stands_for_a_list, why_no_page
 from clientsmith.analyze.pagination.signs import Signs
@@ -49,13 +56,14 @@ class Inference:
         found = pointing or by_id or counting
         if found is None:
             return self._from_half()
-        is_asked = signs.counter or signs.token or signs.size
-        if not is_asked and (not signs.items or is_detail(signs.items, signs.slots)):
+        is_asked = signs.counter or signs.token or signs.size or by_id
+        if not is_asked and not self._shows_a_list():
             # Single things often share an envelope with lists.
-            return ir.Unpaged(f"{found.evidence}, but it has no clear list of items")
-        if found is counting and signs.counter and signs.counter.deprecated:
-            if signs.token and not signs.token.deprecated:
-                return self._auto(f"{signs.token.parameter} replaces a deprecated one")
+            return ir.Unpaged(f"{found.evidence}, but the reply seems to be one object")
+        counter, token = signs.counter, signs.token
+        is_retired = found is counting and counter and counter.deprecated
+        if is_retired and token and not token.deprecated:
+            return self._auto(f"{token.parameter} replaces a deprecated parameter")
         if signs.items and not stands_for_a_list(signs):
             item = signs.slots.item_at(found.style.items)
             return ir.Pagination(found.style, item, found.evidence)
@@ -63,38 +71,44 @@ class Inference:
         taker = found.style.param if isinstance(found.style, paging.Cursor) else None
         return self._auto(found.evidence, taker, fallback.style if fallback else None)
 
+    def _shows_a_list(self) -> bool:
+        signs = self._signs
+        if signs.items:
+            return not is_detail(signs.items, signs.slots)
+        return (
+            bool(signs.candidates)
+            and signs.subject.is_listing
+            and not signs.subject.takes_key
+        )
+
     def _auto(
         self, evidence: str, taker: str | None = None, otherwise: BuiltIn | None = None
     ) -> ir.Pagination | ir.Unpaged:
         signs = self._signs
-        if not signs.items and (problem := why_no_page(signs)):
+        if problem := why_no_page(signs):
             return ir.Unpaged(f"{evidence}, but {problem}")
         params = [taker] if taker else cursor_parameters(signs)
         return auto(signs, evidence, params, otherwise)
 
     def _from_half(self) -> ir.Pagination | ir.Unpaged | None:
         """Judge an operation that shows a parameter or a pointer, but not both."""
-        signs, token = self._signs, self._signs.token
-        if joint := _joint_cursors(signs):
+        signs = self._signs
+        if joint := joint_cursors(signs):
             problem = f"the next page needs {' and '.join(joint)} together"
             return Unclear(f"{problem}, which takes a style of your own")
-        bound = self._input(words.is_bound)
-        if token and token is not bound and _is_plain_cursor(token, signs):
-            return self._auto(f"{token.parameter} takes a cursor")
+        if token := plain_cursor(signs):
+            return self._auto(f"{token.parameter} takes a cursor", token.parameter)
+        # Of two bounds, `since_id` is the one for polling.
+        bound = self._input(lambda s: words.is_bound(s) and not s.named("sinceid"))
+        bound = bound or self._input(words.is_bound)
         if bound and (signs.size or bound.named("offset")):
             return self._from_bound(bound)
-        if not signs.items or is_detail(signs.items, signs.slots):
-            return None
-        # Only beside a size can a bare `token` be taken for a cursor, not a credential.
-        bare = self._input(lambda s: s.named("token") and not s.required)
-        if bare and signs.size and bare.location != "header" and not bare.description:
-            return self._auto(f"{bare.parameter} may take a cursor", bare.parameter)
         return self._from_reply()
 
     def _from_bound(self, bound: Slot) -> ir.Pagination | ir.Unpaged:
         signs = self._signs
         evidence = f"{bound.parameter} may take the last item's id"
-        if not signs.items and (problem := why_no_page(signs)):
+        if problem := why_no_page(signs):
             return ir.Unpaged(f"{evidence}, but {problem}")
         # No response shows the order of the items, or whether the bound is included.
         doubt = f"{evidence}, but the spec does not say that this gives the next page"
@@ -117,18 +131,22 @@ class Inference:
     def _from_reply(self) -> ir.Pagination | ir.Unpaged | None:
         """Judge a reply that tells of more pages, for which no parameter is declared."""
         signs = self._signs
+        if re.search(r"\{(page|offset|skip|start)", signs.slots.operation.path, re.I):
+            return ir.Unpaged("its position is in the path, which no style can change")
+        is_list = signs.items and not is_detail(signs.items, signs.slots)
+        is_listing = signs.subject.is_listing and not signs.subject.takes_key
         giver = self._output(lambda s: words.is_next(s) and words.is_token_output(s))
-        has_more = self._output(words.is_has_more)
-        # A wrong guess at the parameter repeats the first page, which the pager sees.
-        guess = "page" if signs.slots.operation.body is None else None
-        if giver and (signs.size or has_more or "pag" in giver.context):
-            is_number = giver.is_number and giver.named("nextpage(number)?")
-            evidence = f"the reply has {giver.path}, but no parameter plainly takes it"
-            return self._auto(evidence, guess if is_number else None)
-        if has_more and self._output(words.is_page_number):
-            evidence = "the reply counts pages, but no parameter plainly asks for one"
-            counting = paging.PageNumber(param=guess) if guess else None
-            return self._auto(evidence, otherwise=counting)
+        is_plain = giver and re.search(
+            "pag|cursor|token|marker", giver.context + giver.word
+        )
+        if not (is_plain or signs.size or signs.facts()):
+            giver = None
+        if is_list and not giver and self._output(words.is_has_more):
+            giver = self._output(words.is_page_number)
+        if is_listing and not giver:
+            giver = self._output(lambda s: s.location == "header" and s.named("link"))
+        if giver and (is_list or (is_listing and giver.location == "header")):
+            return self._auto(f"the reply has {giver.path}, but no parameter for it")
         return None
 
     def _counting(self) -> _Way | None:
@@ -223,12 +241,11 @@ class Inference:
         is_customary = not after.description and self._input(
             lambda s: s.named("endingbefore")
         )
-        fields = self._item_fields()
-        key = _id_among(fields)
+        key = _id_among(self._item_fields())
         # Where the items are not declared, the pager raises if one has no `id`.
-        if (fields and not key) or not (
-            "has_more" in common or takes_id or is_customary
-        ):
+        is_undeclared = all(s.item is Scalar.ANY for s in self._signs.candidates)
+        is_said = "has_more" in common or takes_id or is_customary
+        if not is_said or not (key or is_undeclared):
             return None
         path = key.path if key else "id"
         style = paging.LastId(
@@ -241,26 +258,6 @@ class Inference:
         return (
             list(self._signs.slots.fields(items.item)) if items and items.item else []
         )
-
-
-def _is_plain_cursor(token: Slot, signs: Signs) -> bool:
-    """Whether a parameter is a cursor although nothing in the reply is seen to feed it."""
-    is_vague = token.named("(page)?after|next|continue|.*(key|id|marker|bookmark).*")
-    is_told = token.says(words.PAGING_TEXT) or words.is_opaque(token)
-    if token.named("after"):  # It is often a time.
-        return is_told
-    return is_told or bool(signs.size) or not is_vague
-
-
-def _joint_cursors(signs: Signs) -> list[str]:
-    """Return the parameters, if several each take a value of their own from the reply."""
-    given = {slot.word for slot in signs.outputs}
-    takers = [
-        slot.parameter
-        for slot in signs.inputs
-        if words.is_token_input(slot) and f"next_{slot.word}" in given
-    ]
-    return takers if len(takers) > 1 else []
 
 
 def _id_among(fields: list[Slot]) -> Slot | None:

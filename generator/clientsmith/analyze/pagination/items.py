@@ -42,6 +42,7 @@ def item_candidates(slots: Slots) -> list[Slot]:
         lambda slot: subject.heads_name(slot.name),
         lambda slot: _is_counted(slot, slots) and not _has_plain_total(slots),
         lambda slot: slot.named(USUAL_LISTS),
+        lambda slot: subject.is_kind(slot.name),
     ]
     for is_preferred in preferences:
         arrays = list(filter(is_preferred, arrays)) or arrays
@@ -53,9 +54,7 @@ def item_candidates(slots: Slots) -> list[Slot]:
 
 def _is_doubtful(slot: Slot, subject: Subject) -> bool:
     """Whether a list's only claim is a name that is usual, but also a kind of thing."""
-    return slot.named("members?|resources|contents|objects") and not subject.mentions(
-        slot.name
-    )
+    return slot.named("members?") and not subject.mentions(slot.name)
 
 
 def _is_counted(items: Slot, slots: Slots) -> bool:

@@ -7,18 +7,19 @@ from clientsmith.analyze.pagination.slots import Slot, Slots
 
 def why_unpaged(slots: Slots) -> ir.Unpaged | None:
     """Return why no style fits a read, or None if nothing in it looks like paging."""
-    if position := next(filter(words.is_position, slots.inputs), None):
-        problem = (
-            "its type, its description and the reply do not show it to choose a page"
-        )
-        return ir.Unpaged(f"{position.parameter} is named for paging, but {problem}")
-    if pointer := next(filter(_is_pointer, slots.outputs[1:]), None):
-        problem = "no list of items and no parameter plainly go with it"
-        return ir.Unpaged(f"the reply has {pointer.path}, but {problem}")
+    position = next(filter(words.is_position, slots.inputs), None)
+    pointer = next(filter(_is_pointer, slots.outputs[1:]), None)
     size = next(filter(words.is_size, slots.inputs), None)
-    if size and any(slot.item for slot in slots.outputs):
-        problem = "nothing in the spec asks for a later page"
-        return ir.Unpaged(f"{size.parameter} limits the items, but {problem}")
+    has_list = any(slot.item for slot in slots.outputs)
+    if position:
+        sign = f"{position.parameter} is named like a paging parameter"
+        return ir.Unpaged(f"{sign}, but is not declared as a count or a cursor")
+    if pointer:
+        lack = "no parameter asks for more" if has_list else "it has no list of items"
+        return ir.Unpaged(f"the reply has {pointer.path}, but {lack}")
+    if size and has_list:
+        sign = f"{size.parameter} limits the items"
+        return ir.Unpaged(f"{sign}, but no parameter asks for more")
     return None
 
 

@@ -2,6 +2,7 @@
 
 from clientsmith import ir
 from clientsmith.analyze.pagination import vocabulary as words
+from clientsmith.analyze.pagination.items import is_detail
 from clientsmith.analyze.pagination.signs import Signs
 from clientsmith.analyze.pagination.slots import Slot
 from clientsmith.ir import Scalar
@@ -31,8 +32,10 @@ def is_record(signs: Signs) -> bool:
         and not _may_hold_rows(slot)
         and not slot.named(_STATUS_FIELDS)
     ]
+    # An envelope may have a few facts of its own beside its list, such as a quota.
+    least = 6 if signs.candidates else 3
     has_id = any(slot.named("id|uuid") for slot in own)
-    return len(own) >= (2 if has_id else 3) and not speaks_of_pages(signs)
+    return len(own) >= (2 if has_id else least) and not speaks_of_pages(signs)
 
 
 def speaks_of_pages(signs: Signs) -> bool:
@@ -69,38 +72,48 @@ def stands_for_a_list(signs: Signs) -> bool:
 
 
 def why_no_page(signs: Signs) -> str | None:
-    """Return why a reply without a clear list of items is no page, if that is plain."""
+    """Return why a reply is no page, if that is plain."""
     slots, subject = signs.slots, signs.subject
     if not slots.content:
         return "the reply has no body"
     if slots.content.is_sequence:
         return "the reply is a stream"
-    body, *places = slots.outputs
-    is_data = family(slots.content.media_type) in ("json", "xml")
-    is_vague = is_data and body.options == (Scalar.STRING,) and subject.is_listing
+    body = slots.outputs[0]
+    # A listing in JSON that is declared as a string is only badly declared.
+    is_json = family(slots.content.media_type) == "json"
+    is_vague = is_json and body.options == (Scalar.STRING,) and subject.is_listing
     if not _may_hold_rows(body) and not is_vague:
         return "the reply is a file or a single value"
-    if stands_for_a_list(signs):
-        return None
-    fields = [slot for slot in places if slot.location == "body"]
-    has_lists = any(slot.item for slot in fields)
     if subject.rules_out_rows and not signs.candidates:
         return "the path asks for a file or a count"
-    if speaks_of_pages(signs) and (has_lists or not subject.takes_own_id):
-        return None
-    is_named_list = subject.is_listing and not subject.takes_own_id
+    return "the reply is one object" if _is_one_object(signs) else None
+
+
+def _is_one_object(signs: Signs) -> bool:
+    subject, items = signs.subject, signs.items
+    if stands_for_a_list(signs) or (items and not is_detail(items, signs.slots)):
+        return False
+    fields = [slot for slot in signs.slots.outputs[1:] if slot.location == "body"]
+    has_room = not fields or any(map(_is_open, fields))
+    if speaks_of_pages(signs) and (has_room or not subject.takes_key):
+        return False
+    if subject.is_listing and not subject.takes_own_id:
+        return False
+    if is_record(signs):
+        return True
     is_windowed = bool(signs.size or signs.token)
-    if is_record(signs) and not is_named_list:
-        is_one = subject.takes_key or not is_windowed
-    elif fields and not any(map(_may_hold_rows, fields)):
-        is_one = not is_named_list and (subject.takes_key or not is_windowed)
-    else:
-        is_one = subject.takes_key and not is_named_list and not is_windowed
-    return "the reply is one object" if is_one else None
+    if subject.takes_key:
+        return not (is_windowed and has_room)
+    return not (is_windowed or has_room)
+
+
+def _is_open(slot: Slot) -> bool:
+    """Whether a field is a list, or is declared so loosely that it may hold one."""
+    return any(
+        isinstance(kind, ir.Array | ir.Map) or kind is Scalar.ANY
+        for kind in slot.options
+    )
 
 
 def _may_hold_rows(slot: Slot) -> bool:
-    return any(
-        isinstance(kind, ir.Array | ir.Map | ir.Ref) or kind is Scalar.ANY
-        for kind in slot.options
-    )
+    return _is_open(slot) or any(isinstance(kind, ir.Ref) for kind in slot.options)

@@ -8,6 +8,7 @@ from clientsmith.analyze.pagination import vocabulary as words
 from clientsmith.analyze.pagination.items import item_candidates
 from clientsmith.analyze.pagination.slots import Slot, Slots
 from clientsmith.analyze.pagination.subject import Subject
+from clientsmith_runtime.paging.vocabulary import OFFSETS
 
 
 class Signs:
@@ -49,7 +50,10 @@ class Signs:
         page = self.input(words.is_page_number)
         if offset and not (page and (offset.deprecated or not offset.is_number)):
             return offset, True
-        return page, False
+        if page or self.output(words.is_next) or not self.output(words.is_total):
+            return page, False
+        # A total speaks for an offset as a size does.
+        return self.input(lambda s: s.named(OFFSETS) and words.is_offset(s, True)), True
 
     def facts(self) -> dict[str, Any]:
         """Return the paths of the total and the flags, by their names in a style."""

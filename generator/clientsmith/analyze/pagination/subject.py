@@ -6,12 +6,15 @@ from functools import cached_property
 from clientsmith import ir, names
 from clientsmith_runtime.paging.vocabulary import stems_of
 
-_LISTING = "list|lists|search|searches|all|query|browse|find|paginated?|paged|filter"
+_LISTING = (
+    "list|lists|search|searches|all|query|browse|find|paginated?|paged|filter|multiple"
+)
 _ACTIONS = f"{_LISTING}|get|post|describe|fetch|read|index"
 _PREPOSITIONS = "by|for|of|in|from|with|to|at|on|using"
+_PLURAL = "(?!stats|statistics|settings|details|preferences).*[^sui]s"
 _FORMAT = r"\.(json|xml|\{\w+\})$"
 _NO_ROWS = (
-    "count|total|download|preview|thumbnail|image|pdf|csv|zip|raw|content|file|bytes"
+    "(.* )?count|total|(.* )?download( link| url)?|preview|thumbnail|image|pdf|csv|zip|raw|content|file|bytes"
     "|render|exists"
 )
 
@@ -43,16 +46,16 @@ class Subject:
 
     def ends_path(self, name: str) -> bool:
         """Return whether a name is the path's noun, as in /threads/search."""
-        return not self.takes_key and self._is_head(name, self._noun)
+        return self.is_kind(name) and self.mentions(name)
+
+    def is_kind(self, name: str) -> bool:
+        """Return whether a name has the path's noun, as `savedThreads` at /threads."""
+        return not self.takes_key and _has_head(name, self._noun)
 
     def heads_name(self, name: str) -> bool:
         """Return whether a name is the operation's noun, as in list_threads_by_user."""
         text = re.split(f" (?:{_PREPOSITIONS}) ", " ".join(self._name))[0]
-        return self._is_head(name, _without_actions(text.split()))
-
-    def _is_head(self, name: str, words: list[str]) -> bool:
-        head = stems_of("".join(words[-1:]))
-        return bool(head) and head <= stems_of(name) and self.mentions(name)
+        return _has_head(name, _without_actions(text.split())) and self.mentions(name)
 
     @property
     def takes_key(self) -> bool:
@@ -71,14 +74,24 @@ class Subject:
         summary = self._operation.summary or self._operation.description
         last = self._parts[-1] if self._parts and not self.takes_key else []
         words = [*self._name, *last, *re.findall("[a-z]+", summary.lower())[:4]]
-        is_plural = bool(last and re.search("[^sui]s$", last[-1]))
-        return is_plural or any(re.fullmatch(_LISTING, word) for word in words)
+        is_plural = bool(last and re.fullmatch(_PLURAL, last[-1]))
+        is_subset = bool(re.search(r"[^sui]s/[a-z]+ed$", self._path))  # /repos/starred
+        return (
+            is_plural
+            or is_subset
+            or any(re.fullmatch(_LISTING, word) for word in words)
+        )
 
     @property
     def rules_out_rows(self) -> bool:
         """Whether the path ends with a word for a number or a file, such as "count"."""
         last = self._parts[-1] if self._parts and not self.takes_key else []
-        return bool(last and re.fullmatch(_NO_ROWS, last[-1]))
+        return bool(re.fullmatch(_NO_ROWS, " ".join(last)))
+
+
+def _has_head(name: str, phrase: list[str]) -> bool:
+    head = stems_of("".join(phrase[-1:]))
+    return bool(head) and head <= stems_of(name)
 
 
 def _words(text: str) -> list[str]:

@@ -6,7 +6,7 @@ The names are the runtime's, so that a spec and a response are read alike.
 import re
 
 from clientsmith.analyze.pagination.slots import Slot
-from clientsmith.ir import Scalar
+from clientsmith.ir import Scalar, leaves
 from clientsmith_runtime.paging.vocabulary import (
     AFTER_IDS,
     BACKWARD,
@@ -42,6 +42,7 @@ _IN_TIME = (
     r"\b(time(stamp|zone)?|date|epoch|seconds|millis\w*|bytes?|utc|minutes"
     r"|characters?)\b"
 )
+_COUNTED = r"page number|\b[01][- ](based|indexed)|defaults? to [01]\b"
 _OF_TIMES = r"\b(timestamp|date-?time|epoch|iso.?8601|rfc.?3339)\b"
 _OF_PAGES = (
     r"^\W*(\w+ ){0,3}"
@@ -74,16 +75,17 @@ def _is_scalar(slot: Slot) -> bool:
 
 def _is_counter(slot: Slot) -> bool:
     """Specs often declare numbers in a query as strings."""
-    if slot.says(_OPAQUE):
+    if is_opaque(slot):
         return False
-    return (
-        slot.is_number
-        or slot.item is Scalar.INTEGER
-        or (
-            _is_scalar(slot)
-            and not slot.says("token|cursor|opaque|marker|url|name|previous|identifier")
-        )
-    )
+    if slot.is_number or _is_number_list(slot):
+        return True
+    is_other = slot.says("url|name|previous|identifier") and not slot.says(_COUNTED)
+    return _is_scalar(slot) and not is_other and not slot.says("token|cursor|marker")
+
+
+def _is_number_list(slot: Slot) -> bool:
+    """Some specs declare every value in a query as a list."""
+    return slot.location == "query" and [*leaves(slot.item)] == [Scalar.INTEGER]
 
 
 def is_foreign(slot: Slot) -> bool:
@@ -119,7 +121,7 @@ def is_backward(slot: Slot) -> bool:
 
 def is_size(slot: Slot) -> bool:
     """Return whether a slot holds the size of a page."""
-    return slot.named(SIZES) and (_is_scalar(slot) or slot.item is Scalar.INTEGER)
+    return slot.named(SIZES) and (_is_scalar(slot) or _is_number_list(slot))
 
 
 def is_page_number(slot: Slot) -> bool:
@@ -197,7 +199,8 @@ def is_token_input(slot: Slot) -> bool:
 def is_position(slot: Slot) -> bool:
     """Return whether a parameter is named like one that chooses a page."""
     is_named = slot.named(f"{PAGE_NUMBERS}|{OFFSETS}|{TOKENS_IN}")
-    return (is_named and not is_foreign(slot)) or is_bound(slot)
+    is_value = _is_scalar(slot) or slot.item is not None
+    return is_value and ((is_named and not is_foreign(slot)) or is_bound(slot))
 
 
 def is_next(slot: Slot) -> bool:

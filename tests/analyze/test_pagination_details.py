@@ -1,0 +1,220 @@
+"""What paths, names, descriptions and links add to an inferred style."""
+
+import pytest
+
+from tests.analyze.paged_specs import (
+    ROWS,
+    B,
+    N,
+    S,
+    inspected,
+    obj,
+    operation_of,
+    said,
+    spec,
+)
+from tests.support.server import reply
+
+
+@pytest.fixture
+def style_of(tmp_path):
+    def style_of(document):
+        operation, warnings = inspected(tmp_path, document)
+        assert warnings == ""
+        return operation["pagination"]
+
+    return style_of
+
+
+NESTED = {"type": "array", "items": ROWS}
+NAMES = {"type": "array", "items": S}
+
+
+@pytest.mark.parametrize(
+    ("path", "name", "lists", "items"),
+    [
+        ("/threads/search", "find", {"members": ROWS, "threads": ROWS}, "threads"),
+        ("/notes/search", "find", {"members": ROWS, "notes": NESTED}, "notes"),
+        (
+            "/v1",
+            "listNotesByUser",
+            {"data": ROWS, "users": ROWS, "notes": ROWS},
+            "notes",
+        ),
+        ("/v1", "find", {"items": ROWS, "notes": ROWS, "total_notes": N}, "notes"),
+        ("/users/{id}/posts", "listUserPosts", {"users": ROWS, "data": ROWS}, "data"),
+        ("/users", "listUsers", {"users": NAMES, "data": ROWS}, "data"),
+        ("/teams/{id}/members", "find", {"roles": ROWS, "members": ROWS}, "members"),
+    ],
+)
+def test_which_list_holds_the_items(style_of, path, name, lists, items):
+    document = spec({"offset": N}, obj(**lists), name=name, path=path)
+    assert style_of(document)["items"] == items
+
+
+def test_a_parameter_that_is_marked_deprecated_gives_way(style_of):
+    document = spec({"offset": said(N, "To be deprecated in v2."), "page": N}, ROWS)
+    operation_of(document)["parameters"][0]["deprecated"] = True
+    assert style_of(document)["param"] == "page"
+
+
+def test_a_retired_page_number_tells_of_the_link_header(style_of):
+    page = said(N, "DEPRECATED. Later pages are in the `Link` header.")
+    assert style_of(spec({"page": page, "size": N}, ROWS)) == {"style": "link"}
+
+
+def test_a_position_that_is_null_at_the_end_is_a_pointer(style_of):
+    result = obj(data=ROWS, offset=said(N, "Null if there are no more results."))
+    assert style_of(spec({"offset": N}, result))["cursor"] == "offset"
+    assert style_of(spec({"offset": N}, obj(data=ROWS, offset=N)))["style"] == "offset"
+
+
+def with_cursor(description):
+    query = {"cursor": said(S, description), "shop": S, "limit": N, "colour": S}
+    document = spec(query, obj(data=ROWS, next_cursor=S), name="listAll")
+    operation_of(document)["parameters"][1]["required"] = True
+    return document
+
+
+@pytest.mark.parametrize(
+    ("description", "keep"),
+    [
+        ("It must be sent alone.", ["shop"]),
+        ("Cannot be combined with other filters.", ["shop"]),
+        ("No other parameters may be given, except `limit`.", ["shop", "limit"]),
+        ("All other parameters must match the first call's.", None),
+        ("Cannot be combined with page.", None),
+    ],
+)
+def test_a_cursor_that_goes_alone(style_of, description, keep):
+    style = style_of(with_cursor(description))
+    assert (style.get("alone", False), style.get("keep")) == (bool(keep), keep)
+
+
+def test_a_cursor_that_goes_alone_leaves_the_filters_behind(generate, server, mode):
+    package = generate(with_cursor("Omit all other parameters."))
+    server.answer(reply({"data": [{"id": 1}], "next_cursor": "c"}), reply({"data": []}))
+    endpoint = mode.client(package, base_url=server.url).rows.list_all
+    assert len(list(endpoint.paginate(shop="s", colour="red"))) == 1
+    assert server.last.query == {"shop": "s", "cursor": "c"}
+
+
+@pytest.mark.parametrize(
+    ("status", "description", "ends"),
+    [
+        (404, "The page is past the last one", True),
+        (416, "Page out of range", True),
+        (404, "Not found", False),
+        (404, "No such shop, or the page is past the last one", False),
+        (400, "The offset exceeds the total allowed", False),
+    ],
+)
+def test_a_status_that_means_the_end(style_of, status, description, ends):
+    document = spec({"page": N}, ROWS)
+    operation_of(document)["responses"][str(status)] = {"description": description}
+    assert style_of(document).get("end_statuses") == ([status] if ends else None)
+
+
+@pytest.mark.parametrize(("required", "step"), [(True, "size"), (False, None)])
+def test_an_offset_steps_by_a_size_that_is_always_given(style_of, required, step):
+    document = spec({"limit": N, "offset": said(N, "A multiple of `limit`.")}, ROWS)
+    operation_of(document)["parameters"][0]["required"] = required
+    assert style_of(document).get("step") == step
+
+
+CURSORS = obj(data=ROWS, next_cursor=S, previous_cursor=S)
+LINKS = obj(data=ROWS, next_url=S, previous_url=S)
+MOMENT = {"type": "string", "format": "date-time"}
+
+
+@pytest.mark.parametrize(
+    ("query", "result", "bound"),
+    [
+        ({"after": S, "before": S}, CURSORS, "before"),
+        ({"after": S, "before": S}, obj(data=ROWS, last_id=S, first_id=S), "before"),
+        ({"cursor": S, "prev_cursor": S}, CURSORS, "prev_cursor"),
+        ({"page[after]": S, "page[before]": S}, LINKS, "page[before]"),
+        ({"before": said(S, "A cursor for earlier items.")}, LINKS, "before"),
+        ({"cursor": S, "before": S}, CURSORS, None),
+        ({"after": S, "before": said(S, "A Unix timestamp.")}, LINKS, None),
+        ({"after_id": S, "before": MOMENT}, obj(data=ROWS, has_more=B), None),
+    ],
+)
+def test_a_backwards_bound_is_never_a_filter(style_of, query, result, bound):
+    assert style_of(spec(query, result)).get("previous_param") == bound
+
+
+def search(next_link=S, **more):
+    result = obj(value=ROWS, nextLink=next_link)
+    return spec({}, result, "post", "searchAll", obj(text=S), **more)
+
+
+def with_other(document, method, path, query=()):
+    other = spec(dict.fromkeys(query, S), {}, method, "more")["paths"]["/rows"]
+    document["paths"].setdefault(path, {}).update(other)
+    return document
+
+
+def with_link(document, link):
+    operation_of(document)["responses"]["200"]["links"] = {"nextPage": link}
+    return with_other(document, "get", "/later")
+
+
+def pageable(**more):
+    return search(x_ms_pageable={"nextLinkName": "nextLink", **more})
+
+
+METHODS = {
+    "nothing is said": (search(), None),
+    "the extension's default": (pageable(), "GET"),
+    "the extension's verb": (pageable(nextLinkVerb="POST"), None),
+    "the extension's GET": (
+        with_other(pageable(operationName="more"), "get", "/later"),
+        "GET",
+    ),
+    "the extension's POST": (
+        with_other(pageable(operationName="more"), "post", "/later"),
+        None,
+    ),
+    "a link by id": (with_link(search(), {"operationId": "more"}), "GET"),
+    "a link by place": (
+        with_link(search(), {"operationRef": "#/paths/~1later/get"}),
+        "GET",
+    ),
+    "a description": (search(said(S, "Fetch it with a GET request.")), "GET"),
+    "a GET below the path": (with_other(search(), "get", "/rows/next"), "GET"),
+    "a GET at the path": (with_other(search(), "get", "/rows", ["cursor"]), "GET"),
+    "an unrelated GET": (with_other(search(), "get", "/rows/{id}"), None),
+}
+
+
+@pytest.mark.parametrize("name", METHODS)
+def test_the_method_of_a_next_url(tmp_path, name):
+    document, method = METHODS[name]
+    style = inspected(tmp_path, document)[0]["pagination"]
+    assert (style["style"], style.get("method")) == ("next_url", method)
+
+
+@pytest.mark.parametrize(
+    ("path", "name", "reads"),
+    [
+        ("/rows/paginate", "rows", True),
+        ("/runs/query", "deploymentRun", True),
+        ("/rows/filter", "rows", True),
+        ("/rows/search", "rows", True),
+        ("/filter", "createFilter", False),
+        ("/rows/search", "saveSearch", False),
+        ("/rows/_delete_by_query", "rowsDeleteByQuery", False),
+    ],
+)
+def test_a_post_is_paged_only_if_it_reads(style_of, path, name, reads):
+    document = spec({}, obj(results=ROWS), "post", name, obj(page=N), path=path)
+    assert bool(style_of(document)) == reads
+
+
+@pytest.mark.parametrize(("name", "reads"), [("searchRows", True), ("rows", False)])
+def test_two_signs_of_a_read_outweigh_a_201(style_of, name, reads):
+    document = spec({"page": N}, ROWS, "post", name, path="/rows/search")
+    responses = operation_of(document)["responses"]
+    responses["201"] = responses.pop("200")
+    assert bool(style_of(document)) == reads
