@@ -43,6 +43,14 @@ AUTO = {
         spec({}, obj(rows=ROWS, pagination=obj(next_page=N))),
         {"items": "rows"},
     ),
+    "a pointer without a parameter or a list": (
+        spec({}, obj(meta=obj(next_cursor=S))),
+        {},
+    ),
+    "a pointer in the body and another in a header": (
+        spec({}, obj(rows=ROWS, next_page=N), headers=["X-Next-Url"]),
+        {"items": "rows"},
+    ),
     "pages that only the reply counts": (
         spec({}, obj(rows=ROWS, current_page=N, has_next_page=B)),
         {"items": "rows", "has_more": "has_next_page"},
@@ -78,6 +86,9 @@ NO_PAGES = {
         spec(WINDOW, obj(row=obj(id=N)), name="getRow", path="/rows/{rowId}"),
         spec({"offset": N}, {}, name="getRow", path="/rows/{id}"),
         spec(WINDOW, obj(id=N, name=S), name="getProfile", path="/profile"),
+    ],
+    "a map in place of a list": [
+        spec(WINDOW, obj(tags={"type": "object", "additionalProperties": S})),
     ],
     "a file or a count": [
         spec(WINDOW, obj(count=N), path="/rows/count"),

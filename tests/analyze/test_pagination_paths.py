@@ -67,11 +67,10 @@ def test_the_project_file_is_held_to_the_same_paths(tmp_path, monkeypatch):
     style = {"style": "next_url", "url": "$..next", "items": "data"}
     api = {
         "spec": str(write_spec(tmp_path, spec({}, RESULT))),
-        "out": "shop",
         "operations": {"listRows": {"pagination": style}},
     }
     (tmp_path / "clientsmith.yaml").write_text(
-        json.dumps({"format": 1, "apis": {"shop": api}})
+        json.dumps({"format": 1, "out": "clients", "apis": {"shop": api}})
     )
     monkeypatch.chdir(tmp_path)
     result = cli("inspect", "shop")

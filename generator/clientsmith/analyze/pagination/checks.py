@@ -48,7 +48,7 @@ def misspellings(style: BuiltIn, slots: Slots) -> Iterator[str]:
     inputs = [slot.parameter for slot in slots.inputs]
     body = slots.content.type if slots.content else ir.Scalar.ANY
     item = slots.item_at(style.items)
-    hints = [
+    hints: list[tuple[KeyPath, str]] = [
         (name, _nearest(name.removeprefix("query:"), inputs))
         for _, given in _values(style, _PARAMETERS)
         for name in _listed(given)

@@ -1,5 +1,7 @@
 """Which place in a reply feeds which parameter with a cursor."""
 
+import re
+
 from clientsmith.analyze.pagination import vocabulary as words
 from clientsmith.analyze.pagination.signs import Signs
 from clientsmith.analyze.pagination.slots import Slot
@@ -106,3 +108,17 @@ def joint_cursors(signs: Signs) -> list[str]:
         if words.is_token_input(slot) and f"next_{slot.word}" in given
     ]
     return takers if len(takers) > 1 else []
+
+
+def lone_pointer(signs: Signs) -> Slot | None:
+    """Return a place in the reply that tells of a next page, without its parameter."""
+    giver = signs.output(lambda s: words.is_next(s) and words.is_token_output(s))
+    is_plain = giver and re.search(
+        "pag|cursor|token|marker", giver.context + giver.word
+    )
+    if giver and (is_plain or signs.size or signs.facts()):
+        return giver
+    if signs.output(words.is_has_more) and (page := signs.output(words.is_page_number)):
+        return page
+    link = signs.output(lambda s: s.location == "header" and s.named("link"))
+    return link if signs.subject.is_listing and not signs.subject.takes_key else None

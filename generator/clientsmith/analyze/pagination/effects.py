@@ -13,11 +13,21 @@ _WRITES = frozenset("""
     cancel start stop run execute submit send publish import upload sync apply assign
     receive pull poll consume dequeue pop claim acknowledge mark move merge reset resume
     suspend restart enable disable register save upsert replace archive approve trigger
-    export invoke generate allocate attach detach change revoke subscribe unsubscribe
+    invoke compose generate allocate attach detach change revoke subscribe unsubscribe
     """.split())  # noqa: SIM905
 _DESTROYS = ("delete", "remove", "clear", "purge", "destroy")
 # Unlike "run" or "submit", these do not read when a search or a filter is their object.
-_STORES = (*_DESTROYS, "create", "add", "insert", "update", "save", "upsert", "set")
+_STORES = (
+    *_DESTROYS,
+    "create",
+    "add",
+    "insert",
+    "update",
+    "save",
+    "upsert",
+    "set",
+    "export",
+)
 _READING_PATHS = ("paginate", "query", "filter", "search")
 
 

@@ -11,6 +11,7 @@ from clientsmith.analyze.pagination.cursors import (
     WEAK,
     cursor_pair,
     joint_cursors,
+    lone_pointer,
     plain_cursor,
 )
 from clientsmith.analyze.pagination.items import is_detail
@@ -26,6 +27,8 @@ from clientsmith.ir import Scalar
 from clientsmith_runtime import paging
 from clientsmith_runtime.paging.styles import BuiltIn
 from clientsmith_runtime.paging.vocabulary import AFTER_IDS, stems_of
+
+_POSITION_IN_PATH = r"(?i)\{(page(_?(number|no|token))?|offset|skip)\}"
 
 
 class Unclear(ir.Unpaged):
@@ -46,7 +49,9 @@ class Inference:
     def __init__(self, slots: Slots) -> None:
         self._signs = signs = Signs(slots)
         self._input, self._output = signs.input, signs.output
-        self._common = {"items": signs.items.path if signs.items else "$"}
+        self._common: dict[str, Any] = {
+            "items": signs.items.path if signs.items else "$"
+        }
         self._common |= signs.facts()
 
     def result(self) -> ir.Pagination | ir.Unpaged | None:
@@ -57,7 +62,7 @@ class Inference:
         if found is None:
             return self._from_half()
         is_asked = signs.counter or signs.token or signs.size or by_id
-        if not is_asked and not self._shows_a_list():
+        if not is_asked and not self._lists_things():
             # Single things often share an envelope with lists.
             return ir.Unpaged(f"{found.evidence}, but the reply seems to be one object")
         counter, token = signs.counter, signs.token
@@ -71,15 +76,12 @@ class Inference:
         taker = found.style.param if isinstance(found.style, paging.Cursor) else None
         return self._auto(found.evidence, taker, fallback.style if fallback else None)
 
-    def _shows_a_list(self) -> bool:
+    def _lists_things(self) -> bool:
+        """Whether the reply's list, or else the operation's words, show a listing."""
         signs = self._signs
         if signs.items:
             return not is_detail(signs.items, signs.slots)
-        return (
-            bool(signs.candidates)
-            and signs.subject.is_listing
-            and not signs.subject.takes_key
-        )
+        return signs.subject.is_listing and not signs.subject.takes_key
 
     def _auto(
         self, evidence: str, taker: str | None = None, otherwise: BuiltIn | None = None
@@ -131,21 +133,10 @@ class Inference:
     def _from_reply(self) -> ir.Pagination | ir.Unpaged | None:
         """Judge a reply that tells of more pages, for which no parameter is declared."""
         signs = self._signs
-        if re.search(r"\{(page|offset|skip|start)", signs.slots.operation.path, re.I):
+        if re.search(_POSITION_IN_PATH, signs.slots.operation.path):
             return ir.Unpaged("its position is in the path, which no style can change")
-        is_list = signs.items and not is_detail(signs.items, signs.slots)
-        is_listing = signs.subject.is_listing and not signs.subject.takes_key
-        giver = self._output(lambda s: words.is_next(s) and words.is_token_output(s))
-        is_plain = giver and re.search(
-            "pag|cursor|token|marker", giver.context + giver.word
-        )
-        if not (is_plain or signs.size or signs.facts()):
-            giver = None
-        if is_list and not giver and self._output(words.is_has_more):
-            giver = self._output(words.is_page_number)
-        if is_listing and not giver:
-            giver = self._output(lambda s: s.location == "header" and s.named("link"))
-        if giver and (is_list or (is_listing and giver.location == "header")):
+        giver = lone_pointer(signs)
+        if giver and self._lists_things():
             return self._auto(f"the reply has {giver.path}, but no parameter for it")
         return None
 
@@ -169,7 +160,7 @@ class Inference:
     def _pointing(self, counting: _Way | None) -> _Way | None:
         """The server's own pointer, which is better than any arithmetic."""
         signs = self._signs
-        common: dict[str, Any] = dict(self._common)
+        common = dict(self._common)
         if counting and common.keys() & {"total", "has_more", "is_last"}:
             common["otherwise"] = as_fallback(counting.style)
         pair, strength = cursor_pair(signs)
@@ -183,6 +174,9 @@ class Inference:
             and s.options == (Scalar.STRING,)
             and bool(counting or signs.size or self._output(words.is_backward))
         )
+        is_rivalled = url and lone_pointer(signs) not in (None, url, has_link)
+        if url and url.location == "header" and is_rivalled and not counting:
+            return None  # Only a response shows which of the two the server sends.
         common["previous_param"] = signs.backward_bound(signs.token)
         if url:
             return self._next_url(url, common)
@@ -227,7 +221,7 @@ class Inference:
         return _Way(style, f"the reply's {giver.path} feeds {taker.parameter}")
 
     def _last_id(self) -> _Way | None:
-        common: dict[str, Any] = self._common
+        common = self._common
         after = self._input(lambda s: s.named(AFTER_IDS))
         if not after and "has_more" in common:
             after = self._input(

@@ -86,7 +86,17 @@ def why_no_page(signs: Signs) -> str | None:
         return "the reply is a file or a single value"
     if subject.rules_out_rows and not signs.candidates:
         return "the path asks for a file or a count"
+    if _holds_only_a_map(signs) and not stands_for_a_list(signs):
+        return "the reply has a map in place of a list"
     return "the reply is one object" if _is_one_object(signs) else None
+
+
+def _holds_only_a_map(signs: Signs) -> bool:
+    """Whether the rows are the entries of a map, whose keys a pager would drop."""
+    kinds = [kind for slot in signs.slots.outputs[1:] for kind in slot.options]
+    values = [kind.item for kind in kinds if isinstance(kind, ir.Map)]
+    has_list = any(isinstance(kind, ir.Array) for kind in kinds)
+    return bool(values) and not has_list and Scalar.ANY not in [*kinds, *values]
 
 
 def _is_one_object(signs: Signs) -> bool:
@@ -95,10 +105,10 @@ def _is_one_object(signs: Signs) -> bool:
         return False
     fields = [slot for slot in signs.slots.outputs[1:] if slot.location == "body"]
     has_room = not fields or any(map(_is_open, fields))
-    if speaks_of_pages(signs) and (has_room or not subject.takes_key):
-        return False
     if subject.is_listing and not subject.takes_own_id:
         return False
+    if speaks_of_pages(signs):
+        return not has_room
     if is_record(signs):
         return True
     is_windowed = bool(signs.size or signs.token)

@@ -160,7 +160,7 @@ def is_offset(slot: Slot, has_size: bool) -> bool:
 def is_bound(slot: Slot) -> bool:
     """Whether it may take the last item's key."""
     is_misnamed = slot.named("offset") and slot.says(_OF_KEYS)
-    return is_misnamed or slot.named(f"maxid|sinceid|{AFTER_IDS}")
+    return is_misnamed or slot.named(f"maxid|sinceid|exclusivestart.*|{AFTER_IDS}")
 
 
 def is_backward_bound(slot: Slot, forward: Slot | None) -> bool:
