@@ -16,18 +16,8 @@ _WRITES = frozenset("""
     invoke compose generate allocate attach detach change revoke subscribe unsubscribe
     """.split())  # noqa: SIM905
 _DESTROYS = ("delete", "remove", "clear", "purge", "destroy")
-# Unlike "run" or "submit", these do not read when a search or a filter is their object.
-_STORES = (
-    *_DESTROYS,
-    "create",
-    "add",
-    "insert",
-    "update",
-    "save",
-    "upsert",
-    "set",
-    "export",
-)
+# These read if their object is a search or a query. The other verbs still write then.
+_RUNS = ("run", "execute", "send", "apply", "invoke")
 _READING_PATHS = ("paginate", "query", "filter", "search")
 
 
@@ -37,42 +27,43 @@ def changes_data(operation: ir.Operation, *, is_declared_paged: bool = False) ->
         return True
     words = [word.lower() for word in names.words(operation.name)]
     words = words[1:] if words[0] == operation.method.lower() and words[1:] else words
-    path = operation.path
-    action = [
-        w.lower() for w in names.words(re.split(r"[/:.=#]", path.rstrip("/"))[-1])
-    ]
-    if operation.method != "POST":
-        # Many nouns are verbs too, so a GET needs both its name and its path to say so.
-        is_named = (
-            words[0] in _WRITES and action[0] == words[0] and not _READS & {*words}
-        )
-        return is_named and (
-            not operation.summary or _leading(operation.summary) in _WRITES
-        )
+    last_part = re.split(r"[/:.=#]", operation.path.rstrip("/"))[-1]
+    action = [word.lower() for word in names.words(last_part)]
+    if operation.method == "POST":
+        return _post_writes(operation, words, action, is_declared_paged)
+    # Many nouns are verbs too, so a GET needs both its name and its path to say so.
+    is_named = words[0] in _WRITES and action[0] == words[0] and not _READS & {*words}
+    return is_named and (
+        not operation.summary or _leading(operation.summary) in _WRITES
+    )
+
+
+def _post_writes(
+    operation: ir.Operation, words: list[str], action: list[str], is_declared: bool
+) -> bool:
+    """`words` are those of its name, and `action` those of its path's last part."""
     said = _leading(operation.summary or operation.description)
     is_read_path = len(action) == 1 and action[0] in _READING_PATHS
     # Some frameworks declare 201 for every POST, so two signs of a read outweigh it.
     signs = [words[0] in _READS, said in _READS, is_read_path]
-    is_doubted = is_declared_paged or (sum(signs) > 1 and not _WRITES & {*words, said})
-    if any(reply.status == "201" for reply in operation.replies) and not is_doubted:
+    is_plain_read = sum(signs) > 1 and not _WRITES & {*words, said}
+    creates = any(reply.status == "201" for reply in operation.replies)
+    if creates and not (is_declared or is_plain_read):
         return True
     if re.search(r"_(or|and)_(" + "|".join(_WRITES) + r")(_|$)", operation.name):
         return True
-    if words[0] in _STORES or (words[0] in _WRITES and words[-1] not in _READS):
-        return said not in _READS
-    if words[0] not in _READS and {*words, *action} & {*_DESTROYS}:
-        return said not in _READS  # "documents_delete_by_query"
-    if is_read_path and words[-1] not in _STORES:
-        return said in _STORES
-    if words[-1] in _WRITES and words[0] not in _READS:
-        return said not in _READS
     if words[0] in _READS:  # a noun in "list_members_delete"
         return words[-1] in _DESTROYS and said not in _READS
-    reads = (
-        bool(_READS & {*words[:2], words[-1], action[0]})
-        or said in _READS
-        or is_declared_paged
-    )
+    runs_a_read = words[0] in _RUNS and words[-1] in _READS
+    starts_with_write = words[0] in {*_WRITES, "export"} and not runs_a_read
+    if starts_with_write or {*words, *action} & {*_DESTROYS}:
+        return said not in _READS
+    if is_read_path and (words[-1] not in _WRITES or words[-1] in _RUNS):
+        is_job = any(reply.status == "202" for reply in operation.replies)
+        return said in _WRITES and (is_job or said not in (*_RUNS, "submit"))
+    if words[-1] in _WRITES:
+        return said not in _READS
+    reads = is_declared or _READS & {*words[:2], words[-1], action[0], said}
     return said in _WRITES or not reads
 
 

@@ -50,7 +50,10 @@ class Subject:
 
     def is_kind(self, name: str) -> bool:
         """Return whether a name has the path's noun, as `savedThreads` at /threads."""
-        return not self.takes_key and _has_head(name, self._noun)
+        # In /users/{id}/search, the noun is the owner of what is searched.
+        tail = _words(self._path.rpartition("}")[2])
+        is_last = not self.takes_key and bool(_without_actions(tail))
+        return is_last and _has_head(name, self._noun)
 
     def heads_name(self, name: str) -> bool:
         """Return whether a name is the operation's noun, as in list_threads_by_user."""
