@@ -30,8 +30,8 @@ from clientsmith_runtime.schema.json_data import split_path
 
 # This is independent of the vocabulary that inference uses, and much smaller.
 PLAIN_PARAMETER = re.compile(
-    r"page(.?(number|token|cursor|offset).?)?|offset|\$?skip|cursor|next_?token"
-    r"|start_?index|starting_after",
+    r"page|page_?(number|token)|page\[(number|offset|cursor)\]|offset|\$?skip|cursor"
+    r"|next_?token|start_?index|starting_after",
     re.IGNORECASE,
 )
 LARGEST_SPEC = 5_000_000
