@@ -102,12 +102,12 @@ def plain_cursor(signs: Signs) -> Slot | None:
 def joint_cursors(signs: Signs) -> list[str]:
     """Return the parameters, if several each take a value of their own from the reply."""
     given = {slot.word for slot in signs.outputs}
-    takers = [
-        slot.parameter
+    takers = {
+        slot.word: slot.parameter
         for slot in signs.inputs
         if words.is_token_input(slot) and f"next_{slot.word}" in given
-    ]
-    return takers if len(takers) > 1 else []
+    }
+    return list(takers.values()) if len(takers) > 1 else []
 
 
 def lone_pointer(signs: Signs) -> Slot | None:
