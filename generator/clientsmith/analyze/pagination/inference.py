@@ -248,10 +248,8 @@ class Inference:
         return _Way(style, f"{after.parameter} takes the last item's {path}")
 
     def _item_fields(self) -> list[Slot]:
-        items = self._signs.items
-        return (
-            list(self._signs.slots.fields(items.item)) if items and items.item else []
-        )
+        item = self._signs.items.item if self._signs.items else None
+        return list(self._signs.slots.fields(item, depth=2)) if item else []
 
 
 def _id_among(fields: list[Slot]) -> Slot | None:

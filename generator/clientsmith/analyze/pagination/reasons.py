@@ -34,7 +34,8 @@ def looks_paged(slots: Slots) -> bool:
 def _is_pointer(slot: Slot) -> bool:
     if slot.location == "header" and slot.named("link"):
         return True
-    is_next = words.is_next(slot) and (
-        words.is_url(slot) or words.is_token_output(slot)
+    if not words.in_envelope(slot):
+        return False
+    return words.is_has_more(slot) or (
+        words.is_next(slot) and (words.is_url(slot) or words.is_token_output(slot))
     )
-    return (is_next or words.is_has_more(slot)) and words.in_envelope(slot)
