@@ -4,10 +4,14 @@ import shutil
 import subprocess
 import tempfile
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import pytest
 
+from tests.live.django_server import running_django
+from tests.live.kinto_server import running_kinto
+from tests.live.listings import DjangoListing, KintoListing
 from tests.live.servers import free_port, program, running
 from tests.support.clients import cli, import_from
 
@@ -83,11 +87,63 @@ def gitea():
             yield Gitea(f"http://127.0.0.1:{port}", user, password, token)
 
 
-@pytest.fixture(scope="session")
-def gitea_client_package(gitea, tmp_path_factory):
-    """The client made from the spec that Gitea serves, on the installed runtime."""
-    out = tmp_path_factory.mktemp("gitea") / "gitea_client"
-    spec = f"{gitea.url}/swagger.v1.json"
-    result = cli("generate", spec, "--out", out, "--runtime", "clientsmith_runtime")
+def _generate(spec_url, name, tmp_path_factory):
+    """Return the client made from the spec that a server serves, on the installed runtime."""
+    out = tmp_path_factory.mktemp(name) / f"{name}_client"
+    runtime = ["--runtime", "clientsmith_runtime"]
+    result = cli("generate", spec_url, "--out", out, *runtime)
     assert result.exit_code == 0, result.output
     return import_from(out.parent, out.name)
+
+
+@pytest.fixture(scope="session")
+def gitea_client_package(gitea, tmp_path_factory):
+    return _generate(f"{gitea.url}/swagger.v1.json", "gitea", tmp_path_factory)
+
+
+@pytest.fixture(scope="session")
+def kinto():
+    with running_kinto() as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
+def kinto_client_package(kinto, tmp_path_factory):
+    return _generate(kinto.spec_url, "kinto", tmp_path_factory)
+
+
+@pytest.fixture(scope="session")
+def django():
+    with running_django() as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
+def django_client_package(django, tmp_path_factory):
+    return _generate(django.spec_url, "django", tmp_path_factory)
+
+
+@pytest.fixture
+def kinto_listing(kinto, kinto_client_package):
+    """An empty collection in Kinto."""
+    return KintoListing(kinto, kinto_client_package)
+
+
+@pytest.fixture
+def create_django_listing(django, django_client_package):
+    """Makes the app's list of notes in a paging style. The table starts empty."""
+    django.clear()
+    return partial(DjangoListing, django, django_client_package)
+
+
+@pytest.fixture(params=DjangoListing.STYLES)
+def django_listing(request, create_django_listing):
+    return create_django_listing(request.param)
+
+
+@pytest.fixture(params=["kinto", *DjangoListing.STYLES])
+def listing(request):
+    """An empty list on each server, in each of its paging styles."""
+    if request.param == "kinto":
+        return request.getfixturevalue("kinto_listing")
+    return request.getfixturevalue("create_django_listing")(request.param)

@@ -11,6 +11,8 @@ from contextlib import contextmanager
 import pytest
 
 START_SECONDS = 60
+PAGE_SIZE = 10
+"""The default size of a page in Kinto and in the Django app."""
 
 
 def missing_server(name):
