@@ -276,6 +276,8 @@ class QuirkyServer:
         self.last_page, self.last_total = [], None
         self.later_pages = 0
         """How many pages with rows were sent, other than the first."""
+        self.has_repeated_token = False
+        """Whether a page other than the first has had rows and a pointer."""
         self.has_just_failed = False
         """Whether the latest answer was a failure that will pass."""
         self._requests = self._stops = self._scrolled = self._requests_at_stop = 0
@@ -457,6 +459,7 @@ class QuirkyServer:
             data[scenario.flag] = has_more == (scenario.flag == "has_more")
         target = self._choose_target(start, window, has_more)
         pointer = None if target is None else self._make_pointer(ranks, target, size)
+        self.has_repeated_token |= bool(start and window and pointer)
         self._add_pointer(data, headers, request, pointer)
         if scenario.envelope != "bare":
             _put(data, ENVELOPES[scenario.envelope][0], rows)

@@ -12,6 +12,7 @@ from clientsmith_runtime.paging import vocabulary as words
 from clientsmith_runtime.paging.envelope import Envelope, arrays_in
 from clientsmith_runtime.paging.more_pages import pointer_to_more, sign_of_more
 from clientsmith_runtime.paging.paths import EACH, path_from, select, steps_of
+from clientsmith_runtime.paging.styles import looks_full
 from clientsmith_runtime.schema.json_data import KeyPath
 
 _WAYS_ON = "|".join(
@@ -58,6 +59,24 @@ def unpaged_oversights(
     if sign and job.pagination is not False:
         advice = _advise(tasks, response, Envelope(body, response.headers, place))
         yield f"one page was read, but {sign} tells of more; {advice}"
+    elif job.pagination is None and _may_be_capped(tasks, response, rows):
+        yield (
+            f"the reply has exactly {rows} rows, which may be the server's limit;"
+            " give --pagination a style to read more, or none if these are all"
+        )
+
+
+def _may_be_capped(tasks: Tasks, response: Any, rows: int) -> bool:
+    """Return whether a list that no spec describes has a length that looks like a cap."""
+    asked = [
+        v for name, v in query_items(response.url) if words.is_named(name, words.SIZES)
+    ]
+    # A caller who asks for so many rows has got what was wanted.
+    return (
+        bool(tasks.operation.origin)
+        and str(rows) not in asked
+        and looks_full(rows, None)
+    )
 
 
 def _advise(tasks: Tasks, response: Any, envelope: Envelope) -> str:

@@ -102,6 +102,7 @@ class Draft:
         sizes = (
             [count] if self.is_first_again else [count, before.longest, before.shortest]
         )
+        first_rows = [] if self.is_first_again else list(before.first_rows)
         return replace(
             before,
             request=None,
@@ -113,7 +114,7 @@ class Draft:
             row_before="".join(page.marks(0, 1)) if page.has_sure_keys else "",
             marks=(),
             last_rows=self._last_rows(count),
-            first_rows=before.first_rows or page.marks(0, 2),
+            first_rows=first_rows + page.marks(0, 2 - len(first_rows)),
             longest=max(sizes),
             shortest=min(filter(None, sizes), default=0),
             previous_count=count,

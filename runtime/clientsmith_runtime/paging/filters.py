@@ -111,7 +111,7 @@ def _decoded(token: str) -> str:
 
 
 def _is_backward_bound(field: str) -> bool:
-    is_bound = is_named(field_name(field), f"{words.BEFORE_IDS}|.*before(cursor|token)")
+    is_bound = is_named(field_name(field), words.BEFORE_BOUNDS)
     return is_bound and not is_time(field_value(field))
 
 

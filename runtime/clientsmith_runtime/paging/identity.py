@@ -54,7 +54,18 @@ class KeyedRows:
     @property
     def content_digest(self) -> str:
         """A digest of all that is in the rows, or "" if there are none."""
-        return digest(to_json_data(self.rows)) if self.rows else ""
+        return digest(self._plain_rows) if self.rows else ""
+
+    @cached_property
+    def identities(self) -> Sequence[Any]:
+        """A value for each row that no other row has, or none if rows may be equal."""
+        if self.has_sure_keys or not self.keys:
+            return self.keys
+        return [hash(repr(row)) for row in self._plain_rows]
+
+    @cached_property
+    def _plain_rows(self) -> list[Any]:
+        return list(map(to_json_data, self.rows))
 
     def marks(self, start: int = 0, end: int | None = None) -> list[str]:
         """Return a mark for each row of a range, by which `is_same_row` knows it again.
@@ -65,7 +76,7 @@ class KeyedRows:
         keys = list(map(digest, self.keys[start:end]))
         if self.has_sure_keys:
             return keys
-        contents = list(map(digest, to_json_data(self.rows[start:end])))
+        contents = list(map(digest, self._plain_rows[start:end]))
         # Any field tells apart the rows of a page that has only one.
         if not keys or (self.trust is Trust.LABEL and len(self.rows) == 1):
             return contents
@@ -75,6 +86,11 @@ class KeyedRows:
 def is_same_row(mark: str, other: str) -> bool:
     """Return whether two marks have the same content or the same key."""
     return not set(mark.split(":")).isdisjoint(other.split(":"))
+
+
+def content_of(mark: str) -> str:
+    """Return the part of a mark that surely is the same for no other row."""
+    return mark.partition(":")[0]
 
 
 def field_of(row: Any, name: str | None) -> Any:

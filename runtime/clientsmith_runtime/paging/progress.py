@@ -1,99 +1,38 @@
-"""Judging a walk's progress by its rows: which are new, and which came before."""
+"""Judging by the rows whether a walk still moves on, has ended, or is in a loop."""
 
 from __future__ import annotations
 
 import json
 import math
-from collections import deque
 from contextlib import suppress
-from typing import Any
 
 from ..base.urls import query_of
 from ..errors import PaginationError
 from . import endings
-from .checkpoints import Position, digest
+from .checkpoints import Position
 from .draft import LAST_ROWS_KEPT, Draft
-from .identity import KeyedRows, Trust, field_of, is_same_row
+from .history import History, is_same_request
+from .identity import Trust, content_of, is_same_row
+from .overlaps import COME_AGAIN, explain, find_overlap, labelled
 from .places import find_place
 from .protocol import Next
 from .style_data import style_data
-from .styles import Offset, read_has_more
+from .styles import read_has_more
 
-_MAX_RECENT_DIGESTS = 1000
-_KEYS_PER_GENERATION = 4000
 _MAX_EMPTY_PAGES = 1000
 _MAX_PAGES_ALIKE = 20
 
 
-class _LoopDetector:
-    """A set of digests that stays small, and yet catches a loop of any length.
-
-    It holds the latest digests. It also keeps the 1st, 2nd, 4th, 8th and so on for good,
-    and one of those is sure to come round again in a long loop.
-    """
-
-    def __init__(self) -> None:
-        self._recent: deque[str] = deque()
-        self._digests: set[str] = set()
-        self._count = 0
-
-    def __contains__(self, value: str) -> bool:
-        return value in self._digests
-
-    def add(self, value: str) -> None:
-        """Remember a digest, and forget an old one if there are too many."""
-        self._count += 1
-        self._digests.add(value)
-        if self._count.bit_count() > 1:  # It is not a power of two.
-            self._recent.append(value)
-        if len(self._recent) > _MAX_RECENT_DIGESTS:
-            self._digests.discard(self._recent.popleft())
-
-
-def _digest_of(request: Next) -> str:
-    return digest([request.values, request.url])
-
-
-def is_same_request(request: Next, other: Next) -> bool:
-    """Return whether two requests ask for the same place."""
-    return request.url == other.url and request.values == other.values
-
-
 class Progress:
-    """The recent pages, rows and requests of a walk, in bounded memory."""
+    """Judges each page by those before it. With `is_auto`, the style may be a guess."""
 
-    def __init__(self, is_guessing: bool) -> None:
-        self._is_guessing = is_guessing
-        self._requests, self._pages = _LoopDetector(), _LoopDetector()
-        self._keys: set[Any] = set()
-        self._older_keys: set[Any] = set()
-        self._previous = KeyedRows([])
-        self._previous_request = ""
-        self._empty_pages = self._pages_alike = 0
-
-    def remember(self, draft: Draft) -> None:
-        """Record a page whose rows have all been delivered."""
-        page = draft.page
-        self._previous_request = _digest_of(draft.request)
-        self._requests.add(self._previous_request)
-        self._empty_pages = 0 if page.rows else self._empty_pages + 1
-        if page.rows:
-            self._pages_alike = self._pages_alike + 1 if self._is_alike(page) else 0
-            self._previous = page
-            self._pages.add(page.digest)
-        if page.has_sure_keys:
-            if len(self._keys) > _KEYS_PER_GENERATION:
-                self._keys, self._older_keys = set(), self._keys
-            self._keys.update(page.keys)
-
-    def is_previous(self, request: Next) -> bool:
-        """Return whether a request is the previous page's again."""
-        return _digest_of(request) == self._previous_request
+    def __init__(self, start: Position, is_auto: bool) -> None:
+        self.history, self._is_auto = History(start.last_rows), is_auto
 
     def raise_if_idle(self) -> None:
         """Raise PaginationError, once, after a very long run of empty pages."""
-        if self._empty_pages == _MAX_EMPTY_PAGES:
-            self._empty_pages = 0
+        if self.history.empty_pages == _MAX_EMPTY_PAGES:
+            self.history.empty_pages = 0
             raise PaginationError(
                 f"{_MAX_EMPTY_PAGES:,} pages in a row were empty, yet said that more"
                 " follow; read again or resume to go on"
@@ -111,17 +50,16 @@ class Progress:
         if before.marks:
             draft.skip, problem = find_place(draft, before.skip)
         elif draft.is_first_again:
-            delivered = before.skip + (
-                before.seen or before.previous_count or draft.count
-            )
-            draft.skip, problem = find_place(draft, delivered)
+            first_count = before.seen or before.previous_count or draft.count
+            draft.skip, problem = find_place(draft, before.skip + first_count)
         elif before.skip:
             if draft.count and draft.page.digest == before.page_before:
                 raise self._repeat_error(draft)
             draft.skip, problem = find_place(draft, before.skip)
         elif draft.count:
-            draft.skip, problem = self._find_overlap(draft)
-            self._raise_if_repeated(draft)
+            draft.skip, problem = find_overlap(draft, self.history)
+            if self._judge_repeat(draft) and not problem:
+                problem = explain(COME_AGAIN, draft)
         draft.problems += filter(None, [problem])
 
     def should_follow(self, draft: Draft, request: Next, after: Position) -> bool:
@@ -140,26 +78,18 @@ class Progress:
                     "the server says that there is more, but points at the same page"
                 )
             # A full page of known rows may hide others, so it is left to be a repeat.
-            return 0 < draft.count >= after.longest
+            return bool(draft.count) and draft.count >= after.longest
         if draft.count:
             return True
-        if _digest_of(request) in self._requests:
+        if self.history.has_request(request):
             raise PaginationError("the next page's cursor or URL was used before")
         # Some feeds give a new cursor with each empty page for ever.
         is_complete = after.seen is not None and after.seen == after.total
-        return not (style and is_complete and self._empty_pages and not has_more)
-
-    def _is_known(self, key: Any) -> bool:
-        return key in self._keys or key in self._older_keys
-
-    def _is_alike(self, page: KeyedRows) -> bool:
-        """Return whether a page has the previous page's doubtful keys."""
-        is_doubtful = bool(page.keys) and not page.has_sure_keys
-        return is_doubtful and page.keys == self._previous.keys
+        return not (style and is_complete and self.history.empty_pages and not has_more)
 
     def _is_first_again(self, draft: Draft) -> bool:
         """Return whether a page is the first again, which may have had another size."""
-        page, before, previous = draft.page, draft.before, self._previous
+        page, before, previous = draft.page, draft.before, self.history.previous
         if page.has_sure_keys and before.row_before in page.marks():
             return True
         # Format 1 of the checkpoints knew rows by their keys only if those were named `id`.
@@ -168,177 +98,83 @@ class Progress:
         shared = min(len(page.rows), len(previous.rows))
         if shared and page.rows[:shared] == previous.rows[:shared]:
             return True
-        is_keyed = shared > 1 and page.trust is Trust.POSSIBLE
-        return is_keyed and page.keys[:shared] == previous.keys[:shared]
-
-    def _find_overlap(self, draft: Draft) -> tuple[int, str | None]:
-        """Return how many first rows are surely repeats, and what to warn of."""
-        page, keys = draft.page, draft.page.keys
-        overlap = "a page overlaps the one before"
-        if not page.has_sure_keys:
-            is_overlap = self._shares_rows_with_previous(draft)
-            return 0, (
-                _explain(f"{overlap}, so rows repeat", draft) if is_overlap else None
-            )
-        if not self._previous.rows:
-            # After a resume, only the checkpoint's last rows are known.
-            last_rows = draft.before.last_rows
-            marks = page.marks(0, LAST_ROWS_KEPT) if last_rows else []
-            known = [each in last_rows for each in marks]
-            if page.trust is Trust.STATED or not any(known):
-                return [*known, False].index(False), None
-            return 0, _explain(f"{overlap}, so rows repeat", draft)
-        if self._keys.isdisjoint(keys) and self._older_keys.isdisjoint(keys):
-            return 0, None
-        skip = self._count_same_first_rows(page)
-        if any(map(self._is_known, keys[skip:])):
-            return skip, _explain("rows come again on a later page", draft)
-        # A pointer that includes its own row loses nothing.
-        if not draft.is_by_position and keys[:skip] == self._previous.keys[-skip:]:
-            return skip, None
-        return skip, _explain(f"{overlap}, and the repeats are left out", draft)
-
-    def _count_same_first_rows(self, page: KeyedRows) -> int:
-        previous = dict(zip(self._previous.keys, self._previous.rows, strict=False))
-        for count, (key, row) in enumerate(zip(page.keys, page.rows, strict=True)):
-            # Under an inferred key, a changed row may be a new version or another row.
-            if page.trust is Trust.STATED:
-                is_same = self._is_known(key)
-            else:
-                is_same = key in previous and previous[key] == row
-            if not is_same:
-                return count
-        return len(page.rows)
-
-    def _shares_rows_with_previous(self, draft: Draft) -> bool:
-        """Return whether rows without a sure key seem to have come on the page before."""
-        page, previous = draft.page, self._previous
-        if _overlaps(previous.rows, page.rows):
-            return True
-        if page.keys and previous.label:
-            by_label = {field_of(row, previous.label): row for row in previous.rows}
-            labels = (field_of(row, previous.label) for row in page.rows)
-            pairs = zip(labels, page.rows, strict=True)
-            if any(isinstance(k, str | int) and by_label.get(k) == r for k, r in pairs):
-                return True
-        # A field may have changed, but a label alone may be one that comes round.
-        is_keyed = (
-            page.trust is previous.trust is Trust.POSSIBLE and draft.is_by_position
+        old, new = labelled(previous, previous), labelled(page, previous)
+        return (
+            bool(shared)
+            and page.trust is Trust.POSSIBLE
+            and old[:shared] == new[:shared]
         )
-        if not is_keyed and not (draft.request.may_repeat and page.keys):
-            return False
-        old, new = (
-            [
-                (key, field_of(row, previous.label))
-                for key, row in zip(each.keys, each.rows, strict=False)
-            ]
-            for each in (previous, page)
-        )
-        return _overlaps(old, new)
 
-    def _raise_if_repeated(self, draft: Draft) -> None:
+    def _judge_repeat(self, draft: Draft) -> bool:
+        """Raise if a page is a repeat. Else return whether it starts as the first did."""
         before, is_again = draft.before, self._is_page_again(draft)
-        matches = _match_first_rows(draft)
-        is_wrapped, is_expected = bool(matches) and all(matches), endings.is_expected(
-            before
+        page, first_rows = draft.page, before.first_rows
+        marks = page.marks(0, len(first_rows))
+        starts_alike = bool(marks) and content_of(marks[0]) == content_of(first_rows[0])
+        # One doubtful key alone may be the same by chance.
+        is_wrapped = list(map(is_same_row, marks, first_rows)) == [True, True] or (
+            starts_alike and before.longest == 1 == draft.count
         )
-        if is_expected and (is_wrapped or self._is_old(draft, is_again)):
+        is_expected = endings.is_expected(before)
+        if is_expected and (is_wrapped or self._has_nothing_new(draft, is_again)):
             raise endings.NoPage(draft.response, is_repeat=True)
         # Rows that were added may have pushed a whole page along.
         has_grown = (draft.total or 0) > (before.total or math.inf)
         if is_again and not (has_grown and draft.is_by_position):
             raise self._repeat_error(draft)
-        is_sure = (
-            is_expected or draft.page.has_sure_keys or (is_wrapped and matches[1:])
-        )
-        if matches and matches[0] and is_sure and not draft.skip:
-            draft.problems.append(_explain("rows come again on a later page", draft))
-
-    def _is_old(self, draft: Draft, is_again: bool) -> bool:
-        """Return whether a page has nothing new."""
-        page = draft.page
-        if not page.has_sure_keys:
-            if self._previous.rows:
-                return is_again or self._is_alike(page)
-            # After a resume, only the checkpoint's last rows are known.
-            marks = page.marks(-LAST_ROWS_KEPT)[::-1]
-            return is_again or all(
-                map(is_same_row, marks, draft.before.last_rows[::-1] or [""])
-            )
-        if not is_again and not all(map(self._is_known, page.keys)):
-            return False
-        if draft.skip == draft.count or draft.is_by_position or draft.request.may_end:
-            return True
-        # Under a new cursor, rows with known keys may be new versions of those rows.
-        return _digest_of(draft.request) in self._requests or _points_at_itself(draft)
+        if starts_alike:
+            return not draft.skip and bool(is_expected or is_wrapped or page.keys)
+        return is_wrapped and page.trust is Trust.POSSIBLE
 
     def _is_page_again(self, draft: Draft) -> bool:
-        page, before = draft.page, draft.before
-        if page.digest == before.page_before or page.digest in self._pages:
+        page, before, history = draft.page, draft.before, self.history
+        if page.digest == before.page_before or history.has_page(page):
             return True
         if page.has_sure_keys:
             return False
         # Rows without a sure key may differ only in a field such as a signed URL.
-        is_previous = self.is_previous(draft.request)
-        if not self._is_alike(page):
-            return not is_previous and _digest_of(draft.request) in self._requests
-        if draft.count > 1 and (is_previous or page.trust is Trust.POSSIBLE):
-            return is_previous or draft.is_by_position
+        is_previous = history.is_previous_request(draft.request)
+        if not history.is_alike(page):
+            return not is_previous and history.has_request(draft.request)
+        has_ids = page.trust is Trust.POSSIBLE
+        if draft.count > 1 and (is_previous or (has_ids and draft.is_by_position)):
+            return True
         is_below_total = (before.seen or 0) < (before.total or 0)
-        return self._pages_alike >= _MAX_PAGES_ALIKE and not is_below_total
+        return history.pages_alike >= _MAX_PAGES_ALIKE and not is_below_total
+
+    def _has_nothing_new(self, draft: Draft, is_again: bool) -> bool:
+        page, history, previous = draft.page, self.history, self.history.previous
+        if draft.skip == draft.count or (is_again and not page.has_sure_keys):
+            return True
+        if page.has_sure_keys:
+            is_known = is_again or all(history.find_known(page) or [False])
+        elif previous.rows:
+            is_alike = history.is_alike(page)
+            is_known = is_alike and labelled(page, previous) == labelled(
+                previous, previous
+            )
+        else:
+            # After a resume, only the checkpoint's last rows are known.
+            marks, last_rows = page.marks(-LAST_ROWS_KEPT), draft.before.last_rows
+            is_known = all(map(is_same_row, marks[::-1], last_rows[::-1] or [""]))
+        # Under a new cursor, rows with known keys may be new versions, or other rows.
+        is_same_place = draft.is_by_position or history.has_request(draft.request)
+        return is_known and (is_same_place or _points_at_itself(draft))
 
     def _repeat_error(self, draft: Draft) -> PaginationError:
+        page, previous, style = draft.page, self.history.previous, draft.rules.built_in
         problem = "the server sent a page again"
-        if _digest_of(draft.request) in self._requests:
+        if self.history.has_request(draft.request):
             problem += ", for a cursor or URL that was used before"
         problem += "; it may be ignoring the paging parameter"
-        if (
-            draft.page.rows != self._previous.rows
-            and self._previous.keys == draft.page.keys
-        ):
+        if page.keys and page.keys == previous.keys and page.rows != previous.rows:
+            problem += ". If these are other rows, set the style's `key`"
+        if self._is_auto and style:
             problem += (
-                ". If these are other rows with the same key, set the style's `key`"
-            )
-        if self._is_guessing and draft.rules.built_in:
-            problem += (
-                f". Auto settled on {json.dumps(style_data(draft.rules.built_in))}; to"
-                " show it another parameter, pass that, as in page=1 or offset=0"
+                f". Auto settled on {json.dumps(style_data(style))}; to show it another"
+                " parameter, pass that, as in page=1 or offset=0"
             )
         return PaginationError(problem)
-
-
-def _explain(problem: str, draft: Draft) -> str:
-    """Return a warning of repeated rows with its likely causes."""
-    if not draft.is_by_position:
-        return (
-            f"{problem}; either rows have changed meanwhile, or different rows share a"
-            " key, which the style's `key` settles"
-        )
-    problem += (
-        "; either rows were added meanwhile, or the style is wrong, as in where it starts"
-        " to count"
-    )
-    if isinstance(draft.rules.style, Offset):
-        return f"{problem}. If the server hides rows, set the offset's `step`"
-    return problem
-
-
-def _overlaps(old: list[Any], new: list[Any]) -> bool:
-    """Return whether `new` starts inside `old`, and goes on as that does."""
-    # Where a page has equal rows of its own, equal rows across pages mean nothing.
-    if old.count(new[0]) != 1 or new.count(new[0]) != 1:
-        return False
-    return all(a == b for a, b in zip(old[old.index(new[0]) :], new, strict=False))
-
-
-def _match_first_rows(draft: Draft) -> list[bool]:
-    """Return whether each of a page's first two rows is that of the first page."""
-    first_rows = draft.before.first_rows
-    marks = draft.page.marks(0, len(first_rows))
-    if len(marks) == 1:
-        # One doubtful key alone may be the same by chance.
-        marks = [marks[0].partition(":")[0]]
-    return list(map(is_same_row, marks, first_rows))
 
 
 def _points_at_itself(draft: Draft) -> bool:

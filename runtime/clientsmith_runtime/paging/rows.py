@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
+from collections.abc import Collection, Set
 from typing import Any
 
 from ..base.checks import did_you_mean
@@ -69,7 +69,8 @@ class RowReader:
         """
         data, shape = read_body(response)
         path = rules.style.items
-        rows, row_shape = select(data, path), self._row_shape(shape, path, data)
+        rows = select(data, path)
+        row_shape = self._row_shape(shape, path, data, rows)
         if family(response.content_type) == "xml" and not isinstance(rows, list):
             # Without a schema, XML does not tell one item from a list of one.
             rows = rows if rows is MISSING else [rows] if rows else []
@@ -88,10 +89,17 @@ class RowReader:
             self._field_names = list(rows[0])
         return rows, row_shape
 
-    def _row_shape(self, shape: Shape, path: KeyPath, data: Any) -> Shape:
+    def _row_shape(self, shape: Shape, path: KeyPath, data: Any, rows: Any) -> Shape:
         shapes = _item_shapes(shape, path, data)
-        if not shapes and self._is_auto and path == "$":
-            shapes = [s for s in shape.alternatives() if isinstance(s, ObjectShape)]
+        if not shapes and self._is_auto:
+            # The spec declares one record, and the server sends a list of them.
+            first = rows[0] if isinstance(rows, list) and rows else rows
+            shapes = [
+                each
+                for each in shape.alternatives()
+                if isinstance(each, ObjectShape)
+                and (path == "$" or _has_fields_of(first, each.properties.keys()))
+            ]
         if len(shapes) > 1:
             return UnionShape(shapes)
         return shapes[0] if shapes else ANY_SHAPE
@@ -100,15 +108,19 @@ class RowReader:
         """Return whether an object in the list's place is a page's only row."""
         models = [s for s in shape.alternatives() if isinstance(s, ObjectShape)]
         known = {*self._field_names, *(name for m in models for name in m.properties)}
-        if known:
-            shared = known & value.keys() - {"message", "status", "code", "detail"}
-            if not shared or 2 * len(known & value.keys()) < len(value):
-                return False
-        elif rules.identify([value]).trust < Trust.POSSIBLE:
+        has_key = rules.identify([value]).trust >= Trust.POSSIBLE
+        if not (_has_fields_of(value, known) if known else has_key):
             return False
         # A list of records that no row is known to have makes it an envelope.
         lists = arrays_in({k: v for k, v in value.items() if k not in known})
         return not any(isinstance(rows[0], dict) for rows in lists.values())
+
+
+def _has_fields_of(value: Any, names: Set[str]) -> bool:
+    """Return whether most of an object's fields have these names, as an error's do not."""
+    shared = names & value.keys() if isinstance(value, dict) else set()
+    is_telling = bool(shared - {"message", "status", "code", "detail"})
+    return is_telling and 2 * len(shared) >= len(value)
 
 
 def read_body(response: AnyResponse) -> tuple[Any, Shape]:

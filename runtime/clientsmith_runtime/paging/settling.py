@@ -12,7 +12,7 @@ from ..errors import PaginationError
 from . import vocabulary as words
 from .envelope import Envelope, Field
 from .item_lists import find_item_lists
-from .links import links_of
+from .links import find_link, links_of
 from .protocol import Fetched, parameter_name, split_parameter
 from .requests import PageRequests
 from .style_data import style_data
@@ -81,7 +81,10 @@ class Evidence:
         counting = self._find_counting(envelope, common)
         style = self._find_pointer(envelope, counting)
         if isinstance(style, Cursor | NextUrl | LinkHeader):
-            is_usable = counting and parameters_of(counting) != parameters_of(style)
+            style = self._with_way_back(style, envelope)
+            is_usable = counting and parameters_of(counting)[0] not in parameters_of(
+                style
+            )
             return replace(style, **common, otherwise=counting if is_usable else None)
         return replace(counting or auto, **common)
 
@@ -207,6 +210,28 @@ class Evidence:
                     return NextUrl(url=field.path)
                 return Cursor(param=self._parameter_for(field), cursor=field.path)
         return None
+
+    def _with_way_back(
+        self, style: Cursor | NextUrl | LinkHeader, envelope: Envelope
+    ) -> Cursor | NextUrl | LinkHeader:
+        """Add the pointer to the previous page, if the caller gave a backwards bound."""
+        bound = self.requests.find_given(words.BEFORE_BOUNDS)
+        if isinstance(style, LinkHeader):
+            has_way = find_link(self.page.response.headers, "prev")
+            return replace(style, previous_param=bound) if has_way else style
+        for field in envelope.fields if bound else ():
+            is_back = any(
+                is_named(n, words.BACKWARD) for n in (field.name, field.parent)
+            )
+            is_same_kind = field.is_url == isinstance(style, NextUrl)
+            if (
+                is_back
+                and is_same_kind
+                and type(field.value) is str
+                and field.has_value
+            ):
+                return replace(style, previous=field.path, previous_param=bound)
+        return style
 
     def _choose_url(self, urls: list[Field]) -> BuiltIn:
         # One address is often given twice, as a path and as a whole URL.

@@ -48,6 +48,7 @@ TOKENS_IN = (
 )
 AFTER_IDS = "(starting|start)after(id)?|afterid"
 BEFORE_IDS = "(ending|end)?before(id)?"
+BEFORE_BOUNDS = f"{BEFORE_IDS}|.*before(cursor|token)"
 
 # These are the names of a response's fields and headers.
 TOKENS_OUT = (

@@ -21,9 +21,10 @@ from . import audit, endings
 from .checkpoints import Checkpoint, Position, load_checkpoint
 from .draft import Draft
 from .filters import Filters
+from .history import is_same_request
 from .page import Page, Plan
 from .paths import steps_of
-from .progress import Progress, is_same_request
+from .progress import Progress
 from .protocol import Next, Style
 from .requests import PageRequests, secrets_of
 from .rows import NamedPaginationError, RowReader, read_body
@@ -47,7 +48,7 @@ class Walk:
         # `Auto` stays until a response has rows, as an empty list proves nothing.
         self._unsettled = self.rules if isinstance(self.rules.style, Auto) else None
         self._reader = RowReader(isinstance(plan.style, Auto))
-        self._progress = Progress(isinstance(plan.style, Auto))
+        self._progress = Progress(self.position, isinstance(plan.style, Auto))
         self._filters = Filters(self._requests.filters)
         self._latest: Draft | None = None
         self._secrets: set[str] = set()
@@ -308,7 +309,7 @@ class Walk:
             # Stay on this page, so that a resume meets the same error and not the end.
             after = draft.position_at(max(draft.skip, draft.count))
         else:
-            self._progress.remember(draft)
+            self._progress.history.add(draft)
             if after.request and not is_same_request(after.request, draft.request):
                 self._may_have_lost_a_page = False
         self.position = self._resume_at = after

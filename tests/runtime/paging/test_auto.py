@@ -138,6 +138,7 @@ def test_pages_from_zero_lose_nothing_to_a_wrong_first(client, server):
         ("/a", {"found": rows(1), "warnings": rows(9), "tags": ["x"]}, "found"),
         ("/a", {"hits": {"total": 1, "hits": rows(1)}}, "hits.hits"),
         ("/a", {"data": {"id": 1, "tags": ["x"]}}, "data"),
+        ("/a", {"data": {"id": 1}, "permissions": {"write": ["me"]}}, "data"),
         ("/a", {"id": 1, "tags": ["x"]}, "$"),
     ],
 )
@@ -222,6 +223,44 @@ def test_rows_that_just_fill_the_only_page_do_not_warn(client, server):
     assert ids(client.paginate("/rows?limit=4", AUTO)) == [0, 1, 2, 3]
 
 
+def test_one_row_under_a_size_of_one_does_not_warn(client, server):
+    server.answer(page(1))
+    assert ids(client.paginate("/rows?limit=1", AUTO)) == [1]
+
+
+def test_a_header_that_the_server_exposes_shows_that_the_page_is_whole(client, server):
+    exposed = {"Access-Control-Expose-Headers": "ETag, Next-Page"}
+    server.answer(reply(rows(*range(10)), headers=exposed))
+    assert len(list(client.paginate("/rows", AUTO))) == 10
+
+
+def test_a_post_without_a_body_is_counted_in_one(client, server):
+    def answer(request):
+        number = request.json["page"] if request.body else 1
+        return reply({"results": rows(number), "page": number, "pages": 2})
+
+    server.answer(answer, answer, reply({"results": []}))
+    assert ids(client.paginate(Call.to("POST", "/rows/paginate"), AUTO)) == [1, 2]
+
+
+@pytest.mark.parametrize(
+    "first",
+    [
+        page(5, 6, cursors={"before": "b", "after": "a"}),
+        page(5, 6, next="/rows?after=a", previous="/rows?before=b"),
+        reply(
+            {"data": rows(5, 6)},
+            headers={"Link": "<?after=a>; rel=next, <?before=b>; rel=prev"},
+        ),
+    ],
+)
+def test_a_backwards_bound_pages_backwards(client, server, first):
+    server.answer(first, page(3, 4))
+    checkpoint = first_checkpoint(client.paginate("/rows?before=c", AUTO))
+    assert ids(client.paginate("/rows?before=c", AUTO).resume(checkpoint)) == [3, 4]
+    assert server.last.query == {"before": "b"}
+
+
 def test_more_with_no_way_on_raises(client, server):
     server.answer(page(1, has_more=True))
     with pytest.raises(PaginationError, match="there is more"):
@@ -241,7 +280,12 @@ TWO_LISTS = {
 
 
 @pytest.mark.parametrize(
-    ("schema", "wrap"), [(ROW, lambda r: r), (TWO_LISTS, lambda r: {"a": [], "b": r})]
+    ("schema", "wrap"),
+    [
+        (ROW, lambda r: r),
+        (ROW, lambda r: {"data": r}),
+        (TWO_LISTS, lambda r: {"a": [], "b": r}),
+    ],
 )
 def test_items_are_typed_where_the_spec_allows(generate, server, schema, wrap):
     operation = {

@@ -198,7 +198,11 @@ def is_well_behaved(run):
         # Nothing tells such a row from another that has taken its place.
         scenario.volatile
         and scenario.rows not in quirky.KEYS
-        and "page of one row" in run.events,
+        and ("page of one row" in run.events or "key" in scenario.told),
+        # Nor does it tell page 1 of such rows from a page 0 that has the same labels.
+        scenario.volatile
+        and scenario.rows not in quirky.KEYS
+        and scenario.style == "page from 1",
     ]
     return not any(excuses)
 
@@ -240,12 +244,12 @@ def sends_only_the_bound(run):
 
 
 def loses_the_rest_of_a_scroll_unseen(run):
-    """An outage swallows all that follows the first page, so no token comes twice.
+    """An outage swallows a page of a scroll that ends before its token comes twice.
 
     Until one does, a scroll looks like a cursor, for which a retry is safe.
     """
-    is_lost = "outage in a scroll" in run.events and not run.server.later_pages
-    return is_lost and not tells_of_more(run.scenario)
+    is_lost = "outage in a scroll" in run.events and not run.server.has_repeated_token
+    return is_lost and run.scenario.total != "exact"
 
 
 def limits_the_depth_unseen(run):
@@ -265,7 +269,7 @@ def has_rows_beyond_recognition(run):
     moves = {"insert", "delete and append"}
     if scenario.style == "offset":
         moves.add("hidden rows")
-    if scenario.total != "exact":
+    if scenario.total != "exact" or "key" in scenario.told:
         moves |= {"delete", "ignored position", "depth limit", *quirky.REPEATS}
     return bool(events & moves)
 
@@ -274,11 +278,16 @@ def has_rows_beyond_recognition(run):
 
 
 def shifts_behind_a_cursor(run):
-    """A cursor may be good for one use, so a resume does not fetch its last page again."""
+    """A cursor may be good for one use, so a resume does not fetch its last page again.
+
+    Nor does a falling total warn in one run, as most cursors are safe from that.
+    """
     scenario = run.scenario
     is_hidden_offset = scenario.style == "cursor" and scenario.position == "offset"
     is_counted = scenario.total == "exact" and "delete and append" not in run.events
-    return is_hidden_offset and "change at a stop" in run.events and not is_counted
+    is_noticed = is_counted and "change at a stop" in run.events
+    has_shifted = run.events & {"delete", "delete and append"}
+    return is_hidden_offset and bool(has_shifted) and not is_noticed
 
 
 def states_a_false_total_on_a_short_page(run):
