@@ -4,7 +4,7 @@ from datetime import datetime
 
 import pytest
 
-from clientsmith_runtime import PaginationWarning, paging
+from clientsmith_runtime import paging
 from tests.live.listings import note, numbers_of
 from tests.live.servers import PAGE_SIZE
 
@@ -110,8 +110,6 @@ def test_kinto_pages_its_changes_with_their_tombstones(kinto_listing, mode):
     assert list(map(dict, pager)) == changes[::-1]
 
 
-def test_one_full_page_warns_where_no_size_parameter_is_known(kinto_listing, mode):
-    # Without the spec, this response cannot be told from one that the server has cut.
+def test_one_full_page_is_whole_by_the_headers_that_kinto_exposes(kinto_listing, mode):
     numbers, client = kinto_listing.fill(PAGE_SIZE), kinto_listing.connect(mode)
-    with pytest.warns(PaginationWarning, match="looks full"):
-        assert numbers_of(client.paginate(kinto_listing.url, paging.Auto())) == numbers
+    assert numbers_of(client.paginate(kinto_listing.url, paging.Auto())) == numbers

@@ -127,10 +127,7 @@ class Evidence:
         self, envelope: Envelope, common: dict[str, Any]
     ) -> BuiltIn | None:
         """Return the style to use if there is no pointer."""
-        style = self.auto.otherwise
-        if style is None and self.auto.params is None:
-            style = self._counting_by_parameters()
-        style = style or self._counting_by_response(envelope, common)
+        style = self._known_counting or self._counting_by_response(envelope, common)
         if not isinstance(style, Offset | PageNumber):
             return style
         style = replace(style, size_param=style.size_param or self.size_param)
@@ -151,7 +148,11 @@ class Evidence:
             total_pages=style.total_pages or (pages.path if pages else None),
         )
 
-    def _counting_by_parameters(self) -> BuiltIn | None:
+    @property
+    def _known_counting(self) -> BuiltIn | None:
+        """The way to count that `auto` states, or that a parameter's name shows."""
+        if self.auto.otherwise or self.auto.params is not None:
+            return self.auto.otherwise
         parameters, size = self.requests.parameters, self.size_param
         offsets = f"{words.OFFSETS}|{words.LOOSE_OFFSETS}" if size else words.OFFSETS
         name = self._find_parameter(f"{offsets}|{words.PAGE_NUMBERS}", parameters)
@@ -201,7 +202,9 @@ class Evidence:
             return self._choose_url(urls)
         if cursor := self._fit_cursor(filled, counting):
             return cursor
-        if not counting and (cursor := self._guess_cursor(filled)):
+        if not self._known_counting and (
+            cursor := self._guess_cursor(filled, counting)
+        ):
             return cursor
         # A pointer that is there but empty shows that this is the only page.
         for field in envelope.fields:
@@ -283,10 +286,17 @@ class Evidence:
             return 3 if field.is_next else 1
         return 0
 
-    def _guess_cursor(self, filled: list[Field]) -> Cursor | None:
+    def _guess_cursor(
+        self, filled: list[Field], counting: BuiltIn | None
+    ) -> Cursor | None:
         """Guess an undeclared parameter. If the guess is wrong, a page comes again."""
         tokens = [field for field in filled if _is_token(field) and not field.is_url]
-        tokens = [field for field in tokens if field.is_next] or tokens
+        named = [field for field in tokens if field.is_next]
+        if counting:
+            # Counting is a guess too, and gives way only to what is plainly a cursor.
+            tokens = [field for field in named if whole_number(field.value) is None]
+        else:
+            tokens = named or tokens
         by_value = {str(field.value): field for field in reversed(tokens)}
         pairs = [(self._parameter_for(f), f) for f in reversed(by_value.values())]
         return self._only_cursor(pairs)

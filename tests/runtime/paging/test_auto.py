@@ -64,6 +64,7 @@ SERVERS = {
     "list of links": ("/rows", "at", lambda r, n: {"things": r, "links": [{"rel": "self", "href": "/"}, *([{"rel": "next", "href": url(n)}] if n else [])]}, "NextUrl"),
     "url given thrice": ("/rows", "at", lambda r, n: {"data": r, "next_page": n and {"offset": token(n), "path": url(n), "uri": url(n)}}, "NextUrl"),
     "cursor": ("/rows", "cursor", lambda r, n: {"ok": True, "teams": r, "response_metadata": {"next_cursor": token(n) or ""}}, "Cursor"),
+    "cursor and total": ("/rows", "cursor", lambda r, n: {"data": r, "total": 5, "next_cursor": token(n)}, "Cursor"),
     "page token": ("/rows", "pageToken", lambda r, n: {"files": r, "nextPageToken": token(n)}, "Cursor"),
     "number as cursor": ("/rows", "cursor", lambda r, n: {"users": r, "next_cursor": n or 0, "previous_cursor": 0}, "Cursor"),
     "cursor of another name": ("/rows?pagination_token=", "pagination_token", lambda r, n: {"data": r, "meta": {"next_token": token(n)}}, "Cursor"),
