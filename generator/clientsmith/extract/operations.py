@@ -46,6 +46,8 @@ class Operation:
     style: Any = None
     earlier_style: Any = None
     """As data, the style of the runs whose state does not hold their own."""
+    is_declared = True
+    """Whether a spec describes it."""
     origin = ""
     """The URL's origin, if the operation was given as a whole URL."""
 
@@ -118,6 +120,8 @@ class _Declared(Operation):
 
 class _Url(Operation):
     """A method and a URL. Placeholders are required, and other names go in the query."""
+
+    is_declared = False
 
     def __init__(
         self, runtime: Any, method: str, url: str, headers: Mapping[str, str]

@@ -72,11 +72,8 @@ def _may_be_capped(tasks: Tasks, response: Any, rows: int) -> bool:
         v for name, v in query_items(response.url) if words.is_named(name, words.SIZES)
     ]
     # A caller who asks for so many rows has got what was wanted.
-    return (
-        bool(tasks.operation.origin)
-        and str(rows) not in asked
-        and looks_full(rows, None)
-    )
+    is_round = str(rows) not in asked and looks_full(rows, None)
+    return is_round and not tasks.operation.is_declared
 
 
 def _advise(tasks: Tasks, response: Any, envelope: Envelope) -> str:

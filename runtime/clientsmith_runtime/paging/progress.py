@@ -122,9 +122,8 @@ class Progress:
         has_grown = (draft.total or 0) > (before.total or math.inf)
         if is_again and not (has_grown and draft.is_by_position):
             raise self._repeat_error(draft)
-        if starts_alike:
-            return not draft.skip and bool(is_expected or is_wrapped or page.keys)
-        return is_wrapped and page.trust is Trust.POSSIBLE
+        is_telling = bool(is_expected or is_wrapped or page.keys)
+        return starts_alike and is_telling and not draft.skip
 
     def _is_page_again(self, draft: Draft) -> bool:
         page, before, history = draft.page, draft.before, self.history

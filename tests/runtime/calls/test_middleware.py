@@ -322,7 +322,7 @@ def test_a_key_that_a_stored_response_repeats_goes_nowhere(
     answers = {
         "/moved": Reply(301, headers={"Location": f"{other_server.url}/?k=hunter2"}),
         "/gone": Reply(404, b"nothing for hunter2"),
-        "/items": reply([1], headers={"Link": '<?k=hunter2&page=2>; rel="next"'}),
+        "/items": reply([1], headers={"Link": '<?k=hunter2&after=2>; rel="next"'}),
     }
     server.answer(lambda seen: answers[seen.path])
     key = auth.ApiKey("hunter2", query="k")
@@ -335,7 +335,7 @@ def test_a_key_that_a_stored_response_repeats_goes_nowhere(
         pager = client.paginate("/items", paging.LinkHeader())
         next(iter(pager))
         state = base64.urlsafe_b64decode(pager.checkpoint.split(".")[1] + "==")
-        assert b"page=2" in state and b"hunter2" not in state
+        assert b"after=2" in state and b"hunter2" not in state
     assert len(server.requests) == 3
 
 
