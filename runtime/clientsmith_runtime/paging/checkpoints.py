@@ -18,7 +18,8 @@ _encode_sorted = json.JSONEncoder(sort_keys=True, default=str).encode
 
 def digest(data: Any) -> str:
     """Return a short hash of JSON data, which is the same in every process."""
-    return hashlib.sha256(_encode_sorted(data).encode()).hexdigest()[:16]
+    text = str(data) if type(data) is int else _encode_sorted(data)
+    return hashlib.sha256(text.encode()).hexdigest()[:16]
 
 
 @dataclass(frozen=True)

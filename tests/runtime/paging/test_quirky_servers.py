@@ -7,6 +7,7 @@ A failure prints a scenario and what was sent. To run it again, put it in `REGRE
 import itertools
 import os
 import sys
+import tracemalloc
 import warnings
 from collections import Counter
 from dataclasses import dataclass, field, fields, replace
@@ -423,6 +424,17 @@ def count_steps(read_rows):
     return steps
 
 
+def measure_passing_memory(read_rows):
+    """Return the most bytes that a function holds for a moment, as for a copy of a set."""
+    tracemalloc.start()
+    try:
+        read_rows()
+        kept, peak = tracemalloc.get_traced_memory()
+        return peak - kept
+    finally:
+        tracemalloc.stop()
+
+
 @pytest.mark.parametrize("place", ["header", "query"])
 @pytest.mark.parametrize("style", ["offset", "cursor", "link"])
 def test_a_new_token_for_each_request_adds_no_work_to_later_pages(style, place):
@@ -464,8 +476,12 @@ def test_a_new_token_for_each_request_adds_no_work_to_later_pages(style, place):
 
         take(100)
         early, early_size = count_steps(lambda: take(10)), len(take(1)[0])
-        take(200)
+        early_memory = min(measure_passing_memory(lambda: take(1)) for _ in range(3))
+        take(700)
+        late_memory = min(measure_passing_memory(lambda: take(1)) for _ in range(3))
         late, late_size = count_steps(lambda: take(10)), len(take(1)[0])
-    assert len(used) == 322
+    assert len(used) == 828
     assert late < early * 1.05
+    # Python runs no line for a copy of all tokens so far, but needs the room for it.
+    assert late_memory < early_memory + 10_000
     assert late_size < early_size * 1.1
