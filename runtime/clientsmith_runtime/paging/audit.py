@@ -16,7 +16,8 @@ from ..schema.json_data import KeyPath
 from .checkpoints import Position
 from .draft import Draft
 from .endings import is_expected
-from .envelope import Envelope, Field, has_value
+from .envelope import Envelope, Field
+from .failures import find_errors
 from .more_pages import pointer_to_more
 from .paths import EACH, steps_of
 from .rules import Rules
@@ -31,9 +32,6 @@ from .styles import (
 )
 from .vocabulary import is_named
 
-ERROR_FIELDS = "errors?|error(code|message|msg|messages)|fault|exception"
-_NO_ERROR = ("ok", "success", "200")
-
 
 def _envelope_of(draft: Draft) -> Envelope:
     items = draft.rules.style.items
@@ -44,7 +42,7 @@ def _envelope_of(draft: Draft) -> Envelope:
 def find_total(draft: Draft) -> KeyPath | None:
     """Return where a walk's pages state their total, whether or not the style knows."""
     rules = draft.rules
-    if rules.is_backwards:
+    if rules.is_backwards or (rules.built_in and rules.built_in.total is False):
         return None
     if rules.built_in is None or draft.as_received.find(rules.total_path) is not None:
         return rules.total_path
@@ -68,9 +66,8 @@ def check_page(draft: Draft, after: Position, is_resumed: bool) -> Iterator[str]
     """Find what is amiss on any page. `is_resumed` is for the first after a resume."""
     yield from _check_errors(draft)
     yield from _check_total(draft, after, is_resumed)
-    if draft.rules.stated_key and draft.count and not draft.page.keys:
-        key = " and ".join(map(str, draft.rules.stated_key))
-        yield f"the key {key} is missing from a row, or is the same in two rows of a page"
+    if draft.rules.stated_key and draft.count and not draft.keyed.keys:
+        yield "the style's `key` is missing from a row, or is the same in two rows of a page"
     if draft.before.ending == "window" and draft.count:
         yield (
             "the server hides rows after cutting a page, so others may have been missed;"
@@ -81,18 +78,15 @@ def check_page(draft: Draft, after: Position, is_resumed: bool) -> Iterator[str]
 def _check_errors(draft: Draft) -> Iterator[str]:
     steps = steps_of(draft.rules.style.items)
     body = draft.as_received.data if steps and steps[0] != EACH else None
-    for name, value in body.items() if isinstance(body, dict) else ():
-        is_failure = value is False and is_named(name, "ok|success")
-        is_error = (
-            name != steps[0] and is_named(name, ERROR_FIELDS) and has_value(value)
+    errors = {k: v for k, v in find_errors(body).items() if k != steps[0]}
+    if errors:
+        text = json.dumps(errors, ensure_ascii=False, default=str).encode(
+            errors="replace"
         )
-        if is_failure or (is_error and str(value).lower() not in _NO_ERROR):
-            text = json.dumps({name: value}, ensure_ascii=False, default=str)
-            secrets = context_of(draft.response).secrets
-            yield (
-                "the server reports an error beside the rows, so some may be missing:"
-                f" {mask_excerpt(text.encode(errors='replace'), secrets)}"
-            )
+        yield (
+            "the server reports an error beside the rows, so some may be missing:"
+            f" {mask_excerpt(text, context_of(draft.response).secrets)}"
+        )
 
 
 def _check_total(draft: Draft, after: Position, is_resumed: bool) -> Iterator[str]:
@@ -131,7 +125,9 @@ def check_last_page(
 ) -> Iterator[str]:
     """Find the most telling sign of more pages, where the style has stopped."""
     style, problem = draft.rules.built_in, next(check_count(after, draft.rules), None)
-    if style and not problem and not _stops_by_choice(style, after):
+    if style and _stops_by_choice(style, after):
+        problem = problem if style.total else None
+    elif style and not problem:
         if draft.rules.is_backwards:
             problem = _check_backwards_end(draft, style)
         else:

@@ -47,6 +47,8 @@ class Position:
     """The marks of the last few rows delivered, for the same purpose."""
     first_rows: Sequence[str] = ()
     """The marks of the first two rows, to which some servers return after the last."""
+    first_page: str = ""
+    """The digest of the first page, for the same purpose."""
     total: int | None = None
     """The latest total that the server stated."""
     highest_total: int = 0

@@ -32,7 +32,7 @@ class Draft:
     """The position that asked for the page."""
     request: Next
     response: AnyResponse
-    page: KeyedRows
+    keyed: KeyedRows
     row_shape: Shape
     read_plain_rows: Callable[[], list[Any]]
     total: int | None = None
@@ -56,7 +56,7 @@ class Draft:
     @property
     def count(self) -> int:
         """The number of rows."""
-        return len(self.page.rows)
+        return len(self.keyed.rows)
 
     @cached_property
     def is_by_position(self) -> bool:
@@ -92,12 +92,12 @@ class Draft:
     def position_at(self, skip: int) -> Position:
         """Return the position after the page's first `skip` rows."""
         last_rows = self._last_rows(skip)
-        marks = [*self.page.marks(0, 1), *last_rows[-1:]] if skip else []
+        marks = [*self.keyed.marks(0, 1), *last_rows[-1:]] if skip else []
         return replace(self.before, skip=skip, marks=marks, last_rows=last_rows)
 
     def position_after(self) -> Position:
         """Return the position after the whole page, as yet without its request."""
-        before, page, count = self.before, self.page, self.count
+        before, page, count = self.before, self.keyed, self.count
         # An unnumbered first page may have another size than the numbered ones.
         sizes = (
             [count] if self.is_first_again else [count, before.longest, before.shortest]
@@ -115,6 +115,7 @@ class Draft:
             marks=(),
             last_rows=self._last_rows(count),
             first_rows=first_rows + page.marks(0, 2 - len(first_rows)),
+            first_page=before.first_page or page.digest,
             longest=max(sizes),
             shortest=min(filter(None, sizes), default=0),
             previous_count=count,
@@ -123,5 +124,5 @@ class Draft:
 
     def _last_rows(self, end: int) -> list[str]:
         """Return the marks of the last rows delivered, up to a row of this page."""
-        new = self.page.marks(max(self.skip, end - LAST_ROWS_KEPT), end)
+        new = self.keyed.marks(max(self.skip, end - LAST_ROWS_KEPT), end)
         return [*self.before.last_rows, *new][-LAST_ROWS_KEPT:]

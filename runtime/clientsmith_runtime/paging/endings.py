@@ -1,13 +1,14 @@
 """Deciding whether a refusal or a repeated page is the end, or a fault.
 
 Many servers never say that a page is the last, and only fail the request for the next.
-That is the end if the page before gave a reason to expect it:
+That is the end if the page before gave a reason to expect it. One reason is that it
+reached the stated total, which sets `Next.may_end`. The others set `Position.ending`:
 
-- "total": it reached the stated total. This is kept as `Next.may_end`.
 - "short": it was shorter than all earlier pages, so paging has been seen to work.
 - "only": it was the first, and shorter than asked. The server may have capped its size,
   so the end is warned of.
-- "window": an offset gave no new row after a short page, and one further on is tried.
+- "window": it was short, and the offset after it has brought no new row. The request is
+  now for one whole window further on.
 """
 
 from __future__ import annotations
@@ -17,6 +18,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from ..messages.response import AnyResponse
+from ..wire.media import family
 from .checkpoints import Position
 from .draft import Draft
 from .protocol import Next
@@ -30,8 +32,14 @@ _OTHER_CAUSE = re.compile(
     rb"|unavailable|unauthori|internal|result.window|too (deep|many)",
     re.IGNORECASE,
 )
+# After a short page, these tell of a lost cursor or of a limit on how far to page.
+_CUT_OFF = re.compile(
+    rb"token|cursor|scroll|context|marker|not exceed|exceeds? (the )?(max|limit)"
+    rb"|less than or equal",
+    re.IGNORECASE,
+)
 _PAST_THE_END = re.compile(
-    rb"(no such|invalid|last) page|out of (range|bounds)|not found"
+    rb"(no such|invalid|last) page|page not found|out of (range|bounds)"
     rb"|no (more|data|results|records)",
     re.IGNORECASE,
 )
@@ -85,14 +93,15 @@ def is_ended_by(response: AnyResponse, position: Position, rules: Rules) -> bool
         return False
     if request.may_end:
         return response.ok or status in (*_NOT_FOUND, *_INVALID)
+    if _CUT_OFF.search(text) or not position.ending:
+        return False
     if status in _NOT_FOUND:
-        return bool(position.ending)
-    if not is_expected(position):
+        return True
+    if position.ending == "only" or not (response.ok or status in _INVALID):
         return False
     # A server that calls its own cursor invalid has more likely lost it than run out.
-    if status in _INVALID and rules.is_by_position(request):
-        return True
-    return (response.ok or status in _INVALID) and bool(_PAST_THE_END.search(text))
+    is_counted = not response.ok and rules.is_by_position(request)
+    return is_counted or bool(_PAST_THE_END.search(text))
 
 
 def check_ending(end: NoPage, position: Position, rules: Rules) -> Iterator[str]:
@@ -100,16 +109,24 @@ def check_ending(end: NoPage, position: Position, rules: Rules) -> Iterator[str]
     status, count = end.response.status, position.previous_count
     if status in (getattr(rules.built_in, "end_statuses", None) or ()):
         return
-    is_at_total = position.seen == position.total or is_expected(position)
-    if end.is_repeat and position.pages == 1 and looks_full(count, rules.size):
+    request, is_at_total = position.request or Next(), position.seen == position.total
+    if end.is_repeat:
+        if position.pages == 1 and looks_full(count, rules.size):
+            yield (
+                f"the server sent its first page of {count} rows again; if its total"
+                " counts one page, it is ignoring the paging parameter and rows were missed"
+            )
+        return
+    # A proxy's own error page says "page not found" too.
+    is_data = family(end.response.content_type) == "json"
+    is_told = is_data and _PAST_THE_END.search(end.response.content[:_MAX_TEXT_READ])
+    is_doubtful = position.ending == "only" or not (
+        is_told or rules.is_by_position(request)
+    )
+    if is_doubtful and not (request.may_end or is_at_total):
         yield (
-            f"the server sent its first page of {count} rows again; if its total counts"
-            " one page, it is ignoring the paging parameter and rows were missed"
-        )
-    elif position.ending == "only" and not is_at_total:
-        yield (
-            f"the server answered {status} after a short first page, which was taken for"
-            f" the only one; if it ends its pages so, set end_statuses to [{status}]"
+            f"the server answered {status} after a short page, which was taken for the"
+            f" last; if it ends its pages so, set end_statuses to [{status}]"
         )
 
 

@@ -12,7 +12,7 @@ from .paths import path_from, steps_of
 from .styles import whole_number
 from .vocabulary import is_named
 
-_MAX_DEPTH = 4
+_MAX_DEPTH = 6
 _EMPTY_VALUES = ("none", "null", "false", "no", "n", "", "0", "-1", "[]")
 _FLAGS = {"true": True, "false": False}
 _NEXT = "(odata)?next(page|results)?(link)?"
@@ -73,14 +73,21 @@ def body_fields(data: Any, keys: tuple[str, ...] = ()) -> Iterator[Field]:
         return
     for key, value in data.items():
         path = path_from((*keys, key))
-        yield Field(path, key, "".join(keys[-1:]), value)
+        parent = "".join(keys[-1:])
+        # A total may be an object, with the number as its value.
+        is_total = key == "value" and is_named(parent, words.TOTALS)
+        yield Field(path, parent if is_total else key, parent, value)
         yield from body_fields(value, (*keys, key))
-        for link in (
-            value if isinstance(value, list) and is_named(key, "links?") else ()
-        ):
-            if isinstance(link, dict) and link.get("rel") == "next":
+        if isinstance(value, list) and is_named(key, ".*links?"):
+            yield from _next_links(value, path)
+
+
+def _next_links(links: list[Any], path: KeyPath) -> Iterator[Field]:
+    for link in (each for each in links if isinstance(each, dict)):
+        for relation in ("rel", "relation"):
+            if link.get(relation) == "next":
                 name = "href" if "href" in link else "url"
-                place = f'{path}[?(@.rel=="next")].{name}'
+                place = f'{path}[?(@.{relation}=="next")].{name}'
                 yield Field(place, name, "next", link.get(name))
 
 
@@ -136,7 +143,7 @@ class Envelope:
 
     def total_pages(self) -> Field | None:
         """Return the number of pages."""
-        return self.number(words.PAGE_TOTALS)
+        return self.number(f"{words.PAGE_TOTALS}|lastpage")
 
     def flags(self) -> Iterator[tuple[Field, bool]]:
         """Yield each flag, and whether it says that more pages follow."""

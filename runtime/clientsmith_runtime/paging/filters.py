@@ -18,11 +18,9 @@ from .protocol import Next
 from .rules import is_time
 from .vocabulary import is_named, plain_name
 
-_PLAIN_POSITIONS = (
-    f"{words.PAGE_NUMBERS}|{words.OFFSETS}|{words.LOOSE_OFFSETS}|{words.AFTER_IDS}"
-    "|after|(since|max|min|last|from)(id)?"
-)
-_POSITIONS = f"{_PLAIN_POSITIONS}|{words.TOKENS_IN}"
+_LOWER_BOUNDS = "(since|min)(id)?"
+_BOUNDS = f"{_LOWER_BOUNDS}|{words.AFTER_IDS}|after|(max|last|from)(id)?"
+_POSITIONS = f"{words.COUNTERS}|{_BOUNDS}|{words.TOKENS_IN}"
 # A shorter cursor can neither hide a filter, nor name a search that the server keeps.
 _SHORTEST_HANDLE = 12
 
@@ -39,26 +37,23 @@ class Filters:
         Where it is not, and they are surely lost, add a problem to the draft.
         """
         present = dict(query_items(request.url or ""))
-        dropped = self._find_dropped(present, draft.rules.is_backwards)
-        if not dropped or not draft.rules.built_in:
-            return request
         given = {(field_name(field), field_value(field)) for field in self._given}
         added = {
             name: value
             for name, value in present.items()
             if (name, value) not in given and not is_named(name, words.SIZES)
         }
-        keys = set(map(str, draft.page.keys))
+        dropped = self._find_dropped(present, added, draft.rules.is_backwards)
+        if not dropped or not draft.rules.built_in:
+            return request
+        keys = set(map(str, draft.keyed.keys))
         names = [n for n in map(field_name, dropped) if not is_named(n, words.SIZES)]
         if bound := next(filter(_is_backward_bound, dropped), None):
             draft.problems.append(
                 f"the next URL drops {field_name(bound)} and goes forwards; to read the"
                 " earlier pages, use .backwards()"
             )
-        elif added and all(
-            is_named(name, _PLAIN_POSITIONS) and (value in keys or value.isdigit())
-            for name, value in added.items()
-        ):
+        elif self._may_restore(names, added, keys, draft):
             return replace(request, url="&".join([request.url or "", *dropped]))
         elif names and added and not _may_hold(added, dropped, keys):
             draft.problems.append(
@@ -68,13 +63,35 @@ class Filters:
             draft.obeyed = [name for name in names if self._is_obeyed(name, draft)]
         return request
 
-    def _find_dropped(self, present: Collection[str], is_backwards: bool) -> list[str]:
+    def _may_restore(
+        self, names: list[str], added: dict[str, str], keys: set[str], draft: Draft
+    ) -> bool:
+        """Return whether a next URL holds only a position, with which the filters fit."""
+        if not added or not all(v in keys or v.isdigit() for v in added.values()):
+            return False
+        if all(is_named(name, words.COUNTERS) for name in added):
+            return True
+        # Beside a bound, an argument may be another way to say where to start.
+        return all(is_named(name, _BOUNDS) for name in added) and all(
+            is_named(name, _BOUNDS) or self._is_obeyed(name, draft) for name in names
+        )
+
+    def _find_dropped(
+        self, present: Collection[str], added: Collection[str], is_backwards: bool
+    ) -> list[str]:
         has_size = any(is_named(name, words.SIZES) for name in present)
+        goes_down = any(is_named(name, "max(id)?") for name in added)
+
+        def is_replaced(name: str, value: str) -> bool:
+            """Return whether a field only says where to start."""
+            is_far_end = goes_down and is_named(name, _LOWER_BOUNDS)
+            return is_named(name, _POSITIONS) and not (is_time(value) or is_far_end)
+
         return [
             field
             for field in self._given
             if (name := field_name(field)) not in present
-            and not (is_named(name, _POSITIONS) and not is_time(field_value(field)))
+            and not is_replaced(name, field_value(field))
             and not (is_named(name, words.SIZES) and has_size)
             and not (is_backwards and _is_backward_bound(field))
         ]

@@ -52,6 +52,8 @@ class History:
     def __init__(self, resumed_after: Sequence[str]) -> None:
         self.previous = KeyedRows([])
         """The latest page that had rows."""
+        self.first_row: list[Any] = []
+        """The walk's first row, in a list that is empty if the walk was resumed."""
         self.empty_pages = 0
         """How many of the latest pages were empty."""
         self.pages_alike = 0
@@ -65,13 +67,15 @@ class History:
 
     def add(self, draft: Draft) -> None:
         """Record a page whose rows have all been delivered."""
-        page, request = draft.page, draft.request
+        page, request = draft.keyed, draft.request
         self._previous_request = request
         self._requests.add(digest([request.values, request.url]))
         self.empty_pages = 0 if page.rows else self.empty_pages + 1
         if page.rows:
             self.pages_alike = self.pages_alike + 1 if self.is_alike(page) else 0
             self.previous = page
+            if not draft.before.first_page:
+                self.first_row = page.rows[:1]
             self._page_count += 1
             self._pages.add(page.digest)
         if len(self._rows) > _ROWS_PER_GENERATION:

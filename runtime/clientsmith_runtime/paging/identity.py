@@ -54,17 +54,18 @@ class KeyedRows:
     @property
     def content_digest(self) -> str:
         """A digest of all that is in the rows, or "" if there are none."""
-        return digest(self._plain_rows) if self.rows else ""
+        return digest(self.plain_rows) if self.rows else ""
 
     @cached_property
     def identities(self) -> Sequence[Any]:
         """A value for each row that no other row has, or none if rows may be equal."""
         if self.has_sure_keys or not self.keys:
             return self.keys
-        return [hash(repr(row)) for row in self._plain_rows]
+        return [hash(repr(row)) for row in self.plain_rows]
 
     @cached_property
-    def _plain_rows(self) -> list[Any]:
+    def plain_rows(self) -> list[Any]:
+        """The rows as JSON data, even if they are models."""
         return list(map(to_json_data, self.rows))
 
     def marks(self, start: int = 0, end: int | None = None) -> list[str]:
@@ -76,7 +77,7 @@ class KeyedRows:
         keys = list(map(digest, self.keys[start:end]))
         if self.has_sure_keys:
             return keys
-        contents = list(map(digest, self._plain_rows[start:end]))
+        contents = list(map(digest, self.plain_rows[start:end]))
         # Any field tells apart the rows of a page that has only one.
         if not keys or (self.trust is Trust.LABEL and len(self.rows) == 1):
             return contents
@@ -150,7 +151,9 @@ def _holds_keys(column: Collection[Any]) -> bool:
 
 def _holds_labels(column: list[Any]) -> bool:
     # A URL with a query may be signed anew for each request.
-    is_stable = _holds_keys(column) and "?" not in str(column[0])
+    is_stable = set(map(type, column)) <= {str, int, float} and "?" not in str(
+        column[0]
+    )
     return is_stable and len(set(column)) == len(column)
 
 

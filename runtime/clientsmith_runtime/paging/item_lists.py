@@ -10,6 +10,7 @@ from .vocabulary import is_named, stems_of
 
 # "members" is a usual name for the rows, but also for people who are listed beside them.
 _USUAL = f"(?!members?$)({words.USUAL_LISTS})"
+_PAGE_FIELDS = f"{words.TOTALS}|{words.HAS_MORE}|{words.TOKENS_OUT}|next.*|meta|pag.*"
 
 
 def find_item_lists(body: Any, noun: frozenset[str]) -> list[KeyPath]:
@@ -37,22 +38,25 @@ def find_item_lists(body: Any, noun: frozenset[str]) -> list[KeyPath]:
     # Some servers write a list of one row as that row, and an empty one as null.
     places = [f for f in fields if is_likely(f) and isinstance(f.value, dict | None)]
     if not any(map(is_likely, lists)):
+        if empty := next((f for f in places if f.value is None), None):
+            return [empty.path]
         if row := next((f for f in places if "id" in (f.value or ())), None):
             return [row.path]
-        if isinstance(body, dict) and "id" in body:
-            # The only row may have lists of its own, such as tags.
-            lists = [field for field in lists if field.value and holds_records(field)]
+        names = [field.name for field in fields if not field.parent]
+        # The only row may have lists of its own, such as tags.
+        if "id" in names and not any(is_named(name, _PAGE_FIELDS) for name in names):
+            return ["$"]
     preferences: list[Callable[[Field], bool]] = [
         is_noun,
         lambda field: not field.parent or words.is_envelope(field.parent),
         lambda field: is_named(field.name, _USUAL),
         holds_records,
-        lambda field: bool(field.value),
     ]
     for is_preferred in preferences:
         lists = list(filter(is_preferred, lists)) or lists
     if lists:
-        return [field.path for field in (lists if lists[0].value else lists[:1])]
+        has_rows = any(field.value for field in lists)
+        return [field.path for field in (lists if has_rows else lists[:1])]
     return [places[0].path] if places and "id" not in body else ["$"]
 
 

@@ -5,19 +5,16 @@ from typing import Any
 
 from ..base.checks import did_you_mean
 from ..schema.json_data import KeyPath
-from .envelope import Envelope, Field, arrays_in
+from .envelope import Envelope, Field
 from .links import find_link
 from .styles import whole_number
 from .vocabulary import is_named
-
-__all__ = ["arrays_in", "pointer_to_more", "sign_of_more"]
 
 
 def sign_of_more(
     body: Any,
     headers: Mapping[str, str],
     rows: int,
-    style_paths: Collection[str] = (),
     items: KeyPath = "$",
 ) -> str | None:
     """Return the field or header which suggests that an only page has successors.
@@ -26,7 +23,6 @@ def sign_of_more(
         body: The response's body as plain data.
         headers: The response's headers.
         rows: The number of rows on the page. A stated total above it is a sign.
-        style_paths: The paths that a style reads, which are not signs.
         items: The path of the rows.
     """
     envelope = Envelope(body, headers, items)
@@ -35,13 +31,12 @@ def sign_of_more(
     for field, limit in ((envelope.total(rows), rows), (envelope.total_pages(), 1)):
         if field and (whole_number(field.value) or 0) > limit:
             signs.append(field)
-    pointer = pointer_to_more(envelope, headers, style_paths)
-    paths = [str(field.path) for field in signs if str(field.path) not in style_paths]
+    pointer = pointer_to_more(envelope, headers, ())
     # A feed keeps its pointer on the last page, and says by a flag that it is the last.
     is_said_to_be_last = bool(flags) and not any(has_more for _, has_more in flags)
     if pointer and not is_said_to_be_last:
         return str(pointer.path)
-    return next(iter(paths), None)
+    return str(signs[0].path) if signs else None
 
 
 def pointer_to_more(
@@ -60,7 +55,9 @@ def pointer_to_more(
         is_read = any(f"{each}.".startswith(f"{path}.") for each in style_paths)
         if is_read or isinstance(field.value, list) or not field.has_value:
             continue
-        if field.is_next or is_named(field.name, "continuation(token)?"):
+        # A next id may as well be the one that a new record would get.
+        is_next = field.is_next and not is_named(field.name, "next(id|key)")
+        if is_next or is_named(field.name, "continu(e|ation(token)?)"):
             return field
         if "prev" not in path.lower() and any(_is_similar(path, p) for p in absent):
             return field

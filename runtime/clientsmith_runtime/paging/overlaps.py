@@ -15,7 +15,9 @@ COME_AGAIN = "rows come again on a later page"
 
 def find_overlap(draft: Draft, history: History) -> tuple[int, str | None]:
     """Return how many first rows are surely repeats, and what to warn of."""
-    page, known = draft.page, history.find_known(draft.page)
+    if getattr(draft.rules.built_in, "key", None) is False:
+        return 0, None
+    page, known = draft.keyed, history.find_known(draft.keyed)
     if not page.has_sure_keys:
         if _starts_inside_previous(draft, history.previous):
             return 0, explain(f"{_OVERLAP}, so rows repeat", draft)
@@ -45,11 +47,11 @@ def _count_same_first_rows(
 
 def _starts_inside_previous(draft: Draft, previous: KeyedRows) -> bool:
     """Return whether rows without a sure key seem to have shifted by a few places."""
-    page = draft.page
+    page = draft.keyed
     if _continues(previous.rows, page.rows):
         return True
     # A field may have changed, but a label alone may be one that comes round.
-    has_ids = page.trust is previous.trust is Trust.POSSIBLE
+    has_ids = page.trust is previous.trust is Trust.POSSIBLE and draft.is_by_position
     if not page.keys or not (has_ids or draft.request.may_repeat):
         return False
     return _continues(labelled(previous, previous), labelled(page, previous))

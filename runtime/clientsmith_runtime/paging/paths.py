@@ -69,6 +69,8 @@ def _follow(data: Any, steps: Sequence[Step]) -> Any:
             members = data if isinstance(data, list) else []
             found = (m for m in members if find(m, [step.field]) == step.value)
             data = next(found, MISSING)
+        elif isinstance(data, dict) and step in data:
+            data = data[step]  # Even `*` may be a key.
         elif step == EACH and isinstance(data, list | dict):
             return _follow_each(data, steps[index + 1 :])
         elif step != EACH or data is not None:

@@ -14,7 +14,7 @@ def find_place(draft: Draft, skip: int) -> tuple[int, str | None]:
 
     If the number exceeds the page, the rest of those rows are on the next.
     """
-    before, page = draft.before, draft.page
+    before, page = draft.before, draft.keyed
     last_rows = before.last_rows
     if not last_rows or _index_of(last_rows[-1], page.marks(skip - 1, skip)) == 0:
         return skip, None

@@ -12,7 +12,7 @@ from . import endings
 from .checkpoints import Position
 from .draft import LAST_ROWS_KEPT, Draft
 from .history import History, is_same_request
-from .identity import Trust, content_of, is_same_row
+from .identity import KeyedRows, Trust, content_of, is_same_row
 from .overlaps import COME_AGAIN, explain, find_overlap, labelled
 from .places import find_place
 from .protocol import Next
@@ -53,12 +53,13 @@ class Progress:
             first_count = before.seen or before.previous_count or draft.count
             draft.skip, problem = find_place(draft, before.skip + first_count)
         elif before.skip:
-            if draft.count and draft.page.digest == before.page_before:
+            if draft.count and draft.keyed.digest == before.page_before:
                 raise self._repeat_error(draft)
             draft.skip, problem = find_place(draft, before.skip)
         elif draft.count:
             draft.skip, problem = find_overlap(draft, self.history)
-            if self._judge_repeat(draft) and not problem:
+            self._raise_if_repeated(draft)
+            if not (problem or draft.skip) and _starts_with_the_first_row(draft):
                 problem = explain(COME_AGAIN, draft)
         draft.problems += filter(None, [problem])
 
@@ -89,7 +90,7 @@ class Progress:
 
     def _is_first_again(self, draft: Draft) -> bool:
         """Return whether a page is the first again, which may have had another size."""
-        page, before, previous = draft.page, draft.before, self.history.previous
+        page, before, previous = draft.keyed, draft.before, self.history.previous
         if page.has_sure_keys and before.row_before in page.marks():
             return True
         # Format 1 of the checkpoints knew rows by their keys only if those were named `id`.
@@ -105,28 +106,31 @@ class Progress:
             and old[:shared] == new[:shared]
         )
 
-    def _judge_repeat(self, draft: Draft) -> bool:
-        """Raise if a page is a repeat. Else return whether it starts as the first did."""
+    def _raise_if_repeated(self, draft: Draft) -> None:
         before, is_again = draft.before, self._is_page_again(draft)
-        page, first_rows = draft.page, before.first_rows
-        marks = page.marks(0, len(first_rows))
-        starts_alike = bool(marks) and content_of(marks[0]) == content_of(first_rows[0])
-        # One doubtful key alone may be the same by chance.
-        is_wrapped = list(map(is_same_row, marks, first_rows)) == [True, True] or (
-            starts_alike and before.longest == 1 == draft.count
-        )
-        is_expected = endings.is_expected(before)
-        if is_expected and (is_wrapped or self._has_nothing_new(draft, is_again)):
+        if endings.is_expected(before) and (
+            self._is_back_at_the_start(draft) or self._has_nothing_new(draft, is_again)
+        ):
             raise endings.NoPage(draft.response, is_repeat=True)
         # Rows that were added may have pushed a whole page along.
         has_grown = (draft.total or 0) > (before.total or math.inf)
         if is_again and not (has_grown and draft.is_by_position):
             raise self._repeat_error(draft)
-        is_telling = bool(is_expected or is_wrapped or page.keys)
-        return starts_alike and is_telling and not draft.skip
+
+    def _is_back_at_the_start(self, draft: Draft) -> bool:
+        before, page = draft.before, draft.keyed
+        # One doubtful key alone may be the same by chance.
+        matches = list(map(is_same_row, page.marks(0, 2), before.first_rows))
+        is_first_page = page.digest == before.first_page
+        if draft.is_by_position:
+            return is_first_page or matches == [True, True]
+        # Under a new cursor, the first keys may come again with new versions.
+        if first_row := self.history.first_row:
+            return first_row == page.rows[:1] and (is_first_page or all(matches))
+        return is_first_page
 
     def _is_page_again(self, draft: Draft) -> bool:
-        page, before, history = draft.page, draft.before, self.history
+        page, before, history = draft.keyed, draft.before, self.history
         if page.digest == before.page_before or history.has_page(page):
             return True
         if page.has_sure_keys:
@@ -135,14 +139,15 @@ class Progress:
         is_previous = history.is_previous_request(draft.request)
         if not history.is_alike(page):
             return not is_previous and history.has_request(draft.request)
-        has_ids = page.trust is Trust.POSSIBLE
-        if draft.count > 1 and (is_previous or (has_ids and draft.is_by_position)):
+        if not (is_previous or draft.is_by_position):
+            return False
+        if draft.count > 1 and (is_previous or _is_restamped(page, history.previous)):
             return True
         is_below_total = (before.seen or 0) < (before.total or 0)
         return history.pages_alike >= _MAX_PAGES_ALIKE and not is_below_total
 
     def _has_nothing_new(self, draft: Draft, is_again: bool) -> bool:
-        page, history, previous = draft.page, self.history, self.history.previous
+        page, history, previous = draft.keyed, self.history, self.history.previous
         if draft.skip == draft.count or (is_again and not page.has_sure_keys):
             return True
         if page.has_sure_keys:
@@ -161,7 +166,7 @@ class Progress:
         return is_known and (is_same_place or _points_at_itself(draft))
 
     def _repeat_error(self, draft: Draft) -> PaginationError:
-        page, previous, style = draft.page, self.history.previous, draft.rules.built_in
+        page, previous, style = draft.keyed, self.history.previous, draft.rules.built_in
         problem = "the server sent a page again"
         if self.history.has_request(draft.request):
             problem += ", for a cursor or URL that was used before"
@@ -174,6 +179,32 @@ class Progress:
                 " parameter, pass that, as in page=1 or offset=0"
             )
         return PaginationError(problem)
+
+
+def _starts_with_the_first_row(draft: Draft) -> bool:
+    """Return whether a page starts as the walk did, where that is unlikely by chance."""
+    first_rows = list(map(content_of, draft.before.first_rows))
+    marks = list(map(content_of, draft.keyed.marks(0, len(first_rows))))
+    if draft.keyed.keys or endings.is_expected(draft.before):
+        return bool(marks) and marks[0] == first_rows[0]
+    return len(marks) > 1 and marks == first_rows
+
+
+def _is_restamped(page: KeyedRows, previous: KeyedRows) -> bool:
+    """Return whether rows with the same ids differ only as if they were sent again.
+
+    That is in signed URLs, or in one field that is the same for the whole page. Readings
+    from the same sensors, for example, differ in more.
+    """
+    rows = list(zip(page.plain_rows, previous.plain_rows, strict=True))
+    changed = [
+        [str(row.get(name)) for row, _ in rows]
+        for name in rows[0][0]
+        if any(row.get(name) != old.get(name) for row, old in rows)
+    ]
+    others = [values for values in changed if not all("?" in value for value in values)]
+    is_stamp = not others or (len(others) == 1 and len(set(others[0])) == 1)
+    return page.trust is Trust.POSSIBLE and is_stamp
 
 
 def _points_at_itself(draft: Draft) -> bool:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import Any
 
 from ..errors import ConfigError, PaginationError
 from ..operations import Operation
@@ -26,6 +25,7 @@ from .styles import (
     NextUrl,
     Offset,
     PageNumber,
+    common_settings,
 )
 from .vocabulary import BACKWARD, is_named
 
@@ -91,8 +91,7 @@ def _possible_styles(
 ) -> Iterator[BuiltIn]:
     """Yield each style that the spec allows, since format 1 holds only a digest."""
     request = checkpoint.position.request
-    names = ("items", "total", "has_more", "is_last", "key", "end_statuses")
-    common: dict[str, Any] = {name: getattr(current, name) for name in names}
+    common = common_settings(current)
     paths = [
         path_from(keys)
         for shape in operation.success.values()

@@ -20,19 +20,20 @@ from ..schema.model_shapes import ANY_SHAPE, ObjectShape
 from ..schema.shapes import ArrayShape, MapShape, Shape, UnionShape, ValidationContext
 from ..wire.media import family
 from . import vocabulary as words
-from .audit import ERROR_FIELDS
 from .envelope import arrays_in, body_fields, has_value
+from .failures import has_failed, is_success
 from .identity import Trust
 from .paths import EACH, select, steps_of
 from .rules import Rules
 from .vocabulary import is_named
 
+_ERROR_TEXTS = "message|msg|detail|error.*"
 # A response with only such fields and no list is an empty page, whatever its spec says.
 _PAGE_FIELDS = "|".join(
     [
         *(words.TOTALS, words.PAGE_TOTALS, words.HAS_MORE, words.IS_LAST, words.SIZES),
         *(words.PAGE_NUMBERS, words.OFFSETS, words.TOKENS_OUT, words.URLS),
-        "next.*|prev.*|meta(data)?|pag(ing|ination)|links|ok|success|status|kind|etag",
+        "next.*|prev.*|meta(data)?|pag(ing|ination)|links|ok|success|kind|etag",
     ]
 )
 
@@ -71,17 +72,23 @@ class RowReader:
         path = rules.style.items
         rows = select(data, path)
         row_shape = self._row_shape(shape, path, data, rows)
-        if family(response.content_type) == "xml" and not isinstance(rows, list):
+        # With no list in an XML body, `Auto` has only the whole body to go by.
+        is_xml = family(response.content_type) == "xml"
+        if (
+            is_xml
+            and not isinstance(rows, list)
+            and not (self._is_auto and path == "$")
+        ):
             # Without a schema, XML does not tell one item from a list of one.
             rows = rows if rows is MISSING else [rows] if rows else []
         elif isinstance(rows, dict) and self._is_one_row(rows, row_shape, rules):
-            rows = MISSING if _reports_error(data) else [rows]
-        if self._is_auto and not (isinstance(rows, list) or _reports_error(data)):
+            rows = MISSING if has_failed(data) else [rows]
+        if self._is_auto and not (isinstance(rows, list) or has_failed(data)):
             rows = [] if _only_speaks_of_the_page(data, path) else rows
         if rows is MISSING or rows is None:
             is_page, rows = _is_empty_page(response, data, shape, rules), []
         else:
-            is_page = isinstance(rows, list) and bool(rows or not _reports_error(data))
+            is_page = isinstance(rows, list) and bool(rows or not has_failed(data))
         if not is_page:
             problem = f"this is not a page: it has no list of items at {path}"
             raise _not_a_page(response, describe(response, problem + _hint(data, path)))
@@ -108,8 +115,12 @@ class RowReader:
         """Return whether an object in the list's place is a page's only row."""
         models = [s for s in shape.alternatives() if isinstance(s, ObjectShape)]
         known = {*self._field_names, *(name for m in models for name in m.properties)}
+        if any(is_named(name, _ERROR_TEXTS) for name in value.keys() - known):
+            return False
         has_key = rules.identify([value]).trust >= Trust.POSSIBLE
         if not (_has_fields_of(value, known) if known else has_key):
+            return False
+        if 2 * len(value.keys() & self._field_names) < len(self._field_names):
             return False
         # A list of records that no row is known to have makes it an envelope.
         lists = arrays_in({k: v for k, v in value.items() if k not in known})
@@ -120,7 +131,7 @@ def _has_fields_of(value: Any, names: Set[str]) -> bool:
     """Return whether most of an object's fields have these names, as an error's do not."""
     shared = names & value.keys() if isinstance(value, dict) else set()
     is_telling = bool(shared - {"message", "status", "code", "detail"})
-    return is_telling and 2 * len(shared) >= len(value)
+    return is_telling and 2 * len(shared) > len(value)
 
 
 def read_body(response: AnyResponse) -> tuple[Any, Shape]:
@@ -134,9 +145,12 @@ def read_body(response: AnyResponse) -> tuple[Any, Shape]:
 def _only_speaks_of_the_page(data: Any, path: KeyPath) -> bool:
     if not isinstance(data, dict) or arrays_in(data):
         return False
+    if any(field.name == "id" for field in body_fields(data)):
+        return False
     fields = [field for field in body_fields(data) if not field.parent]
     return all(
         is_named(field.name, _PAGE_FIELDS)
+        or (is_named(field.name, "status|code") and is_success(field.value))
         or (field.path == path and not has_value(field.value))
         for field in fields
     )
@@ -162,19 +176,6 @@ def _not_a_page(response: AnyResponse, message: str) -> PaginationError:
     return (NamedPaginationError if is_named else PaginationError)(message)
 
 
-def _reports_error(data: Any) -> bool:
-    """Return whether a body reports a failure, as some servers do with status 200."""
-    return isinstance(data, dict) and any(
-        (value and is_named(key, ERROR_FIELDS))
-        or (key.lower() in ("ok", "success") and value is False)
-        or (
-            key.lower() == "status"
-            and str(value).lower() in ("error", "fail", "failed")
-        )
-        for key, value in data.items()
-    )
-
-
 def _is_empty_page(
     response: AnyResponse, data: Any, shape: Shape, rules: Rules
 ) -> bool:
@@ -189,7 +190,7 @@ def _is_empty_page(
         if isinstance(path, str):
             known_keys.update(map(str, (path, *steps_of(path)[:1])))
     unknown_keys = data.keys() - known_keys
-    if _reports_error(data) or (unknown_keys and unknown_keys == data.keys()):
+    if has_failed(data) or (unknown_keys and unknown_keys == data.keys()):
         return False
     # An array that neither the spec nor the style expects may hold the rows, which
     # would then be lost silently.

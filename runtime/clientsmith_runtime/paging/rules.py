@@ -36,7 +36,6 @@ from .vocabulary import is_named
 # These attributes give a position its meaning, and checkpoints store their digest.
 _TRAITS = ("name", "param", "cursor", "url", "rel")
 _OFFSETS = f"{words.OFFSETS}|{words.LOOSE_OFFSETS}"
-_COUNTERS = f"{_OFFSETS}|{words.PAGE_NUMBERS}"
 
 
 def is_time(value: Any) -> bool:
@@ -68,12 +67,15 @@ class Rules:
         if not self.is_backwards:
             # On the way forwards, a backwards bound limits every page.
             bound = getattr(style, "previous_param", None)
-            self.parameters = [each for each in self.parameters if each != bound]
+            if bound and bound != getattr(style, "param", None):
+                self.parameters.remove(bound)
 
     def _orient(self, style: BuiltIn) -> BuiltIn:
         """Reverse a style if the call sets its backwards bound, and no other."""
         name = getattr(style, "previous_param", None)
-        bound = self._given(name) if name else None
+        # One parameter for both ways does not show which of them its value is for.
+        is_own = name and name != getattr(style, "param", None)
+        bound = self._given(name) if name and is_own else None
         if bound is None or is_time(bound) or goes_backwards(style):
             return style
         if any(self._given(p) is not None for p in parameters_of(style) if p != name):
@@ -138,11 +140,14 @@ class Rules:
         if self.is_counting or self.built_in is None:
             return self.is_counting
         values = [*request.values.items(), *query_items(request.url or "")]
+        numbers = [(parameter_name(name), whole_number(v)) for name, v in values]
+        # Beside a token, a count is only for show. A very large number is a time or an id.
+        names = {name for name, _ in numbers} - self._requests.given.keys()
+        if any(is_named(name, f"{words.TOKENS_IN}|token") for name in names):
+            return False
         return not isinstance(self.style, LastId) and any(
-            is_named(parameter_name(name), _COUNTERS)
-            # A larger number is a time or an id.
-            and (number := whole_number(value)) is not None and number < 10**9
-            for name, value in values
+            is_named(name, words.COUNTERS) and number is not None and number < 10**9
+            for name, number in numbers
         )
 
     @cached_property
@@ -180,7 +185,9 @@ class Rules:
 
 def _is_past_the_start(name: str, value: Any) -> bool:
     """Return whether an argument starts the call after the first row."""
-    if is_named(name, _COUNTERS) and (number := whole_number(value)) is not None:
+    if is_named(name, words.COUNTERS) and (number := whole_number(value)) is not None:
         return number > (0 if is_named(name, _OFFSETS) else 1)
-    is_position = is_named(name, f"{words.TOKENS_IN}|{words.AFTER_IDS}|{_COUNTERS}")
+    is_position = is_named(
+        name, f"{words.TOKENS_IN}|{words.AFTER_IDS}|{words.COUNTERS}"
+    )
     return is_position and str(value) not in ("*", "0", "-1") and not is_time(value)

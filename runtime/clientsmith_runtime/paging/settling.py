@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -13,6 +13,8 @@ from . import vocabulary as words
 from .envelope import Envelope, Field
 from .item_lists import find_item_lists
 from .links import find_link, links_of
+from .more_pages import sign_of_more
+from .paths import select
 from .protocol import Fetched, parameter_name, split_parameter
 from .requests import PageRequests
 from .style_data import style_data
@@ -25,6 +27,7 @@ from .styles import (
     NextUrl,
     Offset,
     PageNumber,
+    common_settings,
     parameters_of,
     whole_number,
 )
@@ -33,13 +36,24 @@ from .vocabulary import is_named, plain_name
 _SHOWN_OPTIONS = ("items", "param", "cursor", "url", "params", "total", "has_more")
 
 
-def with_items(auto: Auto, body: Any, noun: frozenset[str]) -> Auto:
+def with_items(
+    auto: Auto, body: Any, headers: Mapping[str, str], noun: frozenset[str]
+) -> Auto:
     """Return `auto` with the path of the rows. `noun` is what the call lists.
 
     Raises:
         PaginationError: Several lists could hold the rows.
     """
     places = [auto.items] if auto.items else find_item_lists(body, noun)
+    filled = [place for place in places if select(body, place)]
+    if len(places) > 1 and len(filled) == 1:
+        # Either the other lists are beside the rows, or this one is beside no rows.
+        envelope = Envelope(body, headers, filled[0])
+        total = envelope.number(words.TOTALS)
+        if total and not total.has_value:
+            places = [next(place for place in places if place not in filled)]
+        elif total or sign_of_more(body, headers, 0, filled[0]):
+            places = filled
     readings = [replace(auto, items=place) for place in places]
     if len(readings) > 1:
         raise _ambiguous(
@@ -119,8 +133,7 @@ class Evidence:
         for field, _ in envelope.flags():
             name = "has_more" if is_named(field.name, words.HAS_MORE) else "is_last"
             found.setdefault(name, field.path)
-        names = ("items", "total", "has_more", "is_last", "key", "end_statuses")
-        stated = {name: getattr(self.auto, name) for name in names}
+        stated = common_settings(self.auto)
         return found | {name: v for name, v in stated.items() if v is not None}
 
     def _find_counting(
@@ -169,14 +182,15 @@ class Evidence:
         self, envelope: Envelope, common: dict[str, Any]
     ) -> BuiltIn | None:
         """Guess an undeclared parameter. If the guess is wrong, a page comes again."""
-        page, offset = map(envelope.number, (words.PAGE_NUMBERS, words.OFFSETS))
+        offsets = f"{words.OFFSETS}|start" if common.get("total") else words.OFFSETS
+        page, offset = map(envelope.number, (words.PAGE_NUMBERS, offsets))
         if envelope.total_pages() or (page and not offset):
             is_own_name = page and not page.parent and not _is_header(page)
             name = page.name if page and is_own_name else "page"
             return PageNumber(param=self._undeclared(_without("current", name)))
         if offset and not _is_header(offset):
             return Offset(param=self._undeclared(offset.name))
-        total = whole_number(self.page.find(common.get("total")))
+        total = whole_number(self.page.find(common.get("total") or None))
         if self.page.seen is None or (total or 0) <= self.page.seen:
             return None
         if "page" in plain_name(self.size_param or ""):
@@ -186,7 +200,7 @@ class Evidence:
     def _find_pointer(
         self, envelope: Envelope, counting: BuiltIn | None
     ) -> BuiltIn | None:
-        links = links_of(self.page.response.headers)
+        links = links_of(self.page.response.headers, self.page.response.url)
         relations = {name for link in links for name in link.relations}
         filled = [field for field in envelope.fields if field.has_value]
         urls = [field for field in filled if field.is_next and field.is_url]
@@ -334,6 +348,9 @@ def _is_token(field: Field) -> bool:
     # named "next" or "cursor" holds the cursor among other things.
     if isinstance(field.value, dict) and not is_named(field.name, ".*(key|token)"):
         return False
+    is_text = isinstance(field.value, str) and whole_number(field.value) is None
+    if is_text and is_named(field.name, "offset"):
+        return True
     return field.is_next or (
         is_named(field.name, words.TOKENS_OUT)
         and not is_named(field.name, words.OTHER_TOKENS)

@@ -21,6 +21,7 @@ from .protocol import Fetched, Next, split_parameter
 
 _BOOLEANS = {"true": True, "1": True, "false": False, "0": False}
 _TEXT_FIELDS = ("param", "size_param", "previous_param", "method", "rel")
+_OWNERS = {"alone": "cursor", "keep": "cursor", "params": "auto", "step": "offset"}
 _POINTER_FIELDS = ("cursor", "url", "id", "previous")
 _PATH_FIELDS = (
     "items",
@@ -67,8 +68,11 @@ class BuiltIn:
 
     items: KeyPath = "$"
     """The path of the items. "$" is the whole body."""
-    total: KeyPath | None = None
-    """The path of the number of items on all pages together."""
+    total: KeyPath | Literal[False] | None = None
+    """The path of the number of items on all pages together.
+
+    By default the pager looks for one, to check the rows. False says that there is none.
+    """
     has_more: KeyPath | None = None
     """The path of a flag that is true if more pages follow."""
     is_last: KeyPath | None = None
@@ -93,6 +97,11 @@ class BuiltIn:
             return type(value) is int and value >= 0
         if name == "otherwise":
             return isinstance(value, BuiltIn) and not isinstance(value, Auto)
+        is_of_a_subclass = name in _OWNERS and _OWNERS[name] != getattr(
+            self, "name", ""
+        )
+        if is_of_a_subclass or (name == "total" and value is False):
+            return True
         if name == "alone":
             return isinstance(value, bool)
         if name == "step":
@@ -129,7 +138,7 @@ class BuiltIn:
         raise NotImplementedError
 
     def _is_below_total(self, page: Fetched) -> bool:
-        total = whole_number(page.find(self.total))
+        total = whole_number(page.find(self.total or None))
         return page.seen is not None and page.seen < (total or 0)
 
 
@@ -158,7 +167,7 @@ class _Counting(BuiltIn):
         return size is None or page.count > size or looks_full(page.count, size)
 
     def _is_at_total(self, page: Fetched, seen: int | None) -> bool:
-        return seen is not None and seen == whole_number(page.find(self.total))
+        return seen is not None and seen == whole_number(page.find(self.total or None))
 
     def _sent_position(self, page: Fetched) -> int | None:
         sent = page.sent(self.param)
@@ -202,7 +211,7 @@ class Offset(_Counting):
         if self.step:
             next_offset = offset + step_of(self, page)
             # Every row of a page may be hidden, so an empty one yields to the total.
-            total = whole_number(page.find(self.total)) or 0
+            total = whole_number(page.find(self.total or None)) or 0
             goes_on = page.count or has_more or next_offset - self.first < total
             may_end = not has_more and 0 < total <= next_offset - self.first
             request = self._request_at(page, next_offset, may_end=may_end)
@@ -406,7 +415,7 @@ class LinkHeader(_Pointing):
     """The relation of the link to follow, in lower case. "prev" matches "previous"."""
 
     def _follow_pointer(self, page: Fetched) -> Next | None:
-        url = find_link(page.response.headers, self.rel)
+        url = find_link(page.response.headers, self.rel, page.response.url)
         return None if url is None else Next(url=url)
 
 
@@ -448,6 +457,11 @@ def _find_next_with(
     style: BuiltIn, page: Fetched, has_more: bool | None
 ) -> Next | None:
     return style._find_next(page, has_more)  # noqa: SLF001
+
+
+def common_settings(style: BuiltIn) -> dict[str, Any]:
+    """Return the values of the fields that every style has."""
+    return {field.name: getattr(style, field.name) for field in fields(BuiltIn)}
 
 
 def step_of(style: Offset, page: Fetched) -> int:

@@ -40,6 +40,7 @@ OFFSETS = (
 )
 LOOSE_OFFSETS = "(page)?start|from|index"
 """Names that mean an offset only beside a page size."""
+COUNTERS = f"{PAGE_NUMBERS}|{OFFSETS}|{LOOSE_OFFSETS}"
 TOKENS_IN = (
     ".*(cursor|marker|continuation|bookmark).*|continue|iterator|next|(page)?after"
     "|(next|page|pagination|paging|skip|scroll|resume|start|continue|nextpage)"
@@ -87,7 +88,7 @@ SIDE_LISTS = (
 
 _ENVELOPE_WORDS = re.compile(
     r"meta|metadata|pag\w*|links?|cursors?|info|next|prev|previous|data|results?"
-    "|response|list|summary|embedded|header|hits"
+    "|response|list|summary|embedded|header|hits|view|total"
 )
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[^\W\d_A-Z]+")
 _FILLERS = {"list", "summary", "info", "detail", "set", "array"}
@@ -96,7 +97,7 @@ _FILLERS = {"list", "summary", "info", "detail", "set", "array"}
 @lru_cache(maxsize=1024)
 def plain_name(name: str) -> str:
     """Return a name in one spelling. For example, "X-Page[Size]" becomes "pagesize"."""
-    return re.sub(r"^x[-_](ms[-_])?|[\W_]", "", name.lower())
+    return re.sub(r"^x[-_](ms[-_])?|^\w+:(?=\w)|[\W_]", "", name.lower())
 
 
 @lru_cache(maxsize=4096)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import warnings
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -189,9 +190,8 @@ class Walk:
         auto, requests = (self._unsettled or self.rules).style, self._requests
         assert isinstance(auto, Auto)
         is_list = isinstance(decode_models(response), list)
-        auto = with_items(
-            auto, [] if is_list else read_body(response)[0], requests.noun
-        )
+        body = [] if is_list else read_body(response)[0]
+        auto = with_items(auto, body, response.headers, requests.noun)
         page = self._draft(request, response, Rules(auto, requests)).view
         return Rules(Evidence(auto, page, requests).settle(), requests)
 
@@ -199,21 +199,25 @@ class Walk:
         """Warn if `Auto` has found no way on from a page that looks full."""
         if not isinstance(draft.rules.style, Auto) or not audit.looks_cut(draft):
             return
-        if size_param := draft.rules.size_param:
-            # The rows may just fill the page. If so, a smaller page shows a pointer, and
-            # where there can be none smaller, a larger one has no more rows.
-            size = draft.count // 2 or 2
-            request = Next({size_param: size})
-            response = await self._create_exchange(request).success()
-            rules = self._settle(request, response)
-            count = self._draft(request, response, rules).count
-            is_whole = count == draft.count and not looks_full(count, None)
-            if is_whole or (draft.count > 1 and not isinstance(rules.style, Auto)):
+        with suppress(ApiError, PaginationError):
+            if await self._just_fills_the_page(draft):
                 return
         draft.problems.append(
             f"one page of {draft.count} rows was read, which looks full, but the response"
             " shows no way to ask for another; if there is one, pass the style"
         )
+
+    async def _just_fills_the_page(self, draft: Draft) -> bool:
+        """Ask for another size, to see whether there are no more rows than these."""
+        if not draft.rules.size_param:
+            return False
+        request = Next({draft.rules.size_param: draft.count // 2 or 2})
+        response = await self._create_exchange(request).success()
+        rules = self._settle(request, response)
+        count = self._draft(request, response, rules).count
+        # A smaller page shows that the server has a pointer, which this one would have had.
+        has_pointer = draft.count > 1 and not isinstance(rules.style, Auto)
+        return has_pointer or (count == draft.count and not looks_full(count, None))
 
     def _read_total(self, draft: Draft) -> None:
         if self._total_path is None or self._unsettled:
@@ -223,7 +227,7 @@ class Walk:
     async def _build_items(self, draft: Draft) -> None:
         """Build the page's items from its new rows, up to the limit on items."""
         plan, validation = self._plan, ValidationContext()
-        rows, shape, items = draft.page.rows, draft.row_shape, draft.items
+        rows, shape, items = draft.keyed.rows, draft.row_shape, draft.items
         room = None if plan.items is None else plan.items - self._item_count
         if shape is ANY_SHAPE and room is None:
             draft.items = rows[draft.skip :]
@@ -267,8 +271,9 @@ class Walk:
             after = replace(after, obeyed=draft.obeyed)
         if after.request and is_same_request(after.request, draft.request):
             after = replace(after, is_scroll=True)
-        ending = endings.expect_ending(after, draft)
-        return after if ending.ending and audit.denies_the_end(draft, after) else ending
+        expecting = endings.expect_ending(after, draft)
+        is_denied = expecting.ending and audit.denies_the_end(draft, after)
+        return after if is_denied else expecting
 
     def _audit(self, draft: Draft, after: Position) -> Iterator[str]:
         is_resumed = self._plan.checkpoint is not None and not self._latest

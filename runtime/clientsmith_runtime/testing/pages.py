@@ -12,10 +12,12 @@ from urllib.parse import parse_qsl
 from ..base.urls import query_of, with_query_value
 from ..messages.request import Request
 from ..paging.envelope import Envelope
+from ..paging.failures import find_errors
 from ..paging.item_lists import find_item_lists
 from ..paging.more_pages import pointer_to_more
 from ..paging.paths import EACH, Step, Where, select, steps_of
 from ..paging.protocol import split_parameter
+from ..paging.rules import is_time
 from ..paging.styles import (
     Auto,
     BuiltIn,
@@ -23,6 +25,8 @@ from ..paging.styles import (
     LinkHeader,
     Offset,
     PageNumber,
+    goes_backwards,
+    reverse_style,
     whole_number,
 )
 from ..paging.vocabulary import HAS_MORE, is_named
@@ -52,6 +56,7 @@ def build_page(
     shape: Shape,
 ) -> tuple[Any, dict[str, str]]:
     """Turn an example `body` into the page that is asked for. Return it and its headers."""
+    style = _in_direction_of(request, style)
     all_items = [item for page in pages for item in page]
     index, items = _choose_page(request, style, pages, all_items)
     has_more, next_number = index + 1 < len(pages), index + 2
@@ -85,8 +90,11 @@ def build_page(
         if isinstance(path, str) and path.startswith("header:"):
             if values[0] is not MISSING:
                 headers[split_parameter(path)[1]] = str(values[0])
-        elif path is not None:
+        elif path:
             body = _with_best_value(body, path, values, shape)
+    for name in find_errors(body).keys() - {*steps_of(style.items)[:1]}:
+        values = [True] if body[name] is False else [*_EMPTY_VALUES, [], False, {}]
+        body = _with_best_value(body, [name], values, shape)
     # An example may also point to more pages in fields that the style does not read.
     cleared: list[str] = []
     while not has_more:
@@ -96,6 +104,18 @@ def build_page(
         body = _with_best_value(body, pointer.path, _EMPTY_VALUES, shape)
         cleared.append(str(pointer.path))
     return body, headers
+
+
+def _in_direction_of(request: Request, style: BuiltIn) -> BuiltIn:
+    """Reverse a style for a request that has its backwards bound, and no other."""
+    bound, forward = (
+        getattr(style, name, None) for name in ("previous_param", "param")
+    )
+    value = _read_parameter(request, bound) if bound else None
+    is_forwards = forward and _read_parameter(request, forward) is not None
+    if value is None or is_forwards or is_time(value):
+        return style
+    return reverse_style(style) or style
 
 
 def _unread_places(body: Any, style: BuiltIn) -> list[tuple[str, KeyPath]]:
@@ -112,6 +132,13 @@ def _choose_page(
 ) -> tuple[int, list[Any]]:
     """Return the page's index and its items. An unknown position means the start."""
     position = _read_parameter(request, getattr(style, "param", _PAGE_PARAMETER))
+    if isinstance(style, LastId) and goes_backwards(style):
+        # The pages come in the order given, each before the first item of the last.
+        firsts = [
+            str(select(page[0], style.id)) if page else None for page in pages[:-1]
+        ]
+        index = firsts.index(str(position)) + 1 if str(position) in firsts else 0
+        return index, pages[index]
     if isinstance(style, Offset | LastId):
         if isinstance(style, Offset):
             start = max((whole_number(position) or 0) - style.first, 0)

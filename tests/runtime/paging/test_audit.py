@@ -1,5 +1,7 @@
 """Each page is held against the signs in it that the style does not use."""
 
+from dataclasses import replace
+
 import pytest
 
 from clientsmith_runtime import Call, PaginationWarning, auth, paging
@@ -21,6 +23,8 @@ OFFSET = paging.Offset(param="offset", items="data")
         ({"pages": 3}, "but pages"),
         ({"total_count": 9}, "after 4 of 9"),
         ({"count": 9}, "after 4 of 9"),
+        ({"total": {"value": 9}}, "after 4 of 9"),
+        ({"continue": {"from": "E"}}, "but continue"),
     ],
 )
 def test_a_sign_of_more_on_the_last_page_warns(client, server, sign, message):
@@ -37,12 +41,36 @@ def test_a_sign_of_more_on_the_last_page_warns(client, server, sign, message):
         {"total": 4, "next": "/rows?p=3"},
         {"total": 2},
         {"count": 50},
+        {"next_id": 7},
+        {"error": {"code": 0, "message": "success"}, "errorCode": "0000", "errors": 3},
         {"errors": [], "error": None, "error_code": "0", "errorMessage": "OK"},
     ],
 )
 def test_what_agrees_with_the_end_does_not_warn(client, server, other):
     server.answer(page(1, 2, after="a", **other), page(3, 4, **other))
     assert ids(client.paginate("/rows?limit=50", CURSOR)) == [1, 2, 3, 4]
+
+
+def test_a_total_of_something_else_can_be_ruled_out(client, server):
+    server.answer(page(1, total=1999))
+    assert ids(client.paginate("/rows", replace(CURSOR, total=False))) == [1]
+
+
+def test_a_last_page_that_the_caller_chose_is_not_short_of_the_total(client, server):
+    server.answer(page(1, total=9))
+    style = paging.PageNumber(param="page", first=1, last=1, items="data")
+    assert ids(client.paginate("/rows", style)) == [1]
+
+
+def test_beside_a_bound_only_filters_and_the_far_end_come_back(client, server):
+    first = {"data": [{"id": 9, "kind": "x"}], "next": "/rows?max_id=9"}
+    server.answer(reply(first), page(8))
+    list(client.paginate("/rows?since_id=3&kind=x", NEXT_URL))
+    assert server.last.query == {"max_id": "9", "since_id": "3", "kind": "x"}
+    server.answer(reply(first), page(8))
+    with pytest.warns(PaginationWarning, match="drops around"):
+        list(client.paginate("/rows?around=3", NEXT_URL))
+    assert server.last.query == {"max_id": "9"}
 
 
 def test_a_caller_who_starts_further_on_is_not_short_of_the_total(client, server):
@@ -95,7 +123,7 @@ def test_a_total_that_falls_under_a_cursor_loses_nothing(client, server):
     assert ids(client.paginate("/rows", CURSOR)) == [1, 2, 3, 4, 5]
 
 
-@pytest.mark.parametrize("position", ["page=2", "offset=2", "after=b"])
+@pytest.mark.parametrize("position", ["page=2", "offset=2"])
 def test_a_next_url_that_only_counts_gets_the_filters_back(client, server, position):
     server.answer(page("a", "b", next=f"/rows?{position}"), page("c"))
     query = {"kind": ["x y", "z"], "limit": 2}

@@ -63,6 +63,12 @@ SERVERS = {
     "hal": ("/rows", "at", lambda r, n: {"_embedded": {"things": r}, "_links": {"next": {"href": url(n)}} if n else {}}, "NextUrl"),
     "list of links": ("/rows", "at", lambda r, n: {"things": r, "links": [{"rel": "self", "href": "/"}, *([{"rel": "next", "href": url(n)}] if n else [])]}, "NextUrl"),
     "url given thrice": ("/rows", "at", lambda r, n: {"data": r, "next_page": n and {"offset": token(n), "path": url(n), "uri": url(n)}}, "NextUrl"),
+    "prefixed names": ("/rows", "at", lambda r, n: {"hydra:member": r, "hydra:view": {"hydra:next": url(n)}}, "NextUrl"),
+    "relations": ("/rows", "at", lambda r, n: {"entry": r, "link": [{"relation": "next", "url": url(n)}] * bool(n)}, "NextUrl"),
+    "deep page info": ("/rows", "after", lambda r, n: {"data": {"a": {"b": {"nodes": r, "pageInfo": {"endCursor": token(n)}}}}}, "Cursor"),
+    "unasked opaque offset": ("/rows", "offset", lambda r, n: {"records": r, "offset": token(n)}, "Cursor"),
+    "last page": ("/rows", "page", lambda r, n: {"data": r, "meta": {"last_page": 3}}, "PageNumber"),
+    "echoed start": ("/rows", "start", lambda r, n: {"response": {"docs": r, "start": 0, "numFound": 5}}, "Offset"),
     "cursor": ("/rows", "cursor", lambda r, n: {"ok": True, "teams": r, "response_metadata": {"next_cursor": token(n) or ""}}, "Cursor"),
     "cursor and total": ("/rows", "cursor", lambda r, n: {"data": r, "total": 5, "next_cursor": token(n)}, "Cursor"),
     "page token": ("/rows", "pageToken", lambda r, n: {"files": r, "nextPageToken": token(n)}, "Cursor"),
@@ -152,7 +158,7 @@ def test_which_list_holds_the_rows(client, server, path, body, items):
 def test_an_empty_first_page_does_not_settle_the_items(client, server):
     server.answer(
         reply({"cats": [], "dogs": [], "next_cursor": "a"}),
-        reply({"cats": [], "dogs": rows(1)}),
+        reply({"cats": [], "dogs": rows(1), "total": 1}),
     )
     checkpoint = first_checkpoint(client.paginate("/a", AUTO))
     assert ids(client.paginate("/a", AUTO).resume(checkpoint)) == [1]
@@ -184,6 +190,34 @@ def test_two_readings_raise_with_lines_that_work(client, server, body, readings)
         assert next(client.paginate("/a", style))["id"] in (1, 2)
 
 
+def test_a_list_beside_an_empty_one_is_not_taken_for_the_rows(client, server):
+    server.answer(reply({"tickets": [], "users": rows(1), "total": 0}))
+    assert list(client.paginate("/search", AUTO)) == []
+    for empty, error in [
+        ({"tickets": []}, "tickets or users"),
+        ({"data": None}, "not a page"),
+    ]:
+        server.answer(reply({**empty, "users": rows(1)}))
+        with pytest.raises(PaginationError, match=error):
+            list(client.paginate("/search", AUTO))
+
+
+@pytest.mark.parametrize(
+    "failure",
+    [{"status": "OVER_QUERY_LIMIT"}, {"meta": {"code": 429, "error": "slow"}}],
+)
+def test_a_failure_in_the_words_of_a_page_is_not_the_end(client, server, failure):
+    server.answer(page(1, next_cursor="a"), reply(failure))
+    with pytest.raises(PaginationError, match="not a page"):
+        list(client.paginate("/rows", AUTO))
+
+
+def test_a_smaller_page_that_is_refused_costs_no_rows(client, server):
+    server.answer(page(1, 2), reply({}, 400))
+    with pytest.warns(PaginationWarning, match="looks full"):
+        assert ids(client.paginate("/rows?limit=2", AUTO)) == [1, 2]
+
+
 def test_a_wrong_guess_raises_and_names_the_guess(client, server):
     server.answer(page(1, 2, next_cursor="a"))
     got = []
@@ -199,7 +233,15 @@ def test_a_page_that_leaves_out_its_empty_list(client, server, body):
 
 
 @pytest.mark.parametrize(
-    "body", [{"ok": False}, {"error": "no"}, {"message": "later"}, {"a": {"id": 1}}]
+    "body",
+    [
+        {"ok": False},
+        {"error": "no"},
+        {"message": "later"},
+        {"a": {"id": 1}},
+        {"id": 1, "tags": rows(5)},
+        {"meta": {"errorType": "slow"}},
+    ],
 )
 def test_what_is_not_a_page_raises(client, server, body):
     server.answer(reply(body))
@@ -285,7 +327,7 @@ TWO_LISTS = {
     [
         (ROW, lambda r: r),
         (ROW, lambda r: {"data": r}),
-        (TWO_LISTS, lambda r: {"a": [], "b": r}),
+        (TWO_LISTS, lambda r: {"a": [], "b": r, "total": 5}),
     ],
 )
 def test_items_are_typed_where_the_spec_allows(generate, server, schema, wrap):

@@ -70,8 +70,8 @@ def test_empty_pages_with_new_cursors_end_at_the_total(client, server):
 @pytest.mark.parametrize(
     "beyond",
     [
-        reply({}, 404),
-        reply({}, 416),
+        reply({"detail": "Page not found"}, 404),
+        reply({"detail": "Out of range"}, 416),
         reply({"detail": "Invalid page."}, 400),
         reply({"error": "no more results"}),
         SHORT,
@@ -93,6 +93,8 @@ def test_a_refusal_or_a_repeat_after_a_short_page_is_the_end(
         [FULL, SECOND, SECOND],
         [FULL, SHORT, reply({}, 500)],
         [FULL, SHORT, reply({"error": "The cursor has expired"}, 404)],
+        [FULL, SHORT, reply({"error": "Invalid page token"}, 400)],
+        [FULL, SHORT, reply({"error": "offset + limit must not exceed 3"}, 400)],
         [FULL, SHORT, reply({"error": "shard 3 failed"})],
         [FULL, page(5, next="c", total=9), reply({}, 404)],
         # A short page in the middle shows that shortness means nothing on this server.
@@ -104,6 +106,41 @@ def test_a_failure_that_may_hide_rows_is_an_error(server, mode, style, answers):
     client = mode.client(base_url=server.url, retry=Retry(0))
     with pytest.raises((ApiError, PaginationError)):
         list(client.paginate("/rows?limit=50", style))
+
+
+def test_a_bare_404_after_a_short_page_warns_only_for_a_cursor(client, server):
+    server.answer(FULL, SHORT, reply({}, 404))
+    assert ids(client.paginate("/rows", PAGES)) == [1, 2, 5]
+    server.answer(FULL, SHORT, reply({}, 404))
+    with pytest.warns(PaginationWarning, match="taken for the last"):
+        assert ids(client.paginate("/rows", CURSOR)) == [1, 2, 5]
+
+
+def readings(hosts, time, **more):
+    data = [
+        {"hostId": host, "at": time, "load": time + n / 9}
+        for n, host in enumerate(hosts)
+    ]
+    return reply({"data": data, **more})
+
+
+def test_new_readings_of_the_same_hosts_are_no_repeat(client, server):
+    hosts = ["abcd", "abc", "abcd", "abcd"]
+    server.answer(
+        *(readings(h, n, next=n < 3 and f"c{n}") for n, h in enumerate(hosts))
+    )
+    assert len(list(client.paginate("/rows", CURSOR))) == 15
+    server.answer(*(readings("abcd", n) for n in range(3)), page())
+    assert len(list(client.paginate("/rows", OFFSET))) == 12
+
+
+@pytest.mark.parametrize(
+    "error", [{"id": "forbidden", "message": "No access"}, {"id": 7, "state": "busy"}]
+)
+def test_an_error_with_an_id_is_not_a_page_of_one_row(client, server, error):
+    server.answer(reply([{"id": 1, "name": "a"}]), reply(error))
+    with pytest.raises(PaginationError, match="not a page"):
+        list(client.paginate("/rows", paging.Offset(param="offset")))
 
 
 def test_a_short_first_page_does_not_show_that_paging_works(client, server):
@@ -164,7 +201,7 @@ def test_a_key_of_another_record_is_no_sign_of_a_repeat(client, server):
 
 def test_a_stated_key_that_does_not_fit_warns(client, server):
     server.answer(page(1, 2))
-    with pytest.warns(PaginationWarning, match="the key number is missing"):
+    with pytest.warns(PaginationWarning, match="`key` is missing"):
         assert ids(client.paginate("/rows", replace(CURSOR, key="number"))) == [1, 2]
 
 

@@ -302,7 +302,19 @@ def states_a_false_total_on_a_short_page(run):
     return bool(is_false and is_cut) and run.server.last_total == len(run.ranks)
 
 
+def repeats_rows_that_may_be_equal(run):
+    """With `key=False`, the caller has said that equal rows are no repeat."""
+    scenario = run.scenario
+    is_keyless = "key" in scenario.told and scenario.rows not in quirky.KEYS
+    return (
+        is_keyless
+        and scenario.paged_by == "style"
+        and len({*run.ranks}) < len(run.ranks)
+    )
+
+
 UNDETECTABLE = [
+    repeats_rows_that_may_be_equal,
     shifts_behind_a_cursor,
     states_a_false_total_on_a_short_page,
     skips_a_row_unseen,

@@ -103,6 +103,13 @@ def test_a_cursor_resumes_with_no_extra_request(client, server):
     assert len(server.requests) == 2
 
 
+def test_a_token_beside_a_page_number_is_not_sent_twice(client, server):
+    server.answer(page(1, next="?page=2&page_token=a"), page(2))
+    checkpoint = first_checkpoint(client.paginate("/rows", NEXT_URL))
+    assert ids(client.paginate("/rows", NEXT_URL).resume(checkpoint)) == [2]
+    assert len(server.requests) == 2
+
+
 class Listing(Model):
     token: str | None = None
     back: str | None = None

@@ -1,6 +1,6 @@
 """Paths, links, a cursor that travels alone, and the direction of a call."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import pytest
 
@@ -61,6 +61,7 @@ def test_a_misspelled_key_after_a_star_is_not_an_empty_page(client, server):
         (r'</a>; title="a \"; rel=\"next", </b> ; rel = next', "/b"),
         ('</a>; rel="prev"; rel="next", </b>; rel="next"', "/b"),
         ('</a>; rel="next"; anchor="/other", </b>; hreflang; rel="next"', "/b"),
+        ('</b>; rel="next"; anchor="/rows"', "/b"),
         ('</a>; rel="next-archive"', None),
         ('</a>; rel="next"; results="false"', None),
     ],
@@ -107,6 +108,20 @@ def test_a_backwards_bound_pages_backwards(client, server, style, is_told_too):
     pager = client.paginate("/rows?before=7", style)
     assert ids(pager.backwards() if is_told_too else pager) == [5, 6, 3, 4]
     assert server.last.query == {"before": "5"}
+
+
+def test_one_parameter_for_both_ways_goes_forwards(client, server):
+    server.answer(page(1, next="n", back="b"), page(2))
+    list(client.paginate("/rows?after=a", replace(BOTH_WAYS, previous_param="after")))
+    assert server.last.query == {"after": "n"}
+
+
+def test_a_subclass_may_have_a_field_by_the_name_of_another_styles():
+    @dataclass(frozen=True, kw_only=True)
+    class WithParams(paging.Cursor):
+        params: dict
+
+    assert WithParams(param="a", cursor="b", params={"c": 1}).params == {"c": 1}
 
 
 def test_a_backwards_bound_follows_the_previous_links(client, server):

@@ -93,13 +93,16 @@ CASES = {
     "lines": ("application/x-ndjson", ref("Row"), None, [ROW]),
 }
 ENVELOPE = obj(rows=ROWS, total=INTEGER)
+ENVELOPE["properties"] |= {"errors": array(STRING), "back": STRING}
 ENVELOPE["properties"] |= {"next": STRING, "n": INTEGER, "more": {"type": "boolean"}}
+BACK = {"previous_param": "before"}
 STYLES = {
     "offset": {"style": "offset", "param": "at", "total": "total"},
     "page": {"style": "page", "param": "at"},
     "page_zero": {"style": "page", "param": "at", "first": 0, "total_pages": "n"},
-    "last_id": {"style": "last_id", "param": "at", "has_more": "more"},
-    "cursor": {"style": "cursor", "param": "at", "cursor": "next"},
+    "last_id": {"style": "last_id", "param": "at", "has_more": "more"} | BACK,
+    "cursor": {"style": "cursor", "param": "at", "cursor": "next", "previous": "back"}
+    | BACK,
     "number": {"style": "cursor", "param": "at", "cursor": "n"},
     "header": {"style": "cursor", "param": "at", "cursor": "header:X-Next"},
     "next_url": {"style": "next_url", "url": "next"},
@@ -142,7 +145,10 @@ def package(generate):
         }
     for name, style in STYLES.items():
         found[name] = operation(name, JSON, ENVELOPE) | {
-            "parameters": [{"name": "at", "in": "query", "schema": INTEGER}],
+            "parameters": [
+                {"name": "at", "in": "query", "schema": INTEGER},
+                {"name": "before", "in": "query", "schema": STRING},
+            ],
             "x-clientsmith-pagination": style | {"items": "rows"},
         }
     paths = {f"/{name}": {"get": each} for name, each in found.items()}
@@ -201,3 +207,11 @@ def test_pages_whose_rows_are_in_no_plain_list(package, fake, group, name):
     rows = [package.models.Row(id=n) for n in range(3)]
     fake.on(endpoint).pages(rows[:2], rows[2:])
     assert list(endpoint.paginate()) == rows
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("name", ["last_id", "cursor"])
+def test_pages_come_as_given_under_a_backwards_bound(package, fake, group, name):
+    rows = [package.models.Row(id=n) for n in range(5)]
+    fake.on(getattr(group, name)).pages(rows[:2], rows[2:4], rows[4:])
+    assert list(getattr(group, name).paginate(before="x")) == rows
