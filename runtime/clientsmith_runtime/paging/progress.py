@@ -108,8 +108,15 @@ class Progress:
 
     def _raise_if_repeated(self, draft: Draft) -> None:
         before, is_again = draft.before, self._is_page_again(draft)
-        if endings.is_expected(before) and (
-            self._is_back_at_the_start(draft) or self._has_nothing_new(draft, is_again)
+        # A total that has changed shows that the rows have moved, and have not run out.
+        is_settled = not (draft.total and before.total) or draft.total == before.total
+        if (
+            endings.is_expected(before)
+            and is_settled
+            and (
+                self._is_back_at_the_start(draft)
+                or self._has_nothing_new(draft, is_again)
+            )
         ):
             raise endings.NoPage(draft.response, is_repeat=True)
         # Rows that were added may have pushed a whole page along.
@@ -122,7 +129,7 @@ class Progress:
         # One doubtful key alone may be the same by chance.
         matches = list(map(is_same_row, page.marks(0, 2), before.first_rows))
         is_first_page = page.digest == before.first_page
-        if draft.is_by_position:
+        if draft.is_by_position or draft.request.may_end:
             return is_first_page or matches == [True, True]
         # Under a new cursor, the first keys may come again with new versions.
         if first_row := self.history.first_row:
@@ -148,6 +155,11 @@ class Progress:
 
     def _has_nothing_new(self, draft: Draft, is_again: bool) -> bool:
         page, history, previous = draft.keyed, self.history, self.history.previous
+        # Known rows on a page that points on have been pushed there by new ones.
+        if draft.is_by_position and not (draft.rules.is_counting or is_again):
+            return _points_at_itself(draft) and (
+                draft.skip == draft.count or history.is_alike(page)
+            )
         if draft.skip == draft.count or (is_again and not page.has_sure_keys):
             return True
         if page.has_sure_keys:

@@ -31,6 +31,17 @@ pytestmark = pytest.mark.slow
 SEEDS = int(os.environ.get("QUIRKY_SEEDS", "800"))
 
 REGRESSIONS = [
+    Scenario("link", count=4, cap="varying", change=("insert", 2, 1, "request", 3)),
+    Scenario("keyset", "key", count=4, rows="foreign key", cap="varying"),
+    Scenario(
+        "next url",
+        "key",
+        count=3,
+        volatile=True,
+        total="exact",
+        ending="first page again",
+        cap=2,
+    ),
     Scenario("link", "key", count=1, drops_filter=True, stops=(("break", 1),)),
     Scenario("page from 0", "page", count=2, size=1, rows="foreign key"),
     Scenario(count=2, rows="jobId", cap="varying", ignores="position"),
