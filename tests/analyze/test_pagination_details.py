@@ -46,11 +46,70 @@ NAMES = {"type": "array", "items": S}
         ("/users/{id}/search", "find", {"users": ROWS, "data": ROWS}, "data"),
         ("/users", "listUsers", {"users": NAMES, "data": ROWS}, "data"),
         ("/teams/{id}/members", "find", {"roles": ROWS, "members": ROWS}, "members"),
+        ("/orders", "find", {"ads": ROWS, "data": obj(orders=ROWS)}, "data.orders"),
+        ("/v1", "find", {"notes": NAMES, "result": obj(items=ROWS)}, "result.items"),
+        ("/orders", "find", {"orders": ROWS, "data": obj(items=ROWS)}, "orders"),
+        ("/v1", "find", {"orders": ROWS, "basket": obj(items=ROWS)}, "orders"),
     ],
 )
 def test_which_list_holds_the_items(style_of, path, name, lists, items):
     document = spec({"offset": N}, obj(**lists), name=name, path=path)
     assert style_of(document)["items"] == items
+
+
+def test_a_list_of_the_owners_is_not_taken_for_the_items(style_of):
+    result, path = obj(teams=ROWS, events=ROWS), "/teams/{id}/activity"
+    style = style_of(spec({"offset": N}, result, name="getTeamActivity", path=path))
+    assert (style["style"], style.get("items")) == ("auto", None)
+
+
+@pytest.mark.parametrize(
+    ("description", "param"),
+    [
+        ("This parameter is obsolete.", "page"),
+        ("No longer supported; use page.", "page"),
+        ("Rows to skip (deprecated).", "page"),
+        ("The offset parameter is deprecated.", "page"),
+        ("<b>Deprecated</b> Rows to skip", "page"),
+        ("Replaces the deprecated `start`.", "offset"),
+    ],
+)
+def test_a_parameter_that_is_called_deprecated_gives_way(style_of, description, param):
+    document = spec({"offset": said(N, description), "page": N}, ROWS)
+    assert style_of(document)["param"] == param
+
+
+RETIRED = said(S, "Deprecated.")
+
+
+@pytest.mark.parametrize(
+    ("query", "result", "param"),
+    [
+        ({"cursor": RETIRED, "offset": N}, obj(data=ROWS, next_cursor=S), "offset"),
+        ({"page": RETIRED, "starting_after": S}, ROWS, "starting_after"),
+    ],
+)
+def test_a_deprecated_style_gives_way_to_another(style_of, query, result, param):
+    assert style_of(spec(query, result))["param"] == param
+
+
+@pytest.mark.parametrize(
+    "description",
+    [
+        "Do not compute this.",
+        "The value of `offset` from the previous page.",
+        "Not a row count.",
+    ],
+)
+def test_an_opaque_number_is_not_counted(style_of, description):
+    query = {"offset": said(N, description)}
+    assert style_of(spec(query, obj(data=ROWS, offset=N)))["cursor"] == "offset"
+    assert style_of(spec(query, obj(data=ROWS)))["params"] == ["offset"]
+
+
+def test_a_next_cursor_is_preferred_to_the_last_id(style_of):
+    query = {"starting_after": S, "ending_before": S}
+    assert style_of(spec(query, obj(data=ROWS, next_cursor=S)))["style"] == "cursor"
 
 
 def test_a_parameter_that_is_marked_deprecated_gives_way(style_of):
@@ -64,8 +123,16 @@ def test_a_retired_page_number_tells_of_the_link_header(style_of):
     assert style_of(spec({"page": page, "size": N}, ROWS)) == {"style": "link"}
 
 
-def test_a_position_that_is_null_at_the_end_is_a_pointer(style_of):
-    result = obj(data=ROWS, offset=said(N, "Null if there are no more results."))
+@pytest.mark.parametrize(
+    "description",
+    [
+        "Null if there are no more results.",
+        "None once the list is exhausted.",
+        "Only present when more rows exist.",
+    ],
+)
+def test_a_position_that_is_null_at_the_end_is_a_pointer(style_of, description):
+    result = obj(data=ROWS, offset=said(N, description))
     assert style_of(spec({"offset": N}, result))["cursor"] == "offset"
     assert style_of(spec({"offset": N}, obj(data=ROWS, offset=N)))["style"] == "offset"
 
@@ -83,6 +150,13 @@ def with_cursor(description):
         ("It must be sent alone.", ["shop"]),
         ("Cannot be combined with other filters.", ["shop"]),
         ("No other parameters may be given, except `limit`.", ["shop", "limit"]),
+        ("Send it on its own.", ["shop"]),
+        ("Cannot be used in conjunction with any other filter.", ["shop"]),
+        ("Only `limit` may be sent with it.", ["shop", "limit"]),
+        ("Do not omit other parameters.", None),
+        ("Do not send it alone.", None),
+        ("Cannot be used with other pagination parameters.", None),
+        ("Cannot be used with other filters than those of the first call.", None),
         ("All other parameters must match the first call's.", None),
         ("Cannot be combined with page.", None),
     ],
@@ -136,6 +210,8 @@ MOMENT = {"type": "string", "format": "date-time"}
         ({"cursor": S, "prev_cursor": S}, CURSORS, "prev_cursor"),
         ({"page[after]": S, "page[before]": S}, LINKS, "page[before]"),
         ({"before": said(S, "A cursor for earlier items.")}, LINKS, "before"),
+        ({"next": S, "previous": S}, CURSORS, "previous"),
+        ({"cursor": S, "previous": S}, CURSORS, None),
         ({"cursor": S, "before": S}, CURSORS, None),
         ({"after": S, "before": said(S, "A Unix timestamp.")}, LINKS, None),
         ({"after_id": S, "before": MOMENT}, obj(data=ROWS, has_more=B), None),
@@ -183,6 +259,9 @@ METHODS = {
         "GET",
     ),
     "a description": (search(said(S, "Fetch it with a GET request.")), "GET"),
+    "a denial": (search(said(S, "Do not POST to it; use GET.")), "GET"),
+    "a denial of GET": (search(said(S, "Instead of a GET, send a POST.")), None),
+    "both requests": (search(said(S, "Continues this POST. Method: GET")), "GET"),
     "a GET below the path": (with_other(search(), "get", "/rows/next"), "GET"),
     "a GET at the path": (with_other(search(), "get", "/rows", ["cursor"]), "GET"),
     "an unrelated GET": (with_other(search(), "get", "/rows/{id}"), None),
@@ -204,6 +283,9 @@ def test_the_method_of_a_next_url(tmp_path, name):
         ("/rows/filter", "rows", True),
         ("/rows/search", "rows", True),
         ("/query", "runQuery", True),
+        ("/rows/paged", "rowsPaged", True),
+        ("/rows/scroll", "scrollRows", True),
+        ("/queue", "fetchAndLock", False),
         ("/query", "startQuery", False),
         ("/filter", "createFilter", False),
         ("/rows/search", "saveSearch", False),
@@ -213,6 +295,21 @@ def test_the_method_of_a_next_url(tmp_path, name):
 def test_a_post_is_paged_only_if_it_reads(style_of, path, name, reads):
     document = spec({}, obj(results=ROWS), "post", name, obj(page=N), path=path)
     assert bool(style_of(document)) == reads
+
+
+@pytest.mark.parametrize("summary", ["Saves a search", "Marks the results as read"])
+def test_a_summary_that_writes_outweighs_a_name_that_reads(style_of, summary):
+    assert not style_of(spec({"page": N}, ROWS, "post", "search", summary=summary))
+
+
+TAG = obj(id=N, name=S, colour=S, followers=ROWS)
+
+
+@pytest.mark.parametrize(
+    ("path", "result"), [("/tags/{id}", obj(data=TAG)), ("/tag", TAG)]
+)
+def test_a_stray_cursor_does_not_page_a_records_own_list(style_of, path, result):
+    assert not style_of(spec({"cursor": S, "limit": N}, result, name="get", path=path))
 
 
 @pytest.mark.parametrize(("name", "reads"), [("searchRows", True), ("rows", False)])

@@ -24,6 +24,7 @@ JOINT = spec(
 REASONS = {
     "no parameter asks for more": spec({"limit": N}, ROWS),
     "the reply has has_more": spec({}, obj(data=ROWS, has_more=B)),
+    "before may take a value of the last item": spec({"before": S, "limit": N}, ROWS),
     "not declared as a count or a cursor": spec(
         {"offset": said(N, "UTC offset in minutes")}, ROWS
     ),
@@ -96,3 +97,12 @@ def test_a_hint_works_as_it_is_printed(tmp_path, generate, server, name):
         endpoint = getattr(client.rows, pasted["name"].partition(".")[2])
         assert [row.id for row in endpoint.paginate()] == [1]
     assert server.last.query == second_query
+
+
+def test_a_hint_has_the_settings_that_descriptions_call_for(tmp_path):
+    linked = obj(data=ROWS, next_url=said(S, "Fetch it with a GET."))
+    document = spec({}, linked, "post", "everyRow", obj(text=S))
+    assert inspected(tmp_path, document)[0]["hint"]["method"] == "GET"
+    query = {"cursor": said(S, "It must be sent alone.")}
+    document = spec(query, obj(data=ROWS, next_cursor=S), "post", "everyRow")
+    assert inspected(tmp_path, document)[0]["hint"]["alone"]

@@ -54,6 +54,11 @@ def pagination_of(
     source, given = _declaration(spec, document, configured)
     if source is None:
         found = inferred(slots)
+        if isinstance(found, ir.Unpaged) and found.hint:
+            # A pasted style is taken as it is, so it must be complete.
+            found = replace(
+                found, hint=_completed(found.hint, slots, document, pointer)
+            )
         if isinstance(found, Unclear):
             _warn(UNCLEAR, pointer, operation, found, diagnostics)
         if isinstance(found, ir.Pagination):

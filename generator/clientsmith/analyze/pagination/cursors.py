@@ -60,6 +60,9 @@ def _strength(taker: Slot, giver: Slot) -> int:
     is_own = other == own and (takes_token or counts or is_position)
     if is_own and words.ends_as_null(giver):
         return STRONG if counts else LIKELY
+    if is_own and giver.is_number and words.is_opaque(taker):
+        # `auto` would take such a number for an echo of the request.
+        return 0 if words.is_echo(giver) else WEAK
     if other == own and (takes_token or (gives_token and taker.named(".*token"))):
         if words.is_echo(giver):
             return 0
@@ -69,6 +72,8 @@ def _strength(taker: Slot, giver: Slot) -> int:
         return WEAK if gives_token or is_explained else 0
     if takes_token and gives_token:
         return STRONG if is_next or giver.named("(end|last).*") else WEAK
+    if taker.named("startingafter") and gives_token and is_next:
+        return WEAK
     if takes_token and words.ends_as_null(giver) and giver.can_be(Scalar.STRING):
         return WEAK
     if giver.named("lastid") and (

@@ -7,6 +7,7 @@ from clientsmith import ir, names
 _READS = frozenset("""
     list search query find get describe fetch lookup look filter retrieve read browse
     scan select view show discover enumerate return preview history paginate
+    paginated paged scroll
     """.split())  # noqa: SIM905
 _WRITES = frozenset("""
     create add insert update modify edit patch put set delete remove clear purge destroy
@@ -14,8 +15,11 @@ _WRITES = frozenset("""
     receive pull poll consume dequeue pop claim acknowledge mark move merge reset resume
     suspend restart enable disable register save upsert replace archive approve trigger
     invoke compose generate allocate attach detach change revoke subscribe unsubscribe
+    ack lock lease reserve launch truncate flush kill
     """.split())  # noqa: SIM905
-_DESTROYS = ("delete", "remove", "clear", "purge", "destroy")
+_DESTROYS = ("delete", "remove", "clear", "purge", "destroy", "truncate")
+# Unlike "export" or "start", these never begin the summary of a read.
+_ALTERS = (*_DESTROYS, "create", "add", "save", "mark", "launch", "cancel")
 # These read if their object is a search or a query. The other verbs still write then.
 _RUNS = ("run", "execute", "send", "apply", "invoke")
 _READING_PATHS = ("paginate", "query", "filter", "search")
@@ -53,7 +57,7 @@ def _post_writes(
     if re.search(r"_(or|and)_(" + "|".join(_WRITES) + r")(_|$)", operation.name):
         return True
     if words[0] in _READS:  # a noun in "list_members_delete"
-        return words[-1] in _DESTROYS and said not in _READS
+        return said in _ALTERS or (words[-1] in _DESTROYS and said not in _READS)
     runs_a_read = words[0] in _RUNS and words[-1] in _READS
     starts_with_write = words[0] in {*_WRITES, "export"} and not runs_a_read
     if starts_with_write or {*words, *action} & {*_DESTROYS}:

@@ -164,6 +164,8 @@ class Inference:
         if counting and common.keys() & {"total", "has_more", "is_last"}:
             common["otherwise"] = as_fallback(counting.style)
         pair, strength = cursor_pair(signs)
+        if pair and pair[0].deprecated and signs.counter:
+            pair = pair if signs.counter.deprecated else None
         url = self._output(lambda s: words.is_url(s) and words.is_next(s))
         has_link = self._output(lambda s: s.location == "header" and s.named("link"))
         if pair and strength > (LIKELY if url else WEAK if has_link else 0):
@@ -238,7 +240,8 @@ class Inference:
         key = _id_among(self._item_fields())
         # Where the items are not declared, the pager raises if one has no `id`.
         is_undeclared = all(s.item is Scalar.ANY for s in self._signs.candidates)
-        is_said = "has_more" in common or takes_id or is_customary
+        is_successor = self._signs.counter and self._signs.counter.deprecated
+        is_said = "has_more" in common or takes_id or is_customary or is_successor
         if not is_said or not (key or is_undeclared):
             return None
         path = key.path if key else "id"

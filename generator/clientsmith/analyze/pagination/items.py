@@ -25,7 +25,8 @@ def item_candidates(slots: Slots) -> list[Slot]:
     subject = Subject(slots.operation)
 
     def is_likely(slot: Slot) -> bool:
-        return slot.named(USUAL_LISTS) or subject.mentions(slot.name)
+        is_own = subject.mentions(slot.name) and not subject.is_owner(slot.name)
+        return slot.named(USUAL_LISTS) or is_own
 
     def holds_records(slot: Slot) -> bool:
         kind = slot.item or Scalar.ANY
@@ -33,7 +34,11 @@ def item_candidates(slots: Slots) -> list[Slot]:
 
     arrays = [s for s in arrays if subject.mentions(s.name) or not _is_aside(s)]
     shallowest = [s for s in arrays if len(s.keys) == len(arrays[0].keys)]
+    deeper = [s for s in arrays[len(shallowest) :] if is_likely(s)]
     arrays = [s for s in shallowest if is_likely(s) or in_envelope(s)]
+    if arrays and not any(is_likely(s) or _is_counted(s, slots) for s in arrays):
+        # Notices or adverts may lie beside the envelope that holds the items.
+        arrays += [s for s in deeper if _is_wrapped(s) and holds_records(s)]
     preferences: list[Callable[[Slot], bool]] = [
         lambda slot: not slot.deprecated,
         lambda slot: is_likely(slot) or _is_counted(slot, slots),
@@ -50,6 +55,11 @@ def item_candidates(slots: Slots) -> list[Slot]:
         others = [s for s in shallowest if holds_records(s) and s not in arrays]
         return [*others, *arrays]
     return arrays
+
+
+def _is_wrapped(slot: Slot) -> bool:
+    """Return whether a list is inside an object with a usual name, such as `data`."""
+    return all(is_named(key, f"{USUAL_LISTS}|response") for key in slot.keys[:-1])
 
 
 def _is_doubtful(slot: Slot, subject: Subject) -> bool:

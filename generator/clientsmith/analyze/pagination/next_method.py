@@ -15,9 +15,11 @@ from clientsmith_runtime.paging.vocabulary import (
     is_named,
 )
 
-_TOLD = re.compile(
-    r"\b(?:an?|with|using|via|by|use|HTTP) `?(GET|POST)\b"
-    r"|\b(GET|POST)`? (?:request|call|it\b|this|that|to|the (?:URL|link))"
+_METHOD = re.compile(r"\b(?:GET|POST)\b")
+# A method that is ruled out, or that is only named as the first request's.
+_OTHER_METHOD = re.compile(
+    r"(?i:(not|n't|never|instead of|rather than)( \w+){0,3}?"
+    r"|\b(this|first|original|initial)) `?(GET|POST)\b"
 )
 _POSITIONS = f"{TOKENS_IN}|{PAGE_NUMBERS}|{OFFSETS}"
 
@@ -51,8 +53,8 @@ def _methods(
     texts += [
         each for each in sentences if re.search(r"(?i)next.?(page|link|url)", each)
     ]
-    for told in filter(None, map(_TOLD.search, texts)):
-        yield told[1] or told[2]
+    for text in texts:
+        yield from _METHOD.findall(_OTHER_METHOD.sub("", text))
     if not operation.body or _has_get_for_later_pages(slots, document):
         yield "GET"
 

@@ -4,6 +4,8 @@ from clientsmith import ir
 from clientsmith.analyze.pagination import vocabulary as words
 from clientsmith.analyze.pagination.slots import Slot, Slots
 
+_BOUNDS = "(ending)?before(id)?|after|(until|from|min|last)id|(older|newer)than"
+
 
 def why_unpaged(slots: Slots) -> ir.Unpaged | None:
     """Return why no style fits a read, or None if nothing in it looks like paging."""
@@ -11,6 +13,10 @@ def why_unpaged(slots: Slots) -> ir.Unpaged | None:
     pointer = next(filter(_is_pointer, slots.outputs[1:]), None)
     size = next(filter(words.is_size, slots.inputs), None)
     has_list = any(slot.item for slot in slots.outputs)
+    bound = next((slot for slot in slots.inputs if slot.named(_BOUNDS)), None)
+    if bound and has_list and (size or pointer):
+        sign = f"{bound.parameter} may take a value of the last item"
+        return ir.Unpaged(f"{sign}, but the spec does not say which, or in what order")
     if position:
         sign = f"{position.parameter} is named like a paging parameter"
         return ir.Unpaged(f"{sign}, but is not declared as a count or a cursor")

@@ -9,18 +9,30 @@ from clientsmith.spec import Document, child
 from clientsmith_runtime import paging
 from clientsmith_runtime.paging.styles import BuiltIn
 
-_OTHERS = r"other (\w+ ){0,3}(param|filter|argument|field|option)\w*"
+_OTHERS = r"(other (?!pag)(\w+ ){0,3}(param|filter|argument|field|option)\w*|filters\b)"
 _GIVEN = "(sent|used|passed|set|given|specified|provided|supplied|combined|included)"
 _ALONE = (
     rf"{_OTHERS} (must|should) (be (omitted|left out|absent|unset|removed)|not be {_GIVEN})"
     rf"|{_OTHERS} (cannot be {_GIVEN}|are not (allowed|permitted|accepted))"
     rf"|\bno {_OTHERS} ((may|can|must|should) be {_GIVEN}|(is|are) (allowed|permitted))"
-    rf"|(not|never|n't) (be )?{_GIVEN} (together |along )?with (any )?{_OTHERS}"
-    rf"|(omit|do not (send|pass|include|set)|exclusive with) (all |any )?(the )?{_OTHERS}"
-    rf"|(must|should) be {_GIVEN} (alone|on its own|by itself|without (any )?{_OTHERS})"
+    rf"|(not|never|n't) (be )?{_GIVEN} (together |along |in \w+ )?with (any )?{_OTHERS}"
+    rf"|(omit|(do not|don't) (send|pass|include|set|repeat)|(exclusive|incompatible) with)"
+    rf" (all |any )?(the )?{_OTHERS}"
+    rf"|((must|should) be {_GIVEN}|(send|pass|use)( it| this)?)"
+    rf" (alone|on its own|by itself|without (any )?{_OTHERS})"
     r"|must be the only (\w+ )?(param|argument|field)"
+    rf"|\bonly [^.]+ (may|can) be {_GIVEN} (together |along )?with (it|this)\b"
 )
-_EXCEPTIONS = r"\b(?:except|other than|apart from|besides|aside from)\b(.*?)(?:\.\s|$)"
+# These ask for the same filters again. To drop them would give other rows.
+_REPEATED = (
+    r"(not|never|n't) (omit|(send|pass|use)( it| this)? (alone|on its own|by itself))"
+    r"|(filters|param\w*|arguments) (other than|than|that differ from) (those|the ones)"
+    r"|(must|should) (match|be (the same|identical|repeated|unchanged))"
+)
+_EXCEPTIONS = (
+    r"\b(?:except|other than|apart from|besides|aside from|only(?= [^.]+ (?:may|can) be))"
+    r"\b(.*?)(?:\.\s|$)"
+)
 _MULTIPLE = r"(multiple of|divisible by) (the )?\W?(page.?size|limit|{size})\b"
 _PAST_THE_END = (
     r"\b(page|offset)\b.*\b(past|beyond|after|exceeds|greater than) the "
@@ -55,7 +67,7 @@ def _with_alone(style: paging.Cursor, taker: Slot, slots: Slots) -> paging.Curso
     sentences = re.split(r"(?<=\.)\s", slots.operation.description)
     about = [taker.description, *(each for each in sentences if taker.name in each)]
     text = " ".join(" ".join(about).split())
-    if not re.search(_ALONE, text, re.IGNORECASE):
+    if not re.search(_ALONE, text, re.I) or re.search(_REPEATED, text, re.I):
         return style
     excepted = " ".join(re.findall(_EXCEPTIONS, text, re.IGNORECASE))
 

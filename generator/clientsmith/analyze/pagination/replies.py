@@ -22,12 +22,12 @@ _STATUS_FIELDS = (
 )
 
 
-def is_record(signs: Signs) -> bool:
-    """Return whether the declared body has the fields of one thing, and none of a page."""
+def is_record(signs: Signs, depth: int = 1) -> bool:
+    """Return whether the body's fields at a depth are one thing's, and none a page's."""
     own = [
         slot
         for slot in signs.slots.outputs
-        if len(slot.keys) == 1
+        if len(slot.keys) == depth
         and slot.location == "body"
         and not _may_hold_rows(slot)
         and not slot.named(_STATUS_FIELDS)
@@ -101,6 +101,8 @@ def _holds_only_a_map(signs: Signs) -> bool:
 
 def _is_one_object(signs: Signs) -> bool:
     subject, items = signs.subject, signs.items
+    if _is_lone_record(signs):
+        return True
     if stands_for_a_list(signs) or (items and not is_detail(items, signs.slots)):
         return False
     fields = [slot for slot in signs.slots.outputs[1:] if slot.location == "body"]
@@ -115,6 +117,21 @@ def _is_one_object(signs: Signs) -> bool:
     if subject.takes_key:
         return not (is_windowed and has_room)
     return not (is_windowed or has_room)
+
+
+def _is_lone_record(signs: Signs) -> bool:
+    """Return whether the reply is one record, bare or wrapped, whose lists are details."""
+    subject, outputs = signs.subject, signs.slots.outputs
+    is_listing = subject.is_listing and not subject.takes_own_id
+    has_items = any(
+        slot.named(USUAL_LISTS) or subject.mentions(slot.name)
+        for slot in signs.candidates
+    )
+    if is_listing or has_items:
+        return False
+    top = [slot for slot in outputs if len(slot.keys) == 1 and slot.location == "body"]
+    is_wrapped = len(top) == 1 and subject.takes_key
+    return is_record(signs, depth=2 if is_wrapped else 1)
 
 
 def _is_open(slot: Slot) -> bool:

@@ -14,8 +14,12 @@ from clientsmith_runtime.wire.media import family
 
 _DEEPEST = 3
 _INPUT_GROUPS = "pag|option|cursor|param|query|request|search"
+# The word must be said of the slot itself, unlike in "replaces the deprecated `start`".
 _DEPRECATED = re.compile(
-    r"(^|[.\n])\W{0,8}(this \w+ (is|has been) )?deprecated", re.IGNORECASE
+    r"(^|[.\n(\[>]| - )\W{0,8}"
+    r"((this|it|(this|the) (\S+ )?(param\w*|field|option|property)) (is|has been) )?"
+    r"(now )?(deprecated|obsolete|no longer (supported|used)|legacy[.:])",
+    re.IGNORECASE,
 )
 
 

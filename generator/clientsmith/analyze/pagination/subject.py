@@ -44,6 +44,13 @@ class Subject:
         own = stems_of(name)
         return bool(own) and own <= self._stems
 
+    def is_owner(self, name: str) -> bool:
+        """Return whether a name is only the owner, as "teams" in /teams/{id}/events."""
+        head, _, tail = self._path.rpartition("}")
+        noun = _without_actions(_words(tail))
+        own = stems_of(name)
+        return bool(noun) and own <= stems_of(head) - stems_of(" ".join(noun))
+
     def ends_path(self, name: str) -> bool:
         """Return whether a name is the path's noun, as in /threads/search."""
         return self.is_kind(name) and self.mentions(name)

@@ -59,13 +59,26 @@ _AS_SENT = (
     "current (page|cursor|position)|was (sent|used|passed|specified|provided)"
     "|that you (specified|sent)|echo"
 )
-_OPAQUE = r"opaque|(not|n't|non-?) ?(\w+ ){0,3}(sequential|consecutive)"
+_OPAQUE = (
+    r"opaque|black.box|server.generated"
+    r"|(not|n't|non-?) ?(\w+ ){0,3}(sequential|consecutive)"
+    r"|(not|n't|never) (be )?(compute|calculate|construct|increment)"
+    r"|\bnot an? (row |item )?(count|index)\b"
+    r"|\b(value|token)( of \S+)?( returned)? (from|by|in) (the|a) "
+    r"(previous|prior|preceding|last) (response|call|page)"
+)
 _NOTHING = (
-    r"\b(null|empty|absent|omitted|missing|not (present|set|returned|included))\b"
+    r"\b(null|nil|none|empty|absent|omitted|missing"
+    r"|not (present|set|returned|included))\b"
 )
 _THE_END = (
-    r"\b(last|final) page|\bno (more|further|next|additional|other) (pages?|results)"
+    r"\b(last|final) page|\bexhausted|\bnothing (more|left)|\bno more\b(?! than)"
+    r"|\bno (further|next|additional|other) (pages?|results|items|records|rows|data)"
     r"|\b(at|reached|marks) the end\b(?! of (?!the (list|results|pages)))"
+)
+_ONLY_IF_MORE = (
+    r"(only (present|set|returned|included)|(present|set|returned|included) only)"
+    r" (if|when|while) (there (are|is) )?(more|further|additional|another)\b"
 )
 
 
@@ -106,7 +119,7 @@ def is_echo(slot: Slot) -> bool:
 
 def ends_as_null(slot: Slot) -> bool:
     """Return whether a place in a reply is said to be empty on the last page."""
-    return slot.says(_NOTHING) and slot.says(_THE_END)
+    return (slot.says(_NOTHING) and slot.says(_THE_END)) or slot.says(_ONLY_IF_MORE)
 
 
 def is_opaque(slot: Slot) -> bool:
@@ -173,6 +186,8 @@ def is_backward_bound(slot: Slot, forward: Slot | None) -> bool:
     is_time = slot.says(_OF_TIMES) or (slot.says(_IN_TIME) and not is_cursor)
     if is_dated or is_time or not _is_scalar(slot):
         return False
+    if slot.named("prev(ious)?"):
+        return is_cursor or (forward is not None and forward.named("next"))
     is_opposite = forward is not None and "after" in forward.word
     return slot.named(_BACKWARD_TOKENS) or (
         slot.named(f"{BEFORE_IDS}|pagebefore") and (is_opposite or is_cursor)
