@@ -46,6 +46,7 @@ NAMES = {"type": "array", "items": S}
         ("/users/{id}/search", "find", {"users": ROWS, "data": ROWS}, "data"),
         ("/users", "listUsers", {"users": NAMES, "data": ROWS}, "data"),
         ("/teams/{id}/members", "find", {"roles": ROWS, "members": ROWS}, "members"),
+        ("/notes/{id}", "getNotes", {"version": obj(notes=ROWS)}, "version.notes"),
         ("/orders", "find", {"ads": ROWS, "data": obj(orders=ROWS)}, "data.orders"),
         ("/v1", "find", {"notes": NAMES, "result": obj(items=ROWS)}, "result.items"),
         ("/orders", "find", {"orders": ROWS, "data": obj(items=ROWS)}, "orders"),
@@ -300,6 +301,10 @@ def test_a_post_is_paged_only_if_it_reads(style_of, path, name, reads):
 @pytest.mark.parametrize("summary", ["Saves a search", "Marks the results as read"])
 def test_a_summary_that_writes_outweighs_a_name_that_reads(style_of, summary):
     assert not style_of(spec({"page": N}, ROWS, "post", "search", summary=summary))
+
+
+def test_a_read_may_say_that_it_creates_a_list(style_of):
+    assert style_of(spec({"page": N}, ROWS, "post", summary="Creates a list of rows"))
 
 
 TAG = obj(id=N, name=S, colour=S, followers=ROWS)

@@ -18,8 +18,8 @@ _WRITES = frozenset("""
     ack lock lease reserve launch truncate flush kill
     """.split())  # noqa: SIM905
 _DESTROYS = ("delete", "remove", "clear", "purge", "destroy", "truncate")
-# Unlike "export" or "start", these never begin the summary of a read.
-_ALTERS = (*_DESTROYS, "create", "add", "save", "mark", "launch", "cancel")
+# Unlike "create" or "export", these never begin the summary of a read.
+_ALTERS = (*_DESTROYS, "add", "save", "mark", "launch", "cancel")
 # These read if their object is a search or a query. The other verbs still write then.
 _RUNS = ("run", "execute", "send", "apply", "invoke")
 _READING_PATHS = ("paginate", "query", "filter", "search")

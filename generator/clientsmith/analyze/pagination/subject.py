@@ -48,8 +48,8 @@ class Subject:
         """Return whether a name is only the owner, as "teams" in /teams/{id}/events."""
         head, _, tail = self._path.rpartition("}")
         noun = _without_actions(_words(tail))
-        own = stems_of(name)
-        return bool(noun) and own <= stems_of(head) - stems_of(" ".join(noun))
+        owners = stems_of(head) - stems_of(" ".join(noun))
+        return not self.takes_key and bool(noun) and stems_of(name) <= owners
 
     def ends_path(self, name: str) -> bool:
         """Return whether a name is the path's noun, as in /threads/search."""
