@@ -46,7 +46,7 @@ def find_total(draft: Draft) -> KeyPath | None:
         return None
     if rules.built_in is None or draft.as_received.find(rules.total_path) is not None:
         return rules.total_path
-    found = _envelope_of(draft).total(draft.count, rules.size)
+    found = _envelope_of(draft).total(draft.count, [rules.size_param or ""])
     return found.path if found else rules.total_path
 
 

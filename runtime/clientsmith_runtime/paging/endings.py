@@ -123,7 +123,9 @@ def check_ending(end: NoPage, position: Position, rules: Rules) -> Iterator[str]
     is_doubtful = position.ending == "only" or not (
         is_told or rules.is_by_position(request)
     )
-    if is_doubtful and not (request.may_end or is_at_total):
+    if end.response.ok and not is_told and b"error" in end.response.content.lower():
+        yield "the server reported an error after the last row of its total"
+    elif is_doubtful and not (request.may_end or is_at_total):
         yield (
             f"the server answered {status} after a short page, which was taken for the"
             f" last; if it ends its pages so, set end_statuses to [{status}]"

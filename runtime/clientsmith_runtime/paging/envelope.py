@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from typing import Any, NamedTuple
 
 from ..schema.json_data import KeyPath
 from . import vocabulary as words
 from .paths import path_from, steps_of
+from .protocol import parameter_name
 from .styles import whole_number
 from .vocabulary import is_named
 
@@ -131,15 +132,16 @@ class Envelope:
         named = (f for f in self.fields if is_named(f.name, pattern))
         return next((f for f in named if whole_number(f.value) is not None), None)
 
-    def total(self, rows: int, size: int | None = None) -> Field | None:
-        """Return the number of rows on all pages, given this page's and the size asked."""
+    def total(self, rows: int, sent: Collection[str] = ()) -> Field | None:
+        """Return the number of rows on all pages, given this page's and the parameters sent."""
         found = self.number(words.TOTALS)
         if found and (whole_number(found.value) or 0) >= rows:
             return found
-        # A bare count is often that of this page, or the size that was asked for.
+        # A bare count is often that of this page, or the echo of a parameter.
         count = self.number("count")
         number = whole_number(count.value) if count else None
-        return count if number and number > rows and number != size else None
+        is_echo = any(is_named(parameter_name(each), "count") for each in sent)
+        return count if number and number > rows and not is_echo else None
 
     def total_pages(self) -> Field | None:
         """Return the number of pages."""

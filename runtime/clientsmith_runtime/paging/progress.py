@@ -156,7 +156,8 @@ class Progress:
     def _has_nothing_new(self, draft: Draft, is_again: bool) -> bool:
         page, history, previous = draft.keyed, self.history, self.history.previous
         # Known rows on a page that points on have been pushed there by new ones.
-        if draft.is_by_position and not (draft.rules.is_counting or is_again):
+        is_sure = draft.rules.is_counting or is_again or draft.request.may_end
+        if draft.is_by_position and not is_sure:
             return _points_at_itself(draft) and (
                 draft.skip == draft.count or history.is_alike(page)
             )

@@ -89,7 +89,8 @@ class RowReader:
             is_page, rows = _is_empty_page(response, data, shape, rules), []
         else:
             is_page = isinstance(rows, list) and bool(rows or not has_failed(data))
-        if not is_page:
+        # Status 202 says that the work is not done, so it cannot say that there are no rows.
+        if not is_page or (response.status == 202 and not rows):
             problem = f"this is not a page: it has no list of items at {path}"
             raise _not_a_page(response, describe(response, problem + _hint(data, path)))
         if rows and isinstance(rows[0], dict):

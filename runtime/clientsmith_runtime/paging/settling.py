@@ -126,9 +126,8 @@ class Evidence:
 
     def _common_fields(self, envelope: Envelope) -> dict[str, Any]:
         """Return the fields that every style has. What `auto` states comes first."""
-        size = whole_number(self.page.sent(self.size_param or ""))
         found: dict[str, Any] = {}
-        if total := envelope.total(self.page.count, size):
+        if total := envelope.total(self.page.count, self.requests.given):
             found["total"] = total.path
         for field, _ in envelope.flags():
             name = "has_more" if is_named(field.name, words.HAS_MORE) else "is_last"
@@ -308,7 +307,12 @@ class Evidence:
         named = [field for field in tokens if field.is_next]
         if counting:
             # Counting is a guess too, and gives way only to what is plainly a cursor.
-            tokens = [field for field in named if whole_number(field.value) is None]
+            tokens = [
+                field
+                for field in named
+                if whole_number(field.value) is None
+                or is_named(field.name, f".*({words.TOKEN_WORDS})")
+            ]
         else:
             tokens = named or tokens
         by_value = {str(field.value): field for field in reversed(tokens)}

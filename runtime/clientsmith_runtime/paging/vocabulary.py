@@ -49,7 +49,11 @@ TOKENS_IN = (
 )
 AFTER_IDS = "(starting|start)after(id)?|afterid"
 BEFORE_IDS = "(ending|end)?before(id)?"
-BEFORE_BOUNDS = f"{BEFORE_IDS}|.*before(cursor|token)"
+BACKWARD_TOKENS = (
+    "endingbefore|(page)?(before|prev(ious)?)(page)?(cursor|token|marker)"
+    "|(cursor|token|marker)(before|prev(ious)?)"
+)
+BEFORE_BOUNDS = f"{BEFORE_IDS}|{BACKWARD_TOKENS}|pagebefore|prev(ious)?"
 
 # These are the names of a response's fields and headers.
 TOKENS_OUT = (

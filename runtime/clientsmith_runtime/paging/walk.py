@@ -280,17 +280,16 @@ class Walk:
         yield from draft.problems
         yield from audit.check_page(draft, after, is_resumed)
         yield from self._filters.check_rows(draft)
-        if (
-            draft.before.is_scroll
-            and self._may_have_lost_a_page
-            and after.total is None
-        ):
+        yield from self._check_scroll(draft.before, after)
+        if not after.request and not draft.error:
+            yield from audit.check_last_page(draft, after, self._latest)
+
+    def _check_scroll(self, before: Position, after: Position) -> Iterator[str]:
+        if before.is_scroll and self._may_have_lost_a_page and after.total is None:
             yield (
                 "the server keeps the position of this scroll, so the interruption may"
                 " have lost a page; start afresh to be sure"
             )
-        if not after.request and not draft.error:
-            yield from audit.check_last_page(draft, after, self._latest)
 
     def _warn(self, problems: Iterable[str]) -> None:
         for problem in problems:
@@ -331,5 +330,8 @@ class Walk:
             return None
         self._warn(endings.check_ending(end, position, rules))
         self._warn(audit.check_count(position, rules))
+        # A page that comes again shows that the server keeps no position after all.
+        if not end.is_repeat:
+            self._warn(self._check_scroll(position, position))
         self.position = self._resume_at = replace(position, request=None)
         return Page([], True, self.checkpoint(), end.response, self._total)

@@ -48,7 +48,7 @@ def test_a_sign_of_more_on_the_last_page_warns(client, server, sign, message):
 )
 def test_what_agrees_with_the_end_does_not_warn(client, server, other):
     server.answer(page(1, 2, after="a", **other), page(3, 4, **other))
-    assert ids(client.paginate("/rows?limit=50", CURSOR)) == [1, 2, 3, 4]
+    assert ids(client.paginate("/rows?count=50", CURSOR)) == [1, 2, 3, 4]
 
 
 def test_a_total_of_something_else_can_be_ruled_out(client, server):

@@ -70,7 +70,7 @@ SERVERS = {
     "last page": ("/rows", "page", lambda r, n: {"data": r, "meta": {"last_page": 3}}, "PageNumber"),
     "echoed start": ("/rows", "start", lambda r, n: {"response": {"docs": r, "start": 0, "numFound": 5}}, "Offset"),
     "cursor": ("/rows", "cursor", lambda r, n: {"ok": True, "teams": r, "response_metadata": {"next_cursor": token(n) or ""}}, "Cursor"),
-    "cursor and total": ("/rows", "cursor", lambda r, n: {"data": r, "total": 5, "next_cursor": token(n)}, "Cursor"),
+    "cursor and total": ("/rows", "cursor", lambda r, n: {"data": r, "total": 5, "next_cursor": n}, "Cursor"),
     "page token": ("/rows", "pageToken", lambda r, n: {"files": r, "nextPageToken": token(n)}, "Cursor"),
     "number as cursor": ("/rows", "cursor", lambda r, n: {"users": r, "next_cursor": n or 0, "previous_cursor": 0}, "Cursor"),
     "cursor of another name": ("/rows?pagination_token=", "pagination_token", lambda r, n: {"data": r, "meta": {"next_token": token(n)}}, "Cursor"),
@@ -302,6 +302,18 @@ def test_a_backwards_bound_pages_backwards(client, server, first):
     checkpoint = first_checkpoint(client.paginate("/rows?before=c", AUTO))
     assert ids(client.paginate("/rows?before=c", AUTO).resume(checkpoint)) == [3, 4]
     assert server.last.query == {"before": "b"}
+
+
+@pytest.mark.parametrize("name", ["prev_token", "previous", "page[before]"])
+def test_other_names_of_a_backwards_bound(client, server, name):
+    server.answer(page(5, 6, next_token="a", prev_token="b"), page(3, 4))
+    assert ids(client.paginate(Call.to("GET", "/rows", query={name: "c"}), AUTO)) == [
+        5,
+        6,
+        3,
+        4,
+    ]
+    assert server.last.query == {name: "b"}
 
 
 def test_more_with_no_way_on_raises(client, server):

@@ -122,6 +122,7 @@ def test_more_without_a_pointer_raises_or_falls_back_to_counting(client, server)
         ),
         Reply(200, b"", {"Content-Type": "application/json"}),
         reply({"error": "quota"}),
+        reply({"next": None}, 202),
         reply({"message": "try later"}),
         reply({"ok": False, "data": []}),
         reply({"results": [{"id": 2}], "next": None}),

@@ -31,6 +31,17 @@ pytestmark = pytest.mark.slow
 SEEDS = int(os.environ.get("QUIRKY_SEEDS", "800"))
 
 REGRESSIONS = [
+    Scenario("scroll", count=6, ending="404", outages=(1, 3)),
+    Scenario(count=5, size=5, envelope="cluttered", total="exact", ending="404", cap=2),
+    Scenario(
+        "last id",
+        "key",
+        count=4,
+        size=1,
+        total="exact",
+        change=("delete", 1, 0, "request", 2),
+        error=("with rows", 4),
+    ),
     Scenario("link", count=4, cap="varying", change=("insert", 2, 1, "request", 3)),
     Scenario("keyset", "key", count=4, rows="foreign key", cap="varying"),
     Scenario(

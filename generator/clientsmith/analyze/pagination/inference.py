@@ -117,6 +117,9 @@ class Inference:
         key = self._key_for(bound)
         if not key:
             return Unclear(doubt)
+        if bound.named("sinceid|maxid"):
+            first = "oldest" if bound.named("sinceid") else "newest"
+            doubt += f"; the style below fits a server that lists the {first} first"
         return Unclear(
             doubt, paging.LastId(param=bound.parameter, id=key.path, **self._common)
         )

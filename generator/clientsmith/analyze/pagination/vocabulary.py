@@ -10,6 +10,7 @@ from clientsmith.ir import Scalar, leaves
 from clientsmith_runtime.paging.vocabulary import (
     AFTER_IDS,
     BACKWARD,
+    BACKWARD_TOKENS,
     BEFORE_IDS,
     HAS_MORE,
     IS_LAST,
@@ -26,11 +27,6 @@ from clientsmith_runtime.paging.vocabulary import (
     TOTALS,
     URLS,
     is_envelope,
-)
-
-_BACKWARD_TOKENS = (
-    "endingbefore|(page)?(before|prev(ious)?)(page)?(cursor|token|marker)"
-    "|(cursor|token|marker)(before|prev(ious)?)"
 )
 
 # Descriptions, which are searched.
@@ -189,7 +185,7 @@ def is_backward_bound(slot: Slot, forward: Slot | None) -> bool:
     if slot.named("prev(ious)?"):
         return is_cursor or (forward is not None and forward.named("next"))
     is_opposite = forward is not None and "after" in forward.word
-    return slot.named(_BACKWARD_TOKENS) or (
+    return slot.named(BACKWARD_TOKENS) or (
         slot.named(f"{BEFORE_IDS}|pagebefore") and (is_opposite or is_cursor)
     )
 
