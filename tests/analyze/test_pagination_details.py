@@ -42,6 +42,7 @@ NAMES = {"type": "array", "items": S}
             "notes",
         ),
         ("/v1", "find", {"items": ROWS, "notes": ROWS, "total_notes": N}, "notes"),
+        ("/v1", "find", {"items": ROWS, "notes": ROWS, "notes_count": N}, "notes"),
         ("/users/{id}/posts", "listUserPosts", {"users": ROWS, "data": ROWS}, "data"),
         ("/users/{id}/search", "find", {"users": ROWS, "data": ROWS}, "data"),
         ("/users", "listUsers", {"users": NAMES, "data": ROWS}, "data"),
@@ -136,6 +137,12 @@ def test_a_position_that_is_null_at_the_end_is_a_pointer(style_of, description):
     result = obj(data=ROWS, offset=said(N, description))
     assert style_of(spec({"offset": N}, result))["cursor"] == "offset"
     assert style_of(spec({"offset": N}, obj(data=ROWS, offset=N)))["style"] == "offset"
+
+
+def test_a_marker_that_is_the_last_id_is_the_fallback(style_of):
+    marker = said(S, "The ID of the last item in the previous list.")
+    style = style_of(spec({"marker": marker, "limit": N}, obj(servers=ROWS)))
+    assert style["otherwise"] == {"style": "last_id", "param": "marker"}
 
 
 def with_cursor(description):

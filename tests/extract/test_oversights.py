@@ -27,6 +27,7 @@ def warnings(run, server):
         (reply({"data": ROWS, "meta": {"nextToken": "a"}}), ITEMS, "meta.nextToken"),
         (reply({"data": ROWS, "@odata.nextLink": "/y"}), ITEMS, "@odata.nextLink"),
         (reply({"data": ROWS, "has_more": True}), [], "has_more tells of more"),
+        (reply({"data": ROWS, "errors": ["boom"]}), ITEMS, "error beside the rows"),
         (reply(ROWS * 100), [], "exactly 200 rows, which may be the server's limit"),
         (reply({"data": ROWS}), [], "--items data makes a row of each"),
         (reply({"data": BY_NAME}), ITEMS, "--items 'data.*' makes a row of each"),

@@ -10,6 +10,7 @@ from clientsmith.extract.tasks import Tasks
 from clientsmith_runtime.base.urls import query_items
 from clientsmith_runtime.paging import vocabulary as words
 from clientsmith_runtime.paging.envelope import Envelope, arrays_in
+from clientsmith_runtime.paging.failures import describe_errors
 from clientsmith_runtime.paging.more_pages import pointer_to_more, sign_of_more
 from clientsmith_runtime.paging.paths import EACH, path_from, select, steps_of
 from clientsmith_runtime.paging.styles import looks_full
@@ -44,6 +45,8 @@ def unpaged_oversights(
     """Yield a warning if an unpaged reply seems to wrap its rows, or to have more."""
     job = tasks.job
     place = job.items or "$"
+    if problem := describe_errors(body, place, tasks.tooling.secrets_of(response)):
+        yield problem
     if isinstance(body, dict) and select(body, place) is body:
         wrapped = (
             None if job.items else _find_wrapped_rows(body, tasks.operation.result)

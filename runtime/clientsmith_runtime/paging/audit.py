@@ -5,11 +5,9 @@ Each check yields what it finds as the text of a warning.
 
 from __future__ import annotations
 
-import json
 from collections.abc import Iterator
 from dataclasses import replace
 
-from ..base.masking import mask_excerpt
 from ..base.urls import query_items
 from ..messages.response import context_of
 from ..schema.json_data import KeyPath
@@ -17,9 +15,10 @@ from .checkpoints import Position
 from .draft import Draft
 from .endings import is_expected
 from .envelope import Envelope, Field
-from .failures import find_errors
+from .failures import describe_errors
 from .more_pages import pointer_to_more
-from .paths import EACH, steps_of
+from .paths import steps_of
+from .protocol import Next
 from .rules import Rules
 from .styles import (
     BuiltIn,
@@ -76,16 +75,10 @@ def check_page(draft: Draft, after: Position, is_resumed: bool) -> Iterator[str]
 
 
 def _check_errors(draft: Draft) -> Iterator[str]:
-    steps = steps_of(draft.rules.style.items)
-    body = draft.as_received.data if steps and steps[0] != EACH else None
-    errors = {k: v for k, v in find_errors(body).items() if k != steps[0]}
-    if errors:
-        text = json.dumps(errors, ensure_ascii=False, default=str).encode(
-            errors="replace"
-        )
-        yield (
-            "the server reports an error beside the rows, so some may be missing:"
-            f" {mask_excerpt(text, context_of(draft.response).secrets)}"
+    items, secrets = draft.rules.style.items, context_of(draft.response).secrets
+    if steps_of(items):
+        yield from filter(
+            None, [describe_errors(draft.as_received.data, items, secrets)]
         )
 
 
@@ -147,7 +140,9 @@ def _stops_by_choice(style: BuiltIn, after: Position) -> bool:
 
 def _check_backwards_end(draft: Draft, style: BuiltIn) -> str | None:
     is_second_empty = draft.before.pages == 1 and not draft.count
-    if isinstance(style, LastId) and style.has_more and is_second_empty:
+    if not (isinstance(style, LastId) and style.has_more and is_second_empty):
+        return None
+    if draft.rules.sent_value(Next(), style.param) is not None:
         return (
             "the server said that there is more, but has nothing before the first page;"
             " it may take the backwards bound as a filter"
@@ -245,4 +240,8 @@ def looks_cut(draft: Draft) -> bool:
     exposed = draft.response.headers.get("Access-Control-Expose-Headers", "").split(",")
     if any(is_named(name.strip(), "link|next.*") for name in exposed):
         return False
-    return looks_full(draft.count, draft.rules.size)
+    # Where the spec has a cursor, a smaller page can show whether the server gives one.
+    can_be_tried = getattr(style, "params", None) and draft.rules.size_param
+    return looks_full(draft.count, draft.rules.size) or bool(
+        can_be_tried and draft.count > 1
+    )

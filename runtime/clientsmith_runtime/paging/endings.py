@@ -32,12 +32,11 @@ _OTHER_CAUSE = re.compile(
     rb"|unavailable|unauthori|internal|result.window|too (deep|many)",
     re.IGNORECASE,
 )
-# After a short page, these tell of a lost cursor or of a limit on how far to page.
-_CUT_OFF = re.compile(
-    rb"token|cursor|scroll|context|marker|not exceed|exceeds? (the )?(max|limit)"
-    rb"|less than or equal",
-    re.IGNORECASE,
+_LOST_CURSOR = re.compile(rb"token|cursor|scroll|context|marker", re.IGNORECASE)
+_TOO_DEEP = re.compile(
+    rb"not exceed|exceeds? (the )?(max|limit)|less than or equal", re.IGNORECASE
 )
+_KEYS_AND_PATHS = re.compile(rb'"\w+"\s*:|(?<![\w<])(https?:)?/[^\s"<]*')
 _PAST_THE_END = re.compile(
     rb"(no such|invalid|last) page|page not found|out of (range|bounds)"
     rb"|no (more|data|results|records)",
@@ -88,12 +87,13 @@ def is_ended_by(response: AnyResponse, position: Position, rules: Rules) -> bool
         return position.pages > 0
     if status == 500:
         return request.may_end and position.pages > 1
-    text = response.content[:_MAX_TEXT_READ]
+    text = _message_of(response)
     if _OTHER_CAUSE.search(text):
         return False
     if request.may_end:
         return response.ok or status in (*_NOT_FOUND, *_INVALID)
-    if _CUT_OFF.search(text) or not position.ending:
+    is_lost = not rules.is_counting and _LOST_CURSOR.search(text)
+    if is_lost or _TOO_DEEP.search(text) or not position.ending:
         return False
     if status in _NOT_FOUND:
         return True
@@ -102,6 +102,11 @@ def is_ended_by(response: AnyResponse, position: Position, rules: Rules) -> bool
     # A server that calls its own cursor invalid has more likely lost it than run out.
     is_counted = not response.ok and rules.is_by_position(request)
     return is_counted or bool(_PAST_THE_END.search(text))
+
+
+def _message_of(response: AnyResponse) -> bytes:
+    """Return the start of a body, without the keys and paths, which may be any words."""
+    return _KEYS_AND_PATHS.sub(b"", response.content[:_MAX_TEXT_READ])
 
 
 def check_ending(end: NoPage, position: Position, rules: Rules) -> Iterator[str]:
@@ -119,7 +124,7 @@ def check_ending(end: NoPage, position: Position, rules: Rules) -> Iterator[str]
         return
     # A proxy's own error page says "page not found" too.
     is_data = family(end.response.content_type) == "json"
-    is_told = is_data and _PAST_THE_END.search(end.response.content[:_MAX_TEXT_READ])
+    is_told = is_data and _PAST_THE_END.search(_message_of(end.response))
     is_doubtful = position.ending == "only" or not (
         is_told or rules.is_by_position(request)
     )

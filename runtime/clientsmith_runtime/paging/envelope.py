@@ -11,7 +11,7 @@ from . import vocabulary as words
 from .paths import path_from, steps_of
 from .protocol import parameter_name
 from .styles import whole_number
-from .vocabulary import is_named
+from .vocabulary import is_named, plain_name
 
 _MAX_DEPTH = 6
 _EMPTY_VALUES = ("none", "null", "false", "no", "n", "", "0", "-1", "[]")
@@ -22,7 +22,12 @@ _NEXT_POINTERS = (
     "|number|link|url|uri|href|path)?|next.*(token|cursor|marker)|(cursor|token|link)next"
 )
 _HEADERS = "|".join(
-    [".*(next|page|total).*", words.TOKENS_OUT, words.TOTALS, words.HAS_MORE]
+    [
+        ".*(next|page|total).*|contentrange",
+        words.TOKENS_OUT,
+        words.TOTALS,
+        words.HAS_MORE,
+    ]
 )
 _ADDRESSES = "href|url|uri|link|path"
 
@@ -101,6 +106,14 @@ def arrays_in(body: Any) -> dict[str, list[Any]]:
     }
 
 
+def _header_name(name: str) -> str:
+    """Return a header's name as a field would have it, without a vendor's prefix."""
+    if is_named(name, "contentrange"):
+        return "total"
+    vendor = r"x-(?!rate|quota|limit|request|api)[a-z]+-(?=total(-?(pages|count))?$)"
+    return re.sub(f"^{vendor}", "", name, flags=re.IGNORECASE)
+
+
 class Envelope:
     """The headers and fields of a response that speak of the page.
 
@@ -108,7 +121,8 @@ class Envelope:
     """
 
     def __init__(self, body: Any, headers: Mapping[str, str], items: KeyPath) -> None:
-        around_items = set(steps_of(items)[:-1])
+        *around_items, last_step = steps_of(items) or [""]
+        self._list_name = re.escape(plain_name(str(last_step)).removesuffix("s"))
         self.fields = [
             field
             for field in body_fields(body)
@@ -122,7 +136,7 @@ class Envelope:
         ]
         self.fields.sort(key=lambda field: bool(field.parent))
         self.fields += [
-            Field(f"header:{name}", name, "", headers[name])
+            Field(f"header:{name}", _header_name(name), "", headers[name])
             for name in headers
             if is_named(name, _HEADERS)
         ]
@@ -134,11 +148,14 @@ class Envelope:
 
     def total(self, rows: int, sent: Collection[str] = ()) -> Field | None:
         """Return the number of rows on all pages, given this page's and the parameters sent."""
-        found = self.number(words.TOTALS)
+        own = f"{self._list_name}s?" if self._list_name else "-"
+        found = self.number(words.TOTALS) or self.number(
+            f"total{own}(count)?|{own}total"
+        )
         if found and (whole_number(found.value) or 0) >= rows:
             return found
         # A bare count is often that of this page, or the echo of a parameter.
-        count = self.number("count")
+        count = self.number("count") or self.number(f"{own}count")
         number = whole_number(count.value) if count else None
         is_echo = any(is_named(parameter_name(each), "count") for each in sent)
         return count if number and number > rows and not is_echo else None

@@ -1,9 +1,15 @@
 """Finding a failure that a server reports in a response with status 200."""
 
+import json
 import re
+from collections.abc import Iterable
+from itertools import takewhile
 from typing import Any
 
+from ..base.masking import mask_excerpt
+from ..schema.json_data import KeyPath
 from .envelope import has_value
+from .paths import EACH, steps_of
 from .vocabulary import is_named
 
 _ERROR_FIELDS = "errors?|error(code|type|message|msg|messages)|fault|exception"
@@ -14,6 +20,21 @@ def find_errors(body: Any) -> dict[str, Any]:
     """Return the fields at the top of a body that report an error."""
     fields = body.items() if isinstance(body, dict) else ()
     return {name: value for name, value in fields if _is_error(name, value)}
+
+
+def describe_errors(body: Any, items: KeyPath, secrets: Iterable[str]) -> str | None:
+    """Return a warning of the errors in the objects on the way to the rows, if any."""
+    errors: dict[str, Any] = {}
+    for step in takewhile(lambda step: step != EACH, steps_of(items)):
+        errors |= {name: v for name, v in find_errors(body).items() if name != step}
+        body = body.get(step) if isinstance(body, dict) else None
+    if not errors:
+        return None
+    text = json.dumps(errors, ensure_ascii=False, default=str).encode(errors="replace")
+    return (
+        "the server reports an error beside the rows, so some may be missing:"
+        f" {mask_excerpt(text, secrets)}"
+    )
 
 
 def _is_error(name: str, value: Any) -> bool:

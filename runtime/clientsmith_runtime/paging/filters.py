@@ -19,7 +19,8 @@ from .rules import is_time
 from .vocabulary import is_named, plain_name
 
 _LOWER_BOUNDS = "(since|min)(id)?"
-_BOUNDS = f"{_LOWER_BOUNDS}|{words.AFTER_IDS}|after|(max|last|from)(id)?"
+_UPPER_BOUNDS = "max(id)?"
+_BOUNDS = f"{_LOWER_BOUNDS}|{_UPPER_BOUNDS}|{words.AFTER_IDS}|after|(last|from)(id)?"
 _POSITIONS = f"{words.COUNTERS}|{_BOUNDS}|{words.TOKENS_IN}"
 # A shorter cursor can neither hide a filter, nor name a search that the server keeps.
 _SHORTEST_HANDLE = 12
@@ -53,7 +54,7 @@ class Filters:
                 f"the next URL drops {field_name(bound)} and goes forwards; to read the"
                 " earlier pages, use .backwards()"
             )
-        elif self._may_restore(names, added, keys, draft):
+        elif self._may_restore(dropped, added, keys, draft):
             return replace(request, url="&".join([request.url or "", *dropped]))
         elif names and added and not _may_hold(added, dropped, keys):
             draft.problems.append(
@@ -64,27 +65,34 @@ class Filters:
         return request
 
     def _may_restore(
-        self, names: list[str], added: dict[str, str], keys: set[str], draft: Draft
+        self, dropped: list[str], added: dict[str, str], keys: set[str], draft: Draft
     ) -> bool:
-        """Return whether a next URL holds only a position, with which the filters fit."""
-        if not added or not all(v in keys or v.isdigit() for v in added.values()):
+        """Return whether a next URL holds a plain position, with which the filters fit."""
+        positions = {n: v for n, v in added.items() if is_named(n, _POSITIONS)}
+        others = {n: v for n, v in added.items() if n not in positions}
+        is_plain = all(value in keys or value.isdigit() for value in positions.values())
+        if not positions or not is_plain or _may_hold(others, dropped, keys):
             return False
-        if all(is_named(name, words.COUNTERS) for name in added):
+        if all(is_named(name, words.COUNTERS) for name in positions):
             return True
         # Beside a bound, an argument may be another way to say where to start.
-        return all(is_named(name, _BOUNDS) for name in added) and all(
-            is_named(name, _BOUNDS) or self._is_obeyed(name, draft) for name in names
+        return all(is_named(name, _BOUNDS) for name in positions) and all(
+            is_named(name, f"{_BOUNDS}|{words.SIZES}") or self._is_obeyed(name, draft)
+            for name in map(field_name, dropped)
         )
 
     def _find_dropped(
         self, present: Collection[str], added: Collection[str], is_backwards: bool
     ) -> list[str]:
         has_size = any(is_named(name, words.SIZES) for name in present)
-        goes_down = any(is_named(name, "max(id)?") for name in added)
+        goes_down = any(is_named(name, _UPPER_BOUNDS) for name in added)
+        goes_up = any(is_named(name, f"{_LOWER_BOUNDS}|after(id)?") for name in added)
 
         def is_replaced(name: str, value: str) -> bool:
             """Return whether a field only says where to start."""
-            is_far_end = goes_down and is_named(name, _LOWER_BOUNDS)
+            is_far_end = (goes_down and is_named(name, _LOWER_BOUNDS)) or (
+                goes_up and is_named(name, _UPPER_BOUNDS)
+            )
             return is_named(name, _POSITIONS) and not (is_time(value) or is_far_end)
 
         return [
@@ -111,11 +119,12 @@ class Filters:
 
 def _may_hold(added: dict[str, str], dropped: list[str], keys: set[str]) -> bool:
     """Return whether what a next URL adds to the query may stand for the filters."""
-    wanted = [field_value(field) for field in dropped]
+    names = [plain_name(field_name(field)) for field in dropped]
+    values = [value for value in map(field_value, dropped) if len(value) > 2]
     return any(
-        not is_named(name, _POSITIONS)
-        or (len(value) >= _SHORTEST_HANDLE and value not in keys)
-        or any(len(each) > 2 and each in value + _decoded(value) for each in wanted)
+        (len(value) >= _SHORTEST_HANDLE and value not in keys)
+        or any(len(each) > 2 and each in plain_name(name) for each in names)
+        or any(each in value + _decoded(value) for each in values)
         for name, value in added.items()
     )
 

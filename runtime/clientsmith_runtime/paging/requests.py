@@ -70,17 +70,25 @@ class PageRequests:
     @cached_property
     def given(self) -> dict[str, Any]:
         """The caller's plain values in the query and the body, by parameter."""
-        given: dict[str, Any] = {
+        in_query = {
             f"query:{name}" if ":" in name else name: value
             for name, value in _nonempty_query_items(self._original.url)
         }
-        body = self._body if isinstance(self._body, dict) else {}
-        for name, value in body.items():
-            fields = value.items() if isinstance(value, dict) else [("", value)]
-            for inner, each in fields:
-                if isinstance(each, str | int):
-                    given[f"body:{name}.{inner}" if inner else f"body:{name}"] = each
-        return given
+        in_body = self._body_fields.items()
+        return in_query | {
+            p: value for p, value in in_body if isinstance(value, str | int)
+        }
+
+    @cached_property
+    def _body_fields(self) -> dict[str, Any]:
+        """The fields of the caller's body, and of the objects in it, by parameter."""
+        found: dict[str, Any] = {}
+        for name, value in self._body.items() if isinstance(self._body, dict) else ():
+            if isinstance(value, dict):
+                found |= {f"body:{name}.{inner}": each for inner, each in value.items()}
+            else:
+                found[f"body:{name}"] = value
+        return found
 
     @cached_property
     def _body(self) -> Any:
@@ -109,7 +117,14 @@ class PageRequests:
             declared += [f"body:{name}" for each in models for name in each.properties]
         # An empty value, as in "?cursor=", still shows that the parameter exists.
         return list(
-            dict.fromkeys([*self.given, *map(field_name, self._query), *declared])
+            dict.fromkeys(
+                [
+                    *self.given,
+                    *map(field_name, self._query),
+                    *self._body_fields,
+                    *declared,
+                ]
+            )
         )
 
     def find_given(self, pattern: str) -> str | None:
@@ -132,8 +147,9 @@ class PageRequests:
         )
 
     def is_on_own_path(self, url: str) -> bool:
-        """Return whether a resolved URL has the caller's path."""
-        return without_query(url).rstrip("/") == self._path.rstrip("/")
+        """Return whether a URL ends as the caller's path does, so holds no search in it."""
+        paths = (without_query(url), self._path)
+        return len({path.rstrip("/").rpartition("/")[2] for path in paths}) == 1
 
     def subject_digest(self) -> str:
         """Return a digest of the operation and of the arguments that select its rows.

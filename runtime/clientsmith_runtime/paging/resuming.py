@@ -55,7 +55,7 @@ def rules_to_resume(
         return rules
     raise PaginationError(
         "this checkpoint is for another pagination style or direction;"
-        " go on with `.using(style)` of the old one, or start afresh"
+        " put `.using(style)` of the old one, or `.backwards()`, before `.resume`"
     )
 
 

@@ -325,7 +325,8 @@ class Evidence:
             if not field.is_next:
                 return str(field.path)
             return _without("next", field.name.lower().removeprefix("x-")) or "cursor"
-        name = _without("next", field.name) or "cursor"
+        is_page_number = self.page.pages == 1 and field.value == 2 != self.page.count
+        name = _without("next", field.name) or ("page" if is_page_number else "cursor")
         if is_named(name, "endcursor"):
             return self._undeclared("after")
         return self._undeclared(field.name if is_named(name, "token") else name)

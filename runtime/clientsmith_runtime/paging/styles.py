@@ -37,8 +37,10 @@ def whole_number(value: Any) -> int | None:
     """Return `value` as a whole number, or None if it is not one.
 
     Text counts, because XML and headers have only text, and some servers quote numbers.
+    A range of rows such as "items 0-9/42" counts as its total.
     """
-    match = re.fullmatch(r"(\d{1,30})(\.0+)?", str(value), re.ASCII)
+    pattern = r"(?:(?!bytes)(?:[a-z]+ )?\d+-\d+/)?(\d{1,30})(\.0+)?"
+    match = re.fullmatch(pattern, str(value), re.ASCII)
     return int(match[1]) if match else None
 
 
@@ -475,6 +477,10 @@ def step_of(style: Offset, page: Fetched) -> int:
 
 def read_has_more(style: BuiltIn, page: Fetched) -> bool | None:
     """Return whether the page's flags say that more follows, or None if it has none."""
+    # Going backwards from a forward position, the first page's flags tell of the way on.
+    is_turning = isinstance(style, _FirstId) and page.sent(style.param) is None
+    if is_turning and page.sent(getattr(style, "previous_param", "")) is not None:
+        return None
     is_last = _BOOLEANS.get(str(page.find(style.is_last)).lower())
     if is_last is not None:
         return not is_last
@@ -503,7 +509,7 @@ def reverse_style(style: BuiltIn) -> BuiltIn | None:
     if isinstance(style, LastId) and style.previous_param is not None:
         names = ("items", "has_more", "id", "key", "end_statuses")
         kept = {name: getattr(style, name) for name in names}
-        return _FirstId(param=style.previous_param, **kept)
+        return _FirstId(param=style.previous_param, previous_param=style.param, **kept)
     # These fields describe only the way forwards.
     unset: dict[str, Any] = dict.fromkeys(["total", "has_more", "is_last", "otherwise"])
     if isinstance(style, Cursor) and style.previous is not None:

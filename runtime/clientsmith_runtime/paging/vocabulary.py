@@ -42,7 +42,7 @@ LOOSE_OFFSETS = "(page)?start|from|index"
 """Names that mean an offset only beside a page size."""
 COUNTERS = f"{PAGE_NUMBERS}|{OFFSETS}|{LOOSE_OFFSETS}"
 TOKENS_IN = (
-    ".*(cursor|marker|continuation|bookmark).*|continue|iterator|next|(page)?after"
+    ".*(cursor|marker|continuation|bookmark).*|continue|iterator|next|(page)?after|scrollparam"
     "|(next|page|pagination|paging|skip|scroll|resume|start|continue|nextpage)"
     "(token|key|id)"
     "|.*(page|next|pagination)token|nextpage|exclusivestart.*|startafter|searchafter"
@@ -58,7 +58,7 @@ BEFORE_BOUNDS = f"{BEFORE_IDS}|{BACKWARD_TOKENS}|pagebefore|prev(ious)?"
 # These are the names of a response's fields and headers.
 TOKENS_OUT = (
     "(end|last|after|page|pagination|paging|scroll)?(cursor|marker|bookmark)"
-    "|.*continuation.*|continue|iterator|after|lastevaluated.*"
+    "|.*continuation.*|continue|iterator|after|lastevaluated.*|scrollparam"
     "|(page|pagination|paging|skip|scroll|resume)(token|id|key)"
 )
 URLS = (

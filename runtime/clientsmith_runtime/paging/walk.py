@@ -101,8 +101,10 @@ class Walk:
             and self._request_count != plan.requests
         ):
             try:
-                if self._latest and self._latest.error:
-                    raise self._latest.error
+                if self._latest and (pending := self._latest.error):
+                    # It is raised once, so that reading again asks for the page again.
+                    self._latest.error = None
+                    raise pending
                 self._progress.raise_if_idle()
                 if page := await self._read_page(self.position.request):
                     return page
@@ -203,7 +205,7 @@ class Walk:
             if await self._just_fills_the_page(draft):
                 return
         draft.problems.append(
-            f"one page of {draft.count} rows was read, which looks full, but the response"
+            f"one page of {draft.count} rows was read, which may be a full one, but the response"
             " shows no way to ask for another; if there is one, pass the style"
         )
 

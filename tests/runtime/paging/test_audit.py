@@ -123,7 +123,7 @@ def test_a_total_that_falls_under_a_cursor_loses_nothing(client, server):
     assert ids(client.paginate("/rows", CURSOR)) == [1, 2, 3, 4, 5]
 
 
-@pytest.mark.parametrize("position", ["page=2", "offset=2"])
+@pytest.mark.parametrize("position", ["page=2", "offset=2", "page=2&sort=id"])
 def test_a_next_url_that_only_counts_gets_the_filters_back(client, server, position):
     server.answer(page("a", "b", next=f"/rows?{position}"), page("c"))
     query = {"kind": ["x y", "z"], "limit": 2}
@@ -138,6 +138,27 @@ def test_a_next_url_that_may_hold_the_filter_is_sent_as_given(client, server, qu
     server.answer(page(1, next=f"/rows?{query}"), page(2))
     assert ids(client.paginate("/rows?kind=book", NEXT_URL)) == [1, 2]
     assert "kind" not in server.last.query
+
+
+@pytest.mark.parametrize(
+    "link", ["/rows?p=4", "/rows?after=4&sort=id", "/v2/rows?after=4"]
+)
+def test_a_filter_that_a_short_url_cannot_hold_warns(client, server, link):
+    server.answer(page(4, next=link), page(5))
+    with pytest.warns(PaginationWarning, match="drops q"):
+        list(client.paginate("/rows?q=even", NEXT_URL))
+
+
+def test_an_upper_bound_stays_on_the_way_up(client, server):
+    server.answer(page(2, next="/rows?since_id=2"), page(3))
+    list(client.paginate("/rows?max_id=6", NEXT_URL))
+    assert server.last.query == {"since_id": "2", "max_id": "6"}
+
+
+def test_errors_inside_the_envelope_warn(client, server):
+    server.answer(reply({"result": {"rows": rows(1), "errors": ["shard down"]}}))
+    with pytest.warns(PaginationWarning, match="shard down"):
+        list(client.paginate("/rows", paging.LinkHeader(items="result.rows")))
 
 
 def test_a_filter_that_a_cursor_has_lost_warns(client, server):

@@ -79,6 +79,10 @@ SERVERS = {
     "caller's offset": ("/rows?offset=0", "offset", lambda r, n: r, "Offset"),
     "caller's page": ("/rows?page=1", "page", lambda r, n: r, "PageNumber"),
     "echoed offset": ("/rows", "startAt", lambda r, n: {"issues": r, "startAt": 0, "total": 5}, "Offset"),
+    "vendor's headers": ("/rows", "page", lambda r, n: (r, {"X-WP-Total": "5", "X-WP-TotalPages": "3"}), "PageNumber"),
+    "range": ("/rows", "offset", lambda r, n: (r, {"Content-Range": "items 0-1/5"}), "Offset"),
+    "total by name": ("/rows", "offset", lambda r, n: {"users": r, "total_users": 5}, "Offset"),
+    "count by name": ("/rows", "offset", lambda r, n: {"users": r, "users_count": 5}, "Offset"),
     "page count": ("/rows", "page", lambda r, n: {"results": r, "count": 5, "pages": 3}, "PageNumber"),
     "total alone": ("/rows?limit=2", "offset", lambda r, n: {"results": r, "total": 5}, "Offset"),
     "last id": ("/rows?starting_after=", "starting_after", lambda r, n: {"data": r, "has_more": bool(n)}, "LastId"),
@@ -214,7 +218,7 @@ def test_a_failure_in_the_words_of_a_page_is_not_the_end(client, server, failure
 
 def test_a_smaller_page_that_is_refused_costs_no_rows(client, server):
     server.answer(page(1, 2), reply({}, 400))
-    with pytest.warns(PaginationWarning, match="looks full"):
+    with pytest.warns(PaginationWarning, match="may be a full one"):
         assert ids(client.paginate("/rows?limit=2", AUTO)) == [1, 2]
 
 
@@ -252,7 +256,7 @@ def test_what_is_not_a_page_raises(client, server, body):
 @pytest.mark.parametrize(("target", "count"), [("/rows?limit=4", 4), ("/rows", 50)])
 def test_a_full_page_with_no_way_on_warns(client, server, target, count):
     server.answer(lambda r: page(*range(int(r.query.get("limit", count)))))
-    with pytest.warns(PaginationWarning, match="looks full"):
+    with pytest.warns(PaginationWarning, match="may be a full one"):
         assert len(list(client.paginate(target, AUTO))) == count
 
 
@@ -314,6 +318,20 @@ def test_other_names_of_a_backwards_bound(client, server, name):
         4,
     ]
     assert server.last.query == {name: "b"}
+
+
+def test_a_declared_cursor_that_no_response_feeds_warns(client, server):
+    server.answer(lambda r: page(*range(3)[: int(r.query.get("limit", 3))]))
+    style = paging.Auto(params=["marker"], size_param="limit")
+    with pytest.warns(PaginationWarning, match="no way to ask for another"):
+        assert ids(client.paginate("/rows", style)) == [0, 1, 2]
+
+
+def test_a_null_in_the_body_shows_where_the_cursor_goes(client, server):
+    server.answer(page(1, pageInfo={"endCursor": "a"}), page(2))
+    call = Call.to("POST", "/graph", body={"query": "q", "variables": {"after": None}})
+    assert ids(client.paginate(call, AUTO)) == [1, 2]
+    assert server.last.json["variables"] == {"after": "a"}
 
 
 def test_more_with_no_way_on_raises(client, server):

@@ -145,6 +145,16 @@ def test_a_failed_page_can_be_asked_for_again(client, server):
     assert ids(pager) == [2]
 
 
+def test_reading_again_asks_for_a_page_that_lacked_its_pointer(client, server):
+    server.answer(page(1, more=True), page(1, more=True, next="a"), page(2))
+    style = paging.Cursor(param="cursor", cursor="next", items="data", has_more="more")
+    pager = client.paginate("/rows", style)
+    assert next(pager) == {"id": 1}
+    with pytest.raises(PaginationError, match="not where"):
+        next(pager)
+    assert ids(pager) == [2]
+
+
 def test_a_limit_says_whether_more_remain(client, server):
     server.answer(paged(6, lambda: 3))
     for limit, wanted, has_more in [

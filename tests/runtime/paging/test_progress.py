@@ -72,6 +72,9 @@ def test_empty_pages_with_new_cursors_end_at_the_total(client, server):
     [
         reply({"detail": "Page not found"}, 404),
         reply({"detail": "Out of range"}, 416),
+        reply(
+            {"message": "No results", "path": "/internal/tokens", "context": {}}, 404
+        ),
         reply({"detail": "Invalid page."}, 400),
         reply({"error": "no more results"}),
         SHORT,
@@ -93,7 +96,6 @@ def test_a_refusal_or_a_repeat_after_a_short_page_is_the_end(
         [FULL, SECOND, SECOND],
         [FULL, SHORT, reply({}, 500)],
         [FULL, SHORT, reply({"error": "The cursor has expired"}, 404)],
-        [FULL, SHORT, reply({"error": "Invalid page token"}, 400)],
         [FULL, SHORT, reply({"error": "offset + limit must not exceed 3"}, 400)],
         [FULL, SHORT, reply({"error": "shard 3 failed"})],
         [FULL, page(5, next="c", total=9), reply({}, 404)],
@@ -106,6 +108,14 @@ def test_a_failure_that_may_hide_rows_is_an_error(server, mode, style, answers):
     client = mode.client(base_url=server.url, retry=Retry(0))
     with pytest.raises((ApiError, PaginationError)):
         list(client.paginate("/rows?limit=50", style))
+
+
+@pytest.mark.parametrize(
+    ("status", "text"), [(400, "Invalid page token"), (404, "No scroll")]
+)
+def test_a_lost_cursor_after_a_short_page_is_an_error(client, server, status, text):
+    server.answer(FULL, SHORT, reply({"error": text}, status))
+    assert read_until_error(client.paginate("/rows", CURSOR), ApiError) == [1, 2, 5]
 
 
 def test_a_bare_404_after_a_short_page_warns_only_for_a_cursor(client, server):

@@ -110,6 +110,12 @@ def test_a_backwards_bound_pages_backwards(client, server, style, is_told_too):
     assert server.last.query == {"before": "5"}
 
 
+def test_backwards_from_a_forward_position(client, server):
+    server.answer(page(3, 4, more=False), page(1, 2, more=False))
+    assert ids(client.paginate("/rows?after=2", LAST_ID).backwards()) == [3, 4, 1, 2]
+    assert server.last.query == {"before": "3"}
+
+
 def test_one_parameter_for_both_ways_goes_forwards(client, server):
     server.answer(page(1, next="n", back="b"), page(2))
     list(client.paginate("/rows?after=a", replace(BOTH_WAYS, previous_param="after")))

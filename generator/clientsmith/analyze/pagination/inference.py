@@ -35,6 +35,9 @@ class Unclear(ir.Unpaged):
     """An operation that is paged, but in a way that no response would settle."""
 
 
+_LAST_ID = r"\b(id|identifier) of the last\b|\blast[- ](seen |\w+'s |\w+ )?id\b"
+
+
 @dataclass(frozen=True)
 class _Way:
     """A way to ask for the next page, with the evidence for it."""
@@ -99,7 +102,12 @@ class Inference:
             problem = f"the next page needs {' and '.join(joint)} together"
             return Unclear(f"{problem}, which takes a style of your own")
         if token := plain_cursor(signs):
-            return self._auto(f"{token.parameter} takes a cursor", token.parameter)
+            by_id = (
+                paging.LastId(param=token.parameter) if token.says(_LAST_ID) else None
+            )
+            return self._auto(
+                f"{token.parameter} takes a cursor", token.parameter, by_id
+            )
         # Of two bounds, `since_id` is the one for polling.
         bound = self._input(lambda s: words.is_bound(s) and not s.named("sinceid"))
         bound = bound or self._input(words.is_bound)

@@ -68,12 +68,13 @@ def _is_doubtful(slot: Slot, subject: Subject) -> bool:
 
 
 def _is_counted(items: Slot, slots: Slots) -> bool:
-    """Whether a total beside a list bears its name, as `total_threads` does."""
+    """Whether a total beside a list bears its name, as `total_threads` or `thread_count` does."""
     own = stems_of(items.name)
     return bool(own) and any(
         slot.is_number
         and slot.keys[:-1] == items.keys[:-1]
-        and stems_of(slot.name) - {"count", "number", "of"} == own | {"total"}
+        and stems_of(slot.name) & {"total", "count"}
+        and stems_of(slot.name) - {"total", "count", "number", "of"} == own
         for slot in slots.outputs
     )
 
