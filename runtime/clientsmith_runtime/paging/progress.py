@@ -118,6 +118,9 @@ class Progress:
                 or self._has_nothing_new(draft, is_again)
             )
         ):
+            # If the pages before were alike too, they only seemed to add up to the total.
+            if self.history.pages_alike and draft.count > 1:
+                raise self._repeat_error(draft)
             raise endings.NoPage(draft.response, is_repeat=True)
         # Rows that were added may have pushed a whole page along.
         has_grown = (draft.total or 0) > (before.total or math.inf)

@@ -222,7 +222,9 @@ class Walk:
         return has_pointer or (count == draft.count and not looks_full(count, None))
 
     def _read_total(self, draft: Draft) -> None:
-        if self._total_path is None or self._unsettled:
+        # On the first page, a count of all rows may still look like that of the page.
+        is_still_open = draft.before.total is None and draft.before.pages == 1
+        if self._total_path is None or self._unsettled or is_still_open:
             self._total_path = audit.find_total(draft)
         draft.total = whole_number(draft.as_received.find(self._total_path))
 

@@ -31,6 +31,14 @@ pytestmark = pytest.mark.slow
 SEEDS = int(os.environ.get("QUIRKY_SEEDS", "800"))
 
 REGRESSIONS = [
+    Scenario(count=8, rows="no key", volatile=True, total="exact", ignores="position"),
+    Scenario(
+        count=1,
+        envelope="cluttered",
+        total="exact",
+        ending="416",
+        change=("append", 3, 0, "request", 2),
+    ),
     Scenario("scroll", count=6, ending="404", outages=(1, 3)),
     Scenario(count=5, size=5, envelope="cluttered", total="exact", ending="404", cap=2),
     Scenario(
