@@ -15,6 +15,8 @@ from tests.analyze.paged_specs import (
 )
 from tests.support.server import reply
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def style_of(tmp_path):

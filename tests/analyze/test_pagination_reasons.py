@@ -17,6 +17,8 @@ from tests.analyze.paged_specs import (
 from tests.support.clients import cli, write_spec
 from tests.support.server import reply
 
+pytestmark = pytest.mark.slow
+
 JOINT = spec(
     {"keyMarker": S, "uploadMarker": S, "limit": N},
     obj(rows=ROWS, nextKeyMarker=S, nextUploadMarker=S),

@@ -6,6 +6,8 @@ from tests.extract.support import column, lines, paged, tables, write_lines
 from tests.support.clients import cli, write_spec
 from tests.support.server import reply
 
+pytestmark = pytest.mark.slow
+
 ROWS = [{"id": number} for number in range(7)]
 AUTO = ["--pagination", "auto"]
 SPEC = """

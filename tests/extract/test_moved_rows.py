@@ -7,6 +7,8 @@ import pytest
 from tests.extract.support import column, lines, write_lines
 from tests.support.server import reply
 
+pytestmark = pytest.mark.slow
+
 IDS = list(range(12))
 OFFSET = ["--pagination", "{style: offset, param: offset}"]
 MOVED = (

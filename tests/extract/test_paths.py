@@ -6,6 +6,8 @@ from tests.extract.support import lines, tables
 from tests.support.clients import cli, write_spec
 from tests.support.server import reply
 
+pytestmark = pytest.mark.slow
+
 ROWS = [{"id": 1}, {"id": 2}, {"id": 3}]
 SPEC = """
 paths:

@@ -32,12 +32,6 @@ from .styles import (
 from .vocabulary import is_named
 
 
-def _envelope_of(draft: Draft) -> Envelope:
-    items = draft.rules.style.items
-    body = draft.as_received.data if steps_of(items) else None
-    return Envelope(body, draft.response.headers, items)
-
-
 def find_total(draft: Draft) -> KeyPath | None:
     """Return where a walk's pages state their total, whether or not the style knows."""
     rules = draft.rules
@@ -45,7 +39,7 @@ def find_total(draft: Draft) -> KeyPath | None:
         return None
     if rules.built_in is None or draft.as_received.find(rules.total_path) is not None:
         return rules.total_path
-    found = _envelope_of(draft).total(draft.count, [rules.size_param or ""])
+    found = draft.envelope.total(draft.count, [rules.size_param or ""])
     return found.path if found else rules.total_path
 
 
@@ -163,7 +157,7 @@ def _check_signs(draft: Draft, after: Position, style: BuiltIn) -> str | None:
 
 
 def _find_sign(draft: Draft, after: Position, style: BuiltIn) -> Field | None:
-    envelope = _envelope_of(draft)
+    envelope = draft.envelope
     if statement := _statement_of_more(envelope, after):
         return statement
     # Feeds keep a pointer on their last page, and some servers on any page at all.
@@ -187,7 +181,7 @@ def _statement_of_more(envelope: Envelope, after: Position) -> Field | None:
 
 def denies_the_end(draft: Draft, after: Position) -> bool:
     """Return whether a page that looks like the last says that it is not."""
-    return _statement_of_more(_envelope_of(draft), after) is not None
+    return _statement_of_more(draft.envelope, after) is not None
 
 
 def _check_empty_end(draft: Draft, previous: Draft | None) -> str | None:
@@ -195,7 +189,7 @@ def _check_empty_end(draft: Draft, previous: Draft | None) -> str | None:
     if draft.count or not draft.rules.is_counting or is_expected(draft.before):
         return None
     pointer = previous and pointer_to_more(
-        _envelope_of(previous), previous.response.headers, ()
+        previous.envelope, previous.response.headers, ()
     )
     if not pointer or _leads_to(pointer, draft):
         return None

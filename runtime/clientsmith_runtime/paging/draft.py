@@ -15,8 +15,10 @@ from ..errors import PaginationError
 from ..messages.response import AnyResponse
 from ..schema.shapes import Shape
 from .checkpoints import Position
+from .envelope import Envelope
 from .identity import KeyedRows
-from .protocol import Fetched, Next
+from .paths import steps_of
+from .protocol import Fetched, Next, is_same_request
 from .rules import Rules
 
 LAST_ROWS_KEPT = 8
@@ -89,6 +91,13 @@ class Draft:
             return replace(page, seen=page.seen - self.skip)
         return page
 
+    @cached_property
+    def envelope(self) -> Envelope:
+        """What the response says beside its rows."""
+        items = self.rules.style.items
+        body = self.as_received.data if steps_of(items) else None
+        return Envelope(body, self.response.headers, items)
+
     def position_at(self, skip: int) -> Position:
         """Return the position after the page's first `skip` rows."""
         last_rows = self._last_rows(skip)
@@ -96,13 +105,12 @@ class Draft:
         return replace(self.before, skip=skip, marks=marks, last_rows=last_rows)
 
     def position_after(self) -> Position:
-        """Return the position after the whole page, as yet without its request."""
-        before, page, count = self.before, self.keyed, self.count
+        """Return the counts after the whole page, as yet without the next request."""
+        before, count = self.before, self.count
         # An unnumbered first page may have another size than the numbered ones.
         sizes = (
             [count] if self.is_first_again else [count, before.longest, before.shortest]
         )
-        first_rows = [] if self.is_first_again else list(before.first_rows)
         return replace(
             before,
             request=None,
@@ -110,16 +118,27 @@ class Draft:
             skip=max(0, self.skip - count),
             seen=self.view.seen,
             pages=self.view.pages,
-            page_before=page.digest,
-            row_before="".join(page.marks(0, 1)) if page.has_sure_keys else "",
             marks=(),
-            last_rows=self._last_rows(count),
-            first_rows=first_rows + page.marks(0, 2 - len(first_rows)),
-            first_page=before.first_page or page.digest,
             longest=max(sizes),
             shortest=min(filter(None, sizes), default=0),
             previous_count=count,
             ending="",
+        )
+
+    def with_next(self, after: Position, request: Next) -> Position:
+        """Add the next request to a position, with what it needs to know these rows."""
+        before, page = self.before, self.keyed
+        first_rows = [] if self.is_first_again else list(before.first_rows)
+        return replace(
+            after,
+            request=request,
+            page_before=page.digest,
+            row_before="".join(page.marks(0, 1)) if page.has_sure_keys else "",
+            last_rows=self._last_rows(self.count),
+            first_rows=first_rows + page.marks(0, 2 - len(first_rows)),
+            first_page=before.first_page or page.digest,
+            obeyed=self.obeyed or before.obeyed,
+            is_scroll=before.is_scroll or is_same_request(request, self.request),
         )
 
     def _last_rows(self, end: int) -> list[str]:

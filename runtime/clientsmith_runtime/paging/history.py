@@ -9,7 +9,7 @@ from typing import Any
 from .checkpoints import digest
 from .draft import Draft
 from .identity import KeyedRows, content_of
-from .protocol import Next
+from .protocol import Next, is_same_request
 
 _MAX_RECENT_DIGESTS = 1000
 _ROWS_PER_GENERATION = 4000
@@ -39,11 +39,6 @@ class _LoopDetector:
             self._recent.append(value)
         if len(self._recent) > _MAX_RECENT_DIGESTS:
             self._digests.discard(self._recent.popleft())
-
-
-def is_same_request(request: Next, other: Next) -> bool:
-    """Return whether two requests ask for the same place."""
-    return request.url == other.url and request.values == other.values
 
 
 class History:

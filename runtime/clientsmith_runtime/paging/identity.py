@@ -96,11 +96,9 @@ def content_of(mark: str) -> str:
 
 def field_of(row: Any, name: str | None) -> Any:
     """Return a field of a row or of a model, or None."""
-    return _fields_of(row).get(name)
-
-
-def _fields_of(row: Any) -> dict[Any, Any]:
-    return row if isinstance(row, dict) else getattr(row, "__dict__", {})
+    return (row if isinstance(row, dict) else getattr(row, "__dict__", {})).get(
+        name or ""
+    )
 
 
 def with_stated_key(rows: list[Any], paths: Sequence[KeyPath]) -> KeyedRows:
@@ -117,7 +115,7 @@ def with_inferred_key(rows: list[Any], noun: frozenset[str]) -> KeyedRows:
 
     `noun` has the stems of what the call lists.
     """
-    records = list(map(_fields_of, rows))
+    records = [r if isinstance(r, dict) else getattr(r, "__dict__", {}) for r in rows]
     names = tuple(records[0]) if records else ()
     own, ids = _key_names(names, noun)
 

@@ -11,11 +11,11 @@ from ..errors import PaginationError
 from . import endings
 from .checkpoints import Position
 from .draft import LAST_ROWS_KEPT, Draft
-from .history import History, is_same_request
+from .history import History
 from .identity import KeyedRows, Trust, content_of, is_same_row
 from .overlaps import COME_AGAIN, explain, find_overlap, labelled
 from .places import find_place
-from .protocol import Next
+from .protocol import Next, is_same_request
 from .style_data import style_data
 from .styles import read_has_more
 
@@ -56,7 +56,7 @@ class Progress:
             if draft.count and draft.keyed.digest == before.page_before:
                 raise self._repeat_error(draft)
             draft.skip, problem = find_place(draft, before.skip)
-        elif draft.count:
+        elif draft.count and (before.pages or before.page_before):
             draft.skip, problem = find_overlap(draft, self.history)
             self._raise_if_repeated(draft)
             if not (problem or draft.skip) and _starts_with_the_first_row(draft):

@@ -48,6 +48,11 @@ class Next:
     """Whether a refusal or a repeated page means the end, and is not an error."""
 
 
+def is_same_request(request: Next, other: Next) -> bool:
+    """Return whether two requests ask for the same place."""
+    return request.url == other.url and request.values == other.values
+
+
 @dataclass(frozen=True)
 class Fetched:
     """A page as the server sent it, before any model is built."""

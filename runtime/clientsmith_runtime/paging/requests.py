@@ -6,7 +6,7 @@ import re
 import uuid
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 from urllib.parse import urljoin, urlsplit
 
@@ -61,11 +61,7 @@ class PageRequests:
     @cached_property
     def noun(self) -> frozenset[str]:
         """The stems of what the path says that the call lists, such as {"order"}."""
-        parts = re.split("[/:.]", path_of(self._call.operation.path))
-        nouns = [
-            part for part in parts if "{" not in part and not is_named(part, _LOOKUPS)
-        ]
-        return frozenset(stems_of("".join(nouns[-1:])))
+        return _noun_of(self._call.operation.path)
 
     @cached_property
     def given(self) -> dict[str, Any]:
@@ -341,6 +337,13 @@ def secrets_of(exchange: Exchange) -> set[str]:
     built = set(_nonempty_query_items(exchange.original.url))
     added = set(_nonempty_query_items(exchange.sent.url)) - built
     return exchange.sent.secrets | {v for name, v in added if SECRET_NAME.search(name)}
+
+
+@lru_cache(maxsize=256)
+def _noun_of(path: str) -> frozenset[str]:
+    parts = re.split("[/:.]", path_of(path))
+    nouns = [part for part in parts if "{" not in part and not is_named(part, _LOOKUPS)]
+    return frozenset(stems_of("".join(nouns[-1:])))
 
 
 def _query_names(parameters: Sequence[str]) -> set[str]:

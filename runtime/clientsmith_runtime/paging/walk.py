@@ -22,11 +22,10 @@ from . import audit, endings
 from .checkpoints import Checkpoint, Position, load_checkpoint
 from .draft import Draft
 from .filters import Filters
-from .history import is_same_request
 from .page import Page, Plan
 from .paths import steps_of
 from .progress import Progress
-from .protocol import Next, Style
+from .protocol import Next, Style, is_same_request
 from .requests import PageRequests, secrets_of
 from .rows import NamedPaginationError, RowReader, read_body
 from .rules import Rules
@@ -268,13 +267,9 @@ class Walk:
                 if request.url and self._requests.is_on_own_path(request.url):
                     request = self._filters.restore(request, draft)
                 if self._progress.should_follow(draft, request, after):
-                    after = replace(after, request=request)
+                    after = draft.with_next(after, request)
         except PaginationError as error:
             draft.error = error
-        if draft.obeyed:
-            after = replace(after, obeyed=draft.obeyed)
-        if after.request and is_same_request(after.request, draft.request):
-            after = replace(after, is_scroll=True)
         expecting = endings.expect_ending(after, draft)
         is_denied = expecting.ending and audit.denies_the_end(draft, after)
         return after if is_denied else expecting
@@ -316,9 +311,9 @@ class Walk:
         elif draft.error:
             # Stay on this page, so that a resume meets the same error and not the end.
             after = draft.position_at(max(draft.skip, draft.count))
-        else:
+        elif after.request:
             self._progress.history.add(draft)
-            if after.request and not is_same_request(after.request, draft.request):
+            if not is_same_request(after.request, draft.request):
                 self._may_have_lost_a_page = False
         self.position = self._resume_at = after
         # Rows may shift before a resume, which sees that by fetching this page again.

@@ -16,6 +16,8 @@ from clientsmith_runtime.paging.style_data import style_from
 from tests.support.listing import first_checkpoint, ids, page, rows, window
 from tests.support.server import reply
 
+pytestmark = pytest.mark.slow
+
 AUTO = paging.Auto()
 NUMBERS = [1, 2, 3, 4, 5]
 

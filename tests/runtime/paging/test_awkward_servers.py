@@ -29,6 +29,8 @@ from tests.support.listing import first_checkpoint, ids, page
 from tests.support.paged import STYLES, paged
 from tests.support.server import reply
 
+pytestmark = pytest.mark.slow
+
 OFFSET = paging.Offset(param="offset", items="data", total="total")
 PAGES = paging.PageNumber(
     param="page", items="data", first=1, total="total", total_pages="pages"

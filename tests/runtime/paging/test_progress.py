@@ -15,6 +15,8 @@ from clientsmith_runtime import (
 from tests.support.listing import first_checkpoint, ids, page, rows, window
 from tests.support.server import HANG_UP, reply
 
+pytestmark = pytest.mark.slow
+
 OFFSET = paging.Offset(param="offset", items="data", total="total")
 PAGES = paging.PageNumber(param="page", items="data", first=1, total="total")
 CURSOR = paging.Cursor(param="cursor", cursor="next", items="data", total="total")

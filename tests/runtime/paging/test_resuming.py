@@ -17,6 +17,8 @@ from clientsmith_runtime import (
 from tests.support.listing import first_checkpoint, ids, page, rows, window
 from tests.support.server import reply
 
+pytestmark = pytest.mark.slow
+
 OFFSET = paging.Offset(param="offset", items="data")
 PAGES = paging.PageNumber(param="page", items="data", first=1)
 NEXT_URL = paging.NextUrl(url="next", items="data")
@@ -172,7 +174,6 @@ print(pager.checkpoint)
 """
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(
     ("old", "count", "new", "earlier"),
     [
@@ -197,7 +198,6 @@ def test_a_released_checkpoint_goes_on_in_its_own_style(
     assert type(pager.style) is type(old)
 
 
-@pytest.mark.slow
 def test_a_released_checkpoint_that_turned_round_is_refused(release, server):
     server.answer(page(5, 6))
     source = "paging.LastId(param='after', previous_param='before', items='data')"
