@@ -91,6 +91,8 @@ class BaseClient(Generic[Mode]):
             charset: The encoding of responses that state none.
             max_reply_size: The most bytes of a response to hold. 256 MiB by default.
             timeout: A `Timeout`, or seconds for each of its waits. None means no limit.
+            deadline: The most seconds for a whole call, with its waits, its retries and
+                the reading of its response. By default there is none.
             max_redirects: The most redirects to follow in one attempt. 10 by default.
             trusted_origins: Other origins that may get the credentials.
             alias_origins: Origins in next-page URLs that stand for the base URL's.

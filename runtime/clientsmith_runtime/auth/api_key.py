@@ -69,6 +69,9 @@ class ApiKey(Auth):
             prefix=self._placement.prefix,
         )
 
+    def quota_key(self, context: AuthContext) -> str:
+        return self._key
+
     async def sign(self, request: Request, context: AuthContext) -> None:
         # A key may hold its own prefix, as in "Token abc", and be echoed without it.
         request.secrets |= {self._key, self._key.rpartition(" ")[2]}

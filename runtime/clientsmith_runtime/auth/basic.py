@@ -43,6 +43,9 @@ class Basic(Auth):
     def placement(self, scheme: Scheme | None) -> Placement:
         return Placement(header="Authorization", prefix="Basic ")
 
+    def quota_key(self, context: AuthContext) -> str:
+        return encode_basic(self._user, self._password)
+
     async def sign(self, request: Request, context: AuthContext) -> None:
         encoded = encode_basic(self._user, self._password)
         # Many APIs take a key as the user, with an empty or a dummy password.

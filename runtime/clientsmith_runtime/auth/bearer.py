@@ -33,6 +33,9 @@ class Bearer(Auth):
     def supports(self, scheme: Scheme) -> bool:
         return scheme.takes_bearer
 
+    def quota_key(self, context: AuthContext) -> str | None:
+        return None if callable(self._token) else self._token
+
     def placement(self, scheme: Scheme | None) -> Placement:
         return BEARER_HEADER
 

@@ -5,12 +5,12 @@ from __future__ import annotations
 import hashlib
 import re
 import secrets
-import threading
 from dataclasses import dataclass, field
 
 import httpx
 
 from ..base.headers import quote_string
+from ..base.lock import state_lock
 from ..base.pickling import OnePerProcess
 from ..base.urls import origin_of
 from ..errors import AuthError
@@ -30,7 +30,6 @@ _HASHLIB_NAMES = {
 _SCHEME_OR_PARAMETER = re.compile(
     r'([\w-]+)(?:\s*=\s*(?:"((?:\\.|[^"\\])*)"|([^\s,]*)))?'
 )
-_nonce_count_lock = threading.Lock()
 
 
 @dataclass
@@ -126,7 +125,7 @@ class Digest(Basic, OnePerProcess):
 
     def _build_header(self, request: Request, challenge: _Challenge) -> str:
         """Return the Authorization header. The short names are those of the RFC."""
-        with _nonce_count_lock:
+        with state_lock:
             challenge.nonce_count += 1
             nc = f"{challenge.nonce_count:08x}"
         parameters, cnonce = challenge.parameters, secrets.token_hex(12)

@@ -127,6 +127,9 @@ class OAuth1(Auth):
     def placement(self, scheme: Scheme | None) -> Placement:
         return _OAUTH_HEADER
 
+    def quota_key(self, context: AuthContext) -> str | None:
+        return self._token.access_token if self._token else None
+
     async def sign(self, request: Request, context: AuthContext) -> None:
         self._consumer.sign(request, self._token)
 

@@ -9,9 +9,11 @@ import json
 import time
 import warnings
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any, TypeVar
+from weakref import WeakValueDictionary
 
+from ..base.lock import state_lock
 from ..base.pickling import OnePerProcess
 from ..base.semaphore import Semaphore
 from ..errors import AuthError, ClientsmithError, ConfigError, UnsharedWarning
@@ -24,6 +26,9 @@ T = TypeVar("T")
 _LOCK_POLL_SECONDS = 0.05
 _CANCEL_GRACE_SECONDS = 5
 _EXPIRY_MARGIN_SECONDS = 30
+# Credentials for one login share a lock, so that none polls a store's lock for ever while
+# it blocks the holder's thread.
+_renewal_locks = WeakValueDictionary[tuple[str, int], Semaphore]()
 
 
 def _is_fresh(token: Token) -> bool:
@@ -39,7 +44,6 @@ class _TokenCache:
     """The token from one issuer, and the state of its renewal."""
 
     store_key: str
-    renewal_lock: Semaphore = field(default_factory=Semaphore)
     token: Token | None = None
     refused_token: Token | None = None
     last_error: ClientsmithError | None = None
@@ -128,6 +132,15 @@ class Renewing(Auth, OnePerProcess):
             cache.refused_token = sent_token
         return True
 
+    def quota_key(self, context: AuthContext) -> str:
+        return self._cache_for(context).store_key
+
+    def _renewal_lock(self, cache: _TokenCache) -> Semaphore:
+        is_private = type(self._store).try_lock is TokenStore.try_lock
+        key = cache.store_key, id(self._store) if is_private else 0
+        with state_lock:
+            return _renewal_locks.setdefault(key, Semaphore())
+
     def _cache_for(self, context: AuthContext) -> _TokenCache:
         issuer = self._issuer(context)
         if issuer not in self._cache_by_issuer:
@@ -149,17 +162,19 @@ class Renewing(Auth, OnePerProcess):
             raise
         except BaseException:
             # The caller is cancelled, and the event loop may end as soon as it returns.
-            if cache.is_rotating:
+            if cache.is_rotating and driver.is_async:
+                lock = self._renewal_lock(cache)
                 with contextlib.suppress(TimeoutError):
-                    await cache.renewal_lock.acquire(driver, _CANCEL_GRACE_SECONDS)
-                    cache.renewal_lock.release()
+                    slot = await lock.acquire(driver, timeout=_CANCEL_GRACE_SECONDS)
+                    slot.release()
             raise
 
     async def _renew(
         self, cache: _TokenCache, earlier_error: Exception | None, context: AuthContext
     ) -> Token:
         """Renew the token, or share the outcome of a renewal that was under way."""
-        async with cache.renewal_lock.hold(context.driver):
+        slot = await self._renewal_lock(cache).acquire(context.driver)
+        try:
             # Callers share a failure, so that each does not try a bad password again.
             if cache.last_error and cache.last_error is not earlier_error:
                 raise copy.copy(cache.last_error)
@@ -170,6 +185,8 @@ class Renewing(Auth, OnePerProcess):
             except ClientsmithError as error:
                 cache.last_error = error
                 raise
+        finally:
+            slot.release()
 
     async def _renew_in_store(self, cache: _TokenCache, context: AuthContext) -> Token:
         """Under the store's lock, take its token, or else fetch one and save it."""

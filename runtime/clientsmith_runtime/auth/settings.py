@@ -45,6 +45,8 @@ def place_secret(request: Request, placement: Placement, secret: str) -> None:
     if placement.header:
         request.headers[placement.header] = value
     elif placement.query:
+        # A link that echoes the field is known by its whole value.
+        request.secrets.add(value)
         request.set_query(placement.query, value)
     elif placement.cookie:
         request.set_cookie(placement.cookie, value)

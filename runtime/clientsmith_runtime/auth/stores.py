@@ -10,15 +10,29 @@ from collections.abc import Callable
 from dataclasses import KW_ONLY, asdict, dataclass, field
 from functools import cached_property
 from pathlib import Path
+from weakref import WeakSet
 
 from pydantic import TypeAdapter
 
 from ..base.files import PendingFile
+from ..base.lock import state_lock
 from ..errors import AuthError, ConfigError
 
 FORMAT = 1
 # These are kept outside the stores, whose subclasses need not call `__init__`.
 _lock_owners: dict[tuple[int, str], object] = {}
+_file_locks = WeakSet[contextlib.ExitStack]()
+
+
+def _forget_locks() -> None:
+    """In a forked child, drop the locks of its parent's threads, which it lacks."""
+    _lock_owners.clear()
+    for file_lock in _file_locks:
+        file_lock.close()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_forget_locks)
 
 
 @dataclass(frozen=True)
@@ -77,7 +91,7 @@ class TokenStore:
         """
         lock_id, owner = (id(self), key), object()
         is_acquired = _lock_owners.setdefault(lock_id, owner) is owner
-        return (lambda: _lock_owners.pop(lock_id)) if is_acquired else None
+        return (lambda: _lock_owners.pop(lock_id, None)) if is_acquired else None
 
     # Unlike a plain property, this one lets an instance assign to it.
     @cached_property
@@ -142,7 +156,8 @@ class FileTokenStore(TokenStore):
         import sqlite3
 
         path = f"{self._path}.lock"
-        with contextlib.ExitStack() as cleanup:
+        # The state lock keeps a fork from copying SQLite in the middle of a step.
+        with state_lock, contextlib.ExitStack() as cleanup:
             try:
                 connection = sqlite3.connect(path, timeout=0, check_same_thread=False)
                 cleanup.callback(connection.close)
@@ -151,4 +166,10 @@ class FileTokenStore(TokenStore):
                 if error.sqlite_errorcode == sqlite3.SQLITE_BUSY:
                     return None
                 raise AuthError(f"cannot lock {path}: {error}") from None
-            return cleanup.pop_all().close
+            _file_locks.add(file_lock := cleanup.pop_all())
+
+        def unlock() -> None:
+            with state_lock:
+                file_lock.close()
+
+        return unlock

@@ -1,10 +1,9 @@
 """A tally of what a client has done."""
 
-import threading
 from dataclasses import dataclass
 from typing import Literal
 
-_lock = threading.Lock()
+from .lock import state_lock
 
 
 @dataclass
@@ -27,5 +26,5 @@ def increment(
     amount: int = 1,
 ) -> None:
     """Add to one count, safely from any thread."""
-    with _lock:
+    with state_lock:
         setattr(counts, name, getattr(counts, name) + amount)

@@ -8,7 +8,6 @@ suspends, and `run` finishes it in one step with no event loop.
 from __future__ import annotations
 
 import os
-import threading
 import time
 from collections.abc import (
     AsyncGenerator,
@@ -18,20 +17,24 @@ from collections.abc import (
     Coroutine,
     Generator,
 )
-from concurrent.futures import CancelledError, Future
+from concurrent.futures import Future
 from contextvars import ContextVar
 from functools import cache
 from inspect import isawaitable
-from typing import Any, Protocol, TypeVar
+from typing import Any, Protocol, TypeVar, cast
 
 import httpx
 
 from ..errors import ConfigError
 
 T = TypeVar("T")
+Owner = tuple[int, Any]
+"""A process, and an event loop or None."""
 CHUNK_SIZE = 256 * 1024
-stop_signal = ContextVar[threading.Event | None]("stop_signal", default=None)
-"""In a worker thread, an event that is set when its result is no longer wanted."""
+current_workers = ContextVar[Any]("current_workers", default=None)
+"""In a worker thread, the workers that it is one of."""
+current_deadline = ContextVar[Any]("current_deadline", default=None)
+"""In a sync call with the `deadline` option, its `calls.deadline.Deadline`."""
 
 
 def run(coroutine: Coroutine[Any, Any, T]) -> T:
@@ -64,17 +67,27 @@ async def invoke(function: Callable[..., Any], /, *arguments: Any) -> Any:
     return await result if result is not None and isawaitable(result) else result
 
 
+def is_gone(owner: Owner) -> bool:
+    """Return whether a driver's `owner` is another process, or a loop that has closed."""
+    process, loop = owner
+    return process != os.getpid() or bool(loop and loop.is_closed())
+
+
 class Driver(Protocol):
     """The clock, the waits and the I/O of either kind of client."""
 
     is_async: bool
     transport_class: type[Any]
 
-    def owner(self) -> object:
+    def owner(self) -> Owner:
         """Identify the process and event loop, outside which a connection is unusable."""
 
     def now(self) -> float:
         """Return the seconds on a monotonic clock."""
+
+    def limit_wait(self, seconds: float) -> float:
+        """Return how much of a wait to make before asking again, or raise to end the call."""
+        return seconds
 
     async def sleep(self, seconds: float) -> None:
         """Wait, without holding up an event loop."""
@@ -86,7 +99,7 @@ class Driver(Protocol):
         """Call a function that blocks, in a thread if there is an event loop."""
 
     async def shield(self, work: Coroutine[Any, Any, T]) -> T:
-        """Run `work` to its end, even if the caller is cancelled."""
+        """Run `work` to its end, even if the caller is cancelled or out of time."""
 
     def to_stream(self, chunks: AsyncGenerator[bytes, None]) -> Any:
         """Return an upload as the kind of iterator that the transport takes."""
@@ -107,18 +120,21 @@ class Sync(Driver):
     is_async = False
     transport_class = httpx.HTTPTransport
 
-    def owner(self) -> object:
-        return os.getpid()
+    def owner(self) -> Owner:
+        return os.getpid(), None
 
     def now(self) -> float:
         return time.monotonic()
 
+    def limit_wait(self, seconds: float) -> float:
+        for limit in filter(None, [current_workers.get(), current_deadline.get()]):
+            seconds = limit.limit_wait(seconds)
+        return seconds
+
     async def sleep(self, seconds: float) -> None:
-        stop = stop_signal.get()
-        if stop is None:
-            time.sleep(seconds)
-        elif stop.wait(seconds):
-            raise CancelledError
+        ends_at = time.monotonic() + seconds
+        while (left := self.limit_wait(ends_at - time.monotonic())) > 0:
+            time.sleep(left)
 
     async def wait(self, future: Future[T], timeout: float | None = None) -> T:
         return future.result(timeout)
@@ -127,7 +143,8 @@ class Sync(Driver):
         return function(*arguments)
 
     async def shield(self, work: Coroutine[Any, Any, T]) -> T:
-        return await work
+        deadline = current_deadline.get()
+        return await (deadline.shield(work) if deadline else work)
 
     def to_stream(self, chunks: AsyncGenerator[bytes, None]) -> Any:
         return iterate(chunks)
@@ -135,11 +152,16 @@ class Sync(Driver):
     async def send(
         self, transport: httpx.BaseTransport, request: httpx.Request
     ) -> httpx.Response:
+        # A worker that has been stopped must not start another request.
+        self.limit_wait(0)
+        if deadline := current_deadline.get():
+            return cast(httpx.Response, deadline.send(transport, request))
         return transport.handle_request(request)
 
     async def chunks(self, response: httpx.Response) -> AsyncIterator[bytes]:
         assert isinstance(response.stream, httpx.SyncByteStream)
-        for chunk in response.stream:
+        deadline = current_deadline.get()
+        for chunk in deadline.read(response.stream) if deadline else response.stream:
             yield chunk
 
     async def close(self, closable: Any) -> None:
@@ -152,7 +174,7 @@ class Async(Driver):
     is_async = True
     transport_class = httpx.AsyncHTTPTransport
 
-    def owner(self) -> object:
+    def owner(self) -> Owner:
         return os.getpid(), load_asyncio().get_running_loop()
 
     def now(self) -> float:

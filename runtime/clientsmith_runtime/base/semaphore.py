@@ -1,59 +1,63 @@
-"""A semaphore that threads and tasks, of any event loop, can share."""
+"""A semaphore that threads and tasks, of any event loop, can share.
+
+It is a line of slots, of which the first `size` are let in. Each change to the line is
+one operation on a list, so it needs no lock, and no interruption can leave it half done.
+"""
+
+from __future__ import annotations
 
 import threading
-from collections import deque
-from collections.abc import AsyncIterator
-from concurrent.futures import Future
-from contextlib import asynccontextmanager
+import weakref
+from collections.abc import Callable
 from typing import Any
 
 from .drivers import Driver
+
+
+class Slot:
+    """A place in a semaphore's line. One that is dropped unreleased frees itself."""
+
+    wake: Callable[[], None] | None = None
+    """While the caller is waiting, a function that makes it look at the line again."""
+
+    def __init__(self, semaphore: Semaphore, driver: Driver) -> None:
+        self.semaphore, self.owner = semaphore, driver.owner()
+        self.thread: int | None = threading.get_ident()
+        """The thread that must run for the slot to be released, if that is known."""
+        self.entry: Any = weakref.ref(self, semaphore.remove)
+
+    def release(self) -> None:
+        """Leave the line. A second call does nothing."""
+        self.semaphore.remove(self.entry)
+        self.entry = None
 
 
 class Semaphore:
     """Lets `size` callers in at once, in the order that they came."""
 
     def __init__(self, size: int = 1) -> None:
-        self._size = self._free = size
-        self._waiters: deque[Future[None]] = deque()
-        self._lock = threading.Lock()
+        self.size = size
+        self.line: list[weakref.ref[Slot]] = []
 
-    async def acquire(self, driver: Driver, timeout: float | None = None) -> None:
-        """Wait for a free slot, or raise TimeoutError."""
-        with self._lock:
-            if self._free:
-                self._free -= 1
-                return
-            waiter: Future[None] = Future()
-            self._waiters.append(waiter)
+    async def acquire(self, driver: Driver, **options: Any) -> Slot:
+        """Return a slot once it is let in. The options are those of `wait_in_line`."""
+        slot = Slot(self, driver)
+        self.line.append(slot.entry)
+        if len(self.line) > self.size:
+            from .waiting import wait_in_line
+
+            await wait_in_line(slot, driver, **options)
+        return slot
+
+    def remove(self, entry: weakref.ref[Slot]) -> None:
+        """Take a slot out of the line, and wake those that move to its front."""
         try:
-            await driver.wait(waiter, timeout)
-        except BaseException:
-            # The slot may have been handed over just as the wait was given up.
-            if not waiter.cancel():
-                self.release()
-            raise
-
-    def release(self) -> None:
-        """Hand the slot to the caller that has waited longest, or free it."""
-        with self._lock:
-            while self._waiters:
-                waiter = self._waiters.popleft()
-                if waiter.set_running_or_notify_cancel():
-                    break
-            else:
-                self._free += 1
-                return
-        waiter.set_result(None)
-
-    @asynccontextmanager
-    async def hold(self, driver: Driver) -> AsyncIterator[None]:
-        """Hold a slot for the length of an `async with` block."""
-        await self.acquire(driver)
-        try:
-            yield
-        finally:
-            self.release()
+            self.line.remove(entry)
+        except ValueError:
+            return
+        for each in self.line[: self.size + 1]:
+            if (slot := each()) and (wake := slot.wake):
+                wake()
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Semaphore, (self._size,)
+        return Semaphore, (self.size,)

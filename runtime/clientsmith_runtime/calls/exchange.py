@@ -13,7 +13,7 @@ from __future__ import annotations
 from collections.abc import AsyncGenerator, Awaitable, Callable, Iterable, Mapping
 from contextlib import aclosing
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from ..base.counts import increment
 from ..base.drivers import invoke
@@ -23,15 +23,19 @@ from ..messages.request import Request
 from ..messages.response import AnyResponse, context_of, error_for, read_as
 from ..operations import AnyCall, content_of
 from ..policies.credentials import AuthContext
-from ..policies.retry import RetryState, is_idempotent
+from ..policies.retry import IDEMPOTENT_METHODS, RetryState, has_idempotency_key
 from ..policies.routes import ACCEPT, REAUTHENTICATE, RETRY, SKIP, Action, Decision
 from ..transport import logs
-from ..transport.failures import is_permanent
+from ..transport.failures import is_permanent, network_error
 from .build_request import NO_CHANGES, Changes, build_request
 from .hooks import RetryEvent
 from .sender import Sender, Signers
 from .session import Session
 
+if TYPE_CHECKING:
+    from .deadline import Deadline
+
+T = TypeVar("T")
 Sink = Callable[[AnyResponse, AsyncGenerator[bytes, None]], Awaitable[None]]
 """An async function that takes a successful response, and consumes its body's chunks."""
 
@@ -41,6 +45,8 @@ class Exchange:
 
     With `only_reads`, the call is safe to repeat whatever its method.
     """
+
+    _deadline: Deadline | None = None
 
     def __init__(
         self,
@@ -108,7 +114,7 @@ class Exchange:
         """Yield the body of the response that `open` returned."""
         if response.is_streamed:
             async with aclosing(self._sender.stream_of(response).chunks()) as chunks:
-                async for chunk in chunks:
+                while chunk := await self._in_time(partial(anext, chunks, b"")):
                     yield chunk
         elif response.content:
             yield response.content
@@ -122,8 +128,12 @@ class Exchange:
     async def _run(
         self, sink: Sink | None = None, *, raises: bool = True
     ) -> AnyResponse:
+        if self.settings.deadline and not self._deadline:
+            from .deadline import Deadline
+
+            self._deadline = Deadline(self.driver, self.settings.deadline)
         try:
-            response = await self._attempt_until_final(sink)
+            response = await self._in_time(partial(self._attempt_until_final, sink))
             if raises:
                 response.raise_for_status()
         except BaseException as error:
@@ -132,6 +142,16 @@ class Exchange:
                 await invoke(self.settings.hooks.error, error)
             raise
         return response
+
+    def _in_time(self, work: Callable[[], Awaitable[T]]) -> Awaitable[T]:
+        return self._deadline.bound(work, self._give_up) if self._deadline else work()
+
+    async def _give_up(self, reason: str) -> NetworkError:
+        """Return the error for a call that is out of time, after the routes have seen it."""
+        sent = self._sender.last_sent
+        error = network_error(sent or self.sent, reason, "timeout", sent=bool(sent))
+        await self._handle_network_error(error, may_retry=False)
+        return error
 
     async def _attempt_until_final(self, sink: Sink | None) -> AnyResponse:
         while True:
@@ -174,7 +194,10 @@ class Exchange:
         return False
 
     def _usual_action(self, response: AnyResponse) -> Action | None:
-        if self._state.is_retryable(response):
+        state = self._state
+        # To a repeat with a key, a 409 says that the first attempt is still running.
+        is_repeat = state.may_have_been_processed and self._has_idempotency_key
+        if state.is_retryable(response) or (response.status == 409 and is_repeat):
             return RETRY
         return (
             REAUTHENTICATE
@@ -182,7 +205,9 @@ class Exchange:
             else None
         )
 
-    async def _handle_network_error(self, error: NetworkError) -> bool:
+    async def _handle_network_error(
+        self, error: NetworkError, may_retry: bool = True
+    ) -> bool:
         """Apply the routes and the retry policy. Return whether to attempt again."""
         await self.close()
         state = self._state
@@ -190,7 +215,7 @@ class Exchange:
         error.attempts, error.sent = state.attempts, state.may_have_been_processed
         decision = await self._routes.decide_network(error)
         is_retryable = decision is RETRY if decision else not is_permanent(error)
-        if is_retryable and await self._wait_to_retry(error):
+        if may_retry and is_retryable and await self._wait_to_retry(error):
             return True
         error.args = (f"{error} {state.summary()}",)
         error.skipped = decision is SKIP
@@ -216,6 +241,10 @@ class Exchange:
         delay = state.next_delay(self.original, self._is_safe, asked, now)
         if delay is None:
             return False
+        # No request is under way now, which the error at a deadline must know.
+        self._sender.last_sent = None
+        if self._deadline:
+            self._deadline.check_retry(delay, error)
         increment(self.session.counts, "retries")
         logs.log_retry(error, delay)
         if hook := self.settings.hooks.retry:
@@ -226,8 +255,13 @@ class Exchange:
     @property
     def _is_safe(self) -> bool:
         """Whether it does no harm if the server acts on this call twice."""
+        is_idempotent = self.original.method in IDEMPOTENT_METHODS
+        return self._only_reads or is_idempotent or self._has_idempotency_key
+
+    @property
+    def _has_idempotency_key(self) -> bool:
         key_header = self.call.operation.idempotency_header
-        return self._only_reads or is_idempotent(self.original, key_header)
+        return has_idempotency_key(self.original, key_header)
 
     # An attempt sends one request, and then those that its redirects ask for.
 
@@ -256,7 +290,8 @@ class Exchange:
         trusted = (
             settings.origins_trusted_for(operation) if request.is_trusted else set()
         )
-        chain = RedirectChain(request, trusted, settings.max_redirects)
+        key_names = [auth.placement(each.scheme).query for auth, each in self._signers]
+        chain = RedirectChain(request, trusted, settings.max_redirects, key_names)
         while not self._routes.covers(response.status) and (
             hop := chain.follow(self.sent, response)
         ):

@@ -46,6 +46,7 @@ class Options(TypedDict, total=False):
     max_reply_size: int
 
     timeout: float | Timeout | None
+    deadline: float | None
     max_redirects: int
     trusted_origins: Sequence[str]
     alias_origins: Sequence[str]

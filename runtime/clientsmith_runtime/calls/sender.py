@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import httpx
 
@@ -19,13 +20,15 @@ from ..messages.response import (
 )
 from ..operations import AnyCall
 from ..policies.credentials import Auth, AuthContext
-from ..policies.rate_limit import Permit
 from ..policies.retry import RetryState
-from ..policies.retry_after import is_throttled, quota_reset_delay
 from ..transport import logs
 from ..transport.pool import OpenResponse
 from ..wire.media import family
 from .session import Policies, Session
+
+if TYPE_CHECKING:
+    from ..policies.pauses import Pauses
+    from ..policies.permit import Permit
 
 Signers = Sequence[tuple[Auth, AuthContext]]
 
@@ -47,8 +50,8 @@ async def sign_request(request: Request, signers: Signers) -> Request:
 class Transfer:
     """A request under way. It holds limiters' slots and a connection until closed."""
 
-    permit: Permit
     request: Request
+    permit: Permit | None = None
     response: OpenResponse | None = None
 
     async def close(self) -> None:
@@ -58,7 +61,8 @@ class Transfer:
             if response:
                 await response.close()
         finally:
-            self.permit.release()
+            if self.permit:
+                self.permit.release()
 
 
 class Sender:
@@ -118,19 +122,22 @@ class Sender:
 
     async def _send_once(self, request: Request, signers: Signers) -> AnyResponse:
         """Send one request, and read its response unless that is to be streamed."""
-        permit = Permit(self.session.driver, self._policies.limiters)
-        transfer = Transfer(permit, request)
+        transfer = Transfer(request)
         try:
             opened = await self._start(transfer, signers)
             sent = transfer.request
             response = self.new_response(
                 opened.status, opened.headers, request.url, sent
             )
-            await self._pause_if_asked(response)
+            if response.status in (403, 429) or "limit" in " ".join(opened.headers):
+                asked, driver = self.state.delay_asked_by(response), self.session.driver
+                await self._pauses(request, signers).record(driver, response, asked)
             if self._stays_open(response):
                 context_of(response).is_streamed = True
                 await self.close()
                 self.open_transfer = transfer
+                if transfer.permit:
+                    transfer.permit.hand_over()
             else:
                 response.content = await self._read(opened)
         finally:
@@ -145,33 +152,38 @@ class Sender:
 
         Signing after the wait keeps tokens and timestamps current.
         """
-        session, permit = self.session, transfer.permit
+        request, limiters = transfer.request, self._policies.limiters
+        if not any(limiter.slots or limiter.counter for limiter in limiters):
+            return await self._transmit(transfer, await sign_request(request, signers))
+        from ..policies.permit import Permit
+
+        driver, scopes = self.session.driver, self._pauses(request, signers).find_scopes
+        max_pause = self.state.time_left(driver.now())
+        permit = transfer.permit = Permit(driver, limiters, scopes, max_pause)
         try:
-            await permit.acquire(self.state.time_left(session.driver.now()))
-            signed = await self._sign(transfer, signers)
-            self.last_sent = transfer.request = signed
-            self.was_signed = bool(signers)
-            if session.settings.debug:
-                logs.log_request(signed)
-            increment(session.counts, "requests")
-            transfer.response = await session.pool.send(
-                signed, self.call, session.settings.timeout, permit.on_sent
-            )
-            return transfer.response
+            await permit.acquire()
+            signed = await sign_request(request, signers)
+            await permit.confirm()
+            return await self._transmit(transfer, signed)
         finally:
             await permit.settle()
 
-    async def _sign(self, transfer: Transfer, signers: Signers) -> Request:
-        return await sign_request(transfer.request, signers)
+    async def _transmit(self, transfer: Transfer, signed: Request) -> OpenResponse:
+        session, permit = self.session, transfer.permit
+        self.was_signed = signed is not transfer.request
+        self.last_sent = transfer.request = signed
+        if session.settings.debug:
+            logs.log_request(signed)
+        increment(session.counts, "requests")
+        timeout, on_sent = session.settings.timeout, permit.on_sent if permit else None
+        transfer.response = await session.pool.send(signed, self.call, timeout, on_sent)
+        return transfer.response
 
-    async def _pause_if_asked(self, response: AnyResponse) -> None:
-        """Pause every call that shares the client's limiter, if the server asks to wait."""
-        if is_throttled(response):
-            pause = self.state.delay_asked_by(response)
-        else:
-            pause = quota_reset_delay(response.headers)
-        if pause:
-            await self.session.limiter.counter.pause(self.session.driver, pause)
+    def _pauses(self, request: Request, signers: Signers) -> Pauses:
+        from ..policies.pauses import Pauses
+
+        session = self.session
+        return Pauses(session.limiter, request, signers, session.settings.secrets)
 
     def _stays_open(self, response: AnyResponse) -> bool:
         if not self.is_streaming or not response.ok:

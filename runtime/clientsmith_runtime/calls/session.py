@@ -4,14 +4,16 @@ from __future__ import annotations
 
 import inspect
 import ssl
-from collections.abc import Mapping
+from collections.abc import Mapping, MutableMapping
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
+from weakref import WeakValueDictionary
 
 import httpx
 
 from ..base.counts import CallCounts
 from ..base.drivers import Driver
+from ..base.lock import state_lock
 from ..base.pickling import get_or_create_shared
 from ..errors import ConfigError
 from ..messages.drift import DriftPolicy
@@ -20,6 +22,7 @@ from ..policies.rate_limit import Limiter, RateLimit, limiter_of
 from ..policies.retry import Retry
 from ..policies.routes import Router
 from ..transport.connection import Connection
+from ..transport.idle import IdleTransports
 from ..transport.logs import show_debug_log
 from ..transport.pool import Pool
 from .options import merge_options
@@ -30,12 +33,13 @@ from .settings import CallerChoices, Settings
 class SharedState:
     """What a client shares with those made from it by `with_options`."""
 
-    pools: dict[Connection, Pool] = field(default_factory=dict)
+    pools: MutableMapping[Connection, Pool] = field(default_factory=WeakValueDictionary)
+    """Each lasts as long as a client uses it, since a program may rotate its proxies."""
+    idle: IdleTransports = field(default_factory=IdleTransports)
     counts: CallCounts = field(default_factory=CallCounts)
     drift_reported: dict[tuple[str, str], object] = field(default_factory=dict)
     limiter: Limiter = field(default_factory=Limiter)
     """The limiter without a `rate_limit`. It only applies the pauses that a server asks for."""
-    closed: bool = False
     stays_open: bool = False
     """Whether `close` leaves the connections open, for a worker's next task."""
 
@@ -61,10 +65,9 @@ class Session:
         self.drift = DriftPolicy(
             settings.strict, settings.on_drift, shared.counts, shared.drift_reported
         )
-        connection = settings.connection
-        self.pool = shared.pools.get(connection) or shared.pools.setdefault(
-            connection, Pool(connection, driver, shared.closed)
-        )
+        pool = Pool(settings.connection, driver, shared.idle)
+        with state_lock:
+            self.pool = shared.pools.setdefault(settings.connection, pool)
         self._policies = Policies(settings.retry, settings.routes, (self.limiter,))
         self._endpoint_policies: dict[Operation, Policies] = {}
         _check_mode(settings, driver.is_async)
@@ -116,17 +119,15 @@ class Session:
         shared = get_or_create_shared(SharedState, f"shared {limiter.id}", new)
         # Async connections end with their loop, and each copy has its own `transport`.
         if driver.is_async or settings.connection.transport:
-            shared = replace(shared, pools={}, stays_open=False)
+            own = SharedState()
+            shared = replace(shared, pools=own.pools, idle=own.idle, stays_open=False)
         Session.__init__(self, driver, settings, shared)
         self.is_unpickled = True
 
     async def close(self) -> None:
         """Close the connections, unless they serve a worker's later tasks too."""
-        if self.shared.stays_open:
-            return
-        self.shared.closed = True
-        for pool in list(self.shared.pools.values()):
-            await pool.close()
+        if not self.shared.stays_open:
+            await self.shared.idle.close(self.driver)
 
 
 def _check_mode(settings: Settings, is_async: bool) -> None:

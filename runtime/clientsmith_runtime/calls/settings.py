@@ -88,6 +88,8 @@ class Settings:
         self.max_reply_size = self._get_count("max_reply_size", 256 * 2**20)
 
         self.timeout = _to_timeout(options.get("timeout", Timeout()))
+        self.deadline: float | None = options.get("deadline")
+        check_timeout("deadline", self.deadline)
         self.max_redirects = self._get_count("max_redirects", 10)
         self.trusted_origins = self._get_origins("trusted_origins")
         self.alias_origins = self._get_origins("alias_origins")

@@ -35,7 +35,12 @@ async def run_in_order(
                     running.appendleft(workers.start(rest))
                 for result in results:
                     yield result
+    except Exception:
+        # A caller that handles the error must find no write still under way.
+        await workers.join()
+        raise
     finally:
+        # This may be a finalizer, in any thread, or Ctrl-C. Neither may wait for a thread.
         await workers.stop()
 
 

@@ -10,6 +10,7 @@ from functools import cached_property, lru_cache
 from typing import Any
 from urllib.parse import urljoin, urlsplit
 
+from ..base.leaks import without_fields
 from ..base.masking import SECRET_NAME
 from ..base.urls import (
     field_name,
@@ -312,24 +313,24 @@ class PageRequests:
         return replace(request, url=url)
 
     def without_secrets(self, request: Next | None, secrets: set[str]) -> Next | None:
-        """Remove the secrets from the URL of `request`, for a checkpoint.
+        """Remove the secrets from the URLs in `request`, for a checkpoint.
 
         Servers echo API keys in their links. Signing the request puts them back.
         """
-        if request is None or request.url is None:
-            return request
-        address = without_query(request.url)
-        query = _query_without(
-            request.url, lambda field: self._is_secret(field, secrets)
-        )
-        if address == self._path:
+
+        def clean(value: Any) -> Any:
+            if not isinstance(value, str):
+                return value
+            return without_fields(value, lambda field: self._is_secret(field, secrets))
+
+        if request is None:
+            return None
+        url = clean(request.url)
+        if url is not None and without_query(url) == self._path:
             # The caller's path may hold a key too, and the call supplies it again.
-            return replace(request, url=f"?{query}")
-        return (
-            replace(request, url=f"{address}?{query}")
-            if "?" in request.url
-            else request
-        )
+            url = f"?{query_of(url)}"
+        values = {name: clean(value) for name, value in request.values.items()}
+        return replace(request, values=values, url=url)
 
 
 def secrets_of(exchange: Exchange) -> set[str]:

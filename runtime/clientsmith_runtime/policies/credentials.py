@@ -117,6 +117,14 @@ class Auth:
         """
         return False
 
+    def quota_key(self, context: AuthContext) -> str | None:
+        """Return text that is equal for credentials that count against the same quota.
+
+        When a server says that a quota is spent, only calls with this key wait. It may be
+        a secret, since only a short hash of it is kept. None stands for this object alone.
+        """
+        return None
+
     def supports(self, scheme: Scheme) -> bool:
         """Return whether this satisfies a scheme of the spec.
 

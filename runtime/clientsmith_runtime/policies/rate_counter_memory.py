@@ -6,14 +6,14 @@ import math
 import re
 from bisect import bisect_left, bisect_right, insort
 from collections.abc import Sequence
-from concurrent.futures import Future
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, NamedTuple
 
 from ..base.drivers import Driver
+from ..base.lock import state_lock
 from ..errors import ConfigError
-from .rate_counter import Admission, RateCounter
+from .rate_counter import Admission, RateCounter, Scopes
 
 _RATE = re.compile(r"\s*(\d+)\s*/\s*(\d*\.?\d*)\s*([a-z]+)\s*")
 _UNITS = {
@@ -61,29 +61,21 @@ class MemoryRateCounter(RateCounter):
         self._rates = rates
         self._longest_window = max(rate.seconds for rate in rates)
         self._arrivals: list[float] = []  # This stays sorted.
-        self._next_update: Future[None] | None = None
 
     def __reduce__(self) -> tuple[Any, ...]:
         return MemoryRateCounter, (self._rates,)
 
-    async def admit(self, driver: Driver) -> Admission:
-        while True:
-            with self._lock:
-                if admission := self._try_admit(driver):
-                    return admission
-                update = self._next_update = Future()
-            await driver.wait(update)
+    async def admit(self, driver: Driver, scopes: Scopes) -> Admission:
+        if (admission := await super().admit(driver, scopes)).pause:
+            return admission
+        with state_lock:
+            return self._admit_by_rates(driver)
 
-    def _try_admit(self, driver: Driver) -> Admission | None:
-        """Return None if the wait cannot be known until an earlier request is sent."""
+    def _admit_by_rates(self, driver: Driver) -> Admission:
         now, arrivals = driver.now(), self._arrivals
-        if pause := self._check_pause(now):
-            return pause
         del arrivals[: bisect_right(arrivals, now - self._longest_window)]
         for requests, seconds in self._rates:
             oldest = arrivals[-requests] if len(arrivals) >= requests else -math.inf
-            if oldest == math.inf:
-                return None
             # An estimate in the future may be corrected to as early as now, so check then.
             if now < (free_at := min(oldest, now) + seconds):
                 return Admission(wait=free_at - now)
@@ -95,12 +87,14 @@ class MemoryRateCounter(RateCounter):
     async def settle(self, driver: Driver, ticket: _Ticket) -> None:
         self._record_arrival(driver, ticket, 0)
 
+    async def refund(self, driver: Driver, ticket: _Ticket) -> None:
+        self._record_arrival(driver, ticket, -math.inf)
+
     def _record_arrival(self, driver: Driver, ticket: _Ticket, within: float) -> None:
-        with self._lock:
-            if (moment := driver.now() + within) < ticket.arrived_by:
-                del self._arrivals[bisect_left(self._arrivals, ticket.arrived_by)]
-                insort(self._arrivals, moment)
-                ticket.arrived_by = moment
-            update, self._next_update = self._next_update, None
-        if update and update.set_running_or_notify_cancel():
-            update.set_result(None)
+        with state_lock:
+            arrivals, old = self._arrivals, ticket.arrived_by
+            if (moment := driver.now() + within) < old:
+                insort(arrivals, moment)
+                ticket.arrived_by, index = moment, bisect_left(arrivals, old)
+                if arrivals[index : index + 1] == [old]:
+                    del arrivals[index]

@@ -3,26 +3,20 @@
 from __future__ import annotations
 
 import warnings
-from collections.abc import Callable, Sequence
-from contextvars import ContextVar
-from typing import TYPE_CHECKING
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+from weakref import WeakValueDictionary
 
 from ..base.checks import check_number
-from ..base.drivers import Driver
 from ..base.pickling import OnePerProcess
 from ..base.semaphore import Semaphore
-from ..errors import ConfigError, QuotaError, UnsharedWarning
-from .rate_counter import Admission, RateCounter
+from ..errors import ConfigError, UnsharedWarning
 
 if TYPE_CHECKING:
     from ..base.redis import RedisLink
+    from .permit import Permit
+    from .rate_counter import RateCounter
     from .rate_counter_memory import Rate
-
-# A token function or an upload may make calls of its own while the outer request holds a
-# permit. They count the outer request as sent, or each could wait for the other for ever.
-_mark_outer_sent = ContextVar[Callable[[], None] | None](
-    "mark_outer_sent", default=None
-)
 
 
 class RateLimit(OnePerProcess):
@@ -94,7 +88,16 @@ def limiter_of(rate_limit: RateLimit) -> Limiter:
 
 
 class Limiter(OnePerProcess):
-    """Makes requests wait for the rates, for a free slot, and for a server's pause."""
+    """The state of a rate limit and of a server's pauses. A `Permit` does the waiting."""
+
+    by_endpoint: dict[object, Limiter]
+    """The endpoints' limiters that count in the same Redis as this one."""
+    resources: dict[str, str]
+    """For each operation, which of its separate quotas the server last said it uses."""
+    holders: set[Permit]
+    """The requests that have a slot or a ticket, and no response yet."""
+    queues: WeakValueDictionary[object, Semaphore]
+    """Those that wait for a ticket, by process and event loop."""
 
     def __init__(
         self,
@@ -106,7 +109,8 @@ class Limiter(OnePerProcess):
         self.id, self.rates, self.slots = self._instance_id, rates, slots
         self.shared = shared
         """The Redis server and the quota's name there, if the quota is shared."""
-        self.counter = RateCounter()
+        self.counter: RateCounter | None = None
+        """Without rates, there is none until a server asks for a pause."""
         if shared:
             from .rate_counter_redis import RedisRateCounter
 
@@ -115,77 +119,16 @@ class Limiter(OnePerProcess):
             from .rate_counter_memory import MemoryRateCounter
 
             self.counter = MemoryRateCounter(rates)
-        self._queue = Semaphore()
-        self.by_endpoint: dict[object, Limiter] = {}
-        """The endpoints' limiters that count in the same Redis as this one."""
+        vars(self).update(_new_local_state())
 
     def __getstate__(self) -> object:
-        # Each process imports its own operations, so it makes their limiters again.
-        return vars(self) | {"by_endpoint": {}}
+        return {k: v for k, v in vars(self).items() if k not in _new_local_state()}
 
-    async def admit(self, driver: Driver, max_wait: float) -> Admission:
-        """Wait, in the order of arrival, until the rates allow one more request.
-
-        Raises:
-            QuotaError: The server has asked for a pause of over `max_wait` seconds.
-        """
-        await self._queue.acquire(driver)
-        try:
-            while (admission := await self.counter.admit(driver)).wait:
-                if admission.pause and admission.wait > max_wait:
-                    raise QuotaError(
-                        f"{admission.pause} for {admission.wait:.0f} s, which is"
-                        " past the retry budget; raise Retry(budget=...) to wait for it"
-                    )
-                await driver.sleep(max(admission.wait, 1e-4))
-            return admission
-        finally:
-            self._queue.release()
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(state | _new_local_state())
 
 
-class Permit:
-    """Permission to send one request, from each limiter that counts it."""
-
-    def __init__(self, driver: Driver, limiters: Sequence[Limiter]) -> None:
-        self._driver, self._limiters = driver, limiters
-        self._slots: list[Semaphore] = []
-        self._tickets: list[tuple[RateCounter, Admission]] = []
-
-    async def acquire(self, max_wait: float) -> None:
-        """Wait for each limiter. Call `settle` and `release` even if this raises."""
-        if mark_outer_sent := _mark_outer_sent.get():
-            mark_outer_sent()
-        for limiter in self._limiters:
-            if limiter.slots:
-                await limiter.slots.acquire(self._driver)
-                self._slots.append(limiter.slots)
-            admission = await limiter.admit(self._driver, max_wait)
-            if admission.ticket:
-                self._tickets.append((limiter.counter, admission))
-        _mark_outer_sent.set(self.on_sent)
-
-    @property
-    def on_sent(self) -> Callable[[], None] | None:
-        """A function to call once the request is written, if any counter needs that."""
-        return self._mark_sent if self._tickets else None
-
-    def _mark_sent(self) -> None:
-        for _, admission in self._tickets:
-            if admission.on_sent:
-                admission.on_sent()
-
-    async def settle(self) -> None:
-        """Count the request as having arrived: it was answered, or it failed."""
-        try:
-            for counter, admission in self._tickets:
-                await counter.settle(self._driver, admission.ticket)
-            self._tickets = []
-        except BaseException:
-            # A ticket that is neither sent nor settled would hold up all later requests.
-            self._mark_sent()
-            raise
-
-    def release(self) -> None:
-        """Free the concurrency slots. A second call does nothing."""
-        while self._slots:
-            self._slots.pop().release()
+def _new_local_state() -> dict[str, Any]:
+    """Return a limiter's attributes that mean nothing in another process."""
+    queues: object = WeakValueDictionary()
+    return {"by_endpoint": {}, "resources": {}, "holders": set(), "queues": queues}

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Collection
 from typing import NamedTuple
 from urllib.parse import urljoin
 
 from ..base import urls
-from ..base.masking import may_be_credential
+from ..base.leaks import decodings, reveals
+from ..base.masking import MIN_GUESSED_SECRET, may_be_credential
 from ..base.urls import origin_of
 from ..messages.request import Request
 from ..messages.response import AnyResponse
@@ -28,12 +30,19 @@ class Refusal(NamedTuple):
 
 
 class RedirectChain:
-    """The hops of one attempt. After one leaves the trusted origins, none is trusted."""
+    """The hops of one attempt. After one leaves the trusted origins, none is trusted.
+
+    `key_names` are the query parameters in which credentials are known to go.
+    """
 
     def __init__(
-        self, request: Request, trusted_origins: set[str], max_redirects: int
+        self,
+        request: Request,
+        trusted_origins: set[str],
+        max_redirects: int,
+        key_names: Collection[str | None],
     ) -> None:
-        self._request = request
+        self._request, self._key_names = request, key_names
         self._trusted_origins = {origin_of(request.url), *trusted_origins}
         self._hops_left = max_redirects
         self._has_left = False
@@ -58,12 +67,18 @@ class RedirectChain:
             )
         if not hop.replayable:
             return Refusal("not followed, since the body is a stream that was read")
-        self._strip_credentials(hop, sent)
+        if not self._strip_credentials(hop, sent):
+            return Refusal(
+                f"not followed, since its address would show a key to {origin_of(hop.url)};"
+                " list that in trusted_origins if it may have the key"
+            )
         self._request, self._hops_left = hop, self._hops_left - 1
         return hop
 
-    def _strip_credentials(self, hop: Request, sent: Request) -> None:
+    def _strip_credentials(self, hop: Request, sent: Request) -> bool:
+        """Remove what the next origin must not get. Return whether that was possible."""
         hop.secrets |= sent.secrets
+        keys: set[str] = set()
         # Servers often repeat the query in a redirect, with any key that signing added.
         sent_items = set(urls.query_items(sent.url))
         private = sent_items - set(urls.query_items(self._request.url))
@@ -74,15 +89,24 @@ class RedirectChain:
             private |= {
                 (name, value)
                 for name, value in sent_items
-                if may_be_credential(name) and value in sent.secrets
+                if value in sent.secrets
+                and (may_be_credential(name) or name in self._key_names)
+            }
+            # A key of some length is known in any place, and under any name.
+            keys = {
+                secret
+                for secret in sent.secrets
+                if len(secret) >= MIN_GUESSED_SECRET
+                and reveals(urls.query_of(sent.url), [secret])
             }
             for name in list(hop.headers):
                 if not _CROSS_ORIGIN_HEADERS.fullmatch(name):
                     del hop.headers[name]
         fields = urls.query_fields(hop.url)
-        kept = [field for field in fields if not _reveals(field, private)]
+        kept = [f for f in fields if not (_holds(f, private) or reveals(f, keys))]
         if kept != fields:
             hop.url = urls.with_query_fields(hop.url, kept)
+        return not reveals(hop.url, keys)
 
 
 def _next_hop(request: Request, response: AnyResponse) -> Request:
@@ -120,7 +144,10 @@ def _upgrade_to_https(origin: str) -> str:
     return re.sub(r"^http://(.*):80$", r"https://\1:443", origin)
 
 
-def _reveals(field: str, private: set[tuple[str, str]]) -> bool:
-    name, value = urls.field_name(field), urls.field_value(field)
-    # The value may itself be our URL, as in a login page's `next=`.
-    return (name, value) in private or not private.isdisjoint(urls.query_items(value))
+def _holds(field: str, private: set[tuple[str, str]]) -> bool:
+    """Return whether a field is private, or has a private one in a URL in its value."""
+    # A login page's `next=` is our URL, and may itself be inside another's.
+    inner = (each for text in decodings(field) for each in re.split("[?&]", text))
+    return any(
+        (urls.field_name(each), urls.field_value(each)) in private for each in inner
+    )

@@ -10,9 +10,8 @@ from ..base.checks import check_bool, check_number
 from ..errors import ConfigError
 from ..messages.request import Request
 from ..messages.response import AnyResponse
-from .retry_after import is_throttled, requested_delay
 
-_IDEMPOTENT_METHODS = {"GET", "HEAD", "OPTIONS", "PUT", "DELETE", "TRACE", "QUERY"}
+IDEMPOTENT_METHODS = {"GET", "HEAD", "OPTIONS", "PUT", "DELETE", "TRACE", "QUERY"}
 BODY_WAS_READ = "not sent again, since its body is a stream that was read"
 
 
@@ -62,10 +61,10 @@ class Retry:
         check_bool("Retry: repeat_writes", self.repeat_writes)
 
 
-def is_idempotent(request: Request, key_header: str | None) -> bool:
-    """Return whether the method or an idempotency key makes a repeat harmless."""
+def has_idempotency_key(request: Request, key_header: str | None) -> bool:
+    """Return whether a request has a key by which the server can tell a repeat."""
     names = (key_header or "Idempotency-Key", "Idempotency-Key", "X-Idempotency-Key")
-    return request.method in _IDEMPOTENT_METHODS or any(map(request.headers.get, names))
+    return any(map(request.headers.get, names))
 
 
 @dataclass(slots=True)
@@ -81,10 +80,12 @@ class RetryState:
     """Whether the credentials have been refreshed since the last wait."""
     refusal: str = ""
     """Why there is no further attempt. It is empty if the retries are just used up."""
-    deadline: float | None = None
+    budget_ends_at: float | None = None
 
     def is_retryable(self, response: AnyResponse) -> bool:
         """Return whether the policy retries this status."""
+        from .retry_after import is_throttled
+
         statuses = self.policy.statuses
         return response.status in statuses or (
             429 in statuses and is_throttled(response)
@@ -92,6 +93,8 @@ class RetryState:
 
     def delay_asked_by(self, response: AnyResponse) -> float | None:
         """Return the wait that the server asks for, if it does."""
+        from .retry_after import requested_delay
+
         delay = requested_delay(response.headers)
         if delay is None and response.status == 429:
             return self.policy.throttled_delay
@@ -99,7 +102,8 @@ class RetryState:
 
     def time_left(self, now: float) -> float:
         """Return what remains of the retry budget."""
-        return self.policy.budget if self.deadline is None else self.deadline - now
+        ends_at = self.budget_ends_at
+        return self.policy.budget if ends_at is None else ends_at - now
 
     def may_resend(self, request: Request, is_safe: bool) -> bool:
         """Return whether a repeat can do no harm. If it can, `refusal` says why."""
@@ -119,9 +123,9 @@ class RetryState:
         if self.retries >= self.policy.retries or not self.may_resend(request, is_safe):
             return None
         delay = self._backoff() if asked is None else asked
-        if self.deadline is None:
-            self.deadline = now + self.policy.budget
-        if now + delay > self.deadline:
+        if self.budget_ends_at is None:
+            self.budget_ends_at = now + self.policy.budget
+        if now + delay > self.budget_ends_at:
             self.refusal = (
                 f"not retried, since a wait of {round(delay, 2):g} s would pass the"
                 f" retry budget of {self.policy.budget:g} s"

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import threading
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from typing import Any, Generic, Literal, Self, TypeVar
@@ -10,6 +9,7 @@ from typing import Any, Generic, Literal, Self, TypeVar
 import httpx
 
 from ..base.checks import check_number
+from ..base.lock import state_lock
 from ..errors import ConfigError
 from ..messages.request import Request
 from ..schema.json_data import MISSING, to_json_data
@@ -78,7 +78,6 @@ class Stub(Generic[Result, Error, Item]):
         self.calls = []
         self._answers: list[Callable[[Received], Any]] = []
         self._used_count = 0
-        self._lock = threading.Lock()
 
     def returns(self, result: Result | Reply, *later: Result | Reply) -> Self:
         """Answer with each result or `Reply` in turn. A stream's result is a list."""
@@ -151,7 +150,7 @@ class Stub(Generic[Result, Error, Item]):
         return self.answers(lambda _: answer)
 
     def _receive(self, received: Received) -> Callable[[Received], Any]:
-        with self._lock:
+        with state_lock:
             self.calls.append(received)
             if not self._answers:
                 return lambda _: Reply()

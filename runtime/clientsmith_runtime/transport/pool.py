@@ -6,10 +6,8 @@ their secrets, and follow redirects by rules that leak API keys.
 
 from __future__ import annotations
 
-import threading
 from collections.abc import AsyncGenerator, Awaitable, Callable
 from contextlib import aclosing
-from dataclasses import dataclass
 from typing import Any, TypeVar
 
 import httpx
@@ -17,7 +15,7 @@ import httpx
 from ..base.drivers import Driver
 from ..base.headers import check_header
 from ..base.masking import scrub
-from ..base.semaphore import Semaphore
+from ..base.semaphore import Semaphore, Slot
 from ..base.urls import origin_of
 from ..errors import ArgumentError, ConfigError, NetworkError
 from ..messages.request import Request
@@ -25,36 +23,19 @@ from ..operations import AnyCall
 from . import logs
 from .connection import Connection, Timeout
 from .failures import LIBRARY_ERRORS, network_error, proxy_login_error, translate_error
+from .idle import IdleTransports, PooledTransport, close_all
 
 T = TypeVar("T")
 
 
-@dataclass
-class _PooledTransport:
-    """An httpx transport, and the origin that it is connected to."""
-
-    transport: Any
-    origin: str
-    owner: object = None
-    proxied: bool = False
-
-
 class Pool:
-    """Idle connections by origin, each in a transport of its own.
+    """Sends requests with one set of connection options, `pool_size` of them at once."""
 
-    One httpx transport scans all its connections for each request, which slows as they
-    grow in number. Tasks do share one for HTTP/2, and so one connection. Threads do not,
-    since httpcore takes no lock while it numbers a stream and encodes its headers.
-    """
-
-    def __init__(self, connection: Connection, driver: Driver, closed: bool) -> None:
-        self._connection, self.driver = connection, driver
-        self._multiplexes = connection.http2 and driver.is_async
+    def __init__(
+        self, connection: Connection, driver: Driver, idle: IdleTransports
+    ) -> None:
+        self._connection, self.driver, self._idle = connection, driver, idle
         self._slots = Semaphore(connection.pool_size)
-        self._idle: dict[str, list[_PooledTransport]] = {}
-        self._lock = threading.Lock()
-        self._owner: object = None
-        self._closed = closed
         logs.hide_library_logs()
 
     async def send(
@@ -65,10 +46,11 @@ class Pool:
         on_sent: Callable[[], None] | None,
     ) -> OpenResponse:
         """Send a request. Call `on_sent` when the transport reports it as written."""
-        if self._closed:
+        if self._idle.is_closed:
             raise ConfigError("the client is closed")
         outgoing = self._to_httpx(request, call, timeout)
-        pooled = await self._acquire(request, timeout)
+        slot, pooled = await self._acquire(request, timeout)
+        outgoing.extensions["clientsmith.stream"] = pooled.stream
         tracer = None
         may_tunnel = pooled.proxied or self._connection.transport
         if on_sent or (may_tunnel and pooled.origin.startswith("https:")):
@@ -79,24 +61,19 @@ class Pool:
             sending = self.driver.send(pooled.transport, outgoing)
             incoming = await _transfer(sending, request, pooled)
         except BaseException as error:
-            await self.release(pooled, is_reusable=False)
+            await self.release(slot, pooled, is_reusable=False)
             # httpcore gives the status of a refused CONNECT only as text, or to a tracer.
             if isinstance(error, NetworkError) and tracer and tracer.status == 407:
                 raise proxy_login_error(request) from None
             raise
-        response = OpenResponse(request, incoming, self, pooled)
+        pooled.stream = incoming.extensions.get("network_stream")
+        # Any thread may read and close the response.
+        slot.thread = slot.thread if self.driver.is_async else None
+        response = OpenResponse(request, incoming, self, slot, pooled)
         if response.status == 407 and pooled.proxied:
             await response.close()
             raise proxy_login_error(request)
         return response
-
-    async def close(self) -> None:
-        """Close the idle connections, and refuse further requests."""
-        with self._lock:
-            self._closed, idle, self._idle = True, self._idle, {}
-        if self._owner == self.driver.owner():
-            for pooled in (each for group in idle.values() for each in group):
-                await self.driver.close(pooled.transport)
 
     def _to_httpx(
         self, request: Request, call: AnyCall, timeout: Timeout
@@ -124,51 +101,32 @@ class Pool:
             problem = f"{request.operation}: {error}"
         raise ArgumentError(scrub(problem, request.secrets))
 
-    async def _acquire(self, request: Request, timeout: Timeout) -> _PooledTransport:
+    async def _acquire(
+        self, request: Request, timeout: Timeout
+    ) -> tuple[Slot, PooledTransport]:
+        connection, origin = self._connection, origin_of(request.url)
         try:
-            await self._slots.acquire(self.driver, timeout.pool)
+            slot = await self._slots.acquire(self.driver, timeout=timeout.pool)
         except TimeoutError:
-            problem = f"all {self._connection.pool_size} connections stayed busy"
+            problem = f"all {connection.pool_size} connections stayed busy"
             raise network_error(request, problem, "timeout", sent=False) from None
         try:
-            return self._transport_to(origin_of(request.url))
+            if connection.transport:
+                return slot, PooledTransport(connection.transport, origin, connection)
+            return slot, self._idle.take(self.driver, connection, origin)
         except BaseException:
-            self._slots.release()
+            slot.release()
             raise
 
-    def _transport_to(self, origin: str) -> _PooledTransport:
-        if self._connection.transport:
-            return _PooledTransport(self._connection.transport, origin)
-        with self._lock:
-            # After a fork, or in a new event loop, the old connections are unusable.
-            if self._owner != (owner := self.driver.owner()):
-                self._owner, self._idle = owner, {}
-            idle = self._idle.setdefault(origin, [])
-            if not idle:
-                proxy = self._connection.proxy_for(origin)
-                options = self._connection.transport_options(origin, proxy)
-                transport = self.driver.transport_class(**options)
-                idle.append(_PooledTransport(transport, origin, owner, bool(proxy)))
-            return idle[-1] if self._multiplexes else idle.pop()
-
-    async def release(self, pooled: _PooledTransport, is_reusable: bool) -> None:
-        """Take a transport back. One that was interrupted is closed, not reused.
-
-        An interrupted transport may hold a connection that it would never free.
-        """
-        is_shared = self._connection.transport or self._multiplexes
-        is_kept = is_shared or (is_reusable and self._keep_idle(pooled))
-        self._slots.release()
-        if not is_kept:
-            await self.driver.close(pooled.transport)
-
-    def _keep_idle(self, pooled: _PooledTransport) -> bool:
-        with self._lock:
-            is_full = sum(map(len, self._idle.values())) >= self._connection.pool_size
-            if is_full or self._closed or pooled.owner != self._owner:
-                return False
-            self._idle.setdefault(pooled.origin, []).append(pooled)
-            return True
+    async def release(
+        self, slot: Slot, pooled: PooledTransport, is_reusable: bool
+    ) -> None:
+        """Take a transport back, and close it unless it can serve another request."""
+        is_ours = not self._connection.transport
+        unwanted = is_ours and self._idle.give_back(pooled, is_reusable)
+        slot.release()
+        if unwanted:
+            await close_all(self.driver, unwanted)
 
 
 class OpenResponse:
@@ -179,11 +137,12 @@ class OpenResponse:
         request: Request,
         response: httpx.Response,
         pool: Pool,
-        pooled: _PooledTransport,
+        slot: Slot,
+        pooled: PooledTransport,
     ) -> None:
         self.status, self.headers = response.status_code, response.headers
         self._request, self._response = request, response
-        self._pool, self._pooled = pool, pooled
+        self._pool, self._slot, self._pooled = pool, slot, pooled
         self._is_fully_read = False
 
     async def read(self, limit: int) -> bytes | None:
@@ -204,7 +163,7 @@ class OpenResponse:
             await self._pool.driver.close(self._response)
             is_reusable = self._is_fully_read
         finally:
-            await self._pool.release(self._pooled, is_reusable)
+            await self._pool.release(self._slot, self._pooled, is_reusable)
 
     async def _read_up_to(self, limit: int) -> bytes | None:
         kept = []
@@ -234,9 +193,7 @@ class OpenResponse:
         self._is_fully_read = True
 
 
-async def _transfer(
-    work: Awaitable[T], request: Request, pooled: _PooledTransport
-) -> T:
+async def _transfer(work: Awaitable[T], request: Request, pooled: PooledTransport) -> T:
     """Await the HTTP library, and keep its logs and errors from showing secrets."""
     token = logs.in_transfer.set(True)
     try:
