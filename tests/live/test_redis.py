@@ -171,6 +171,42 @@ def test_a_429_pauses_every_worker(worker, server, wait_of):
     assert len(server.requests) == 1
 
 
+def test_a_pause_holds_for_the_workers_with_that_credential(worker, server, wait_of):
+    server.answer(reply({}, 429, {"Retry-After": "300"}), Reply(204))
+    get(worker(retry=None, auth=auth.Bearer("one")))
+    assert get(worker(auth=auth.Bearer("two"))).ok
+    assert 200 < wait_of(worker(auth=auth.Bearer("one"))) <= 300
+
+
+RELEASED_WORKER = """
+import sys
+from clientsmith_runtime import Client, QuotaError, RateLimit, Retry
+
+limit = RateLimit(redis=sys.argv[2], name="pets")
+try:
+    print(Client(rate_limit=limit, retry=Retry(0, budget=9)).request("GET", sys.argv[1]).status)
+except QuotaError:
+    print("paused")
+"""
+
+
+@pytest.mark.parametrize("is_released_first", [False, True])
+def test_a_pause_is_shared_with_released_workers(
+    release, server, redis, is_released_first
+):
+    server.answer(reply({}, 429, {"Retry-After": "300"}))
+    limit = RateLimit(redis=redis.url, name="pets")
+    client = Client(base_url=server.url, rate_limit=limit, retry=Retry(0, budget=9))
+    released = "-c", RELEASED_WORKER, server.url, redis.url
+    if is_released_first:
+        assert release.python(*released) == "429\n"
+        with pytest.raises(QuotaError):
+            get(client)
+    else:
+        assert get(client).status == 429
+        assert release.python(*released) == "paused\n"
+
+
 def test_a_request_counts_from_its_writing_if_the_reply_is_slow(worker, server, redis):
     before = []
 

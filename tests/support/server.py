@@ -94,7 +94,7 @@ class Server(ThreadingHTTPServer):
     def __init__(self):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.url = f"http://127.0.0.1:{self.server_port}"
-        self.requests, self.connections = [], 0
+        self.requests, self.connections, self._closed = [], 0, []
         self._answers = [Reply(204)]
         self._lock = threading.Lock()
 
@@ -115,6 +115,14 @@ class Server(ThreadingHTTPServer):
     def process_request(self, request, address):
         self.connections += 1
         super().process_request(request, address)
+
+    def close_request(self, request):
+        self._closed.append(request)
+        super().close_request(request)
+
+    @property
+    def open_connections(self):
+        return self.connections - len(self._closed)
 
     def handle_error(self, request, address):
         if not isinstance(sys.exception(), ConnectionError):  # clients do hang up

@@ -11,7 +11,7 @@ from queue import Empty, SimpleQueue
 
 from ..errors import ConfigError
 from .drivers import Driver, is_gone, load_asyncio
-from .semaphore import Slot
+from .slots import Slot
 from .workers import POLL_SECONDS, blocked_threads
 
 
@@ -70,14 +70,14 @@ async def wait_in_line(
         TimeoutError: The timeout has passed.
         ConfigError: No holder can go on while the caller waits.
     """
-    line, size = slot.semaphore.line, slot.semaphore.size
+    entries, size = slot.line.entries, slot.line.size
     wakeup = _TaskWakeup() if driver.is_async else _ThreadWakeup()
     started = checked = time.monotonic()
     try:
         slot.wake = wakeup.set
         if is_urgent:
             _move_to_front(slot)
-        while slot.entry not in line[:size]:
+        while slot.entry not in entries[:size]:
             now = time.monotonic()
             if (left := started + (timeout or math.inf) - now) <= 0:
                 raise TimeoutError
@@ -87,7 +87,7 @@ async def wait_in_line(
                 checked = now
                 _pass_stuck_holders(slot, driver)
             # Thousands of tasks may be waiting, so only the first keeps watching.
-            is_watching = checked == started or slot.entry in line[: size + 1]
+            is_watching = checked == started or slot.entry in entries[: size + 1]
             if is_watching or not driver.is_async:
                 left = min(left, POLL_SECONDS)
             await wakeup.wait(driver.limit_wait(left))
@@ -100,8 +100,8 @@ async def wait_in_line(
 
 def _pass_stuck_holders(slot: Slot, driver: Driver) -> None:
     """Get past those in the line that have ended, or that the caller keeps from running."""
-    semaphore, blocked = slot.semaphore, blocked_threads(driver)
-    while slot.entry not in (front := semaphore.line[: semaphore.size]):
+    line, blocked = slot.line, blocked_threads(driver)
+    while slot.entry not in (front := line.entries[: line.size]):
         holders = [holder for entry in front if (holder := entry())]
         stuck = [holder for holder in holders if holder.thread in blocked]
         if gone := [holder for holder in holders if is_gone(holder.owner)]:
@@ -110,7 +110,7 @@ def _pass_stuck_holders(slot: Slot, driver: Driver) -> None:
         elif unaware := next((holder for holder in stuck if holder.wake), None):
             _move_to_front(slot)
             _move_to_front(unaware)
-        elif len(stuck) == semaphore.size:
+        elif len(stuck) == line.size:
             raise ConfigError(
                 "this call would wait for ever: it needs a login or a `concurrency` slot"
                 " that is held by a call which cannot go on while this thread is blocked."
@@ -122,6 +122,6 @@ def _pass_stuck_holders(slot: Slot, driver: Driver) -> None:
 
 def _move_to_front(slot: Slot) -> None:
     """Make a slot the first of those that wait."""
-    semaphore = slot.semaphore
-    semaphore.remove(slot.entry)
-    semaphore.line.insert(semaphore.size, slot.entry)
+    line = slot.line
+    line.remove(slot.entry)
+    line.entries.insert(line.size, slot.entry)

@@ -85,6 +85,8 @@ class Checkpoint(NamedTuple):
         """Return the checkpoint as text."""
         data = {k: v for k, v in vars(self.position).items() if v != _DEFAULTS[k]}
         request = self.position.request and vars(self.position.request)
+        # As in a link, an empty URL stands for the one that the caller asked for.
+        request = request and request | {"url": request["url"] or ""}
         data |= {"subject": self.subject, "style": self.style, "request": request}
         data["style_data"] = self.style_data
         text = json.dumps(data, separators=(",", ":"), default=dict)
@@ -104,6 +106,7 @@ def load_checkpoint(text: str, subject: str) -> Checkpoint:
         stored_subject, request = data.pop("subject"), data.pop("request")
         style, style_data = data.pop("style", None), data.pop("style_data", None)
         data.setdefault("last_rows", data.get("marks", ())[-1:])
+        request = request and request | {"url": request.get("url") or None}
         position = Position(request and Next(**request), **data)
     except (ValueError, LookupError, TypeError, AttributeError):
         raise PaginationError("this is not a checkpoint, or it is cut short") from None

@@ -8,7 +8,8 @@ from collections.abc import Iterable, Sequence
 
 from ..base.drivers import Driver
 from ..base.lock import state_lock
-from ..base.urls import origin_of, without_query
+from ..base.masking import SECRET_NAME
+from ..base.urls import origin_of, query_items, without_query
 from ..messages.request import Request
 from ..messages.response import AnyResponse
 from .credentials import Auth, AuthContext
@@ -73,9 +74,10 @@ class Pauses:
         # An object's own key differs in each process, so it cannot serve in Redis.
         own_keys = () if self._limiter.shared else request.credentials
         keys = [auth.quota_key(context) for auth, context in self._signers]
+        unsigned = [*request.headers.items(), *query_items(request.url)]
         parts = [
             origin_of(request.url),
-            request.headers.get("Authorization"),
+            sorted(item for item in unsigned if SECRET_NAME.search(item[0])),
             sorted(self._client_secrets),
             sorted(filter(None, keys)),
             own_keys if None in keys else (),

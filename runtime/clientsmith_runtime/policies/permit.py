@@ -10,7 +10,8 @@ from functools import partial
 
 from ..base.drivers import Driver, is_gone
 from ..base.lock import state_lock
-from ..base.semaphore import Semaphore, Slot
+from ..base.semaphore import Semaphore
+from ..base.slots import Slot
 from ..base.workers import blocked_threads
 from ..errors import QuotaError
 from .rate_counter import Admission, RateCounter, Scopes
@@ -100,11 +101,7 @@ class Permit:
         """Wait, in the order of arrival, for a ticket or for word of a pause."""
         driver, turn = self._driver, None
         if limiter.rates and not is_urgent:
-            # Each process and event loop has its own queue, so that none waits behind a
-            # caller that is not running.
-            with state_lock:
-                queue = limiter.queues.setdefault(self._owner, Semaphore())
-            turn = await queue.acquire(driver)
+            turn = await self._queue_of(limiter).acquire(driver)
         try:
             while True:
                 scopes = self._find_scopes() if counter.may_pause else _NO_SCOPES
@@ -119,6 +116,14 @@ class Permit:
         finally:
             if turn:
                 turn.release()
+
+    def _queue_of(self, limiter: Limiter) -> Semaphore:
+        """Return this process's or event loop's queue, in which all others are running."""
+        with state_lock:
+            if self._owner not in limiter.queues:
+                kept = {k: v for k, v in limiter.queues.items() if not is_gone(k)}
+                limiter.queues = kept | {self._owner: Semaphore()}
+            return limiter.queues[self._owner]
 
     def _reclaim(self, limiter: Limiter) -> None:
         """Make the unsent requests that could hold this one up for ever give way."""

@@ -5,7 +5,6 @@ from __future__ import annotations
 import warnings
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
-from weakref import WeakValueDictionary
 
 from ..base.checks import check_number
 from ..base.pickling import OnePerProcess
@@ -13,8 +12,8 @@ from ..base.semaphore import Semaphore
 from ..errors import ConfigError, UnsharedWarning
 
 if TYPE_CHECKING:
+    from ..base.drivers import Owner
     from ..base.redis import RedisLink
-    from .permit import Permit
     from .rate_counter import RateCounter
     from .rate_counter_memory import Rate
 
@@ -94,9 +93,9 @@ class Limiter(OnePerProcess):
     """The endpoints' limiters that count in the same Redis as this one."""
     resources: dict[str, str]
     """For each operation, which of its separate quotas the server last said it uses."""
-    holders: set[Permit]
-    """The requests that have a slot or a ticket, and no response yet."""
-    queues: WeakValueDictionary[object, Semaphore]
+    holders: set[Any]
+    """The permits of the requests that have a slot or a ticket, and no response yet."""
+    queues: dict[Owner, Semaphore]
     """Those that wait for a ticket, by process and event loop."""
 
     def __init__(
@@ -130,5 +129,4 @@ class Limiter(OnePerProcess):
 
 def _new_local_state() -> dict[str, Any]:
     """Return a limiter's attributes that mean nothing in another process."""
-    queues: object = WeakValueDictionary()
-    return {"by_endpoint": {}, "resources": {}, "holders": set(), "queues": queues}
+    return {"by_endpoint": {}, "resources": {}, "holders": set(), "queues": {}}

@@ -15,6 +15,8 @@ _DURATION = re.compile(r"(\d+(?:\.\d+)?)(ms|[hms])", re.ASCII)
 _SECONDS_IN = {"ms": 0.001, "s": 1, "m": 60, "h": 3600}
 # A reset is a delay, a Unix time, or one in milliseconds; only its size tells which.
 _UNIX_SECONDS, _UNIX_MILLISECONDS = 1e9, 1e12
+# A longer wait is a misreading, such as of nanoseconds, and would stop a client for good.
+_MAX_SECONDS = 366 * 86400
 
 
 def is_throttled(response: AnyResponse) -> bool:
@@ -27,8 +29,10 @@ def is_throttled(response: AnyResponse) -> bool:
 def requested_delay(headers: Mapping[str, str]) -> float | None:
     """Return the wait from Retry-After, or else from the rate limit's headers."""
     delay = seconds_until(headers.get("retry-after", ""), headers)
+    if delay is not None and delay <= _MAX_SECONDS:
+        return delay
     # A reset that has passed, while the server still refuses, says nothing useful.
-    return (quota_reset_delay(headers) or None) if delay is None else delay
+    return quota_reset_delay(headers) or None
 
 
 def quota_reset_delay(headers: Mapping[str, str]) -> float | None:
@@ -43,7 +47,7 @@ def quota_reset_delay(headers: Mapping[str, str]) -> float | None:
             text = limits.get(f"{reset}-after") or limits.get(reset, "")
             if (delay := seconds_until(text, headers)) is not None:
                 delays.append(delay)
-    return max(delays, default=None)
+    return max((each for each in delays if each <= _MAX_SECONDS), default=None)
 
 
 def _spent_policies(value: str) -> list[float]:

@@ -15,7 +15,8 @@ import httpx
 from ..base.drivers import Driver
 from ..base.headers import check_header
 from ..base.masking import scrub
-from ..base.semaphore import Semaphore, Slot
+from ..base.semaphore import Semaphore
+from ..base.slots import Slot
 from ..base.urls import origin_of
 from ..errors import ArgumentError, ConfigError, NetworkError
 from ..messages.request import Request

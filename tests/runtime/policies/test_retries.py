@@ -199,3 +199,23 @@ def test_a_download_that_breaks_starts_over(client, server, tmp_path):
     server.answer(Reply(200, b"abcdef", cut_after=3), Reply(200, b"abcdef"))
     path = client.open_stream(Call.to("GET", "/")).save(tmp_path / "file")
     assert path.read_bytes() == b"abcdef"
+
+
+KEYED = {"headers": {"Idempotency-Key": "k"}}
+
+
+@pytest.mark.parametrize(
+    ("answers", "parts", "expected"),
+    [
+        ([Reply(504), Reply(409), Reply(409)], KEYED, 204),
+        ([HANG_UP, Reply(409)], KEYED, 204),
+        ([Reply(409)], KEYED, 409),
+        ([Reply(429), Reply(409)], KEYED, 409),
+        ([Reply(504), Reply(409)], {}, 409),
+    ],
+)
+def test_a_409_is_retried_if_our_keyed_write_may_be_running(
+    connect, server, clock, answers, parts, expected
+):
+    server.answer(*answers, Reply(204))
+    assert connect().request("PUT", "/", **parts).status == expected

@@ -1,4 +1,5 @@
 import asyncio
+import gc
 import gzip
 import threading
 
@@ -12,9 +13,11 @@ from clientsmith_runtime import (
     Retry,
     auth,
 )
+from clientsmith_runtime.transport import idle
 from tests.support.calls import at_once, get
 from tests.support.server import Reply, reply
 from tests.support.tls import Http2Server, server_context
+from tests.support.waiting import wait_until
 
 
 @pytest.mark.parametrize(
@@ -146,3 +149,39 @@ def test_a_reply_that_is_too_large(connect, server):
     with pytest.raises(ReplyTooLargeError, match="max_reply_size"):
         get(client)
     assert get(client) == "x" * 8
+
+
+def test_rotating_proxies_keep_few_sockets(mode, server):
+    client = mode.client(base_url=server.url, pool_size=3)
+    for number in range(20):
+        get(client.with_options(proxy=server.url.replace("//", f"//user{number}:x@")))
+    assert server.connections == 20
+    wait_until(lambda: server.open_connections == 3)
+
+
+def test_a_stale_connection_is_closed_by_any_later_call(
+    mode, server, other_server, monkeypatch
+):
+    monkeypatch.setattr(idle, "_MAX_IDLE_SECONDS", 0)
+    client = mode.client()
+    get(client, server.url)
+    get(client, other_server.url)
+    wait_until(lambda: server.open_connections == 0)
+
+
+@pytest.mark.parametrize("http2", [False, True])
+def test_cancelled_calls_leave_no_sockets(server, http2):
+    async def scenario():
+        async with AsyncClient(base_url=server.url, http2=http2) as client:
+            for steps in range(60):
+                task = asyncio.create_task(client.request("GET", "/"))
+                for _ in range(steps):
+                    await asyncio.sleep(0)
+                task.cancel()
+                await asyncio.wait([task])
+            await client.request("GET", "/")
+            del task
+            gc.collect()
+            await asyncio.to_thread(wait_until, lambda: server.open_connections == 1)
+
+    asyncio.run(scenario())
