@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import re
+import weakref
 from bisect import bisect_left, bisect_right, insort
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -47,7 +48,7 @@ class Rate(NamedTuple):
         return cls(int(count), seconds)
 
 
-@dataclass(slots=True)
+@dataclass(eq=False)
 class _Ticket:
     # Signing and connecting can take any time, so at first there is no bound.
     arrived_by: float = math.inf
@@ -61,6 +62,8 @@ class MemoryRateCounter(RateCounter):
         self._rates = rates
         self._longest_window = max(rate.seconds for rate in rates)
         self._arrivals: list[float] = []  # This stays sorted.
+        # These are weak, so that a ticket which Ctrl-C made its holder drop runs out.
+        self._unsent: set[weakref.ref[_Ticket]] = set()
 
     def __reduce__(self) -> tuple[Any, ...]:
         return MemoryRateCounter, (self._rates,)
@@ -74,13 +77,19 @@ class MemoryRateCounter(RateCounter):
     def _admit_by_rates(self, driver: Driver) -> Admission:
         now, arrivals = driver.now(), self._arrivals
         del arrivals[: bisect_right(arrivals, now - self._longest_window)]
+        for dropped in [each for each in self._unsent if not each()]:
+            insort(arrivals, now)
+            self._unsent.remove(dropped)
         for requests, seconds in self._rates:
-            oldest = arrivals[-requests] if len(arrivals) >= requests else -math.inf
+            room = requests - len(self._unsent)
+            if room > len(arrivals):
+                continue
+            oldest = arrivals[-room] if room > 0 else now
             # An estimate in the future may be corrected to as early as now, so check then.
             if now < (free_at := min(oldest, now) + seconds):
                 return Admission(wait=free_at - now)
         ticket = _Ticket()
-        arrivals.append(ticket.arrived_by)
+        self._unsent.add(weakref.ref(ticket))
         on_sent = partial(self._record_arrival, driver, ticket, TRAVEL_SECONDS)
         return Admission(ticket, on_sent=on_sent)
 
@@ -95,6 +104,7 @@ class MemoryRateCounter(RateCounter):
             arrivals, old = self._arrivals, ticket.arrived_by
             if (moment := driver.now() + within) < old:
                 insort(arrivals, moment)
+                self._unsent.discard(weakref.ref(ticket))
                 ticket.arrived_by, index = moment, bisect_left(arrivals, old)
                 if arrivals[index : index + 1] == [old]:
                     del arrivals[index]
