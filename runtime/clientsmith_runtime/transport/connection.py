@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 import ssl
 import urllib.request
-from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -56,7 +55,9 @@ class Connection:
         if not isinstance(self.tls, Tls | ssl.SSLContext | None):
             raise ConfigError("tls must be a Tls or an ssl.SSLContext")
         if not isinstance(self.proxy, bool):
-            _parse_proxy(self.proxy, "proxy")
+            from .proxies import parse_proxy
+
+            parse_proxy(self.proxy, "proxy")
         check_bool("http2", self.http2)
         if self.http2:
             require("h2", "http2")
@@ -65,16 +66,14 @@ class Connection:
 
     def proxy_for(self, origin: str) -> httpx.Proxy | None:
         """Return the proxy that the option or the environment names for an origin."""
-        scheme, _, host = origin.partition("://")
+        proxies = urllib.request.getproxies() if self.proxy is True else {}
+        if not proxies and isinstance(self.proxy, bool):
+            return None
+        from .proxies import choose_proxy, parse_proxy
+
         if isinstance(self.proxy, str):
-            return _parse_proxy(self.proxy, "proxy")
-        if not self.proxy or urllib.request.proxy_bypass(host):
-            return None
-        proxies = urllib.request.getproxies()
-        name = scheme if scheme in proxies else "all"
-        if name not in proxies:
-            return None
-        return _parse_proxy(proxies[name], f"{name.upper()}_PROXY")
+            return parse_proxy(self.proxy, "proxy")
+        return choose_proxy(origin, proxies)
 
     def transport_options(
         self, origin: str, proxy: httpx.Proxy | None
@@ -99,19 +98,3 @@ class Connection:
 
 
 _UNUSED_CONTEXT = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
-
-
-def _parse_proxy(url: str, setting: str) -> httpx.Proxy:
-    proxy = None
-    # httpx's errors quote the URL with its password.
-    with suppress(ValueError, TypeError, httpx.InvalidURL):
-        proxy = httpx.Proxy(url if "://" in url else f"http://{url}")
-    # An "@" that is still there means that part of the password was read as the host.
-    if not proxy or not proxy.url.host or "@" in str(proxy.url):
-        raise ConfigError(
-            f"{setting} must be a URL such as http://user:password@host:3128, with any"
-            " '/', '?' or '#' in the password percent-encoded"
-        )
-    if proxy.url.scheme.startswith("socks"):
-        require("socksio", "a SOCKS proxy")
-    return proxy
