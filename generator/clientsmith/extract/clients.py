@@ -23,6 +23,7 @@ from clientsmith_runtime.tooling import ClientFacts
 MANIFEST = "clientsmith.json"
 # Losing these tokens costs a login by a person, or a refresh token that has rotated.
 _KEPT_LOGINS = (
+    "OAuth1ThreeLegged",
     "OAuth2AuthorizationCode",
     "OAuth2DeviceCode",
     "OAuth2Implicit",

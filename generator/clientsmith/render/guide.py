@@ -6,6 +6,7 @@ from clientsmith import ir, names
 from clientsmith.ir import Scalar
 from clientsmith.render.python import quote
 from clientsmith_runtime import Api, Scheme, Server
+from clientsmith_runtime.auth import Auth
 from clientsmith_runtime.auth.environment import variables
 from clientsmith_runtime.base.urls import origin_of
 
@@ -115,9 +116,11 @@ def first_call(api: ir.Api, package: str) -> str:
 
 
 def _credentials(api: ir.Api, operation: ir.Operation | None) -> str | None:
-    """For the first way to log in that the operation takes; else for any scheme."""
+    """For the best way to log in that the operation takes; else for any scheme."""
     security = (operation.security if operation else None) or api.security or ()
-    for needs in (*security, *([name] for name in api.schemes)):
+    ranks = {name: Auth().rank(scheme) for name, scheme in api.schemes.items()}
+    stated = sorted(security, key=lambda needs: sum(ranks.get(n, 0) for n in needs))
+    for needs in (*stated, *([name] for name in sorted(ranks, key=ranks.__getitem__))):
         codes = [credential(api.schemes[n], api) for n in needs if n in api.schemes]
         if found := list(dict.fromkeys(filter(None, codes))):
             return f"[{', '.join(found)}]" if found[1:] else found[0]

@@ -52,6 +52,11 @@ class ApiKey(Auth):
             return scheme.kind == "apiKey"
         return _place_of(scheme) == _place_of(self._placement)
 
+    def rank(self, scheme: Scheme) -> int:
+        # A session's cookie has no prefix, so even the query is a likelier place.
+        is_unlikely = self._follows_spec and self._placement.prefix and scheme.cookie
+        return 3 if is_unlikely else super().rank(scheme)
+
     def check(self, scheme: Scheme | None) -> None:
         if self._follows_spec and not (scheme and scheme.kind == "apiKey"):
             raise ConfigError(

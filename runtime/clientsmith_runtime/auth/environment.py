@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+import json
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any
+from urllib.parse import parse_qsl
 
 from ..errors import ConfigError
 from ..operations import Api
@@ -15,7 +18,8 @@ from .bearer import Bearer
 from .browser import DEFAULT_REDIRECT_URI
 from .digest import BasicOrDigest
 from .interactive import OAuth2AuthorizationCode, OAuth2DeviceCode, OAuth2Implicit
-from .oauth2 import OAuth2ClientCredentials, OAuth2Options, OAuth2Password, OAuth2Token
+from .oauth1 import OAuth1, OAuth1ThreeLegged
+from .oauth2 import OAuth2ClientCredentials, OAuth2Password, OAuth2Token
 from .stores import FileTokenStore
 
 _COMMON_VARIABLES = {
@@ -26,20 +30,39 @@ _COMMON_VARIABLES = {
     "API_KEY": "An API key",
     "API_KEY_HEADER": "The key's header, if not the one that the spec states",
     "API_KEY_QUERY": "Its query parameter, likewise",
+    "API_KEY_COOKIE": "Its cookie, likewise",
     "API_KEY_PREFIX": "What goes before the key, such as 'token'",
 }
 _OAUTH2_VARIABLES = {
     "CLIENT_ID": "The OAuth 2 client",
     "CLIENT_SECRET": "Its secret",
     "REFRESH_TOKEN": "A refresh token that you already have",
+    "EXPIRES_AT": "When the bearer token beside it expires, in seconds since 1970",
     "SCOPES": "Scopes, with spaces between",
+    "PARAMETERS": "More fields for the login, as a query or a JSON object",
+    "SECRET_IN": "Where the login carries the secret: header or body",
+    "TOKEN_IN": "Where requests carry the token: header or query",
     "TOKEN_URL": "The token URL, in place of the spec's",
     "AUTHORIZATION_URL": "The authorization URL, in place of the spec's",
+    "REFRESH_URL": "The refresh URL, in place of the spec's",
+    "DEVICE_URL": "The device authorization URL, in place of the spec's",
+    "DISCOVERY_URL": "An OpenID Connect document that lists those URLs",
     "REDIRECT_URI": "Where the browser comes back to",
-    "OAUTH_FLOW": "clientCredentials, authorizationCode, deviceAuthorization or implicit",
+    "OAUTH_FLOW": "clientCredentials, password, authorizationCode, deviceAuthorization or implicit",
     "TOKEN_FILE": "A file to keep tokens in",
 }
 _FLOWS = ("clientCredentials", "authorizationCode", "deviceAuthorization", "implicit")
+_OAUTH2_TEXT_OPTIONS = (
+    "token_url",
+    "refresh_url",
+    "authorization_url",
+    "device_url",
+    "discovery_url",
+    "scopes",
+    "secret_in",
+    "token_in",
+)
+_OAUTH1_URLS = ("request_token_url", "authorization_url", "access_token_url")
 
 
 def variables(api: Api) -> dict[str, str]:
@@ -69,10 +92,19 @@ def options_from(environment: Mapping[str, str], api: Api) -> dict[str, Any]:
             raise ConfigError(f"{prefix}{secret} is set, but {prefix}{owner} is not")
     try:
         credentials = [*_make_logins(values, api), *_make_api_keys(values, api)]
+        # Some vendors call an OAuth 2 client a consumer too, so that name does not decide.
+        is_oauth1 = "TOKEN_SECRET" in values or not credentials
+        if is_oauth1 and "CONSUMER_KEY" in values:
+            credentials = [_make_oauth1(values), *_make_api_keys(values, api)]
     except ConfigError as error:
         raise ConfigError(f"{prefix}* variables: {error}") from None
     options = {"base_url": values.get("BASE_URL"), "auth": credentials}
     return {name: value for name, value in options.items() if value}
+
+
+def _pick_options(values: Mapping[str, str], *names: str) -> dict[str, Any]:
+    """Return the options whose variables, their names in upper case, are set."""
+    return {name: values[name.upper()] for name in names if name.upper() in values}
 
 
 def _key_schemes(api: Api) -> dict[str, str]:
@@ -91,12 +123,16 @@ def _make_api_keys(values: Mapping[str, str], api: Api) -> list[Auth]:
             keys.append(ApiKey(key, header=header, query=query, cookie=cookie))
     if "API_KEY" in values:
         header, query = values.get("API_KEY_HEADER"), values.get("API_KEY_QUERY")
-        if not header and not query and not _key_schemes(api):
+        cookie = values.get("API_KEY_COOKIE")
+        if not (header or query or cookie or _key_schemes(api)):
             raise ConfigError(
-                "API_KEY needs API_KEY_HEADER or API_KEY_QUERY, since the spec states no key"
+                "API_KEY needs API_KEY_HEADER, API_KEY_QUERY or API_KEY_COOKIE, since the"
+                " spec states no key"
             )
         key, prefix = values["API_KEY"], values.get("API_KEY_PREFIX", "")
-        keys.append(ApiKey(key, header=header, query=query, prefix=prefix))
+        keys.append(
+            ApiKey(key, header=header, query=query, cookie=cookie, prefix=prefix)
+        )
     return keys
 
 
@@ -104,29 +140,26 @@ def _make_logins(values: Mapping[str, str], api: Api) -> list[Auth]:
     """Return the credentials other than API keys."""
     flows = {flow for scheme in api.schemes.values() for flow in scheme.flows}
     scheme_kinds = {scheme.kind for scheme in api.schemes.values()}
-    options = OAuth2Options(
-        token_url=values.get("TOKEN_URL"),
-        authorization_url=values.get("AUTHORIZATION_URL"),
-        scopes=values.get("SCOPES", ""),
-    )
     client_id, secret = values.get("CLIENT_ID"), values.get("CLIENT_SECRET")
     user, password = values.get("USERNAME"), values.get("PASSWORD", "")
     refresh_token = values.get("REFRESH_TOKEN")
     uses_password_flow = user and (
-        client_id or ("password" in flows and not scheme_kinds & {"basic", "digest"})
+        client_id
+        or values.get("OAUTH_FLOW") == "password"
+        or ("password" in flows and not scheme_kinds & {"basic", "digest"})
     )
-    if "TOKEN_FILE" in values and (client_id or uses_password_flow or refresh_token):
-        options["store"] = FileTokenStore(values["TOKEN_FILE"])
-    client: dict[str, Any] = {
-        "client_id": client_id,
-        "client_secret": secret,
-        **options,
-    }
+    is_oauth2 = client_id or uses_password_flow or refresh_token
+    options = _read_oauth2_options(values) if is_oauth2 else {}
+    client = {"client_id": client_id, "client_secret": secret, **options}
     if refresh_token:
+        client["expires_at"] = _read_expiry(values)
         return [OAuth2Token(values.get("TOKEN"), refresh_token=refresh_token, **client)]
     if user and uses_password_flow:
         return [OAuth2Password(user, password, **client)]
-    logins: list[Auth] = [Bearer(values["TOKEN"])] if "TOKEN" in values else []
+    logins: list[Auth] = []
+    if token := values.get("TOKEN"):
+        place = _pick_options(values, "token_in")
+        logins.append(OAuth2Token(token, **place) if place else Bearer(token))
     if user:
         login_class = BasicOrDigest if "digest" in scheme_kinds else Basic
         logins.append(login_class(user, password))
@@ -135,8 +168,54 @@ def _make_logins(values: Mapping[str, str], api: Api) -> list[Auth]:
     return [_make_client_flow(values, flows, options)]
 
 
+def _read_oauth2_options(values: Mapping[str, str]) -> dict[str, Any]:
+    options = _pick_options(values, *_OAUTH2_TEXT_OPTIONS)
+    if "TOKEN_FILE" in values:
+        options["store"] = FileTokenStore(values["TOKEN_FILE"])
+    if text := values.get("PARAMETERS"):
+        options["parameters"] = _parse_parameters(text)
+    return options
+
+
+def _parse_parameters(text: str) -> Any:
+    """Return the fields of a query or a JSON object. The error does not quote them."""
+    with suppress(ValueError):
+        if text.startswith("{"):
+            return json.loads(text)
+        pairs = parse_qsl(text, keep_blank_values=True, strict_parsing=True)
+        if len(dict(pairs)) == len(pairs):
+            return dict(pairs)
+    raise ConfigError(
+        "PARAMETERS must be a JSON object, or a query such as audience=a&resource=b"
+        " that has each name once"
+    )
+
+
+def _read_expiry(values: Mapping[str, str]) -> float | None:
+    try:
+        return float(values["EXPIRES_AT"]) if "EXPIRES_AT" in values else None
+    except ValueError:
+        raise ConfigError("EXPIRES_AT must be a number of seconds since 1970") from None
+
+
+def _make_oauth1(values: Mapping[str, str]) -> Auth:
+    """Return OAuth 1 with the given token, with a login that gets one, or with none."""
+    consumer = values["CONSUMER_KEY"], values.get("CONSUMER_SECRET", "")
+    options = _pick_options(values, "signature_method", "realm")
+    urls = _pick_options(values, *_OAUTH1_URLS)
+    if "TOKEN_SECRET" in values or not urls:
+        token = values.get("TOKEN"), values.get("TOKEN_SECRET")
+        return OAuth1(*consumer, *token, **options)
+    if missing := [name.upper() for name in _OAUTH1_URLS if name not in urls]:
+        raise ConfigError(f"an OAuth 1 login also needs {' and '.join(missing)}")
+    if "TOKEN_FILE" in values:
+        options["store"] = FileTokenStore(values["TOKEN_FILE"])
+    options |= urls | _pick_options(values, "redirect_uri")
+    return OAuth1ThreeLegged(*consumer, **options)
+
+
 def _make_client_flow(
-    values: Mapping[str, str], spec_flows: set[str], options: OAuth2Options
+    values: Mapping[str, str], spec_flows: set[str], options: dict[str, Any]
 ) -> Auth:
     """Return the flow that OAUTH_FLOW names, or else the first that the spec has."""
     client_id, secret = values["CLIENT_ID"], values.get("CLIENT_SECRET")

@@ -127,8 +127,8 @@ class Auth:
 
     def rank(self, scheme: Scheme) -> int:
         """Return a number for a scheme that this supports. The lowest is preferred."""
-        # A key in the query is the last choice, because URLs end up in logs.
-        return bool(scheme.query)
+        # A cookie is often a browser's session, and a URL ends up in logs.
+        return 2 if scheme.query else int(bool(scheme.cookie))
 
     def check(self, scheme: Scheme | None) -> None:
         """Raise ConfigError, when a client is made, if this cannot work with `scheme`."""
