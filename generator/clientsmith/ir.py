@@ -239,6 +239,8 @@ class Parameter:
     explode: bool | None = None
     allow_reserved: bool = False
     media_type: str | None = None
+    keeps: str | None = None
+    parts: Mapping[str, Part] = field(default_factory=dict, hash=False)
 
     @property
     def key(self) -> str:

@@ -47,6 +47,13 @@ class Parameter:
     explode: bool | None = None
     allow_reserved: bool = False
     media_type: str | None = None
+    keeps: Literal["slashes", "reserved"] | None = None
+    """What a path value holds unescaped: slashes, or also escapes and other punctuation.
+
+    In a path, `allow_reserved` alone keeps slashes and colons.
+    """
+    parts: Mapping[str, Part] = field(default_factory=dict, hash=False)
+    """How the fields are written, in a whole query that is a form."""
 
 
 class Path(Parameter):
@@ -86,10 +93,14 @@ class Part:
     content_type: str | None = None
     style: str | None = None
     explode: bool | None = None
+    allow_reserved: bool = False
 
 
 class Body:
-    """The media types that a request may have; the first is the default."""
+    """The media types that a request may have; the first is the default.
+
+    Where their schemas differ, `types` has the type of the body in each.
+    """
 
     def __init__(
         self,
@@ -97,11 +108,13 @@ class Body:
         required: bool = True,
         parts: Mapping[str, Part] | None = None,
         xml: Xml | None = None,
+        types: Mapping[str, Any] | None = None,
     ) -> None:
         self.media_types = media_types or (JSON,)
         self.required = required
         self.parts = parts or {}
         self.xml = xml
+        self.types = types or {}
 
 
 @dataclass(frozen=True)

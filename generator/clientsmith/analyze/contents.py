@@ -16,6 +16,7 @@ from clientsmith.spec import child
 from clientsmith_runtime import Part, Xml
 from clientsmith_runtime.operations import JSON
 from clientsmith_runtime.wire.media import essence, family
+from clientsmith_runtime.wire.media_choice import JSON_PATCH
 
 _PREFERENCE = (
     "json",
@@ -74,6 +75,8 @@ class ContentReader:
                 label = _ONE_OF_SEQUENCE.get(kind) or names.capitalized(kind)
                 own = place.step(kind, place.label.removesuffix("Response") + label)
             type_ = self._opaque(node, media_type, sent)
+            if sent and self._is_untyped_json_patch(node, media_type, declared):
+                type_ = ir.Array(ir.Map(Scalar.ANY))
             if type_ is None:
                 type_ = next((t for schema, t in seen if schema == node.schema), None)
             if type_ is None:
@@ -85,6 +88,19 @@ class ContentReader:
             is_sequence &= type_ not in (Scalar.BYTES, Scalar.UPLOAD)
             found.append(ir.Content(_sendable(media_type), type_, is_sequence))
         return tuple(found)
+
+    def _is_untyped_json_patch(
+        self, node: Node, media_type: str, declared: dict[str, Any]
+    ) -> bool:
+        """Whether "any object" stands for every kind of patch, though this one is a list."""
+        if essence(media_type) != JSON_PATCH:
+            return False
+        parts = self._nodes.parts([node])
+        return (
+            any("merge-patch" in name for name in declared)
+            and stated(parts, "type") == "object"
+            and not self._nodes.properties(parts)
+        )
 
     def _one_of_sequence(self, node: Node, is_events: bool, is_item: bool) -> Node:
         parts = self._nodes.parts([node])
@@ -130,19 +146,6 @@ class ContentReader:
             return Scalar.STRING if kind == "text" else binary
         return Scalar.STRING if kind == "xml" and not is_data else None
 
-    def parts(self, body: dict[str, Any]) -> dict[str, Part]:
-        """Return the form and multipart fields that have an encoding of their own."""
-        found: dict[str, Part] = {}
-        for media_type in sorted(body["content"], key=_rank, reverse=True):
-            encodings = body["content"][media_type].get("encoding")
-            if family(media_type) in ("form", "multipart") and isinstance(
-                encodings, dict
-            ):
-                found |= {
-                    n: _part(e) for n, e in encodings.items() if isinstance(e, dict)
-                }
-        return {name: part for name, part in found.items() if part != Part()}
-
     def root_element(self, body: dict[str, Any], pointer: str) -> Xml | None:
         """Return the root element of an XML body, or None if the spec describes none."""
         for media_type, media in body["content"].items():
@@ -155,6 +158,17 @@ class ContentReader:
         return None
 
 
+def field_encodings(holder: dict[str, Any]) -> dict[str, Part]:
+    """Return the form and multipart fields that have an encoding of their own."""
+    found: dict[str, Part] = {}
+    content = holder.get("content") or {}
+    for media_type in sorted(content, key=_rank, reverse=True):
+        encodings = content[media_type].get("encoding")
+        if family(media_type) in ("form", "multipart") and isinstance(encodings, dict):
+            found |= {n: _part(e) for n, e in encodings.items() if isinstance(e, dict)}
+    return {name: part for name, part in found.items() if part != Part()}
+
+
 def _part(encoding: dict[str, Any]) -> Part:
     texts = {key: value for key, value in encoding.items() if isinstance(value, str)}
     explode = encoding.get("explode")
@@ -164,6 +178,7 @@ def _part(encoding: dict[str, Any]) -> Part:
         ),
         style=texts.get("style"),
         explode=explode if isinstance(explode, bool) else None,
+        allow_reserved=encoding.get("allowReserved") is True,
     )
 
 

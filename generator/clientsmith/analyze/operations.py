@@ -7,9 +7,10 @@ from typing import Any
 
 from clientsmith import ir, names
 from clientsmith.analyze.access import schemes, servers
-from clientsmith.analyze.contents import ContentReader
+from clientsmith.analyze.contents import ContentReader, field_encodings
 from clientsmith.analyze.examples import ExampleReader
 from clientsmith.analyze.naming import argument_names, own_id
+from clientsmith.analyze.path_values import kept_in_path
 from clientsmith.diagnostics import Diagnostics
 from clientsmith.ir import Scalar
 from clientsmith.manifest import Manifest
@@ -31,6 +32,7 @@ _MANAGED_HEADERS = {
     "host",
     "user-agent",
 }
+_RESERVED_FLAGS = ("allowReserved", "x-ms-skip-url-encoding", "x-multi-segment")
 _STATUS_WORDS = {
     "2XX": "Success",
     "3XX": "Redirect",
@@ -133,7 +135,7 @@ class OperationReader:
         self, spec: Json, pointer: str, place: Place, path: str
     ) -> tuple[ir.Parameter, ...]:
         found = [
-            self._parameter(entry, child(pointer, "parameters", index), place)
+            self._parameter(entry, child(pointer, "parameters", index), place, path)
             for index, entry in enumerate(spec["parameters"])
         ]
         found.sort(
@@ -145,7 +147,9 @@ class OperationReader:
         chosen = argument_names([parameter.key for parameter in found], pinned)
         return tuple(replace(each, name=chosen[each.key]) for each in found)
 
-    def _parameter(self, entry: Json, pointer: str, owner: Place) -> ir.Parameter:
+    def _parameter(
+        self, entry: Json, pointer: str, owner: Place, path: str
+    ) -> ir.Parameter:
         spec, _ = self._document.follow(entry, pointer)
         name, location = spec["name"], spec["in"]
         place = owner.step(f"{location}:{name}", owner.label + names.capitalized(name))
@@ -167,6 +171,16 @@ class OperationReader:
         says_nothing = (
             is_plain or not isinstance(explode, bool) or explode == explodes_anyway
         )
+        is_reserved = name.endswith("+") or any(
+            spec.get(key) is True for key in _RESERVED_FLAGS
+        )
+        keeps = None
+        if location == "path":
+            keeps = kept_in_path(spec, stated(parts, "pattern"), path)
+            if is_reserved and keeps == "slashes":
+                keeps = None
+        # A cookie with no style goes back as the server set it, which is not "form".
+        is_usual = style == usual and not (location == "cookie" and "style" in spec)
         remarks = Node({"deprecated": spec.get("deprecated", False)}, pointer)
         return ir.Parameter(
             name="",
@@ -178,18 +192,12 @@ class OperationReader:
             deprecated=spec.get("deprecated") is True
             or stated(parts, "deprecated") is True,
             default=stated(parts, "default"),
-            style=None if style == usual else style,
+            style=None if is_usual else style,
             explode=None if says_nothing else explode,
-            allow_reserved=name.endswith("+")
-            or any(
-                spec.get(key) is True
-                for key in (
-                    "allowReserved",
-                    "x-ms-skip-url-encoding",
-                    "x-multi-segment",
-                )
-            ),
+            allow_reserved=is_reserved and not keeps,
             media_type=media_type,
+            keeps=keeps,
+            parts=field_encodings(spec) if location == "querystring" else {},
         )
 
     def _body(
@@ -205,7 +213,7 @@ class OperationReader:
             contents=self._contents.contents(body, at, place, sent=True),
             required=body.get("required") is True,
             description=body.get("description", ""),
-            parts=self._contents.parts(body),
+            parts=field_encodings(body),
             xml=self._contents.root_element(body, at),
         )
 

@@ -200,7 +200,9 @@ def _operation(
     if "body" in facts:
         body = expect(facts["body"], ast.Call)
         media_types = tuple(map(literal, body.args))
-        encoding = {k: v for k, v in keywords(body).items() if k != "required"}
+        # These two are compared as part of the argument.
+        skipped = ("required", "types")
+        encoding = {k: v for k, v in keywords(body).items() if k not in skipped}
         given = ", ".join(f"{k}={ast.unparse(v)}" for k, v in encoding.items())
         places["body"] = f"Body({given})"
     defaults = [

@@ -72,9 +72,22 @@ def arguments(
     ]
 
 
+def _distinct_types(body: ir.Body) -> dict[str, ir.Type]:
+    """Return the type for each media type that holds data, unless all are the same."""
+    first, *others = body.contents
+    typed = [first, *(each for each in others if each.type is not Scalar.ANY)]
+    kinds = {
+        content.media_type: content.whole
+        for content in typed
+        if content.whole not in (Scalar.STRING, Scalar.UPLOAD)
+    }
+    return kinds if len(set(kinds.values())) > 1 else {}
+
+
 def slots(operation: ir.Operation, definitions: ir.Definitions) -> list[Slot]:
     """Return every type that an endpoint's module annotates."""
     kinds = [kind for _, kind, _ in arguments(operation, definitions)]
+    kinds += _distinct_types(operation.body).values() if operation.body else []
     kinds += [operation.pagination.item] if operation.pagination else []
     return [
         Slot(k) for k in (*kinds, *operation.types(), operation.result, operation.error)
@@ -155,9 +168,15 @@ class EndpointCode:
             explode=_given(parameter.explode),
             allow_reserved=_given(parameter.allow_reserved or None),
             media_type=_given(parameter.media_type),
+            keeps=_given(parameter.keeps),
+            parts=self._scope.literal(parameter.parts) if parameter.parts else None,
         )
 
     def _body(self, body: ir.Body) -> Code:
+        types = [
+            (name, self._scope.annotation(kind))
+            for name, kind in _distinct_types(body).items()
+        ]
         return call(
             self._scope.name("Body"),
             *map(
@@ -166,6 +185,7 @@ class EndpointCode:
             required=None if body.required else "False",
             parts=self._scope.literal(body.parts) if body.parts else None,
             xml=self._scope.literal(body.xml) if body.xml else None,
+            types=mapping(types) if types else None,
         )
 
     def _reply(self, reply: ir.Reply) -> Code:

@@ -7,9 +7,6 @@ import httpx
 
 from ..errors import ArgumentError
 
-COOKIE_SAFE = "!#$&'()*+/:<=>?@[]^`{|}"
-"""The punctuation that a cookie's value may hold without percent-encoding."""
-
 _HEADER_NAME = re.compile(r"[-!#$%&'*+.^_`|~0-9A-Za-z]+")
 _BAD_HEADER_VALUE = re.compile(r"[\x00-\x08\x0a-\x1f\x7f\ud800-\udfff]|^[ \t]|[ \t]$")
 

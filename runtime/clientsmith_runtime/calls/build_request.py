@@ -2,19 +2,15 @@
 
 from __future__ import annotations
 
-import re
 import uuid
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from functools import lru_cache, partial
-from itertools import zip_longest
 from typing import Any
-from urllib.parse import quote
 
 import httpx
 
 from ..base import urls
-from ..base.headers import COOKIE_SAFE, add_cookies, check_header
+from ..base.headers import add_cookies, check_header
 from ..base.masking import SECRET_NAME
 from ..errors import ArgumentError, MissingBaseUrlError
 from ..messages.request import Request
@@ -24,12 +20,10 @@ from ..schema.model import raise_for_problems
 from ..schema.shapes import ValidationContext
 from ..wire import styles
 from ..wire.media import family
+from ..wire.paths import fill_path
 from ..wire.uploads import is_upload
 from .settings import Settings
 
-_PLACEHOLDER = re.compile(r"\{([^{}]+)\}")
-_PATH_AND_QUERY = re.compile(r"((?:\{[^{}]*\}|[^?#])*)(?:\?((?:\{[^{}]*\}|[^#])*))?")
-_PATH_SAFE = "/%:@!$&'()*+,;="
 _STANDARD_HEADERS = {"Accept-Encoding": "gzip, deflate", "User-Agent": "clientsmith"}
 _ByLocation = dict[str, list[tuple[Parameter, Any]]]
 
@@ -89,7 +83,7 @@ def _build(call: AnyCall, settings: Settings, changes: Changes) -> Request:
         for name, value in settings.cookies.items():
             request.set_cookie(name, value)
     for parameter, value in values.get("header", ()):
-        value = _apply_media_type(parameter, value)
+        value = styles.apply_media_type(parameter, value)
         text = styles.join_value(parameter.name, value, bool(parameter.explode), str)
         check_header(parameter.name, text)
         headers[parameter.name] = text
@@ -97,9 +91,9 @@ def _build(call: AnyCall, settings: Settings, changes: Changes) -> Request:
         check_header(name, styles.text_of(value))
         headers[name] = styles.text_of(value)
     for parameter, value in values.get("cookie", ()):
-        # Outside the spec, a cookie is most likely one that the server has set.
-        is_verbatim = parameter.style == "cookie" or call.url is not None
-        add_cookies(headers, _cookie_pairs(parameter, value, is_verbatim))
+        from ..wire.cookies import cookie_pairs
+
+        add_cookies(headers, cookie_pairs(parameter, value, call.url is None))
     for parameter, value in (pair for pairs in values.values() for pair in pairs):
         if isinstance(value, str) and SECRET_NAME.search(parameter.name):
             request.secrets.add(value)
@@ -122,44 +116,11 @@ def _check_arguments(call: AnyCall) -> None:
             raise_for_problems(name, validation.problems)
 
 
-def _apply_media_type(parameter: Parameter, value: Any) -> Any:
-    """Return the value as one text, if the parameter is declared by a media type."""
-    if parameter.media_type is None:
-        return value
-    if family(parameter.media_type) == "json":
-        return styles.json_text(value)
-    return styles.text_of(value)
-
-
-def _parameter_pairs(
-    parameter: Parameter, value: Any, escape: styles.Escape
-) -> list[tuple[str, str]]:
-    style = parameter.style or "form"
-    explodes_by_default = style in ("form", "cookie")
-    explode = explodes_by_default if parameter.explode is None else parameter.explode
-    value = _apply_media_type(parameter, value)
-    return styles.form_pairs(parameter.name, value, style, explode, escape)
-
-
-def _cookie_pairs(
-    parameter: Parameter, value: Any, is_verbatim: bool
-) -> list[tuple[str, str]]:
-    escape: styles.Escape = partial(styles.escape, safe=COOKIE_SAFE)
-    pairs = _parameter_pairs(parameter, value, str if is_verbatim else escape)
-    for name, text in pairs:
-        if not name or re.search(r"[;\x00-\x1f\x7f]|^ | $| =|= ", f"{name}={text}"):
-            raise ArgumentError(
-                f"the cookie {parameter.name} has an empty name, a ';', a control"
-                " character or a space at one end"
-            )
-    return pairs
-
-
 def _build_url(
     call: AnyCall, values: _ByLocation, settings: Settings, changes: Changes
 ) -> str:
     if call.url is None:
-        target = _fill_path(call.operation.path, values.get("path", []))
+        target = fill_path(call.operation.path, values.get("path", []))
     else:
         target = urls.without_fragment(call.url)
     base, path = settings.base_url_for(call.operation), urls.without_query(target)
@@ -194,14 +155,14 @@ def _encode_arguments(values: _ByLocation) -> list[str]:
     for parameter, value in values.get("query", ()):
         allows_reserved = parameter.allow_reserved
         escape = styles.escape_allowing_reserved if allows_reserved else styles.escape
-        fields += map("=".join, _parameter_pairs(parameter, value, escape))
+        fields += map("=".join, styles.parameter_pairs(parameter, value, escape))
     for parameter, value in values.get("querystring", ()):
         if family(parameter.media_type or "") == "form":
             from ..wire.bodies import form_text
 
-            fields += form_text(value, {}).split("&")
+            fields += form_text(value, parameter.parts).split("&")
         else:
-            text = styles.text_of(_apply_media_type(parameter, value))
+            text = styles.text_of(styles.apply_media_type(parameter, value))
             fields.append(styles.escape(text))
     return list(filter(None, fields))
 
@@ -214,35 +175,3 @@ def _encode_query(values: Mapping[str, Any]) -> list[str]:
             "=".join, styles.form_pairs(name, data, "form", True, styles.escape)
         )
     return fields
-
-
-def _fill_path(template: str, values: list[tuple[Parameter, Any]]) -> str:
-    """Fill in a path of the spec. It may have a fixed query; its fragment is dropped."""
-    texts: dict[str | None, str] = {None: ""}
-    for parameter, value in values:
-        escape = partial(styles.escape, safe="/:" if parameter.allow_reserved else "")
-        style, explode = parameter.style or "simple", bool(parameter.explode)
-        value = _apply_media_type(parameter, value)
-        text = styles.path_segment(parameter.name, value, style, explode, escape)
-        if not text or {".", ".."} & set(text.split("/")):
-            raise ArgumentError(
-                f"the path parameter {parameter.name} cannot be empty, '.' or '..':"
-                " the request would reach another resource"
-            )
-        texts[parameter.name] = text
-    target = "".join([text + texts[name] for text, name in _split_template(template)])
-    # A value that is itself a path may start with a slash, which must not be doubled.
-    return "/" + target.lstrip("/") if template.startswith("/{") else target
-
-
-@lru_cache(maxsize=1024)
-def _split_template(template: str) -> list[tuple[str, str | None]]:
-    """Return each piece of fixed text, encoded, with the placeholder that follows it."""
-    parts = _PATH_AND_QUERY.match(template)
-    assert parts
-    query = f"?{parts[2]}" if parts[2] else ""
-    pieces: list[tuple[str, str | None]] = []
-    for part, safe in ((parts[1], _PATH_SAFE), (query, _PATH_SAFE + "?[]")):
-        split = _PLACEHOLDER.split(part)
-        pieces += zip_longest([quote(text, safe) for text in split[::2]], split[1::2])
-    return pieces

@@ -1,4 +1,4 @@
-"""Choosing the media type of a request's body, and adding the body to the request."""
+"""Adding a call's body to its request."""
 
 from __future__ import annotations
 
@@ -13,8 +13,9 @@ from ..schema.model_shapes import ANY_SHAPE
 from ..schema.shapes import Shape
 from ..wire.bodies import encode_body
 from ..wire.media import best_match, family
+from ..wire.media_choice import choose_media_type
 from ..wire.text import array_in, objects_in
-from ..wire.uploads import UPLOAD, File, as_file, is_chunks, is_upload
+from ..wire.uploads import UPLOAD, File, is_chunks
 from .settings import Settings
 
 
@@ -32,7 +33,7 @@ def add_body(
         data = with_value(data, path, value)
     if data is None and not body.required:
         return
-    media_type = _choose_media_type(data, body.media_types)
+    media_type = choose_media_type(body, call.arguments.get("body"), data)
     wanted = settings.content_type or request.headers.get("Content-Type")
     if wanted and (settings.content_type or best_match(wanted, body.media_types)):
         media_type = wanted
@@ -43,21 +44,6 @@ def add_body(
     )
     check_header("Content-Type", content_type)
     request.headers["Content-Type"] = content_type
-
-
-def _choose_media_type(data: Any, media_types: tuple[str, ...]) -> str:
-    """Return the first media type, unless only another can carry `data`."""
-    if len(media_types) == 1:
-        return media_types[0]
-    type_of_file = as_file(data).content_type if is_upload(data) else None
-    if type_of_file in media_types:
-        return type_of_file
-    fields = data.values() if isinstance(data, dict) else ()
-    items = [item for v in fields for item in (v if isinstance(v, list) else [v])]
-    needed = "text" if isinstance(data, str) else "binary" if is_upload(data) else None
-    if any(map(is_upload, items)):
-        needed = "multipart"
-    return next((m for m in media_types if family(m) == needed), media_types[0])
 
 
 def _wrap_file_fields(data: dict[str, Any], shape: Shape) -> dict[str, Any]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import MutableMapping
 from dataclasses import KW_ONLY, dataclass, field
 from typing import TYPE_CHECKING
@@ -9,12 +10,19 @@ from urllib.parse import quote
 
 import httpx
 
-from ..base.headers import COOKIE_SAFE, add_cookies
+from ..base.headers import add_cookies
 from ..base.masking import mask_url
 from ..base.urls import with_query_value
 
 if TYPE_CHECKING:
     from ..wire.payload import Payload
+
+# No server can have set these. All else in a cookie must go back as it came.
+_NOT_IN_COOKIE = re.compile(r"[;\x00-\x08\x0a-\x1f\x7f]|^[ \t]|[ \t]$")
+
+
+def _escape(match: re.Match[str]) -> str:
+    return quote(match[0])
 
 
 @dataclass(repr=False)
@@ -45,9 +53,8 @@ class Request:
 
     def set_cookie(self, name: str, value: str) -> None:
         """Set one cookie, in place of any of that name."""
-        # A value that the server has set, escaped or in quotes, goes back as it came.
-        text = quote(value, safe=COOKIE_SAFE + '%"')
-        add_cookies(self.headers, [(quote(name, safe="[]$"), text)])
+        name, value = (_NOT_IN_COOKIE.sub(_escape, text) for text in (name, value))
+        add_cookies(self.headers, [(name.replace("=", "%3D"), value)])
 
     def copy(self) -> Request:
         """Return a request that can be changed without changing this one."""

@@ -92,10 +92,13 @@ def _encode_upload(
 
 def form_text(data: Any, parts: Mapping[str, Part], charset: str = "utf-8") -> str:
     """Return a dict as a URL-encoded form. `parts` says how each field is encoded."""
-    escape = partial(styles.escape, charset=charset)
     pairs = []
     for name, value, part in styles.body_fields(data, parts):
         if part.content_type and family(part.content_type) == "json":
             value = styles.json_text(value)
-        pairs += styles.field_pairs(name, value, part, escape)
+        escape = (
+            styles.escape_allowing_reserved if part.allow_reserved else styles.escape
+        )
+        encode = partial(escape, charset=charset)
+        pairs += styles.field_pairs(name, value, part, encode)
     return "&".join(f"{name}={value}" for name, value in pairs)

@@ -9,7 +9,8 @@ from typing import Any
 from urllib.parse import quote, unquote
 
 from ..errors import ArgumentError
-from ..operations import Part
+from ..operations import Parameter, Part
+from .media import family
 
 Escape = Callable[[str], str]
 """A function that escapes one name or value for its place in the request."""
@@ -21,12 +22,14 @@ def escape(text: str, safe: str = "", charset: str = "utf-8") -> str:
     return quote(text, safe=safe, encoding=charset)
 
 
-def escape_allowing_reserved(text: str) -> str:
-    """Percent-encode for `allowReserved`.
+def escape_allowing_reserved(
+    text: str, safe: str = ":/?@!$'()*,;=[]", charset: str = "utf-8"
+) -> str:
+    """Percent-encode for `allowReserved`, which keeps the escapes that are there.
 
-    Existing escapes stay, as do reserved characters that cannot end or change a value.
+    By default, `safe` has the reserved characters that cannot end or change a query's value.
     """
-    return quote(re.sub("%(?![0-9A-Fa-f]{2})", "%25", text), ":/?@!$'()*,;=[]%")
+    return escape(re.sub("%(?![0-9A-Fa-f]{2})", "%25", text), safe + "%", charset)
 
 
 def _refuse_value(value: Any) -> Any:
@@ -97,7 +100,7 @@ def path_segment(
         pairs = form_pairs(name, value, "form", explode, encode)
         return "".join(f";{key}={item}" if item else f";{key}" for key, item in pairs)
     if style in _DELIMITERS:
-        return form_pairs(name, value, style, False, encode)[0][1]
+        return join_value(name, value, False, encode, encode(_DELIMITERS[style]))
     return join_value(name, value, explode, encode)
 
 
@@ -105,18 +108,35 @@ def form_pairs(
     name: str, value: Any, style: str, explode: bool, encode: Escape
 ) -> list[tuple[str, str]]:
     """Return the escaped pairs for one value in a query, a cookie or a form."""
-    if style == "deepObject":
+    # An empty object has no fields, and some servers read "name=" as "erase them all".
+    if style == "deepObject" or value == {}:
         return _escape_pairs(name, _flatten(name, value), encode)
     if not explode or not isinstance(value, list | dict):
         delimiter = encode(_DELIMITERS[style]) if style in _DELIMITERS else ","
         return [(encode(name), join_value(name, value, False, encode, delimiter))]
-    # OpenAPI defines no style for nested values, but servers know the bracket form.
-    if _is_nested(value):
-        roots = value.items() if isinstance(value, dict) else [(name, value)]
-        leaves = (leaf for root, item in roots for leaf in _flatten(root, item))
-        return _escape_pairs(name, leaves, encode)
-    items = value.items() if isinstance(value, dict) else [(name, v) for v in value]
-    return _escape_pairs(name, items, encode)
+    members = value.items() if isinstance(value, dict) else [(name, value)]
+    leaves = (leaf for key, item in members for leaf in _explode(key, item))
+    return _escape_pairs(name, leaves, encode)
+
+
+def apply_media_type(parameter: Parameter, value: Any) -> Any:
+    """Return the value as one text, if the parameter is declared by a media type."""
+    if parameter.media_type is None:
+        return value
+    if family(parameter.media_type) == "json":
+        return json_text(value)
+    return text_of(value)
+
+
+def parameter_pairs(
+    parameter: Parameter, value: Any, encode: Escape
+) -> list[tuple[str, str]]:
+    """Return the escaped pairs for a parameter in the query or a cookie."""
+    style = parameter.style or "form"
+    explodes_by_default = style in ("form", "cookie")
+    explode = explodes_by_default if parameter.explode is None else parameter.explode
+    value = apply_media_type(parameter, value)
+    return form_pairs(parameter.name, value, style, explode, encode)
 
 
 def body_fields(
@@ -139,17 +159,18 @@ def field_pairs(
     return form_pairs(name, value, style, explode, encode)
 
 
-def _is_nested(value: list[Any] | dict[str, Any]) -> bool:
-    items = value.values() if isinstance(value, dict) else value
-    return any(isinstance(item, list | dict) for item in items)
+def _explode(name: str, value: Any) -> Iterable[tuple[str, Any]]:
+    """Repeat the name for each item of a flat list, and flatten any other value."""
+    if isinstance(value, list) and not any(isinstance(v, list | dict) for v in value):
+        return [(name, item) for item in value]
+    # OpenAPI defines no style for nested values, but servers know the bracket form.
+    return _flatten(name, value)
 
 
 def _flatten(name: str, value: Any) -> Iterator[tuple[str, Any]]:
     """Yield each innermost value, under a name such as "filter[tags][0]"."""
     if not isinstance(value, list | dict):
         yield name, value
-    elif not value:
-        yield name, ""
     else:
         for key, item in value.items() if isinstance(value, dict) else enumerate(value):
             _check_delimiter(name, [str(key)], "][")

@@ -1,0 +1,71 @@
+"""Choosing which of an operation's media types a body is sent as."""
+
+from typing import Any
+
+from pydantic import BaseModel
+
+from ..operations import Body
+from ..schema.json_data import to_json_data
+from ..schema.model_shapes import shape_of
+from ..schema.shapes import Shape, ValidationContext
+from .media import essence, family
+from .text import array_in, field_shapes, objects_in
+from .uploads import as_file, is_upload
+
+JSON_PATCH = "application/json-patch+json"
+"""The media type of a list of operations on a document (RFC 6902)."""
+
+
+def choose_media_type(body: Body, value: Any, data: Any) -> str:
+    """Return the media type that suits a body best, and the first of equal ones.
+
+    `value` is the body as the caller gave it, and `data` is its JSON data.
+    """
+    media_types = body.media_types
+    if len(media_types) == 1:
+        return media_types[0]
+    type_of_file = as_file(data).content_type if is_upload(data) else None
+    if type_of_file in media_types:
+        return type_of_file
+    needed = _needed_family(data)
+    candidates = [name for name in media_types if family(name) == needed]
+    if not candidates and isinstance(data, dict | list) and body.types:
+        misfits = {k: _misfit(value, shape_of(hint)) for k, hint in body.types.items()}
+        least = min(misfits.values())
+        candidates = [name for name, misfit in misfits.items() if misfit == least]
+    candidates = candidates or list(media_types)
+    # Specs often give every kind of patch one schema, but only one kind is a list.
+    is_patch = _is_json_patch(data)
+    for name in candidates:
+        is_alike = family(name) == family(candidates[0])
+        if is_alike and (essence(name) == JSON_PATCH) == is_patch:
+            return name
+    return candidates[0]
+
+
+def _needed_family(data: Any) -> str | None:
+    """Return the family that is made for text or files, if `data` is or has them."""
+    fields = data.values() if isinstance(data, dict) else ()
+    items = [item for v in fields for item in (v if isinstance(v, list) else [v])]
+    if any(map(is_upload, items)):
+        return "multipart"
+    return "text" if isinstance(data, str) else "binary" if is_upload(data) else None
+
+
+def _misfit(value: Any, shape: Shape) -> tuple[bool, bool, int]:
+    """Return whether `value` is invalid, whether it is another's model, and its strange keys."""
+    validation = ValidationContext(request=True)
+    shape.read(value, validation)
+    if isinstance(value, list | tuple) and value and (array := array_in(shape)):
+        value, shape = value[0], array.item
+    models = tuple(each.model for each in objects_in(shape))
+    is_foreign = isinstance(value, BaseModel) and not isinstance(value, models)
+    data = to_json_data(value)
+    keys = data.keys() if models and isinstance(data, dict) else set()
+    return bool(validation.problems), is_foreign, len(keys - field_shapes(shape).keys())
+
+
+def _is_json_patch(data: Any) -> bool:
+    if isinstance(data, list):
+        return all(isinstance(item, dict) and "op" in item for item in data)
+    return False
