@@ -73,6 +73,7 @@ OPTIONAL_FILES = [
     "schema/constraints.py",
     "transport/compression.py",
     "transport/tls_files.py",
+    "wire/cookies.py",
     "wire/event_reader.py",
     "wire/multipart.py",
     "wire/payload.py",

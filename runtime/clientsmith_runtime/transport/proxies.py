@@ -50,7 +50,7 @@ def _covers(entry: str, origin: str) -> bool:
         if address.count(":") > 1 and "[" not in address:
             address = f"[{address}]"
         # Any other name stands for its subdomains too.
-        is_exact = re.fullmatch(r"\*|localhost|[\d.]+|\[.*", address)
+        is_exact = re.fullmatch(r"\*|localhost|\d+(\.\d+){3}|\[.*", address)
         entry = f"all://{address}" if is_exact else f"all://*{address}"
     target = urlsplit(origin)
     try:

@@ -38,7 +38,8 @@ def choose_media_type(body: Body, value: Any, data: Any) -> str:
     is_patch = _is_json_patch(data)
     for name in candidates:
         is_alike = family(name) == family(candidates[0])
-        if is_alike and (essence(name) == JSON_PATCH) == is_patch:
+        is_wrong = "merge-patch" in name and isinstance(data, list)
+        if is_alike and not is_wrong and (essence(name) == JSON_PATCH) == is_patch:
             return name
     return candidates[0]
 
@@ -66,6 +67,5 @@ def _misfit(value: Any, shape: Shape) -> tuple[bool, bool, int]:
 
 
 def _is_json_patch(data: Any) -> bool:
-    if isinstance(data, list):
-        return all(isinstance(item, dict) and "op" in item for item in data)
-    return False
+    items = data if isinstance(data, list) else []
+    return bool(items) and all(isinstance(v, dict) and "op" in v for v in items)

@@ -1,8 +1,9 @@
+import webbrowser
 from urllib.parse import parse_qs
 
 import pytest
 
-from clientsmith_runtime import AuthError, auth
+from clientsmith_runtime import AuthError, Client, auth
 from tests.support.oauth1 import KEY, SECRET, Provider
 from tests.support.oauth2 import browse, paste, serving
 
@@ -50,6 +51,26 @@ def test_signatures(provider, mode, method, who):
     assert seen("POST", body={"json": "a=b"}) == {}
     wrong = client.with_options(auth=auth.OAuth1(KEY, "wrong", *token))
     assert wrong.request("GET", "/x").status == 401
+
+
+@pytest.mark.parametrize("legs", ["none", "given", "login"])
+def test_from_the_environment(provider, monkeypatch, legs):
+    monkeypatch.setattr(webbrowser, "open", lambda url: browse(url) or True)
+    provider.issue({"oauth_token": "t", "oauth_token_secret": "s"})
+    values = {"CONSUMER_KEY": KEY, "CONSUMER_SECRET": SECRET, "BASE_URL": provider.url}
+    values["SIGNATURE_METHOD"] = "HMAC-SHA256"
+    if legs == "given":
+        values |= {"TOKEN": "t", "TOKEN_SECRET": "s"}
+    if legs == "login":
+        values["REQUEST_TOKEN_URL"] = f"{provider.url}/initiate"
+        values["AUTHORIZATION_URL"] = f"{provider.url}/authorize"
+        values["ACCESS_TOKEN_URL"] = f"{provider.url}/token"
+    for name, value in values.items():
+        monkeypatch.setenv(f"CLIENTSMITH_{name}", value)
+    with Client.from_env() as client:
+        seen = client.request("GET", "/consumer/x" if legs == "none" else "/user/x")
+    assert seen.json()["method"] == "HMAC-SHA256"
+    assert bool(seen.json()["token"]) == (legs != "none")
 
 
 @pytest.mark.parametrize("order", [1, -1])

@@ -3,10 +3,12 @@
 import re
 import webbrowser
 from pathlib import Path
+from urllib.parse import parse_qsl
 
 import pytest
 
 from clientsmith_runtime import ConfigError, auth
+from clientsmith_runtime.auth.oauth2 import OAuth2Options
 from tests.support.oauth2 import CLIENT_SECRET, PASSWORD, browse
 from tests.support.server import reply
 
@@ -121,6 +123,26 @@ def test_a_spec_without_security(generate, server, mode, schemes, root):
     assert [*map(credentials_in, server.requests)] == [AS_BEARER | {"key": "k"}, {}]
 
 
+@pytest.mark.parametrize("is_stated", [True, False])
+def test_a_key_goes_to_a_header_before_a_cookie(generate, server, is_stated):
+    cookie = {"type": "apiKey", "in": "cookie", "name": "session"}
+    schemes = {"session": cookie, "inQuery": SCHEMES["inQuery"], "id": SCHEMES["appId"]}
+    either = [{name: []} for name in schemes]
+    needs = {"all": either if is_stated else None, "rest": either[:2]}
+    package = generate(spec(schemes, needs))
+    with package.Client(base_url=server.url, auth=auth.ApiKey("k")) as client:
+        client.calls.all.raw()
+        client.calls.rest.raw()
+        client.with_options(auth=auth.ApiKey("k", prefix="Token")).calls.rest.raw()
+    assert [(credentials_in(s), s.headers["Cookie"]) for s in server.requests] == [
+        ({"X-Id": "k"}, None),
+        ({}, "session=k"),
+        ({"key": "Token k"}, None),
+    ]
+    readme = Path(package.__file__).with_name("README.md").read_text()
+    assert 'auth=auth.ApiKey("KEY", header="X-Id")' in readme
+
+
 def test_credentials_that_do_not_fit_the_spec(secured):
     for given, message in [
         ({"appid": BEARER}, "no scheme 'appid'; did you mean 'appId'"),
@@ -232,6 +254,33 @@ def test_oauth2_from_env(
     assert (provider.grants, len(provider.tokens)) == (grants, 1)
 
 
+def test_each_oauth2_option_has_a_variable(with_oauth2):
+    readme = Path(with_oauth2.__file__).with_name("README.md").read_text()
+    listed = re.findall(rf"`{with_oauth2.__name__.upper()}_(\w+)`", readme)
+    assert set(OAuth2Options.__annotations__) - {*map(str.lower, listed)} == {"store"}
+
+
+@pytest.mark.parametrize("parameters", ["audience=a%20b", '{"audience": "a b"}'])
+def test_oauth2_options_from_env(with_oauth2, server, from_env, parameters):
+    server.answer(reply({"access_token": "new"}))
+    values = {"BASE_URL": server.url, "CLIENT_ID": "i", "CLIENT_SECRET": "s"}
+    values |= {"TOKEN": "old", "REFRESH_TOKEN": "r", "EXPIRES_AT": "1"}
+    values |= {"SECRET_IN": "body", "TOKEN_IN": "query", "REFRESH_URL": "/again"}
+    with from_env(with_oauth2, values | {"PARAMETERS": parameters}) as client:
+        client.calls.me()
+    login, call = server.requests
+    assert (login.path, call.target) == ("/again", "/me?access_token=new")
+    fields = dict(parse_qsl(login.body.decode()))
+    assert (fields["client_secret"], fields["audience"]) == ("s", "a b")
+
+
+def test_a_plain_token_in_the_query(with_oauth2, server, from_env):
+    values = {"BASE_URL": server.url, "TOKEN": "t", "TOKEN_IN": "query"}
+    with from_env(with_oauth2, values) as client:
+        client.calls.me.raw()
+    assert credentials_in(server.last) == {"access_token": "t"}
+
+
 def test_a_spent_refresh_token_in_the_environment(
     with_oauth2, provider, from_env, tmp_path
 ):
@@ -252,6 +301,10 @@ def test_a_spent_refresh_token_in_the_environment(
         ({"TOKEN": "a\nb"}, "variables: Bearer: token has a line break"),
         ({"API_KEY": "k"}, "needs API_KEY_HEADER"),
         (SECRET | {"OAUTH_FLOW": "magic"}, "OAUTH_FLOW must be one of"),
+        (SECRET | {"SECRET_IN": "url"}, "secret_in must be one of"),
+        (SECRET | {"PARAMETERS": "audience"}, "PARAMETERS must be"),
+        (SECRET | {"PARAMETERS": "a=1&a=2"}, "each name once"),
+        ({"REFRESH_TOKEN": "r", "EXPIRES_AT": "noon"}, "EXPIRES_AT must be"),
     ],
 )
 def test_bad_variables(with_oauth2, from_env, values, message):

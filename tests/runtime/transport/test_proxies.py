@@ -4,6 +4,7 @@ import httpx
 import pytest
 
 from clientsmith_runtime import ConfigError, NetworkError, Retry
+from clientsmith_runtime.transport.connection import Connection
 from tests.support.calls import SECRET, get, whole_story
 from tests.support.proxy import running_proxy
 from tests.support.server import Reply
@@ -60,6 +61,34 @@ def test_each_scheme_has_its_variable(
 def test_no_proxy(mode, server, proxy, monkeypatch, hosts):
     monkeypatch.setenv("HTTP_PROXY", proxy)
     monkeypatch.setenv("NO_PROXY", hosts.format(port=server.server_port))
+    get(mode.client(), server.url)
+    assert "Via" not in server.last.headers
+
+
+@pytest.mark.parametrize(
+    "entry",
+    [
+        *("a.test", ".a.test", "*.a.test", "A.Test", "test", "x, *", " , a.test:81"),
+        *("http://a.test", "https://a.test", "all://*.a.test", "http://a.test:81"),
+        *("localhost", "127.0.0.1", "0.0.1", "127.0.0.0/8", "::1", "::2", ""),
+    ],
+)
+def test_no_proxy_exempts_the_hosts_that_httpx_does(monkeypatch, entry):
+    monkeypatch.setenv("HTTP_PROXY", "http://127.0.0.1:1")
+    monkeypatch.setenv("NO_PROXY", entry)
+    hosts = ["a.test", "b.a.test", "ba.test", "localhost", "b.localhost"]
+    hosts += ["127.0.0.1", "[::1]"]
+    origins = [f"http://{host}:{port}" for host in hosts for port in (80, 81)]
+    # Nothing is sent: each side only says which way it would take.
+    with httpx.Client(verify=False) as client:
+        route, plain = client._transport_for_url, client._transport  # noqa: SLF001
+        direct = [each for each in origins if route(httpx.URL(each)) is plain]
+    assert [each for each in origins if not Connection().proxy_for(each)] == direct
+
+
+def test_no_proxy_may_have_entries_for_other_programs(mode, server, proxy, monkeypatch):
+    monkeypatch.setenv("HTTP_PROXY", proxy)
+    monkeypatch.setenv("NO_PROXY", "<local>,[oops,a:b,127.0.0.1")
     get(mode.client(), server.url)
     assert "Via" not in server.last.headers
 

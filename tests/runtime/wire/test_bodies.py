@@ -33,6 +33,7 @@ paths:
               items: {style: deepObject, explode: true}
               csv: {style: form, explode: false}
               payload: {contentType: application/json}
+              link: {allowReserved: true}
       responses: *none
   /parts:
     post:
@@ -53,7 +54,9 @@ paths:
                 old: {type: string}
                 notes: {type: array, items: {$ref: '#/components/schemas/Note'}}
                 public: {type: boolean}
+                labels: {type: object}
             encoding:
+              labels: {style: deepObject, explode: true}
               photo: {contentType: image/png}
               ids: {contentType: application/json}
               notes: {contentType: application/xml}
@@ -149,6 +152,19 @@ def test_forms_nest_in_brackets(client, server):
     assert unquote(server.last.body) == (
         'items[0][p]=a&items[0][n]=2&meta[k]=&tag=a&tag=b&csv=1,2&payload={"a":true}'
     )
+
+
+def test_an_empty_object_or_list_is_no_field_of_a_form(client, server):
+    empty = {"meta": {}, "items": [], "tag": [], "deep": {"a": {}, "b": []}}
+    client.t.form(body=empty | {"erased": "", "payload": {}})
+    assert unquote(server.last.body) == "erased=&payload={}"
+    client.t.parts(body={"labels": {}, "tags": [], "note": {}})
+    assert parts(server) == [("note", None, "application/json", b"{}")]
+
+
+def test_a_field_that_allows_reserved_characters(client, server):
+    client.t.form(body={"link": "a/b%20c&d+", "other": "%20"})
+    assert server.last.body == b"link=a/b%20c%26d%2B&other=%2520"
 
 
 def test_json_lines(client, server):

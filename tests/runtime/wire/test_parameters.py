@@ -10,6 +10,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from clientsmith_runtime import ArgumentError
+from tests.support.server import Reply
 
 VALUES = "blue", ["blue", "black"], {"R": 100, "G": 200}
 # The style table of OpenAPI 3.1.1, for a string, an array and an object.
@@ -42,6 +43,16 @@ OTHERS = {
         "in": "querystring",
         "content": {"application/x-www-form-urlencoded": {"schema": {}}},
     },
+    "joined": {
+        "in": "querystring",
+        "content": {
+            "application/x-www-form-urlencoded": {
+                "encoding": {"ids": {"explode": False}, "to": {"allowReserved": True}}
+            }
+        },
+    },
+    "session": {"in": "cookie", "schema": {"type": "string"}},
+    "crumb": {"in": "cookie", "allowReserved": True, "schema": {}},
     "day": {"in": "query", "schema": {"type": "string", "format": "date"}},
 }
 
@@ -88,7 +99,7 @@ def send(package, server, mode):
         seen = server.last
         if row.startswith("path"):
             return seen.target.split("/", 2)[2]
-        if row.startswith(("header", "cookie")):
+        if row.startswith(("header", "cookie", "session", "crumb")):
             text = seen.headers.get("c" if row[0] == "h" else "Cookie", "")
             return text.encode("latin-1").decode()
         return seen.target.partition("?")[2]
@@ -199,15 +210,66 @@ def test_empty_values(send):
     assert send("path matrix 0", "") == ";c"
 
 
+@pytest.mark.parametrize(
+    ("row", "value", "sent"),
+    [
+        ("query form 0", {}, ""),
+        ("query form 1", {"a": {}, "b": [], "d": 1}, "d=1"),
+        ("query deepObject 1", {}, ""),
+        ("query deepObject 1", [], ""),
+        ("query deepObject 1", {"a": {"b": {}}, "d": [], "e": ""}, "c[e]="),
+        ("cookie form 0", {}, ""),
+        ("whole", {"a": {}, "b": 1}, "b=1"),
+    ],
+)
+def test_an_empty_object_has_no_field(send, row, value, sent):
+    assert unquote(send(row, value)) == sent
+
+
+def test_a_list_in_an_exploded_object_repeats_its_key(send):
+    value = {"sort": ["a", "b"], "page": {"n": [1]}, "rows": [{"id": 1}]}
+    sent = "sort=a&sort=b&page[n][0]=1&rows[0][id]=1"
+    assert unquote(send("query form 1", value)) == sent
+    assert send("path matrix 1", {"sort": ["a", "b"]}) == ";sort=a;sort=b"
+
+
+def test_a_cookie_parameter_with_no_style_takes_what_a_server_set(send):
+    for value in ("s%3Aa.b/c=", '"a b\\054"'):
+        assert send("session", value) == f"c={value}"
+    assert send("session", "5% a;b") == "c=5%25%20a%3Bb"
+    assert send("cookie form 1", "s%3A") == "c=s%253A"
+    assert send("crumb", "s%3A b;") == "c=s%3A%20b%3B"
+
+
 def test_allow_reserved_keeps_what_cannot_end_the_value(send):
     assert send("reserved", "a/b:c%2F&#+ 5%") == "c=a/b:c%2F%26%23%2B%205%25"
 
 
 def test_the_whole_query_as_one_value(send):
     assert send("whole", {"a": "x y", "b": [1, 2]}) == "a=x%20y&b=1&b=2"
+    assert send("joined", {"ids": [1, 2], "to": "a/%20&"}) == "ids=1,2&to=a/%20%26"
 
 
 def test_a_cookie_goes_back_as_it_came_and_replaces_a_default(server, mode):
     client = mode.client(base_url=server.url, cookies={"sid": "old", "kept": "1"})
     client.request("GET", "/", cookies={"sid": "s%3Aa=", "quoted": '"a b"'})
     assert server.last.headers["Cookie"] == 'kept=1; sid=s%3Aa=; quoted="a b"'
+
+
+@pytest.mark.parametrize("cookie", ['a:b={"k":[1,2]}', "a%20b=c d\\e", "a=Ã©"])
+def test_a_cookie_is_echoed_after_a_redirect_and_as_a_default(server, mode, cookie):
+    headers = {"Set-Cookie": f"{cookie}; Path=/", "Location": "/next"}
+    server.answer(Reply(302, headers=headers), Reply(204, headers=headers))
+    client = mode.client(base_url=server.url)
+    client.with_options(cookies=client.request("GET", "/").cookies).request("GET", "/")
+    assert [seen.headers["Cookie"] for seen in server.requests] == [
+        None,
+        cookie,
+        cookie,
+    ]
+
+
+def test_a_default_cookie_cannot_add_another(server, mode):
+    client = mode.client(base_url=server.url, cookies={"a=": " b; c=d\r\n"})
+    client.request("GET", "/")
+    assert server.last.headers["Cookie"] == "a%3D=%20b%3B c=d%0D%0A"
