@@ -81,6 +81,7 @@ OPTIONAL_FILES = [
     "transport/compression.py",
     "transport/multiplexing.py",
     "transport/tls_files.py",
+    "wire/cookies.py",
     "wire/event_reader.py",
     "wire/multipart.py",
     "wire/payload.py",
