@@ -29,6 +29,7 @@ _PREFERENCE = (
     "binary",
 )
 _ONE_OF_SEQUENCE = {"lines": "Line", "events": "Event"}
+_SCHEMA_KEYS = {"schema", "itemSchema"}
 # Unknown media types that, with an object's schema, turn out to be JSON.
 _PROBABLY_JSON = re.compile(
     r"text/plain|.*json.*|[^/]*|application/(vnd|x)[.-]"
@@ -56,7 +57,7 @@ class ContentReader:
         declared = holder.get("content") or {}
         # Within a family, one that has a schema says more than one that has none.
         ranks = {
-            name: (_rank(name)[0], "schema" not in media, _rank(name))
+            name: (_rank(name)[0], _SCHEMA_KEYS.isdisjoint(media), _rank(name))
             for name, media in declared.items()
         }
         for media_type in sorted(declared, key=ranks.__getitem__):

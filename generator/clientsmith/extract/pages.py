@@ -19,6 +19,7 @@ from clientsmith_runtime.base.checks import did_you_mean
 from clientsmith_runtime.paging.envelope import arrays_in
 from clientsmith_runtime.paging.paths import select
 from clientsmith_runtime.schema.json_data import MISSING
+from clientsmith_runtime.wire.json_reader import read_values
 from clientsmith_runtime.wire.media import essence, family
 
 _DOCUMENTS = ("text/html", "text/csv", "text/tab-separated-values")
@@ -59,9 +60,9 @@ def body_of(tooling: Tooling, response: Any) -> Any:
     with suppress(ValueError):
         if media_family == "json":
             return values.loads(response.text)
-        if media_family == "lines":
-            lines = (line.strip("\x1e \t\r") for line in response.text.split("\n"))
-            return [values.loads(line) for line in lines if line]
+    with suppress(ValueError):
+        if media_family in ("json", "lines"):
+            return read_values(response.text, values.loads)
     body = tooling.untyped_body(response)
     if isinstance(body, str) and body.lstrip().startswith(("{", "[")):
         # Some servers send JSON under another media type.

@@ -103,6 +103,10 @@ def _build(call: AnyCall, settings: Settings, changes: Changes) -> Request:
     for parameter, value in (pair for pairs in values.values() for pair in pairs):
         if isinstance(value, str) and SECRET_NAME.search(parameter.name):
             request.secrets.add(value)
+    # A range of a compressed body cannot be decompressed, or joined to another.
+    is_usual = headers["Accept-Encoding"] == _STANDARD_HEADERS["Accept-Encoding"]
+    if is_usual and headers.get("Range", "").lower().startswith("bytes="):
+        headers["Accept-Encoding"] = "identity"
     if operation.idempotency_header:
         headers.setdefault(operation.idempotency_header, str(uuid.uuid4()))
     if operation.body or changes.body:

@@ -20,7 +20,7 @@ from ..base.drivers import invoke
 from ..base.urls import origin_of
 from ..errors import ClientsmithError, ConfigError, NetworkError
 from ..messages.request import Request
-from ..messages.response import AnyResponse, context_of, error_for, read_as
+from ..messages.response import AnyResponse, context_of, error_for, read_as, result_in
 from ..operations import AnyCall, content_of
 from ..policies.credentials import AuthContext
 from ..policies.retry import RetryState, is_idempotent
@@ -311,4 +311,4 @@ async def _send_for_credential(
 
 async def result_of(session: Session, call: AnyCall) -> Any:
     """Run a call, and return its body as the declared type."""
-    return (await Exchange(session, call).success()).data
+    return result_in(await Exchange(session, call).success())

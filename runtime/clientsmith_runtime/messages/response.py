@@ -7,6 +7,7 @@ because every method of `Response` is a promise to users.
 from __future__ import annotations
 
 import copy
+import json
 from collections.abc import Callable, Mapping
 from dataclasses import KW_ONLY, dataclass, field
 from functools import cached_property
@@ -23,8 +24,8 @@ from ..operations import AnyCall, Call, Error, Headers, Result
 from ..schema.model_shapes import object_shape
 from ..schema.shapes import Shape, ValidationContext
 from ..wire import responses as decoders
-from ..wire.media import charset_of, essence
-from ..wire.text import array_in, parse_fields
+from ..wire.events import ReportedFailure
+from ..wire.media import charset_of, essence, family
 from .drift import DriftPolicy
 from .request import Request
 
@@ -119,6 +120,7 @@ class Response(Generic[Result, Error, Headers]):
 
         Raises:
             DecodeError: The body is not in its media type.
+            StreamError: It is a stream of records that reports an error.
             DriftError: It breaks its schema, under strict validation.
         """
         if not self.ok:
@@ -136,8 +138,10 @@ class Response(Generic[Result, Error, Headers]):
 
     @cached_property
     def text(self) -> str:
-        """The body as text, in its stated charset or else in UTF-8."""
-        return decode_with(self, decoders.decode_text, self.content, charset_for(self))
+        """The body as text, in its stated charset or else in UTF-8. JSON is UTF-8."""
+        is_json = family(self.content_type) in ("json", "lines")
+        decode = decoders.decode_json_text if is_json else decoders.decode_text
+        return decode_with(self, decode, self.content, charset_for(self))
 
     def json(self) -> Any:
         """Return the body as plain JSON data, whatever the spec says of it."""
@@ -159,13 +163,10 @@ class Response(Generic[Result, Error, Headers]):
         model = self._context.call.operation.reply_headers
         if model is None:
             return cast("Headers", None)
+        from ..wire.header_fields import parse_headers
+
         shape = object_shape(model)
-        fields = {
-            name: header_items(self.headers, name) if array_in(header.shape) else [text]
-            for name, header in shape.properties.items()
-            if (text := self.headers.get(name)) is not None
-        }
-        data = parse_fields(fields, shape)
+        data = parse_headers(self.headers, shape)
         # The spec promises nothing about a failure's headers, so they cannot drift.
         if not self.ok:
             return cast("Headers", shape.read(data, ValidationContext()))
@@ -191,7 +192,7 @@ class Response(Generic[Result, Error, Headers]):
         for name in ("data", "typed_headers"):
             try:
                 state[name] = getattr(self, name)
-            except (DecodeError, DriftError) as error:
+            except (ApiError, DriftError) as error:
                 # The copy has no traceback, which would not pickle.
                 unreadable[name] = copy.copy(error)
         context, operation = self._context, self._context.call.operation
@@ -246,21 +247,35 @@ def decode_body(response: AnyResponse) -> tuple[Any, Shape]:
         if is_head or response.status in _STATUSES_WITHOUT_BODY:
             return None, Shape()
         body = response.content, response.content_type, context.declared
-        charset = charset_for(response)
-        context.decoded = decode_with(response, decoders.decode, *body, charset)
+        accept = context.request.headers.get("Accept", "") if context.request else ""
+        facts = charset_for(response), accept, response.ok
+        context.decoded = decode_with(response, decoders.decode, *body, *facts)
     return context.decoded
+
+
+def result_in(response: AnyResponse) -> Any:
+    """Return what a plain call does: the data, unless it is a stream in one value's place."""
+    data, decoded = response.data, context_of(response).decoded
+    if decoded and isinstance(decoded[1], decoders.UndeclaredRecords):
+        problem = (
+            "the reply is a stream of records; read it with .stream(...).records()"
+        )
+        raise DecodeError(describe(response, problem), response)
+    return data
 
 
 def decode_models(response: AnyResponse) -> Any:
     """Return the body's models by the fast path, or None if it needs `decode_body`."""
     body = response.content, response.content_type, context_of(response).declared
-    return decoders.decode_valid_models(*body, charset_for(response))
+    return decoders.decode_valid_models(*body)
 
 
 def decode_with(response: AnyResponse, decode: Callable[..., T], *arguments: Any) -> T:
-    """Call a decoder, and turn its errors into a DecodeError for this response."""
+    """Call a decoder, and turn its errors into ours for this response."""
     try:
         return decode(*arguments)
+    except ReportedFailure as failure:
+        raise _stream_error(response, *failure.args) from None
     except (ValueError, LookupError, RecursionError) as error:
         raise _decode_error(response, error) from None
 
@@ -290,6 +305,8 @@ def read_leniently(response: AnyResponse) -> Any:
             # The empty media type stands for a response that is declared without a body.
             if "" not in context_of(response).declared:
                 body = validate(response, body, shape, lenient=True)
+        except StreamError:
+            return vars(response)[_LENIENT_BODY]
         except DecodeError:
             try:
                 body = response.text
@@ -334,6 +351,14 @@ def _decode_error(response: AnyResponse, cause: BaseException) -> DecodeError:
     return DecodeError(describe(response, problem), response)
 
 
+def _stream_error(response: AnyResponse, data: Any) -> StreamError:
+    text = data if isinstance(data, str) else json.dumps(data, ensure_ascii=False)
+    said = mask_excerpt(text.encode(errors="replace"), context_of(response).secrets)
+    vars(response)[_LENIENT_BODY] = data
+    problem = f"the stream reports an error: {said}"
+    return StreamError(describe(response, problem), response)
+
+
 class ApiError(ClientsmithError):
     """The server answered with a failure."""
 
@@ -359,6 +384,10 @@ class ApiError(ClientsmithError):
 
 class DecodeError(ApiError):
     """The body cannot be read as what it should be, such as HTML in place of JSON."""
+
+
+class StreamError(ApiError):
+    """A stream that began as a success reports an error, whose data is in `body`."""
 
 
 class BadRequestError(ApiError):

@@ -43,10 +43,12 @@ class _Stream(Generic[Record]):
 
         return await save_body(self._body, path, append, progress)
 
-    def _events(self, until: str | None) -> AsyncGenerator[Event[Record], None]:
+    def _events(
+        self, until: str | None, unfiltered: bool
+    ) -> AsyncGenerator[Event[Record], None]:
         from .events import read_events
 
-        return read_events(self._body, until)
+        return read_events(self._body, until, unfiltered)
 
     def _records(self, until: str | None) -> AsyncGenerator[Record, None]:
         from .events import read_records
@@ -109,23 +111,28 @@ class Stream(_Stream[Record]):
 
         Raises:
             ArgumentError: `path` exists, and is not a regular file.
-            DecodeError: With `append`, the server ignored the Range header.
+            DecodeError: The server sent another part than the one that the file lacks.
             OSError: The file cannot be written.
         """
         return run(self._save(Path(path), append, progress))
 
-    def events(self, *, until: str | None = LAST_EVENT) -> Iterator[Event[Record]]:
+    def events(
+        self, *, until: str | None = LAST_EVENT, unfiltered: bool = False
+    ) -> Iterator[Event[Record]]:
         """Iterate over server-sent events. A broken stream is not reconnected.
 
         Args:
             until: The data of the event that ends the stream, and is not yielded.
                 With None, only the end of the body does.
+            unfiltered: Whether to yield errors and keep-alives too, with their data
+                untyped. Otherwise an error raises, and a keep-alive is skipped.
 
         Raises:
+            StreamError: The server reports an error in the stream.
             DecodeError: The body is not a stream of events, or ends inside one.
             ReplyTooLargeError: One event is larger than `max_reply_size`.
         """
-        return iterate(self._events(until))
+        return iterate(self._events(until, unfiltered))
 
     def records(self, *, until: str | None = LAST_EVENT) -> Iterator[Record]:
         """Iterate over the values of JSON Lines, or the data of server-sent events.
@@ -167,9 +174,11 @@ class AsyncStream(_Stream[Record]):
         """Write the whole body to a file or leave it as it was, as `Stream.save` does."""
         return await self._save(Path(path), append, progress)
 
-    def events(self, *, until: str | None = LAST_EVENT) -> AsyncIterator[Event[Record]]:
+    def events(
+        self, *, until: str | None = LAST_EVENT, unfiltered: bool = False
+    ) -> AsyncIterator[Event[Record]]:
         """Iterate over server-sent events, as `Stream.events` does."""
-        return self._events(until)
+        return self._events(until, unfiltered)
 
     def records(self, *, until: str | None = LAST_EVENT) -> AsyncIterator[Record]:
         """Iterate over the values of JSON Lines, or the data of server-sent events."""

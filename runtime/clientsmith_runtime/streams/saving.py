@@ -9,8 +9,9 @@ from pathlib import Path
 
 from ..base.files import PendingFile
 from ..errors import ArgumentError
-from ..messages.response import AnyResponse, DecodeError, describe
+from ..messages.response import AnyResponse
 from .body import Progress, StreamedBody, report_progress
+from .ranges import check_range, refuse
 
 
 async def save_body(
@@ -23,18 +24,19 @@ async def save_body(
     if path.exists() and not path.is_file():
         raise ArgumentError(f"cannot save to {path}: it is not a regular file")
     pending = PendingFile(path)
-    is_resuming = append and "Range" in exchange.original.headers
 
     async def write(response: AnyResponse, chunks: AsyncGenerator[bytes, None]) -> None:
-        if is_resuming and response.status != 206:
-            problem = "the server ignored Range, so nothing was appended"
-            raise DecodeError(describe(response, problem), response)
+        held = (path.stat().st_size if path.exists() else 0) if append else None
+        length = check_range(response, exchange.sent.headers.get("Range"), held)
         with pending.path.open("wb") as file:
             if path.exists() and not append:
                 # The new content of a private file is private from its first byte.
                 shutil.copymode(path, pending.path)
             async for chunk in report_progress(chunks, response, progress):
                 await run_blocking(file.write, chunk)
+            if length not in (None, file.tell()):
+                problem = f"it has {file.tell()} bytes, and its Content-Range {length}"
+                raise refuse(response, problem)
 
     try:
         # The file is created first, so that an unwritable folder costs no request.

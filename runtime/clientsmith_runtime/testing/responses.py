@@ -19,6 +19,7 @@ from ..schema.json_data import MISSING, to_json_data
 from ..schema.model_shapes import ANY_SHAPE
 from ..schema.shapes import ArrayShape, PydanticShape, Shape
 from ..wire.bodies import encode_body
+from ..wire.events import ReportedFailure
 from ..wire.media import best_match, family
 from ..wire.responses import decode
 from .data import DataBuilder, count_problems
@@ -97,7 +98,7 @@ def _build_example(
         return None
     if examples and isinstance(examples[0], str):
         # The example may be the text of the body, as it is sent.
-        with suppress(ValueError, LookupError):
+        with suppress(ValueError, LookupError, ReportedFailure):
             decoded, _ = decode(examples[0].encode(), media_type, content, None)
             hints = [{"values": [decoded]}, *hints]
     elif examples and family(media_type) in _RECORD_STREAMS:

@@ -32,9 +32,13 @@ class ProxyLoginError(NetworkError):
     """The proxy answered 407."""
 
 
+class UndecodableError(NetworkError):
+    """The body arrived, but its Content-Encoding cannot be undone."""
+
+
 def is_permanent(error: NetworkError) -> bool:
     """Return whether a retry would meet the same refusal."""
-    return error.layer == "tls" or isinstance(error, ProxyLoginError)
+    return error.layer == "tls" or isinstance(error, ProxyLoginError | UndecodableError)
 
 
 def network_error(
@@ -53,6 +57,8 @@ def proxy_login_error(request: Request) -> NetworkError:
 def translate_error(error: Exception, request: Request, proxied: bool) -> NetworkError:
     """Return our error for one of the library's, which may hold the request's secrets."""
     problem = str(error) or type(error).__name__
+    if isinstance(error, UndecodableError):
+        return UndecodableError(_message(request, problem, error.layer), error.layer)
     if isinstance(error, httpx.ProxyError):
         return network_error(request, problem, "proxy", sent=False)
     sent = not isinstance(error, _BEFORE_SENDING)

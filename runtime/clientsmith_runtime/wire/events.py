@@ -9,6 +9,10 @@ LAST_EVENT = "[DONE]"
 """The data with which many APIs end a stream of events."""
 
 
+class ReportedFailure(Exception):
+    """A stream holds an error, whose data is this exception's one argument."""
+
+
 @dataclass(frozen=True)
 class Event(Generic[Record]):
     """A server-sent event, as a stream's `events()` yields it.

@@ -1,18 +1,21 @@
-"""Decoding response bodies into JSON data, text or bytes."""
+"""Decoding response bodies. What is not one JSON value is left to `formats`."""
 
 import json
 from collections.abc import Callable
+from contextlib import suppress
 from functools import lru_cache
 from typing import Any
-from urllib.parse import parse_qs
 
 from pydantic import ValidationError
 
 from ..schema.model_shapes import ANY_SHAPE, ObjectShape
 from ..schema.pydantic_compat import json_parser
-from ..schema.shapes import ArrayShape, PydanticShape, Shape
-from .media import Family, best_match, codec_for, family
-from .text import is_text, json_types_of, parse_fields, parse_value
+from ..schema.shapes import ArrayShape, Shape
+from .media import best_match, codec_for, family
+
+
+class UndeclaredRecords(ArrayShape):
+    """The records of a stream that came where the call's type says one value."""
 
 
 def decode_text(body: bytes, charset: str | None) -> str:
@@ -20,51 +23,53 @@ def decode_text(body: bytes, charset: str | None) -> str:
     return body.decode(codec_for(charset))
 
 
+def decode_json_text(body: bytes, charset: str | None) -> str:
+    """Return the text of JSON. `charset` counts only if the bytes are not Unicode."""
+    try:
+        return body.decode(json.detect_encoding(body), "surrogatepass")
+    except UnicodeDecodeError:
+        return decode_text(body, charset)
+
+
 def decode_json(body: bytes, charset: str | None) -> Any:
-    """Parse a body as JSON. Without a charset, UTF-8, -16 and -32 are detected."""
-    return json.loads(decode_text(body, charset) if charset else body)
+    """Parse a body as JSON."""
+    return json.loads(decode_json_text(body, charset))
+
+
+def declared_for(content_type: str, content: dict[str, Shape]) -> tuple[str, Shape]:
+    """Return the declared media type that a body is read as, and its shape."""
+    match = best_match(content_type, content) if len(content) > 1 else None
+    media_type = match or next(iter(content), "*/*")
+    return media_type, content.get(media_type, ANY_SHAPE)
 
 
 def decode(
-    body: bytes, content_type: str, content: dict[str, Shape], charset: str | None
+    body: bytes,
+    content_type: str,
+    content: dict[str, Shape],
+    charset: str | None,
+    accept: str = "",
+    is_success: bool = True,
 ) -> tuple[Any, Shape]:
     """Return a body's data, and the shape that the data should have.
 
-    `content` has the shapes that the spec declares, by media type. A body that is not
-    what it claims to be raises ValueError or LookupError.
+    `content` has the shapes that the spec declares, by media type, and `accept` is the
+    request's Accept header. A body that is not what it claims to be raises ValueError or
+    LookupError, and a success that reports an error in its stream, ReportedFailure.
     """
-    match = best_match(content_type, content) if len(content) > 1 else None
-    media_type = match or next(iter(content), "*/*")
-    shape = content.get(media_type, ANY_SHAPE)
-    received, declared = family(content_type), family(media_type)
-    if isinstance(shape, PydanticShape) and shape.annotation is bytes:
-        return body, ANY_SHAPE
-    read_as = _choose_format(received, declared, shape if media_type else ANY_SHAPE)
-    if read_as == "text" and declared == "json" and body.startswith((b'"', b"<")):
-        read_as = "json"  # It is a mislabelled JSON string, or an HTML page to refuse.
-    if read_as in ("lines", "events"):
-        from .event_reader import EventReader
+    media_type, shape = declared_for(content_type, content)
+    is_json = family(content_type) == "json" and family(media_type) in ("json", "any")
+    if is_json and getattr(shape, "annotation", None) is not bytes:
+        with suppress(json.JSONDecodeError):
+            return decode_json(body, charset), shape
+    from .formats import BodyDecoder
 
-        reader = EventReader(declared, received, shape, charset, len(body))
-        items = [event.data for chunk in (body, b"") for event in reader.feed(chunk)]
-        return items, ArrayShape(shape) if read_as == declared else shape
-    if read_as == "text" and (body or is_text(shape)):
-        return parse_value(decode_text(body, charset), shape), shape
-    if not body or (body.isspace() and read_as != "binary"):
-        return None, ANY_SHAPE
-    if read_as == "json":
-        return _decode_json_or_text(body, charset, shape), shape
-    if read_as == "xml":
-        from . import xml
-
-        return xml.read(decode_text(body, charset) if charset else body, shape), shape
-    if read_as == "form":
-        return parse_fields(_decode_form(body, charset), shape), shape
-    return body, shape
+    decoder = BodyDecoder(body, content_type, content, charset, accept, is_success)
+    return decoder.decode()
 
 
 def decode_valid_models(
-    body: bytes, content_type: str, content: dict[str, Shape], charset: str | None
+    body: bytes, content_type: str, content: dict[str, Shape]
 ) -> Any:
     """Build a model, or a list of models, straight from valid JSON.
 
@@ -74,8 +79,7 @@ def decode_valid_models(
     if len(content) != 1 or family(content_type) != "json":
         return None
     [(media_type, shape)] = content.items()
-    is_utf8 = charset is None or charset.lower() == "utf-8"
-    parse = _model_parser(shape) if is_utf8 and family(media_type) == "json" else None
+    parse = _model_parser(shape) if family(media_type) == "json" else None
     try:
         return parse(body) if parse else None
     except ValidationError:
@@ -88,36 +92,3 @@ def _model_parser(shape: Shape) -> Callable[[bytes], Any] | None:
     if not isinstance(item, ObjectShape) or not item.native:
         return None
     return json_parser(item.model, as_list=item is not shape)
-
-
-def _choose_format(received: Family, declared: Family, shape: Shape) -> Family:
-    """Decide how to read a body whose Content-Type may disagree with the spec."""
-    if declared in ("lines", "events"):
-        return declared
-    if received == "json" and declared in ("json", "any"):
-        return "json"
-    if is_text(shape):
-        return "text"
-    for candidate in (received, declared):
-        if candidate in ("json", "lines", "xml", "form"):
-            return candidate
-    if shape is ANY_SHAPE:
-        return "text" if received in ("text", "events") else "binary"
-    return "json" if json_types_of(shape) & {dict, list} else "text"
-
-
-def _decode_json_or_text(body: bytes, charset: str | None, shape: Shape) -> Any:
-    """Parse JSON, but accept a declared string that was sent without its quotes."""
-    try:
-        return decode_json(body, charset)
-    except json.JSONDecodeError:
-        if is_text(shape) and not body.lstrip().startswith((b'"', b"{", b"[", b"<")):
-            return decode_text(body, charset)
-        raise
-
-
-def _decode_form(body: bytes, charset: str | None) -> dict[str, list[str]]:
-    text = decode_text(body, charset).strip()
-    if text.startswith(("<", "{")):
-        raise ValueError("it is not a form")
-    return parse_qs(text, True, encoding=charset or "utf-8", errors="strict")

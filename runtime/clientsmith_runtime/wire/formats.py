@@ -1,0 +1,165 @@
+"""Decoding a body that is not one JSON document, or not what its spec declares."""
+
+import json
+from dataclasses import dataclass
+from typing import Any
+from urllib.parse import parse_qs
+
+from ..schema.model_shapes import ANY_SHAPE
+from ..schema.shapes import ArrayShape, Shape
+from .media import Family, best_match, essence, family
+from .responses import UndeclaredRecords, declared_for, decode_json, decode_text
+from .text import array_in, is_text, json_types_of, parse_fields, parse_value
+
+_Decoded = tuple[Any, Shape]
+
+
+@dataclass
+class BodyDecoder:
+    """Decodes one body. The attributes are the arguments of `responses.decode`."""
+
+    body: bytes
+    content_type: str
+    content: dict[str, Shape]
+    charset: str | None
+    accept: str
+    is_success: bool
+
+    def __post_init__(self) -> None:
+        self._media_type, self._shape = declared_for(self.content_type, self.content)
+        self._received = family(self.content_type)
+        self._declared = family(self._media_type)
+        self._is_html = essence(self.content_type) == "text/html"
+        accepted = filter(None, map(essence, self.accept.split(",")))
+        self._asked_for = {name for name in accepted if family(name) != "any"}
+
+    def decode(self) -> _Decoded:
+        """Return the body's data, and the shape that the data should have."""
+        if getattr(self._shape, "annotation", None) is bytes or self._is_asked_file():
+            return self.body, ANY_SHAPE
+        try:
+            return self._decode_as(self._choose_format())
+        except (ValueError, LookupError):
+            if not self._may_be_file():
+                raise
+        if self._received == "text":
+            try:
+                return decode_text(self.body, self.charset), ANY_SHAPE
+            except (ValueError, LookupError):
+                pass
+        return self.body, ANY_SHAPE
+
+    def _undeclared_asked_for(self) -> set[str]:
+        """Return the types in the Accept header that the spec does not name."""
+        return self._asked_for - set(map(essence, self.content))
+
+    def _is_asked_file(self) -> bool:
+        """Return whether the caller asked for a file, and seems to have got one."""
+        if self._is_html or self._received not in ("binary", "text"):
+            return False
+        asked = self._undeclared_asked_for()
+        # A vendor's type may only choose a version of the declared JSON.
+        files = {n for n in asked if family(n) == "binary" and "/vnd." not in n}
+        return bool(files) and (self._received == "binary" or files == self._asked_for)
+
+    def _may_be_file(self) -> bool:
+        """Return whether a body that cannot be read as declared is to come as it is."""
+        if self._received not in ("binary", "text", "multipart", "any"):
+            return False
+        asked = self._undeclared_asked_for()
+        if best_match(self.content_type, asked) and "json" not in self.content_type:
+            return not (self._is_broken_json and self._received == "binary")
+        is_open = self._shape is ANY_SHAPE or not self._media_type
+        is_data = self._declared in ("lines", "events") or self._is_broken_json
+        return is_open and not (is_data or self._is_html)
+
+    @property
+    def _is_broken_json(self) -> bool:
+        is_generic = essence(self.content_type) != "text/csv"
+        return is_generic and self.body.lstrip().startswith(
+            (b'{"', b"{\n", b"[{", b"[\n")
+        )
+
+    def _choose_format(self) -> Family:
+        """Decide how to read a body whose Content-Type may disagree with the spec."""
+        received, declared = self._received, self._declared
+        shape = self._shape if self._media_type else ANY_SHAPE
+        if declared in ("lines", "events"):
+            return declared
+        if received == "json" and declared in ("json", "any"):
+            return "json"
+        if is_text(shape):
+            # This is a mislabelled JSON string, or an HTML page to refuse.
+            is_json = declared == "json" and self.body.startswith((b'"', b"<"))
+            return "json" if is_json else "text"
+        is_document = self.body.lstrip().startswith((b"{", b"["))
+        if received == "events" and declared == "json" and not is_document:
+            return "events"
+        for candidate in (received, declared):
+            if candidate in ("json", "lines", "xml", "form"):
+                return candidate
+        if shape is ANY_SHAPE:
+            return "text" if received in ("text", "events") else "binary"
+        if not json_types_of(shape) & {dict, list}:
+            return "text"
+        return "events" if received == "events" and not is_document else "json"
+
+    def _decode_as(self, read_as: Family) -> _Decoded:
+        body, shape, charset = self.body, self._shape, self.charset
+        if read_as in ("lines", "events"):
+            return self._decode_records()
+        if read_as == "text" and (body or is_text(shape)):
+            return parse_value(decode_text(body, charset), shape), shape
+        if not body or (body.isspace() and read_as != "binary"):
+            return None, ANY_SHAPE
+        if read_as == "json":
+            return self._decode_json()
+        if read_as == "xml":
+            from . import xml
+
+            document = decode_text(body, charset) if charset else body
+            return xml.read(document, shape), shape
+        if read_as == "form":
+            return parse_fields(self._decode_form(), shape), shape
+        return body, ANY_SHAPE
+
+    def _decode_json(self) -> _Decoded:
+        """Parse JSON, but accept several values, or a string without its quotes."""
+        try:
+            return decode_json(self.body, self.charset), self._shape
+        except json.JSONDecodeError as error:
+            start = self.body.lstrip(b"\xef\xbb\xbf \t\r\n")[:1]
+            if is_text(self._shape) and start not in b'"{[<':
+                return decode_text(self.body, self.charset), self._shape
+            if start == b"\x1e" or (start == b"{" and error.msg == "Extra data"):
+                return self._decode_records()
+            raise
+
+    def _decode_records(self) -> _Decoded:
+        from .records import STREAMED, RecordReader, record_shape
+
+        body, received, declared = self.body, self._received, self._declared
+        shape = record_shape(self._media_type, self._shape, received)
+        reader = RecordReader(declared, received, shape, self.charset, len(body))
+        # The body of a failure is expected to report an error.
+        read = reader.records if self.is_success else reader.feed
+        items = [event.data for chunk in (body, b"") for event in read(chunk)]
+        if declared not in STREAMED and self._media_type:
+            if self._shape is ANY_SHAPE or array_in(self._shape):
+                return items, self._shape
+            if len(items) < 2 and received != "events":
+                return (items[0], self._shape) if items else (None, ANY_SHAPE)
+        # A call's type is that of the first media type, unless the caller chose another.
+        first_type, first_shape = next(iter(self.content.items()), ("", ANY_SHAPE))
+        is_expected = (
+            list in json_types_of(first_shape)
+            or not first_type
+            or bool(STREAMED & set(map(family, [first_type, *self._asked_for])))
+        )
+        return items, (ArrayShape if is_expected else UndeclaredRecords)(shape)
+
+    def _decode_form(self) -> dict[str, list[str]]:
+        text = decode_text(self.body, self.charset).strip()
+        if text.startswith(("<", "{")):
+            raise ValueError("it is not a form")
+        return parse_qs(text, True, encoding=self.charset or "utf-8", errors="strict")
