@@ -2,83 +2,22 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Container
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from functools import lru_cache
-from typing import Any, NoReturn
-from xml.parsers import expat
+from typing import Any
 
 from ...schema.markers import Xml
 from ...schema.model_shapes import ANY_SHAPE, ObjectShape
 from ...schema.shapes import MapShape, Shape
 from ..text import array_in, json_types_of, objects_in, parse_value
 from .hints import XSI, element_name, hint_for, misfit_score
-
-
-@dataclass
-class _Node:
-    """An element, or an attribute, whose name then starts with "@"."""
-
-    name: str
-    namespaces: dict[str, str]
-    """The namespace declarations in scope, by attribute name, such as "@xmlns:xsi"."""
-    text: str = ""
-    children: list[_Node] = field(default_factory=list)
-
-    @property
-    def local(self) -> str:
-        """The name without its prefix."""
-        return _strip_prefix(self.name)
-
-    @property
-    def declaration(self) -> str:
-        """The name of the attribute that declares this name's prefix."""
-        return "@xmlns:" + self.name.lstrip("@").rpartition(":")[0]
-
-    @property
-    def elements(self) -> list[_Node]:
-        """The children that are not attributes."""
-        return [child for child in self.children if child.name[0] != "@"]
-
-
-def _strip_prefix(name: str) -> str:
-    return re.sub("[^@]*:", "", name) if ":" in name else name
-
-
-def _parse(content: bytes | str) -> _Node:
-    """Return the root element. A DTD that could add or hide content is refused."""
-    stack, texts = [_Node("", {})], [list[str]()]
-
-    def start(name: str, attributes: dict[str, str]) -> None:
-        added = {f"@{k}": v for k, v in attributes.items() if k.startswith("xmlns:")}
-        namespaces = stack[-1].namespaces | added if added else stack[-1].namespaces
-        children = [_Node(f"@{k}", namespaces, v) for k, v in attributes.items()]
-        stack.append(_Node(name, namespaces, "", children))
-        texts.append([])
-
-    def end(_: str) -> None:
-        stack[-1].text = "".join(texts.pop())
-        stack[-2].children.append(stack.pop())
-
-    def refuse(*_: object) -> NoReturn:
-        raise ValueError("it has entities or defaults of its own, which are not read")
-
-    parser = expat.ParserCreate()
-    parser.StartElementHandler, parser.EndElementHandler = start, end
-    parser.CharacterDataHandler = lambda text: texts[-1].append(text)
-    parser.EntityDeclHandler = parser.AttlistDeclHandler = refuse
-    parser.SkippedEntityHandler = refuse
-    try:
-        parser.Parse(content, True)
-    except expat.ExpatError as error:
-        raise ValueError(error) from None
-    return stack[0].children[0]
+from .parsing import Node, parse, strip_prefix
 
 
 def read(content: bytes | str, shape: Shape) -> Any:
     """Return a document's JSON data, or raise ValueError if it cannot be read."""
-    root = _parse(content)
+    root = parse(content)
     if root.local == "html":
         raise ValueError("it is an HTML page")
     if (array := array_in(shape)) and _is_lone_item(root, objects_in(array.item)):
@@ -86,16 +25,17 @@ def read(content: bytes | str, shape: Shape) -> Any:
     return _read_value(root, shape)
 
 
-def _is_lone_item(root: _Node, models: list[ObjectShape]) -> bool:
+def _is_lone_item(root: Node, models: list[ObjectShape]) -> bool:
     """Return whether the root is a list's only item, with no wrapper around it."""
     child_names = {node.local for node in root.elements}
     is_empty = not root.text.strip() and not any(map(_is_content, root.children))
     return not is_empty and root.local in {*map(element_name, models)} - child_names
 
 
-def _read_value(node: _Node, shape: Shape) -> Any:
-    xsi = [c for c in node.children if c.namespaces.get(c.declaration) == XSI]
-    if any(c.local == "@nil" and c.text in ("true", "1") for c in xsi):
+def _read_value(node: Node, shape: Shape) -> Any:
+    xsi = [c for c in node.children if c.namespace == XSI]
+    is_nil = any(c.local == "@nil" and c.text in ("true", "1") for c in xsi)
+    if is_nil and not (node.text.strip() or node.elements):
         return None
     if shape is ANY_SHAPE:
         return _read_undeclared(node, ANY_SHAPE) if node.children else node.text
@@ -115,12 +55,12 @@ def _read_value(node: _Node, shape: Shape) -> Any:
     return _read_undeclared(node, maps[0] if maps else ANY_SHAPE)
 
 
-def _is_content(node: _Node) -> bool:
+def _is_content(node: Node) -> bool:
     """Return whether a node is anything but a namespace declaration."""
     return node.name.partition(":")[0] != "@xmlns"
 
 
-def _pick_model(node: _Node, models: list[ObjectShape]) -> ObjectShape:
+def _pick_model(node: Node, models: list[ObjectShape]) -> ObjectShape:
     if len(models) == 1 and not models[0].discriminator:
         return models[0]
     # Only one level is compared, or nested unions would take exponential time.
@@ -134,7 +74,7 @@ def _pick_model(node: _Node, models: list[ObjectShape]) -> ObjectShape:
     return best.pick_variant(_read_object(shallow, best))
 
 
-def _read_object(node: _Node, model: ObjectShape) -> dict[str, Any]:
+def _read_object(node: Node, model: ObjectShape) -> dict[str, Any]:
     unread, data = replace(node), {}
     names = _names_by_property(model)
     claimed = {candidates[0] for candidates in names.values()}
@@ -173,8 +113,8 @@ def _possible_names(model: ObjectShape, key: str) -> list[str]:
 
 
 def _pop_children(
-    parent: _Node, names: list[str], claimed: Container[str] = ()
-) -> list[_Node]:
+    parent: Node, names: list[str], claimed: Container[str] = ()
+) -> list[Node]:
     """Remove and return the children that have the first of `names` to occur.
 
     Names match without their prefixes, which only break a tie. `claimed` has each
@@ -184,7 +124,7 @@ def _pop_children(
         c for c in parent.children if c.name == names[0] or c.name not in claimed
     ]
     for name in names:
-        local = _strip_prefix(name)
+        local = strip_prefix(name)
         if matches := [child.name for child in available if child.local == local]:
             name = name if name in matches else matches[0]
             taken = [child for child in parent.children if child.name == name]
@@ -194,7 +134,7 @@ def _pop_children(
 
 
 def _read_property(
-    key: str, nodes: list[_Node], shape: Shape, hint: Xml
+    key: str, nodes: list[Node], shape: Shape, hint: Xml
 ) -> dict[str, Any]:
     """Return a property's value, and under "key/..." what that value cannot hold."""
     array, first = array_in(shape), nodes[0]
@@ -216,7 +156,7 @@ def _read_property(
     return {key: _read_value(replace(first, children=value_nodes), shape), **extras}
 
 
-def _looks_wrapped(nodes: list[_Node], item: Shape, hint: Xml) -> bool:
+def _looks_wrapped(nodes: list[Node], item: Shape, hint: Xml) -> bool:
     """Return whether a list is clearly wrapped, although the spec does not say so."""
     child_names, models = {node.local for node in nodes[0].elements}, objects_in(item)
     if len(nodes) > 1 or len(child_names) != 1:
@@ -228,13 +168,13 @@ def _looks_wrapped(nodes: list[_Node], item: Shape, hint: Xml) -> bool:
     return child_names <= item_names - field_names
 
 
-def _read_undeclared(node: _Node, shape: Shape) -> dict[str, Any]:
+def _read_undeclared(node: Node, shape: Shape) -> dict[str, Any]:
     """Return a node's content by name. A name that repeats gives a list."""
     by_name: dict[str, list[Any]] = {}
     for child in node.children:
         by_name.setdefault(child.name, []).append(_read_value(child, shape))
     data = {name: items if items[1:] else items[0] for name, items in by_name.items()}
     for child in node.children:  # An outer element may have declared its prefix.
-        if child.declaration in node.namespaces:
-            data[child.declaration] = node.namespaces[child.declaration]
+        if child.namespace is not None:
+            data[child.declaration] = child.namespace
     return data | ({"#text": node.text} if node.text.strip() else {})

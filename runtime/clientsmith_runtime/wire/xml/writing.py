@@ -12,7 +12,14 @@ from ..styles import text_of
 from ..text import array_in, objects_in
 from .hints import NO_HINT, XSI, element_name, hint_for, misfit_score
 
-_VALID_NAME = re.compile(r"[^\W\d][-.\w]*(:[^\W\d][-.\w]*)?")
+# These are XML 1.0's NameStartChar and NameChar, without the colon.
+_NAME_START = (
+    r"A-Z_a-z\xc0-\xd6\xd8-\xf6\xf8-\u02ff\u0370-\u037d\u037f-\u1fff\u200c\u200d"
+    r"\u2070-\u218f\u2c00-\u2fef\u3001-\ud7ff\uf900-\ufdcf\ufdf0-\ufffd"
+    r"\U00010000-\U000effff"
+)
+_NAME = rf"[{_NAME_START}][-.0-9\xb7\u0300-\u036f\u203f\u2040{_NAME_START}]*"
+_VALID_NAME = re.compile(rf"{_NAME}(:{_NAME})?")
 _ILLEGAL_CHARACTER = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 # Line ends and tabs are escaped where a parser would normalize them.
 _TEXT_ESCAPES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;", "\r": "&#13;"})
@@ -100,7 +107,7 @@ def _write_content(
         name = hint.name or key.strip("@#")
         if hint.text or key == "#text":
             text += _escape(value, _TEXT_ESCAPES)
-        elif hint.attribute or key.startswith("@"):
+        elif (hint.attribute and key not in extras) or key.startswith("@"):
             if value is not None:
                 attributes[_qualify(name, hint, attributes)] = value
         elif isinstance(value, list) and not hint.wrapped:
