@@ -61,7 +61,7 @@ def body_of(tooling: Tooling, response: Any) -> Any:
         if media_family == "json":
             return values.loads(response.text)
     with suppress(ValueError):
-        if media_family in ("json", "lines"):
+        if media_family in ("json", "lines") and response.content.strip():
             return read_values(response.text, values.loads)
     body = tooling.untyped_body(response)
     if isinstance(body, str) and body.lstrip().startswith(("{", "[")):

@@ -11,8 +11,8 @@ from ..messages.response import charset_for, context_of, decode_with, validate
 from ..schema.model_shapes import ANY_SHAPE
 from ..schema.shapes import Shape
 from ..wire.events import Event
-from ..wire.media import Family, family
-from ..wire.records import STREAMED, RecordReader, record_shape
+from ..wire.media import STREAMED, Family, family
+from ..wire.records import RecordReader, record_shape
 from .body import StreamedBody
 
 _Select = Callable[[RecordReader, bytes], Iterator[Event[Any]]]

@@ -76,14 +76,10 @@ class _Decompressor:
 class _Zlib(_Decompressor):
     def feed(self, data: bytes) -> Iterator[bytes]:
         while data:
-            if (
-                self._stream
-                and self._stream.eof
-                and not (data := data.lstrip(_PADDING))
-            ):
-                return
             # A gzip body may have several members, each with a stream of its own.
             if self._stream is None or self._stream.eof:
+                if self._stream and not data.strip(_PADDING):
+                    return
                 # Some servers' "deflate" lacks the zlib header that it should have.
                 bare = self.coding == "deflate" and data[0] & 0x0F != zlib.DEFLATED
                 self._stream = zlib.decompressobj(-15 if bare else 47)

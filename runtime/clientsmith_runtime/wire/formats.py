@@ -1,17 +1,20 @@
 """Decoding a body that is not one JSON document, or not what its spec declares."""
 
 import json
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 from urllib.parse import parse_qs
 
 from ..schema.model_shapes import ANY_SHAPE
 from ..schema.shapes import ArrayShape, Shape
-from .media import Family, best_match, essence, family
+from .media import STREAMED, Family, best_match, essence, family
 from .responses import UndeclaredRecords, declared_for, decode_json, decode_text
 from .text import array_in, is_text, json_types_of, parse_fields, parse_value
 
 _Decoded = tuple[Any, Shape]
+_FILES: set[Family] = {"binary", "text", "multipart"}
+_JSON_STARTS = (b'{"', b"{\n", b"[{", b"[\n")
 
 
 @dataclass
@@ -30,61 +33,54 @@ class BodyDecoder:
         self._received = family(self.content_type)
         self._declared = family(self._media_type)
         self._is_html = essence(self.content_type) == "text/html"
-        accepted = filter(None, map(essence, self.accept.split(",")))
-        self._asked_for = {name for name in accepted if family(name) != "any"}
+        names = map(essence, self.accept.split(","))
+        self._accepted = {name for name in names if family(name) != "any"}
 
     def decode(self) -> _Decoded:
         """Return the body's data, and the shape that the data should have."""
-        if getattr(self._shape, "annotation", None) is bytes or self._is_asked_file():
+        if getattr(self._shape, "annotation", None) is bytes:
             return self.body, ANY_SHAPE
+        if self._received not in {*_FILES, "any"}:
+            return self._decode_as(self._choose_format())
+        files = self._files_asked_for()
+        # A vendor's type or plain text may be only another name for the declared JSON.
+        if files and not any("/vnd." in name or name == "text/plain" for name in files):
+            return self._as_file(files)
         try:
             return self._decode_as(self._choose_format())
         except (ValueError, LookupError):
-            if not self._may_be_file():
+            is_cut_json = self.body.lstrip().startswith(_JSON_STARTS)
+            if is_cut_json or not (files or self._is_undescribed()):
                 raise
-        if self._received == "text":
-            try:
-                return decode_text(self.body, self.charset), ANY_SHAPE
-            except (ValueError, LookupError):
-                pass
-        return self.body, ANY_SHAPE
+        return self._as_file(files)
 
-    def _undeclared_asked_for(self) -> set[str]:
-        """Return the types in the Accept header that the spec does not name."""
-        return self._asked_for - set(map(essence, self.content))
+    def _files_asked_for(self) -> set[str]:
+        """Return the types of file that the caller asked for and that the body may be."""
+        chosen = essence(self._media_type)
+        if chosen == essence(self.content_type):
+            return set()
+        files = {name for name in self._accepted - {chosen} if family(name) in _FILES}
+        if match := best_match(self.content_type, files):
+            return {match}
+        return files if files == self._accepted and not self._is_html else set()
 
-    def _is_asked_file(self) -> bool:
-        """Return whether the caller asked for a file, and seems to have got one."""
-        if self._is_html or self._received not in ("binary", "text"):
-            return False
-        asked = self._undeclared_asked_for()
-        # A vendor's type may only choose a version of the declared JSON.
-        files = {n for n in asked if family(n) == "binary" and "/vnd." not in n}
-        return bool(files) and (self._received == "binary" or files == self._asked_for)
-
-    def _may_be_file(self) -> bool:
-        """Return whether a body that cannot be read as declared is to come as it is."""
-        if self._received not in ("binary", "text", "multipart", "any"):
-            return False
-        asked = self._undeclared_asked_for()
-        if best_match(self.content_type, asked) and "json" not in self.content_type:
-            return not (self._is_broken_json and self._received == "binary")
+    def _is_undescribed(self) -> bool:
+        """Return whether the spec says nothing of the body, and it is no login page."""
         is_open = self._shape is ANY_SHAPE or not self._media_type
-        is_data = self._declared in ("lines", "events") or self._is_broken_json
-        return is_open and not (is_data or self._is_html)
+        return is_open and not (self._declared in STREAMED or self._is_html)
 
-    @property
-    def _is_broken_json(self) -> bool:
-        is_generic = essence(self.content_type) != "text/csv"
-        return is_generic and self.body.lstrip().startswith(
-            (b'{"', b"{\n", b"[{", b"[\n")
-        )
+    def _as_file(self, asked_for: set[str]) -> _Decoded:
+        """Return text if the label and the caller both mean text, and otherwise bytes."""
+        if {self._received, *map(family, asked_for)} == {"text"}:
+            with suppress(ValueError, LookupError):
+                return decode_text(self.body, self.charset), ANY_SHAPE
+        return self.body, ANY_SHAPE
 
     def _choose_format(self) -> Family:
         """Decide how to read a body whose Content-Type may disagree with the spec."""
         received, declared = self._received, self._declared
         shape = self._shape if self._media_type else ANY_SHAPE
-        if declared in ("lines", "events"):
+        if declared in STREAMED:
             return declared
         if received == "json" and declared in ("json", "any"):
             return "json"
@@ -106,7 +102,7 @@ class BodyDecoder:
 
     def _decode_as(self, read_as: Family) -> _Decoded:
         body, shape, charset = self.body, self._shape, self.charset
-        if read_as in ("lines", "events"):
+        if read_as in STREAMED:
             return self._decode_records()
         if read_as == "text" and (body or is_text(shape)):
             return parse_value(decode_text(body, charset), shape), shape
@@ -136,7 +132,7 @@ class BodyDecoder:
             raise
 
     def _decode_records(self) -> _Decoded:
-        from .records import STREAMED, RecordReader, record_shape
+        from .records import RecordReader, record_shape
 
         body, received, declared = self.body, self._received, self._declared
         shape = record_shape(self._media_type, self._shape, received)
@@ -154,7 +150,7 @@ class BodyDecoder:
         is_expected = (
             list in json_types_of(first_shape)
             or not first_type
-            or bool(STREAMED & set(map(family, [first_type, *self._asked_for])))
+            or bool(STREAMED & set(map(family, [first_type, *self._accepted])))
         )
         return items, (ArrayShape if is_expected else UndeclaredRecords)(shape)
 

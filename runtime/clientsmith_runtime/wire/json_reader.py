@@ -9,10 +9,8 @@ from .lines import LineReader
 from .responses import decode_json_text
 
 _SEPARATOR = "\x1e"
-_SPACE = re.compile(r"[ \t\r\n]*")
 # A string cannot hold a line end. One that is not closed is left for the parser to refuse.
 _STRING = re.compile(r'"(?:[^"\\]++|\\.)*+"?')
-_DECODER = json.JSONDecoder()
 
 
 class JsonReader:
@@ -73,25 +71,7 @@ class JsonReader:
     def _parse(self, text: str) -> list[Any]:
         if self._is_sequence and text[-1].isdigit():
             raise ValueError("a number has no line end, so it may be cut short")
-        try:
-            return [self._loads(text)]
-        except json.JSONDecodeError:
-            return list(map(self._loads, _split_neighbours(text)))
-
-
-def _split_neighbours(text: str) -> Iterator[str]:
-    """Yield each of the objects or arrays that stand side by side in `text`."""
-    start = _skip_space(text, 0)
-    # Only brackets tell neighbours apart: "1-2" is not two numbers.
-    if text[start] not in "{[":
-        yield text
-        return
-    while start < len(text):
-        if text[start] not in "{[":
-            raise json.JSONDecodeError("Extra data", text, start)
-        _, end = _DECODER.raw_decode(text, start)
-        yield text[start:end]
-        start = _skip_space(text, end)
+        return [self._loads(text)]
 
 
 def read_values(text: str, loads: Callable[[str], Any]) -> list[Any]:
@@ -99,8 +79,3 @@ def read_values(text: str, loads: Callable[[str], Any]) -> list[Any]:
     body = text.encode(errors="surrogatepass")
     reader = JsonReader(len(body), None, False, loads)
     return [value for chunk in (body, b"") for value in reader.feed(chunk)]
-
-
-def _skip_space(text: str, position: int) -> int:
-    space = _SPACE.match(text, position)
-    return space.end() if space else position

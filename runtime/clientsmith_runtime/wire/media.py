@@ -15,6 +15,8 @@ Family = Literal[
     "json", "lines", "events", "xml", "form", "multipart", "text", "binary", "any"
 ]
 """A group of media types that are encoded alike. "lines" is JSON Lines and its like."""
+STREAMED: set[Family] = {"events", "lines"}
+"""The families whose schema is that of one record."""
 # The first pattern that matches decides.
 _FAMILIES: dict[Family, str] = {
     "any": r"|(\*|application)/\*",

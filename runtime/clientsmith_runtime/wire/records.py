@@ -11,7 +11,7 @@ from ..schema.shapes import Shape, ValidationContext, WrapperShape
 from .event_reader import EventReader
 from .events import LAST_EVENT, Event, ReportedFailure
 from .json_reader import JsonReader
-from .media import Family, family
+from .media import STREAMED, Family, family
 from .text import (
     array_in,
     field_shapes,
@@ -21,8 +21,6 @@ from .text import (
     parse_value,
 )
 
-STREAMED: set[Family] = {"events", "lines"}
-"""The families of media types whose schema is that of one record."""
 _KEEP_ALIVE = re.compile(r"ping|heart[-_]?beat|keep[-_ ]?alive", re.IGNORECASE)
 
 
