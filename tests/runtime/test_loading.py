@@ -74,8 +74,13 @@ OPTIONAL_FILES = [
     "transport/compression.py",
     "transport/tls_files.py",
     "wire/event_reader.py",
+    "wire/formats.py",
+    "wire/header_fields.py",
+    "wire/json_reader.py",
+    "wire/lines.py",
     "wire/multipart.py",
     "wire/payload.py",
+    "wire/records.py",
 ]
 # In each of these folders, a plain call may load only the files that are listed.
 OPTIONAL_FOLDERS = {

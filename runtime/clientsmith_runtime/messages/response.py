@@ -7,7 +7,6 @@ because every method of `Response` is a promise to users.
 from __future__ import annotations
 
 import copy
-import json
 from collections.abc import Callable, Mapping
 from dataclasses import KW_ONLY, dataclass, field
 from functools import cached_property
@@ -257,9 +256,7 @@ def result_in(response: AnyResponse) -> Any:
     """Return what a plain call does: the data, unless it is a stream in one value's place."""
     data, decoded = response.data, context_of(response).decoded
     if decoded and isinstance(decoded[1], decoders.UndeclaredRecords):
-        problem = (
-            "the reply is a stream of records; read it with .stream(...).records()"
-        )
+        problem = "the reply is a stream; read it with .stream(...).records()"
         raise DecodeError(describe(response, problem), response)
     return data
 
@@ -275,7 +272,10 @@ def decode_with(response: AnyResponse, decode: Callable[..., T], *arguments: Any
     try:
         return decode(*arguments)
     except ReportedFailure as failure:
-        raise _stream_error(response, *failure.args) from None
+        text, vars(response)[_LENIENT_BODY] = failure.args
+        said = mask_excerpt(text, context_of(response).secrets)
+        problem = f"the stream reports an error: {said}"
+        raise StreamError(describe(response, problem), response) from None
     except (ValueError, LookupError, RecursionError) as error:
         raise _decode_error(response, error) from None
 
@@ -349,14 +349,6 @@ def _decode_error(response: AnyResponse, cause: BaseException) -> DecodeError:
     label = essence(response.content_type) or "unlabelled"
     problem = f"the {label} body cannot be read: {cause}"
     return DecodeError(describe(response, problem), response)
-
-
-def _stream_error(response: AnyResponse, data: Any) -> StreamError:
-    text = data if isinstance(data, str) else json.dumps(data, ensure_ascii=False)
-    said = mask_excerpt(text.encode(errors="replace"), context_of(response).secrets)
-    vars(response)[_LENIENT_BODY] = data
-    problem = f"the stream reports an error: {said}"
-    return StreamError(describe(response, problem), response)
 
 
 class ApiError(ClientsmithError):

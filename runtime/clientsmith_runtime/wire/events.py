@@ -10,7 +10,7 @@ LAST_EVENT = "[DONE]"
 
 
 class ReportedFailure(Exception):
-    """A stream holds an error, whose data is this exception's one argument."""
+    """A stream holds an error. The arguments are its bytes to quote, and its data."""
 
 
 @dataclass(frozen=True)

@@ -147,10 +147,12 @@ class BodyDecoder:
                 return (items[0], self._shape) if items else (None, ANY_SHAPE)
         # A call's type is that of the first media type, unless the caller chose another.
         first_type, first_shape = next(iter(self.content.items()), ("", ANY_SHAPE))
+        asked_for = set(map(family, self._accepted))
         is_expected = (
             list in json_types_of(first_shape)
             or not first_type
-            or bool(STREAMED & set(map(family, [first_type, *self._accepted])))
+            or family(first_type) in STREAMED
+            or (bool(asked_for) and asked_for <= STREAMED)
         )
         return items, (ArrayShape if is_expected else UndeclaredRecords)(shape)
 

@@ -92,7 +92,8 @@ class RecordReader:
         """Yield what `feed` does, without keep-alives. An error raises ReportedFailure."""
         for event in self.feed(chunk):
             if self._is_error(event):
-                raise ReportedFailure(event.data)
+                text = json.dumps(event.data, ensure_ascii=False)
+                raise ReportedFailure(text.encode(errors="replace"), event.data)
             if not self._is_keep_alive(event):
                 yield event
 

@@ -33,16 +33,16 @@ def _is_lone_item(root: Node, models: list[ObjectShape]) -> bool:
 
 
 def _read_value(node: Node, shape: Shape) -> Any:
-    xsi = [c for c in node.children if c.namespace == XSI]
+    xsi = (c for c in node.children if c.namespace == XSI)
     is_nil = any(c.local == "@nil" and c.text in ("true", "1") for c in xsi)
-    if is_nil and not (node.text.strip() or node.elements):
+    is_leaf = all(c.namespace == XSI or not _is_content(c) for c in node.children)
+    if is_nil and is_leaf and not node.text.strip():
         return None
     if shape is ANY_SHAPE:
         return _read_undeclared(node, ANY_SHAPE) if node.children else node.text
     node = replace(node, children=[c for c in node.children if _is_content(c)])
     if (array := array_in(shape)) and not node.text.strip():
         return [_read_value(child, array.item) for child in node.elements]
-    is_leaf = all(child in xsi for child in node.children)
     if is_leaf and (json_types_of(shape) - {dict, type(None)} or node.name[0] == "@"):
         return parse_value(node.text, shape)
     if models := objects_in(shape):
