@@ -140,8 +140,8 @@ def _read_property(
     array, first = array_in(shape), nodes[0]
     if array and not (hint.wrapped or _looks_wrapped(nodes, array.item, hint)):
         return {key: [_read_value(node, array.item) for node in nodes]}
-    if not array and len(nodes) > 1:
-        return {key: [_read_value(node, shape) for node in nodes]}
+    if len(nodes) > 1 and (not array or any(node.text.strip() for node in nodes)):
+        return {key: [_read_value(n, ANY_SHAPE if array else shape) for n in nodes]}
     if not array and (dict in json_types_of(shape) or first.elements):
         return {key: _read_value(first, shape)}
     children = [child for node in nodes for child in node.children]

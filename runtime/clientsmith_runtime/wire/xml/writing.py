@@ -110,7 +110,7 @@ def _write_content(
         elif (hint.attribute and key not in extras) or key.startswith("@"):
             if value is not None:
                 attributes[_qualify(name, hint, attributes)] = value
-        elif isinstance(value, list) and not hint.wrapped:
+        elif isinstance(value, list) and not (hint.wrapped or key in extras):
             text += _write_items(name, value, shape, hint)
         elif value is None and array_in(shape) and not hint.wrapped:
             continue  # One nil element would be read as a list that holds a null.
