@@ -114,13 +114,14 @@ class RecordReader:
         if not (error and isinstance(error, dict | str)):
             return False
         # A record may have an error among its fields, as a log's line or a job does.
-        others = event.data.keys() - {"error"}
-        if not others or (event.data.get("type") == "error" and others == {"type"}):
+        others = {key for key in event.data if not key.startswith("error")}
+        if not others:
             return True
-        if not self._names or "error" in self._names:
+        if "error" in self._names:
             return False
-        is_event = isinstance(self._parser, EventReader)
-        return self._names.isdisjoint(others) or (is_event and isinstance(error, dict))
+        if isinstance(self._parser, EventReader) and isinstance(error, dict):
+            return True
+        return bool(self._names) and self._names.isdisjoint(others)
 
     def _is_keep_alive(self, event: Event[Any]) -> bool:
         """Return whether an event only shows that the connection is open."""

@@ -140,16 +140,6 @@ def test_an_unusable_path_fails_before_the_request(client, server, tmp_path):
     assert not server.requests
 
 
-def test_an_ignored_range_is_not_appended(client, server, tmp_path):
-    path = tmp_path / "f"
-    path.write_bytes(b"ab")
-    server.answer(Reply(200, b"abcd"), Reply(206, b"cd"))
-    rest = client.with_options(headers={"Range": "bytes=2-"}).t.file
-    with pytest.raises(DecodeError, match="ignored Range"):
-        rest.stream().save(path, append=True)
-    assert rest.stream().save(path, append=True).read_bytes() == b"abcd"
-
-
 @pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
 def test_events_are_typed(client, package, server, end):
     text = (

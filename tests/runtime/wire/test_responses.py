@@ -1,11 +1,13 @@
 import gzip
 import math
 import pickle
+import sys
 import zlib
 
+import brotlicffi
 import pytest
 
-from clientsmith_runtime import DecodeError, NetworkError, ReplyTooLargeError
+from clientsmith_runtime import DecodeError, NetworkError, ReplyTooLargeError, Retry
 from tests.support.server import Reply, reply
 
 SPEC = """
@@ -83,6 +85,10 @@ def test_json_is_asked_for_unless_accept_says_otherwise(client, server):
         (f"{JSON}; charset=UTF-8", '{"text": "é", "n": 1}'.encode("utf-8-sig")),
         (f'{JSON}; charset="ISO-8859-1"', b'{"text": "\xe9", "n": 1}'),
         (JSON, '{"text": "é", "n": 1}'.encode("utf-16")),
+        (f"{JSON}; charset=ISO-8859-1", '{"text": "é", "n": 1}'.encode()),
+        (f"{JSON}; charset=binary", '{"text": "é", "n": 1}'.encode()),
+        (f"{JSON}; charset=utf-16", '{"text": "é", "n": 1}'.encode()),
+        ("text/plain; charset=ISO-8859-1", '{"text": "é", "n": 1}'.encode()),
         ("application/problem+json", '{"text": "é", "n": 1}'.encode()),
         ("", '{"text": "é", "n": 1}'.encode()),
         (JSON, '{"text": "first", "text": "é", "n": 1}'.encode()),
@@ -123,7 +129,8 @@ def test_odd_numbers_and_strings_are_kept(client, server):
         (JSON, b'{"text": "a"'),
         (JSON, b'{"n": ' + b"1" * 5000 + b"}"),
         (JSON, b"[" * 100_000),
-        (f"{JSON}; charset=nope", b"{}"),
+        (f"{JSON}; charset=nope", b'{"text": "\xe9"}'),
+        ("text/csv; charset=nope", b"a"),
         ("text/csv", b"a\xff"),
         ("application/x-www-form-urlencoded", b"text=%FF"),
         ("application/xml", b"<a><text>a</text>"),
@@ -157,6 +164,10 @@ def test_compressed_bodies(client, server):
         encoded("deflate", zlib.compress(BODY)),
         encoded("deflate", zlib.compress(BODY, wbits=-15)),
         encoded("deflate, gzip", gzip.compress(zlib.compress(BODY))),
+        encoded("gzip", gzip.compress(BODY) + b"\0\0\r\n"),
+        encoded("br", brotlicffi.compress(BODY)),
+        encoded("aws-chunked", BODY),
+        encoded("gzip, UTF-8", gzip.compress(BODY)),
     ):
         server.answer(answer)
         assert client.t.note.raw().content == BODY
@@ -176,6 +187,33 @@ def test_a_broken_transfer_is_an_error_even_if_what_came_would_parse(client, ser
         server.answer(answer)
         with pytest.raises(NetworkError, match="transfer error"):
             client.t.note()
+
+
+@pytest.mark.parametrize(
+    ("answer", "problem", "requests"),
+    [
+        (encoded("gzip", BODY), "corrupt", 1),
+        (encoded("gzip", gzip.compress(BODY) + b"more"), "corrupt", 1),
+        (encoded("gzip," * 6, BODY), "compressed 6 times", 1),
+        (encoded("zstd", BODY), "pip install zstandard", 1),
+        (encoded("gzip", gzip.compress(BODY)[:-4]), "cut short", 2),
+        (encoded("br", brotlicffi.compress(BODY)[:-4]), "cut short", 2),
+    ],
+)
+def test_only_a_body_that_may_decode_next_time_is_retried(
+    client, server, clock, monkeypatch, answer, problem, requests
+):
+    monkeypatch.setitem(sys.modules, "zstandard", None)
+    server.answer(answer)
+    with pytest.raises(NetworkError, match=problem):
+        client.with_options(retry=Retry(max_attempts=2)).t.note()
+    assert len(server.requests) == requests
+
+
+def test_the_text_of_json_ignores_a_wrong_charset(client, server):
+    server.answer(labelled(f"{JSON}; charset=latin-1", '["é"]'.encode()))
+    response = client.request("GET", "/")
+    assert (response.text, response.json()) == ('["é"]', ["é"])
 
 
 def test_the_size_limit_counts_decompressed_bytes(client, server):

@@ -119,7 +119,9 @@ def test_noise_gives_the_same_result_wherever_the_chunks_end():
             body[at : at + rng.randrange(3)] = rng.choice(NOISE)
         labels = kind, rng.choice([kind, "json"])
         whole, chunked = (
-            read(RecordReader(*labels, ANY_SHAPE, None, NO_LIMIT).events, bytes(body), r)
+            read(
+                RecordReader(*labels, ANY_SHAPE, None, NO_LIMIT).events, bytes(body), r
+            )
             for r in (None, rng)
         )
         assert whole == chunked, seed

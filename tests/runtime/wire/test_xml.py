@@ -130,6 +130,9 @@ def test_a_list_of_one_at_the_root(client, server):
     [
         ('<new a="1"><x>1</x><x>2</x></new>', 'since="2020"'),
         ('<price currency="EUR">5</price>', ""),
+        (f'<new why="unknown" {NIL}/>', ""),
+        ('<codes size="1"><code>a</code></codes>', ""),
+        ("<ชื่อ>a</ชื่อ>", ""),
         ('<tags size="1"><total>9</total><tag>a</tag></tags>', ""),
         ("<Title>a</Title><e:Title>b</e:Title>", 'xmlns:e="urn:e" e:id="x" id="1"'),
         ('<Title>a</Title><title>b</title><new xmlns="urn:n">c</new>', ""),
@@ -180,6 +183,7 @@ def test_nested_unions_are_read_once(client, server):
         '<!DOCTYPE a [<!ENTITY e "text">]><a><Title>&e;</Title></a>',
         '<!DOCTYPE a [<!ENTITY e SYSTEM "absent.txt">]><a><Title>&e;</Title></a>',
         '<!DOCTYPE a SYSTEM "a.dtd"><a><Title>&e;</Title></a>',
+        '<!DOCTYPE a SYSTEM "a.dtd"><a id="1&e;2"/>',
         "<html><body>Log in</body></html>",
         "<a>" * 5000 + "</a>" * 5000,
     ],
@@ -191,7 +195,9 @@ def test_entities_pages_and_endless_nesting_are_errors(client, server, text):
         client.t.book()
 
 
-@pytest.mark.parametrize("data", [{"title": "\x00"}, {"counts": {"a><b": 1}}])
+@pytest.mark.parametrize(
+    "data", [{"title": "\x00"}, {"counts": {"a><b": 1}}, {"counts": {"m²": 1}}]
+)
 def test_what_xml_cannot_hold_is_refused(client, data):
     with pytest.raises(ArgumentError, match="XML"):
         client.t.book(body=data)
@@ -245,3 +251,16 @@ def test_space_around_a_date_is_layout(client, server, text, day):
 def test_a_prefix_tells_properties_of_one_name_apart(client, server):
     server.answer(xml('<Order xmlns:m="urn:m"><m:note>a</m:note></Order>'))
     assert client.t.order().to_dict() == {"memo": "a"}
+
+
+@pytest.mark.parametrize(
+    ("inside", "data"),
+    [
+        (f"<Title {NIL}>a</Title>", {"title": "a"}),
+        ('<tags n="1"/><tags>a</tags>', {"tags": [{"@n": "1"}, "a"]}),
+    ],
+)
+def test_a_document_at_odds_with_itself_keeps_its_values(client, server, inside, data):
+    server.answer(xml(book(inside)))
+    client = client.with_options(validation="lenient", on_drift=lambda _: None)
+    assert client.t.book().to_dict() == data

@@ -79,5 +79,7 @@ def test_a_damaged_document_is_refused_or_keeps_its_values(shapes):
         except (ValueError, LookupError):
             continue
         # A comment holds no value, and an entity that was dropped would join two halves.
-        visible = re.sub(rb"(?s)<!--.*?-->", b"", body) if b"CDATA" not in body else None
+        visible = (
+            re.sub(rb"(?s)<!--.*?-->", b"", body) if b"CDATA" not in body else None
+        )
         assert visible is None or tokens_in(data) == tokens_in(visible), (seed, body)
