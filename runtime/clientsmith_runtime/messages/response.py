@@ -245,10 +245,15 @@ def decode_body(response: AnyResponse) -> tuple[Any, Shape]:
         is_head = context.call.operation.method == "HEAD"
         if is_head or response.status in _STATUSES_WITHOUT_BODY:
             return None, Shape()
-        body = response.content, response.content_type, context.declared
-        accept = context.request.headers.get("Accept", "") if context.request else ""
-        facts = charset_for(response), accept, response.ok
-        context.decoded = decode_with(response, decoders.decode, *body, *facts)
+        label, charset = response.content_type, charset_for(response)
+        body = response.content, label, context.declared, charset
+        context.decoded = decode_with(response, decoders.decode_declared_json, *body)
+        if context.decoded is None:
+            from ..wire.formats import BodyDecoder
+
+            accept = context.request and context.request.headers.get("Accept")
+            decoder = BodyDecoder(*body, accept or "", response.ok)
+            context.decoded = decode_with(response, decoder.decode)
     return context.decoded
 
 

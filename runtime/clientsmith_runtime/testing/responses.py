@@ -20,8 +20,8 @@ from ..schema.model_shapes import ANY_SHAPE
 from ..schema.shapes import ArrayShape, PydanticShape, Shape
 from ..wire.bodies import encode_body
 from ..wire.events import ReportedFailure
+from ..wire.formats import BodyDecoder
 from ..wire.media import best_match, family
-from ..wire.responses import decode
 from .data import DataBuilder, count_problems
 from .pages import build_page, style_to_play
 from .stubs import Pages, Reply
@@ -99,7 +99,8 @@ def _build_example(
     if examples and isinstance(examples[0], str):
         # The example may be the text of the body, as it is sent.
         with suppress(ValueError, LookupError, ReportedFailure):
-            decoded, _ = decode(examples[0].encode(), media_type, content, None)
+            body = examples[0].encode()
+            decoded, _ = BodyDecoder(body, media_type, content, None).decode()
             hints = [{"values": [decoded]}, *hints]
     elif examples and family(media_type) in _RECORD_STREAMS:
         # The example may be one record, and not the whole stream.

@@ -19,14 +19,18 @@ _JSON_STARTS = (b'{"', b"{\n", b"[{", b"[\n")
 
 @dataclass
 class BodyDecoder:
-    """Decodes one body. The attributes are the arguments of `responses.decode`."""
+    """Decodes one body.
+
+    `content` has the shapes that the spec declares, by media type, and `accept` is the
+    request's Accept header.
+    """
 
     body: bytes
     content_type: str
     content: dict[str, Shape]
     charset: str | None
-    accept: str
-    is_success: bool
+    accept: str = ""
+    is_success: bool = True
 
     def __post_init__(self) -> None:
         self._media_type, self._shape = declared_for(self.content_type, self.content)
@@ -37,7 +41,11 @@ class BodyDecoder:
         self._accepted = {name for name in names if family(name) != "any"}
 
     def decode(self) -> _Decoded:
-        """Return the body's data, and the shape that the data should have."""
+        """Return the body's data, and the shape that the data should have.
+
+        A body that is not what it claims to be raises ValueError or LookupError, and a
+        success that reports an error in its stream raises ReportedFailure.
+        """
         if getattr(self._shape, "annotation", None) is bytes:
             return self.body, ANY_SHAPE
         if self._received not in {*_FILES, "any"}:

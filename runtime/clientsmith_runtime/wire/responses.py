@@ -43,29 +43,16 @@ def declared_for(content_type: str, content: dict[str, Shape]) -> tuple[str, Sha
     return media_type, content.get(media_type, ANY_SHAPE)
 
 
-def decode(
-    body: bytes,
-    content_type: str,
-    content: dict[str, Shape],
-    charset: str | None,
-    accept: str = "",
-    is_success: bool = True,
-) -> tuple[Any, Shape]:
-    """Return a body's data, and the shape that the data should have.
-
-    `content` has the shapes that the spec declares, by media type, and `accept` is the
-    request's Accept header. A body that is not what it claims to be raises ValueError or
-    LookupError, and a success that reports an error in its stream, ReportedFailure.
-    """
+def decode_declared_json(
+    body: bytes, content_type: str, content: dict[str, Shape], charset: str | None
+) -> tuple[Any, Shape] | None:
+    """Return the data and shape of one JSON value, or None for any other body."""
     media_type, shape = declared_for(content_type, content)
     is_json = family(content_type) == "json" and family(media_type) in ("json", "any")
     if is_json and getattr(shape, "annotation", None) is not bytes:
         with suppress(json.JSONDecodeError):
             return decode_json(body, charset), shape
-    from .formats import BodyDecoder
-
-    decoder = BodyDecoder(body, content_type, content, charset, accept, is_success)
-    return decoder.decode()
+    return None
 
 
 def decode_valid_models(
@@ -73,8 +60,8 @@ def decode_valid_models(
 ) -> Any:
     """Build a model, or a list of models, straight from valid JSON.
 
-    This is twice as fast as `decode`. It returns None for any other body, including
-    one with drift, and the caller then falls back on `decode`.
+    This is twice as fast as parsing first. It returns None for any other body,
+    including one with drift, and the caller then falls back on the other decoders.
     """
     if len(content) != 1 or family(content_type) != "json":
         return None

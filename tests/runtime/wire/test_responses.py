@@ -206,7 +206,7 @@ def test_only_a_body_that_may_decode_next_time_is_retried(
     monkeypatch.setitem(sys.modules, "zstandard", None)
     server.answer(answer)
     with pytest.raises(NetworkError, match=problem):
-        client.with_options(retry=Retry(max_attempts=2)).t.note()
+        client.with_options(retry=Retry(retries=1)).t.note()
     assert len(server.requests) == requests
 
 

@@ -57,6 +57,10 @@ def tokens_in(value):
     return Counter(TOKEN.findall(str(value)))
 
 
+def values_in(element):
+    return f"{element.text} {element.tail} {list(element.attrib.values())}"
+
+
 def test_every_value_is_read_once_and_sent_back_once(shapes):
     for seed in SEEDS:
         document = draw_document(rng := random.Random(seed))
@@ -76,10 +80,9 @@ def test_a_damaged_document_is_refused_or_keeps_its_values(shapes):
         body[at : at + rng.randrange(3)] = rng.choice(NOISE)
         try:
             data = xml.read(bytes(body), rng.choice(shapes))
-        except (ValueError, LookupError):
+            # ElementTree also refuses an undeclared prefix, which leaves nothing to compare.
+            root = ElementTree.fromstring(bytes(body))
+        except (ValueError, LookupError, ElementTree.ParseError):
             continue
-        # A comment holds no value, and an entity that was dropped would join two halves.
-        visible = (
-            re.sub(rb"(?s)<!--.*?-->", b"", body) if b"CDATA" not in body else None
-        )
-        assert visible is None or tokens_in(data) == tokens_in(visible), (seed, body)
+        expected = "".join(map(values_in, root.iter()))
+        assert tokens_in(expected) <= tokens_in(data), (seed, body)
