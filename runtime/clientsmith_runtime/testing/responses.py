@@ -19,8 +19,9 @@ from ..schema.json_data import MISSING, to_json_data
 from ..schema.model_shapes import ANY_SHAPE
 from ..schema.shapes import ArrayShape, PydanticShape, Shape
 from ..wire.bodies import encode_body
+from ..wire.events import ReportedFailure
+from ..wire.formats import BodyDecoder
 from ..wire.media import best_match, family
-from ..wire.responses import decode
 from .data import DataBuilder, count_problems
 from .pages import build_page, style_to_play
 from .stubs import Pages, Reply
@@ -97,8 +98,9 @@ def _build_example(
         return None
     if examples and isinstance(examples[0], str):
         # The example may be the text of the body, as it is sent.
-        with suppress(ValueError, LookupError):
-            decoded, _ = decode(examples[0].encode(), media_type, content, None)
+        with suppress(ValueError, LookupError, ReportedFailure):
+            body = examples[0].encode()
+            decoded, _ = BodyDecoder(body, media_type, content, None).decode()
             hints = [{"values": [decoded]}, *hints]
     elif examples and family(media_type) in _RECORD_STREAMS:
         # The example may be one record, and not the whole stream.
