@@ -16,10 +16,10 @@ DOCS = Path(__file__).parents[2] / "docs"
 
 @pytest.fixture
 def run_example(shop, monkeypatch, capsys):
-    def run(page, server):
+    def run(page, server, index=0):
         monkeypatch.setitem(sys.modules, "petstore", shop)
         text = (DOCS / page).read_text(encoding="utf-8")
-        [code] = re.findall(r"```python\n(.*?)```", text, re.S)
+        code = re.findall(r"```python\n(.*?)```", text, re.S)[index]
         exec(code.replace("https://pets.example.com", server.url), {})
         return capsys.readouterr().out.splitlines()
 
@@ -31,6 +31,12 @@ def test_resilience(run_example, server, clock):
     waiting, *results = run_example("resilience.md", server)
     assert waiting.endswith("503 Service Unavailable; waiting 1 s")
     assert results == ["{'ok': True}", "503"]
+
+
+def test_deadlines(run_example, server, clock):
+    server.answer(Reply(503, headers={"Retry-After": "5"}))
+    assert run_example("resilience.md", server, 1) == ["timeout True"]
+    assert len(server.requests) == 1
 
 
 def test_connection(
