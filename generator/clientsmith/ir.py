@@ -90,6 +90,11 @@ Type = Scalar | Constants | Array | Map | Limited | Union | Ref
 NEVER = Union(())
 
 
+def rest_of_tuple(start: int) -> Limited:
+    """Return the type of an open tuple's items from the index `start` on."""
+    return Limited(Scalar.ANY, (("start", start),))
+
+
 def members(kind: Type) -> tuple[Type, ...]:
     """Return the members of a union, or else the type alone."""
     return kind.members if isinstance(kind, Union) else (kind,)
@@ -153,6 +158,12 @@ class Tags:
     key: str
     variants: tuple[tuple[str, Type], ...]
     default: Type | None = None
+    implied: tuple[str, ...] = ()
+    """Of several tags that name one class, the one that is its property's default."""
+
+
+Condition = tuple[tuple[str, tuple[Any, ...]], ...]
+"""Properties with the values that each may have; `...` stands for a missing one."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -169,6 +180,8 @@ class Definition:
     base: str | None = None
     additional: Type | None = None
     tags: Tags | None = None
+    conditions: tuple[tuple[str, tuple[Condition, ...]], ...] = ()
+    """For each property that is declared under an `if`, when its type is known to hold."""
     xml: Xml | None = None
     same_as: str | None = None
     """An identical class elsewhere, for which this is only another name."""
@@ -201,12 +214,19 @@ def references(kinds: Iterable[Type | None]) -> list[str]:
 
 def options(kind: Type, definitions: Definitions) -> list[Type]:
     """What `kind` can be, seen through unions, limits and aliases."""
-    if isinstance(kind, Union):
-        return [each for m in kind.members for each in options(m, definitions)]
-    if isinstance(kind, Limited):
-        return options(kind.item, definitions)
-    alias = definitions[kind.location].alias if isinstance(kind, Ref) else None
-    return [kind] if alias is None else options(alias, definitions)
+    found, pending, opened = [], [kind], set()
+    while pending:
+        kind = pending.pop()
+        if isinstance(kind, Union):
+            pending += reversed(kind.members)
+        elif isinstance(kind, Limited):
+            pending.append(kind.item)
+        elif isinstance(kind, Ref) and (alias := definitions[kind.location].alias):
+            pending += [] if kind in opened else [alias]
+            opened.add(kind)
+        else:
+            found.append(kind)
+    return found
 
 
 @dataclass(frozen=True)

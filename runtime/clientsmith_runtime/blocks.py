@@ -22,6 +22,7 @@ from .operations import (
 )
 from .schema.markers import (
     ABSENT,
+    FromIndex,
     IsoText,
     JsonObject,
     ReadOnly,
@@ -39,6 +40,7 @@ __all__ = [
     "BaseClient",
     "Body",
     "Cookie",
+    "FromIndex",
     "Group",
     "Header",
     "IsoText",

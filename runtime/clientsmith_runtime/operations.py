@@ -340,6 +340,15 @@ def argument_shapes(call: AnyCall) -> dict[str, Shape]:
     return endpoint.shapes if endpoint else {}
 
 
+def argument_data(call: AnyCall, name: str) -> Any:
+    """Return the JSON data that an argument is sent as."""
+    if (value := call.arguments.get(name)) is None or type(value) in (str, int):
+        return value
+    from .schema.outgoing import to_request_data
+
+    return to_request_data(value, argument_shapes(call).get(name))
+
+
 def _call_again(endpoint: Any, arguments: dict[str, Any]) -> Any:
     """Rebuild a pickled call from its endpoint."""
     return endpoint(**arguments)

@@ -50,7 +50,7 @@ class Declarations:
         for slot in pending:
             if slot not in self._forms:
                 form, blanks = self._forms[slot] = _form(slot)
-                pending += [Slot(b) for b in blanks if isinstance(b, ir.Limited)]
+                pending += [Slot(b) for b in blanks if _has_limits(b)]
                 if form not in self._written:
                     forms[form] = None
         if forms:
@@ -78,11 +78,19 @@ class Declarations:
                     else spell(abstract.get(token[0], token[0]))
                 )
             blank = blanks[int(token[1])]
-            if isinstance(blank, ir.Limited):
+            if _has_limits(blank):
                 return self.text(Slot(blank), spell, quote)
+            if isinstance(blank, ir.Limited):
+                mark = f"{spell('FromIndex')}({dict(blank.limits)['start']})"
+                return f"{spell('Annotated')}[{spell('Any')}, {mark}]"
             return spell(blank.value if isinstance(blank, Scalar) else blank)
 
         return _TOKEN.sub(fill, self._written[form])
+
+
+def _has_limits(kind: Any) -> bool:
+    """Return whether a type has JSON Schema's limits, unlike the rest of a tuple."""
+    return isinstance(kind, ir.Limited) and kind.item is not Scalar.ANY
 
 
 def _is_argument(kind: ir.Type) -> bool:

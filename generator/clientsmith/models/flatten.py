@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
@@ -12,7 +12,7 @@ from typing import Any
 from clientsmith import ir, names
 from clientsmith.diagnostics import Diagnostics, Flaw
 from clientsmith.ir import Scalar
-from clientsmith.models import keywords
+from clientsmith.models import keywords, merging
 from clientsmith.models.nodes import (
     Node,
     Nodes,
@@ -168,7 +168,8 @@ class Flattener:
         parts, choice = self._variants.split(parts)
         if choice:
             return self._union(choice, place, own)
-        parts = self._variants.conditional(parts) + parts
+        if conditional := merging.conditional_part(self.nodes, parts):
+            parts = [conditional, *parts]
         kinds = keywords.json_types(parts, self._diagnostics)
         only = len(set(kinds) - {"null"}) == 1
         found: list[ir.Type] = []
@@ -202,7 +203,12 @@ class Flattener:
         ]
         tagged = {tag: k for variant, k in reversed(pairs) for tag in variant.tags}
         default = next((k for variant, k in pairs if variant.is_default), None)
-        tags = ir.Tags(choice.key, tuple(sorted(tagged.items())), default)
+        implied = tuple(
+            tag
+            for variant in choice.variants
+            for tag in self._variants.implied(variant.parts, choice.key, variant.tags)
+        )
+        tags = ir.Tags(choice.key, tuple(sorted(tagged.items())), default, implied)
         is_typed = kind not in (Scalar.ANY, ir.NEVER)
         alias = kind if is_typed else Scalar.ANY
         hoisted.definition = replace(
@@ -218,9 +224,18 @@ class Flattener:
                 positional += self.nodes.each(part, "items")
             elif part.schema.get("items"):
                 same.append(self.nodes.under(part, "items"))
+        if positional and not same:
+            same = [
+                self.nodes.under(part, key)
+                for part in parts
+                for key in keywords.AFTER_TUPLE
+                if part.schema.get(key) not in (None, False, True, {})
+            ]
         kinds = [self._contained([node], place.item()) for node in positional]
         if same or not kinds:
             kinds.append(self._contained(self._narrowest(same), place.item()))
+        elif length := keywords.open_tuple_length(parts):
+            kinds.append(ir.rest_of_tuple(length))
         return keywords.limited(
             ir.Array(ir.union(kinds)), "array", parts, self._diagnostics
         )
@@ -296,6 +311,7 @@ class Flattener:
             additional=self._values(parts, Place.inside(location, "{}", "Value")),
             xml=replace(own or Xml(), properties=hints) if own or hints else None,
             tags=self._subclasses(parts) if draft.is_named else None,
+            conditions=merging.conditions(self.nodes, parts),
         )
 
     def _narrowest(self, nodes: list[Node]) -> list[Node]:
@@ -326,11 +342,14 @@ class Flattener:
         variants = tuple(
             (tag, self._name(pointer)) for tag, pointer in sorted(tagged.items())
         )
-        return (
-            ir.Tags(key, variants, self._name(default) if default else None)
-            if variants
-            else None
-        )
+        implied: list[str] = []
+        for pointer, uses in Counter(tagged.values()).items():
+            if uses > 1:
+                own = [tag for tag in tagged if tagged[tag] == pointer]
+                child = self.nodes.parts([self.nodes.at(pointer)])
+                implied += self._variants.implied(child, key, own)
+        fallback = self._name(default) if default else None
+        return ir.Tags(key, variants, fallback, tuple(implied)) if variants else None
 
 
 def describe(parts: Sequence[Node], text: str = "") -> str:

@@ -45,6 +45,8 @@ _FORMATS = {"date": Scalar.DATE, "date-time": Scalar.DATETIME, "binary": Scalar.
 # Plain text to JavaScript; to pydantic's engine, word edges and operations on sets.
 _READ_DIFFERENTLY = re.compile(r"\\[<>]|\[[^]]*?(&&|~~|--|\[(?!:))")
 _LENGTHS = {"string": ("minLength", "maxLength"), "array": ("minItems", "maxItems")}
+AFTER_TUPLE = ("additionalItems", "unevaluatedItems")
+"""The keywords, beside `items`, for the items that follow those of a tuple."""
 
 
 def is_nullable(parts: Sequence[Node]) -> bool:
@@ -158,6 +160,18 @@ def _constants(
     extension = stated(parts, "x-ms-enum")
     is_open = isinstance(extension, dict) and extension.get("modelAsString") is True
     return ir.union([constants, base]) if is_open else constants
+
+
+def open_tuple_length(parts: Sequence[Node]) -> int:
+    """Return the length of a tuple that more items may follow, or else 0."""
+    rest = [value for key in AFTER_TUPLE for value in all_stated(parts, key)]
+    items = list(all_stated(parts, "items"))
+    tuples = list(all_stated(parts, "prefixItems"))
+    # A list of one schema under `items` is most often meant for all the items.
+    tuples += [s for s in items if isinstance(s, list) and (len(s) > 1 or rest)]
+    length, most = max(map(len, tuples), default=0), stated(parts, "maxItems")
+    is_closed = False in (*rest, *items) or (type(most) is int and most <= length)
+    return 0 if is_closed else length
 
 
 def limited(

@@ -6,6 +6,9 @@ from clientsmith import ir
 
 # Imports nest, and Python's stack is short: a longer chain of them is broken.
 LONGEST_CHAIN = 30
+# Python and pydantic spell out an alias at each use, so aliases that each use the next
+# one twice double in size. One that grows past this many names is used by a stand-in.
+LARGEST_ALIAS = 200
 
 
 def written(location: str, definitions: ir.Definitions) -> ir.Definition:
@@ -42,6 +45,7 @@ def lay_out(definitions: ir.Definitions) -> list[ir.ModelModule]:
         for module, locations in members.items()
     }
     heights: dict[str, int] = {}
+    sizes: dict[str, int] = {}
     modules = []
     for cycle in _components(imports):
         eager = {
@@ -51,10 +55,26 @@ def lay_out(definitions: ir.Definitions) -> list[ir.ModelModule]:
             if heights.get(m, LONGEST_CHAIN) < LONGEST_CHAIN
         }
         heights |= dict.fromkeys(cycle, 1 + max((heights[m] for m in eager), default=0))
-        modules += [
-            _module(name, members[name], uses, eager, definitions) for name in cycle
-        ]
+        for name in cycle:
+            aliases = [definitions[at] for at in members[name] if definitions[at].alias]
+            large = {
+                definitions[used].module
+                for alias in aliases
+                for used in uses[alias.location]
+                if sizes.get(used, 0) > LARGEST_ALIAS
+            }
+            for alias in aliases:
+                inner = [sizes.get(at, 1) for at in _mentions(alias)]
+                sizes[alias.location] = sum(n for n in inner if n <= LARGEST_ALIAS) + 1
+            modules.append(
+                _module(name, members[name], uses, eager - large, definitions)
+            )
     return sorted(modules, key=lambda module: module.name)
+
+
+def _mentions(definition: ir.Definition) -> list[str]:
+    leaves = (leaf for kind in definition.expressions() for leaf in ir.leaves(kind))
+    return [leaf.location for leaf in leaves if isinstance(leaf, ir.Ref)]
 
 
 def _module(

@@ -73,6 +73,5 @@ def _shape(definition: ir.Definition, shape_of: Mapping[str, int]) -> object:
     fields = [
         {**vars(field), "type": outline(field.type)} for field in definition.fields
     ]
-    return tuple(tuple(field.values()) for field in fields), outline(
-        definition.additional
-    )
+    declared = tuple(tuple(field.values()) for field in fields)
+    return declared, outline(definition.additional), definition.conditions

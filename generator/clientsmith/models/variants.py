@@ -10,12 +10,16 @@ from functools import cached_property
 from typing import Any
 
 from clientsmith import names
+from clientsmith.models.merging import merged
 from clientsmith.models.nodes import Node, Nodes, all_stated, last_with, name_at, stated
 from clientsmith.spec import child
 
 # Several unions in one allOf multiply. Past this many classes, one with all fields
 # is easier to use.
 MOST_COMBINATIONS = 16
+# So do unions inside one another's variants, which a short spec can do without end.
+MOST_NESTED_COMBINATIONS = 128
+_MOST_NESTED_UNIONS = 30
 _UNIONS = ("oneOf", "anyOf")
 
 
@@ -54,26 +58,21 @@ class Variants:
 
     def split(self, parts: list[Node]) -> tuple[list[Node], Choice | None]:
         """The first union among `parts` that makes a difference to the type."""
-        unions = [
-            (part, keyword)
-            for part in parts
-            for keyword in _UNIONS
-            if part.schema.get(keyword) and self._matters(part, keyword, parts)
-        ]
+        unions = self._unions(parts)
         if not unions:
             return parts, None
         (holder, keyword), *others = unions
         rest = [part.without("$ref", "allOf") for part in parts]
-        if (
-            others
-            and math.prod(len(p.schema[k]) for p, k in unions) > MOST_COMBINATIONS
-        ):
-            merged = [
-                self._merged(self._nodes.each(*union), parts, *union)
-                for union in unions
+        is_wide = math.prod(len(p.schema[k]) for p, k in unions) > MOST_COMBINATIONS
+        is_combined = others or any(part.is_shaping for part in _plain(rest))
+        is_endless = is_combined and self._multiplies(parts)
+        if is_endless or (others and is_wide):
+            whole = [
+                merged(self._nodes, self._nodes.each(p, k), parts, child(p.pointer, k))
+                for p, k in unions
             ]
-            if any(node.schema["properties"] for node in merged):
-                return [part.without(*_UNIONS) for part in rest] + merged, None
+            if is_endless or any(node.schema["properties"] for node in whole):
+                return _plain(rest) + [n for n in whole if n.schema["properties"]], None
         rest = [
             p.without(keyword, "discriminator") if p.pointer == holder.pointer else p
             for p in rest
@@ -98,6 +97,38 @@ class Variants:
         is_tagged = isinstance(key, str) and self._tag(variants, key, discriminator)
         self._label(variants, rest)
         return parts, Choice(variants, key if is_tagged else None)
+
+    def _unions(self, parts: list[Node]) -> list[tuple[Node, str]]:
+        return [
+            (part, keyword)
+            for part in parts
+            for keyword in _UNIONS
+            if part.schema.get(keyword) and self._matters(part, keyword, parts)
+        ]
+
+    def _multiplies(self, parts: list[Node]) -> bool:
+        """Whether choosing a variant at each level would make too many combinations.
+
+        Unions that only add up, however wide, make one class for each schema.
+        """
+        counts: dict[str, float] = {}
+
+        def count(parts: list[Node], depth: int) -> float:
+            total = 1.0
+            for holder, keyword in self._unions(parts):
+                members = self._nodes.each(holder, keyword)
+                for member in members:
+                    if member.pointer not in counts:
+                        counts[member.pointer] = 1  # for a union that names itself
+                        counts[member.pointer] = (
+                            count(self._nodes.parts([member]), depth + 1)
+                            if depth < _MOST_NESTED_UNIONS
+                            else math.inf
+                        )
+                total *= sum(counts[member.pointer] for member in members)
+            return total
+
+        return count(parts, 0) > max(MOST_NESTED_COMBINATIONS, 2 * len(counts))
 
     def _matters(self, holder: Node, keyword: str, parts: list[Node]) -> bool:
         members = self._nodes.each(holder, keyword)
@@ -124,32 +155,6 @@ class Variants:
             elif any(p.is_shaping or p.schema.keys() & {"type", "format"} for p in own):
                 return True
         return False
-
-    def conditional(self, parts: list[Node]) -> list[Node]:
-        """Parts with the properties that are declared only under a condition."""
-        found = []
-        for part in parts:
-            if not part.schema.keys().isdisjoint(("then", "else", "dependentSchemas")):
-                keys = [key for key in ("then", "else") if key in part.schema]
-                branches = [self._nodes.under(part, key) for key in keys]
-                branches += self._nodes.each(part, "dependentSchemas")
-                found.append(self._merged(branches, parts, part, "if"))
-        return [part for part in found if part.schema["properties"]]
-
-    def _merged(
-        self, variants: list[Node], parts: list[Node], holder: Node, keyword: str
-    ) -> Node:
-        """A part that has the properties of all the variants, none required."""
-        members = self._nodes.parts(variants)
-        shared = self._nodes.properties(parts)
-        properties = {
-            name: {"anyOf": [{"$ref": node.pointer} for _, node in statements]}
-            for name, statements in self._nodes.properties(members).items()
-            if name not in shared
-        }
-        return Node(
-            {"properties": properties}, child(holder.pointer, f"{keyword}-merged")
-        )
 
     def _variant(self, member: Node, rest: list[Node], holder: Node) -> Variant:
         own = self._nodes.parts([member])
@@ -178,6 +183,13 @@ class Variants:
             if values:
                 return [v if isinstance(v, str) else json.dumps(v) for v in values]
         return []
+
+    def implied(self, parts: list[Node], key: str, tags: list[str]) -> list[str]:
+        """The default of the property `key`, if it is one of several `tags` of a class."""
+        nodes = [node for _, node in self._nodes.properties(parts).get(key, ())]
+        default = stated(self._nodes.parts(nodes), "default")
+        text = default if isinstance(default, str) else json.dumps(default)
+        return [text] if len(tags) > 1 and text in tags else []
 
     def _tag(
         self, variants: list[Variant], key: str, discriminator: dict[str, Any]
@@ -289,6 +301,10 @@ class Variants:
             tagged = dict.fromkeys(tags, target) | tagged
         default = discriminator.get("defaultMapping") if is_own else None
         return key, tagged, default if default and name_at(default) else None
+
+
+def _plain(parts: list[Node]) -> list[Node]:
+    return [part.without(*_UNIONS) for part in parts]
 
 
 def _distinct(wishes: dict[int, list[str]]) -> dict[int, str]:

@@ -101,6 +101,10 @@ class ModelCode:
             found["additional"] = self._scope.annotation(model.additional)
         if model.tags:
             found["variants"] = self._tagged(model.tags)
+        inherited = self._definitions[model.base].conditions if model.base else ()
+        if model.conditions != inherited:
+            table = {key: [*map(dict, tests)] for key, tests in model.conditions}
+            found["conditions"] = self._scope.literal(table)
         if model.xml:
             found["xml"] = self._scope.literal(model.xml)
         return [
@@ -128,4 +132,5 @@ class ModelCode:
             literal(tags.key),
             mapping((tag, annotation(kind)) for tag, kind in tags.variants),
             default=annotation(tags.default) if tags.default else None,
+            implied=literal(tags.implied) if tags.implied else None,
         )

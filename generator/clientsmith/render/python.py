@@ -134,6 +134,8 @@ def literal(value: Any, spell: Callable[[str], str] = str) -> Code:
         return brackets("[", (literal(item, spell) for item in value), "]")
     if isinstance(value, Enum):
         return spell(value.name)
+    if value is ...:
+        return "..."
     if value == math.inf:
         return f'{spell("float")}("inf")'
     if not dataclasses.is_dataclass(value):

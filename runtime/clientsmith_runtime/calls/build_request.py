@@ -18,10 +18,9 @@ from ..base.headers import COOKIE_SAFE, add_cookies, check_header
 from ..base.masking import SECRET_NAME
 from ..errors import ArgumentError, MissingBaseUrlError
 from ..messages.request import Request
-from ..operations import AnyCall, Parameter, argument_shapes
+from ..operations import AnyCall, Parameter, argument_data, argument_shapes
 from ..schema.json_data import KeyPath, to_json_data
-from ..schema.model import raise_for_problems
-from ..schema.shapes import ValidationContext
+from ..schema.shapes import ValidationContext, raise_for_problems
 from ..wire import styles
 from ..wire.media import family
 from ..wire.uploads import is_upload
@@ -73,7 +72,7 @@ def _build(call: AnyCall, settings: Settings, changes: Changes) -> Request:
     for argument, parameter in operation.parameters.items():
         value = call.arguments.get(argument)
         if value is not None or parameter.location == "path":
-            pair = parameter, to_json_data(value)
+            pair = parameter, argument_data(call, argument)
             values.setdefault(parameter.location, []).append(pair)
 
     url = changes.url or _build_url(call, values, settings, changes)

@@ -7,8 +7,8 @@ from typing import Any
 
 from ..base.headers import check_header
 from ..messages.request import Request
-from ..operations import AnyCall, Body, argument_shapes
-from ..schema.json_data import KeyPath, to_json_data, with_value
+from ..operations import AnyCall, Body, argument_data, argument_shapes
+from ..schema.json_data import KeyPath, with_value
 from ..schema.model_shapes import ANY_SHAPE
 from ..schema.shapes import Shape
 from ..wire.bodies import encode_body
@@ -27,7 +27,7 @@ def add_body(
     """Give `request` the call's body, with `changes` made to it, and its Content-Type."""
     body = call.operation.body or Body(required=False)
     shape = argument_shapes(call).get("body", ANY_SHAPE)
-    data = to_json_data(call.arguments.get("body"))
+    data = argument_data(call, "body")
     for path, value in changes:
         data = with_value(data, path, value)
     if data is None and not body.required:

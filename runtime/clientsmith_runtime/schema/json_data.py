@@ -10,7 +10,6 @@ from uuid import UUID
 
 from pydantic import BaseModel
 
-from ..errors import ArgumentError
 from .pydantic_compat import get_extras, get_fields, get_set_names
 
 KeyPath = str | Sequence[str | int]
@@ -21,15 +20,18 @@ MISSING: Any = object()
 _JSON_SCALARS = frozenset({str, int, float, bool, type(None)})
 
 
+class Exact:
+    """An int or a float that was given as a Decimal, and is sent in its `digits`."""
+
+    digits: Decimal
+
+
 def to_json_data(value: Any) -> Any:
     """Return `value` as JSON data. What has no JSON form, such as a file, is kept."""
     if type(value) in _JSON_SCALARS:
         return value
     if isinstance(value, BaseModel):
-        # Unlike isinstance, this also knows a Model from another copy of the runtime.
-        if hasattr(type(value), "__additional__"):
-            return model_to_dict(value)
-        return value.model_dump(mode="json", by_alias=True, exclude_unset=True)
+        return to_json_data(model_items(value))
     if isinstance(value, Mapping):
         return {key: to_json_data(item) for key, item in value.items()}
     if isinstance(value, list | tuple | range):
@@ -37,17 +39,17 @@ def to_json_data(value: Any) -> Any:
     return _convert_scalar(value)
 
 
-def model_to_dict(model: BaseModel) -> dict[str, Any]:
-    """Return a generated model's JSON data by wire name, without unset fields."""
+def model_items(model: BaseModel) -> dict[str, Any]:
+    """Return a model's values by wire name, without the fields that are not set."""
+    # Unlike isinstance, this also knows a Model from another copy of the runtime.
+    if not hasattr(type(model), "__additional__"):
+        return model.model_dump(mode="json", by_alias=True, exclude_unset=True)
     values, set_names = model.__dict__, get_set_names(model)
-    data = {
-        name if field.alias is None else field.alias: to_json_data(values[name])
+    return {
+        name if field.alias is None else field.alias: values[name]
         for name, field in get_fields(type(model)).items()
         if name in set_names
-    }
-    for key, item in (get_extras(model) or {}).items():
-        data[key] = to_json_data(item)
-    return data
+    } | (get_extras(model) or {})
 
 
 def _convert_scalar(value: Any) -> Any:
@@ -63,14 +65,13 @@ def _convert_scalar(value: Any) -> Any:
         return value.isoformat()
     if isinstance(value, UUID | str):
         return str(value)
+    if isinstance(value, Decimal | Exact):
+        from .decimals import from_decimal
+
+        return from_decimal(getattr(value, "digits", value))
     if isinstance(value, numbers.Integral):
         return int(value)
-    if isinstance(value, Decimal):
-        if value.is_finite() and value == value.to_integral_value():
-            return int(value)
-        if Decimal(repr(float(value))) != value:
-            raise ArgumentError("a Decimal has more digits than a JSON number keeps")
-    return float(value) if isinstance(value, Decimal | float) else value
+    return float(value) if isinstance(value, float) else value
 
 
 def split_path(path: KeyPath) -> list[str | int]:

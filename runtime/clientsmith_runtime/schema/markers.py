@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import importlib
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import Enum
 from typing import Annotated, Any, ClassVar, TypeAlias, TypeVar
@@ -46,11 +46,21 @@ class Tagged:
         key: The wire name of the property that holds the tag.
         variants: The class for each tag. A tag that is no string is written as in JSON.
         default: The class for a tag that is missing or unknown, if there is one.
+        implied: Of several tags that name one class, the one that a model is sent
+            with if it has none.
     """
 
     key: str
     variants: Mapping[str, Any]
     default: Any = None
+    implied: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
+class FromIndex:
+    """Marks the type of a list's items from `start` on, after those of a tuple."""
+
+    start: int
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,17 +8,16 @@ from contextvars import ContextVar
 from functools import partial
 from typing import TYPE_CHECKING, Any, ClassVar, Self, cast
 
-from pydantic import BaseModel, ConfigDict, GetCoreSchemaHandler, ValidationError
+from pydantic import BaseModel, ConfigDict, GetCoreSchemaHandler
 from pydantic_core import CoreSchema
 
-from ..base.checks import did_you_mean
 from ..base.masking import MASK, SECRET_NAME
 from ..errors import ArgumentError, Drift, DriftError, DriftWarning
 from . import pydantic_compat as compat
-from .json_data import model_to_dict
+from .json_data import to_json_data
 from .markers import Tagged, Xml
 from .model_shapes import ObjectShape, object_shape
-from .shapes import DateShape, Problem, Shape, ValidationContext, list_problems
+from .shapes import DateShape, Shape, ValidationContext
 
 # pydantic builds the schemas of nested models by recursion, which a long chain of
 # models would overflow. Those below this depth are built when a value first needs them.
@@ -59,12 +58,18 @@ class Model(BaseModel):
     """The type of undeclared properties, where the schema gives one."""
     __variants__: ClassVar[Tagged | None] = None
     """The discriminator that picks a subclass, where the schema has one."""
+    __conditions__: ClassVar[Mapping[str, Any]] = {}
+    """For each property that is declared under an `if`, when its type is known to hold.
+
+    That is when one of its listed conditions is met. A condition gives the allowed
+    values of other properties, among which `...` stands for a missing one.
+    """
     __xml__: ClassVar[Xml] = Xml()
     """How the model and its properties are written in XML."""
 
     def to_dict(self) -> dict[str, Any]:
         """Return the JSON data by wire name, without the fields that are not set."""
-        return model_to_dict(self)
+        return cast(dict[str, Any], to_json_data(self))
 
     @classmethod
     def from_dict(cls, data: Mapping[str, Any], *, strict: bool = False) -> Self:
@@ -98,7 +103,14 @@ class Model(BaseModel):
 
         @compat.skip_when_validating
         def __init__(self, /, **fields: Any) -> None:
-            _initialize(object_shape(type(self)), fields, super().__init__)
+            from .arguments import initialize
+
+            initialize(self, object_shape(type(self)), fields, super().__init__)
+
+        def __setstate__(self, state: dict[Any, Any]) -> None:
+            # pydantic 2.12.0 cannot dump a nested model whose class it has not built.
+            type(self).model_rebuild()
+            super().__setstate__(state)
 
         def __setattr__(self, name: str, value: Any) -> None:
             if not name.startswith("_") and not hasattr(type(self), name):
@@ -120,7 +132,9 @@ class Model(BaseModel):
 
     def _check_assignable(self, name: str) -> None:
         if name not in self.__dict__ and name not in (compat.get_extras(self) or ()):
-            _check_undeclared_name(object_shape(type(self)), name)
+            from .arguments import check_undeclared_name
+
+            check_undeclared_name(object_shape(type(self)), name)
 
     def __repr_args__(self) -> Iterable[tuple[str | None, Any]]:
         for name, value in super().__repr_args__():
@@ -176,39 +190,3 @@ def _make_validator(shape: Shape) -> compat.Validate:
         return value
 
     return read
-
-
-def _initialize(shape: ObjectShape, fields: dict[str, Any], base_init: Any) -> None:
-    """Check a constructor's keywords as request data, and pass them to `base_init`."""
-    data = {shape.wire_names.get(name, name): item for name, item in fields.items()}
-    for name in data.keys() - shape.properties.keys():
-        _check_undeclared_name(shape, name)
-    if len(data) < len(fields):
-        raise ArgumentError(f"{shape.model.__name__}: a field is given twice")
-    context = ValidationContext(request=True)
-    checked = shape.read_properties(data, context)
-    # If a subclass has a validator that may repair a value, pydantic decides instead.
-    if not compat.has_early_validators(shape.model):
-        raise_for_problems(shape.model.__name__, context.problems)
-    values = {shape.wire_names[name]: item for name, item in checked.__dict__.items()}
-    values |= compat.get_extras(checked) or {}
-    try:
-        base_init(**{key: values[key] for key in data})  # This runs those validators.
-    except ValidationError as error:
-        raise_for_problems(shape.model.__name__, list_problems(error))
-
-
-def _check_undeclared_name(shape: ObjectShape, name: str) -> None:
-    """Refuse a name that is no field, unless the schema has additional properties."""
-    if not shape.additional:
-        hint = did_you_mean(name, shape.wire_names)
-        raise ArgumentError(f"{shape.model.__name__} has no field {name!r}{hint}")
-
-
-def raise_for_problems(root: str, problems: list[Problem]) -> None:
-    """Raise an ArgumentError if there are problems in the argument named `root`."""
-    if problems:
-        messages = [f"{problem.path(root)}: {problem.message}" for problem in problems]
-        error = ArgumentError("; ".join(messages[:5]))
-        error.path = (root, *problems[0].steps)
-        raise error from None

@@ -10,18 +10,17 @@ import types
 import typing
 from collections import abc
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ValidationError
 from pydantic.fields import FieldInfo
 
-from ..base.checks import did_you_mean
 from ..errors import ArgumentError
 from . import pydantic_compat as compat
 from . import shapes
-from .json_data import to_json_data
-from .markers import Forward, Mark, Tagged
+from .json_data import model_items, to_json_data
+from .markers import Forward, FromIndex, Mark, Tagged
 from .shapes import Problem, Shape, ValidationContext
 
 ANY_SHAPE = Shape()
@@ -50,7 +49,7 @@ def shape_of(annotation: Any) -> Shape:
         if hasattr(annotation, "__additional__"):
             return object_shape(annotation)
         if isinstance(annotation, type) and issubclass(annotation, Forward):
-            return shapes.ForwardShape(annotation, shape_of)
+            return _forward_shape(annotation)
     elif origin is Annotated:
         return _shape_with_metadata(arguments[0], arguments[1:])
     elif origin in (typing.Union, types.UnionType):
@@ -58,10 +57,25 @@ def shape_of(annotation: Any) -> Shape:
     elif origin is Literal:
         return shapes.LiteralShape(arguments)
     elif origin in (list, abc.Sequence):
-        return shapes.ArrayShape(shape_of(arguments[0]))
+        return _array_shape(arguments[0])
     elif origin in (dict, abc.Mapping):
         return shapes.MapShape(shape_of(arguments[1]))
     return shapes.PydanticShape(annotation)
+
+
+@cache
+def _forward_shape(target: type[Forward]) -> Shape:
+    """Return one shape for each stand-in, so that a cycle of unions has an end."""
+    return shapes.ForwardShape(target, shape_of)
+
+
+def _array_shape(item: Any) -> Shape:
+    for member in typing.get_args(item):
+        if isinstance(mark := getattr(member, "__metadata__", [None])[0], FromIndex):
+            from .tuples import OpenTupleShape
+
+            return OpenTupleShape(item, member, mark.start)
+    return shapes.ArrayShape(shape_of(item))
 
 
 def _member_shapes(annotation: Any) -> list[Shape]:
@@ -126,6 +140,7 @@ class ObjectShape(Shape):
         self.model = model
         tagged = model.__dict__.get("__variants__")
         self.discriminator = shapes.Discriminator(tagged, shape_of) if tagged else None
+        self.conditions = getattr(model, "__conditions__", {})
         fields = compat.get_fields(model)
         # Responses must have these fields, but pydantic takes them for optional.
         self.read_only = {n for n, f in fields.items() if Mark.READ_ONLY in f.metadata}
@@ -156,7 +171,7 @@ class ObjectShape(Shape):
         return None if annotation is None else shape_of(annotation)
 
     @cached_property
-    def _constants(self) -> dict[str, Shape]:
+    def constants(self) -> dict[str, Shape]:
         """The properties that allow only one or two values, and so tell models apart."""
         return {
             key: prop.shape
@@ -181,7 +196,10 @@ class ObjectShape(Shape):
                 return self._check_model(value, context) if context.request else value
             if not isinstance(value, abc.Mapping | BaseModel):
                 return context.add_wrong_type("an object", value)
-            value = to_json_data(value)
+            if context.request and isinstance(value, BaseModel):
+                data = model_items(value)
+                return self.pick_variant(data).read_properties(data, context, False)
+            value = value if context.request else to_json_data(value)
         shape = self.pick_variant(value) if self.discriminator else self
         if context.request:
             return shape.read_properties(value, context)
@@ -197,22 +215,34 @@ class ObjectShape(Shape):
         start = len(context.problems)
         model = shape.read_properties(value, context)
         if pydantic_error and len(context.problems) == start:
-            context.problems += _user_validator_problems(pydantic_error)
+            context.problems += user_validator_problems(pydantic_error)
         return model
 
     def read_properties(
-        self, data: abc.Mapping[str, Any], context: ValidationContext
+        self,
+        data: abc.Mapping[str, Any],
+        context: ValidationContext,
+        is_typed: bool = True,
     ) -> Any:
-        """Build the model property by property, and keep invalid values as they are."""
+        """Build the model property by property, and keep invalid values as they are.
+
+        `is_typed` is false for the keys of another model, which nobody has misspelled.
+        """
         values: dict[str, Any] = dict.fromkeys(self.wire_names)
         set_names, extras, is_request = set(), {}, context.request
         problems, start = context.problems, len(context.problems)
         for key, item in data.items():
             if prop := self.properties.get(key):
-                values[prop.name] = context.read_child(key, prop.shape, item)
+                values[prop.name] = self._read_declared(key, data, context)
                 set_names.add(prop.name)
             else:
-                extras[key] = self._read_undeclared(key, data, context)
+                if self.additional:
+                    item = context.read_child(shapes.MapKey(key), self.additional, item)
+                elif is_request and is_typed:
+                    from .arguments import find_misspelling
+
+                    problems += find_misspelling(self, key, data)
+                extras[key] = item
                 if key not in values:  # A field of that Python name must stay unset.
                     set_names.add(key)
         drifted = {_drift_key(p) for p in problems[start:] if not p.is_recorded}
@@ -230,49 +260,47 @@ class ObjectShape(Shape):
             compat.set_private(model, _DRIFTED, drifted)
         return model
 
-    def _read_undeclared(
+    def _read_declared(
         self, key: str, data: abc.Mapping[str, Any], context: ValidationContext
     ) -> Any:
-        if self.additional:
-            return context.read_child(shapes.MapKey(key), self.additional, data[key])
-        if context.request:
-            # Servers ignore unknown keys, so a typo in a declared one would lose data.
-            absent = self.properties.keys() - data.keys()
-            hint = did_you_mean(self.wire_names.get(key, str(key)), absent, 0.75)
-            if hint:
-                context.problems.append(Problem(f"is not a field{hint}", None, [key]))
+        start = len(context.problems)
+        value = context.read_child(key, self.properties[key].shape, data[key])
+        if key not in self.conditions or len(context.problems) == start:
+            return value
+        for condition in self.conditions[key]:
+            if all(data.get(k, ...) in allowed for k, allowed in condition.items()):
+                return value
+        del context.problems[start:]
         return data[key]
 
     def _check_model(self, model: BaseModel, context: ValidationContext) -> BaseModel:
         """Check a model's current values, except for drift that a response put there."""
-        shape, set_names = object_shape(type(model)), compat.get_set_names(model)
+        shape, data = object_shape(type(model)), model_items(model)
         drifted = (compat.get_private(model) or {}).get(_DRIFTED, ())
-        children = [
-            (key, prop.shape, model.__dict__[prop.name])
-            for key, prop in shape.properties.items()
-            if prop.name in set_names
-        ]
-        if shape.additional:
-            extras = compat.get_extras(model) or {}
-            children += [(key, shape.additional, item) for key, item in extras.items()]
         trial = ValidationContext(request=True)
-        for key, item_shape, item in children:
-            trial.read_child(key, item_shape, item)
+        for key, item in data.items():
+            if key in shape.properties:
+                shape._read_declared(key, data, trial)  # noqa: SLF001
+            elif shape.additional:
+                trial.read_child(key, shape.additional, item)
         context.problems += [p for p in trial.problems if _drift_key(p) not in drifted]
         return model
 
     def estimate_fit(self, value: Any) -> tuple[int, int]:
         """Penalize each missing property by one, and each wrong constant by five."""
-        if not isinstance(value, abc.Mapping):
-            return (0, 1) if isinstance(value, self.model) else (1, 0)
-        trial = ValidationContext()
-        for key in self._constants.keys() & value.keys():
-            self._constants[key].read(to_json_data(value[key]), trial)
+        if isinstance(value, self.model):
+            return 0, len(self.properties) + 1
+        if (data := shapes.mapping_of(value)) is None:
+            return 1, 0
+        trial = ValidationContext(request=True)
+        for key in self.constants.keys() & data.keys() - self.conditions.keys():
+            if not isinstance(data[key], list | dict | BaseModel):
+                self.constants[key].read(data[key], trial)
         missing = sum(
-            p.required_in_responses and p.required_in_requests and key not in value
+            p.required_in_responses and p.required_in_requests and key not in data
             for key, p in self.properties.items()
         )
-        known = len(self.properties.keys() & value.keys())
+        known = len(self.properties.keys() & data.keys())
         return missing + 5 * len(trial.problems), known
 
 
@@ -281,7 +309,7 @@ def _drift_key(problem: Problem) -> tuple[str | int, str]:
     return problem.steps[0], repr(problem.value)
 
 
-def _user_validator_problems(error: ValidationError) -> list[Problem]:
+def user_validator_problems(error: ValidationError) -> list[Problem]:
     """Return what a subclass's validators refused. The runtime's raise ArgumentError."""
     return [
         Problem(detail["msg"], detail["input"], list(detail["loc"]))

@@ -64,7 +64,7 @@ def build_unchecked(
         "__pydantic_extra__": extras,
         "__pydantic_private__": None,
     }
-    model.__setstate__(state)
+    BaseModel.__setstate__(model, state)
     if run_post_init and model.__pydantic_post_init__:
         model.model_post_init(None)
     return model

@@ -10,14 +10,15 @@ from __future__ import annotations
 import datetime as dt
 import re
 from collections.abc import Callable, Mapping, Sequence
-from contextvars import ContextVar
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
+from decimal import Decimal
 from functools import cached_property
 from typing import Any, Literal
 
 import pydantic
 
-from .json_data import to_json_data
+from ..errors import ArgumentError
+from .json_data import Exact, model_items, to_json_data
 from .markers import Forward, Tagged
 
 JSON_TYPES: dict[type, str] = {
@@ -30,6 +31,7 @@ JSON_TYPES: dict[type, str] = {
     dict: "an object",
 }
 """The Python types of JSON data, and what messages call each."""
+_OBJECTS = Mapping, pydantic.BaseModel
 
 
 class MapKey(str):
@@ -48,6 +50,10 @@ class Problem:
     """Whether the value has the wrong type altogether, or breaks some other rule."""
     is_recorded: bool = False
     """Whether the innermost model around the value has recorded it as drift."""
+    member: str = ""
+    """In a request, the model that was taken as the nearest member of a union."""
+    advice: str = ""
+    """A sentence that tells how to send the value all the same."""
 
     def path(self, root: str = "$", *, general: bool = False) -> str:
         """Return the place as text. `general` leaves out indexes and keys of maps."""
@@ -57,6 +63,31 @@ class Problem:
             else:
                 root += ".*" if general and isinstance(step, MapKey) else f".{step}"
         return root
+
+
+def raise_for_problems(root: str, problems: list[Problem]) -> None:
+    """Raise an ArgumentError if there are problems in the argument named `root`."""
+    if problems:
+        shown = problems[:5]
+        text = "; ".join(
+            f"{p.path(root)}: {p.message}"
+            + (p.member and f" (as {p.member}, the nearest member of the union)")
+            for p in shown
+        )
+        advice = max(p.advice for p in shown)
+        error = ArgumentError(f"{text}\n{advice}" if advice else text)
+        error.path = (root, *problems[0].steps)
+        raise error from None
+
+
+def mapping_of(value: Any) -> Mapping[str, Any] | None:
+    """Return a mapping or a model by wire name, or None for any other value.
+
+    The items stay the same objects, so that a union knows those it has read before.
+    """
+    if isinstance(value, pydantic.BaseModel):
+        return model_items(value)
+    return value if isinstance(value, Mapping) else None
 
 
 @dataclass(slots=True)
@@ -134,8 +165,13 @@ class ScalarShape(Shape):
         """Check the type. A request may also give an enum, a UUID or the like."""
         if type(value) is self.python_type:
             return value
-        if context.request and type(to_json_data(value)) is self.python_type:
-            return to_json_data(value)
+        if context.request and type(value) not in JSON_TYPES:
+            data = to_json_data(value)
+            if self.python_type is str and isinstance(value, Decimal):
+                return format(value, "f")
+            numbers = (float, Decimal) if self.python_type is float else ()
+            if isinstance(data, (self.python_type, numbers)):
+                return data
         # JSON Schema counts 2.0 as an integer.
         if self.python_type is int and type(value) is float and value.is_integer():
             return int(value) if context.request else value
@@ -156,7 +192,9 @@ class LiteralShape(Shape):
 
     def read(self, value: Any, context: ValidationContext) -> Any:
         """Check that `value` is one of the values."""
-        value = to_json_data(value) if context.request else value
+        if context.request and type(value) not in JSON_TYPES:
+            value = to_json_data(value)
+            value = int(value) if isinstance(value, Exact) and value % 1 == 0 else value
         if type(value) not in self.json_types:
             return context.add_wrong_type(self.describe(), value)
         if (type(value), value) not in self._allowed:
@@ -206,17 +244,21 @@ class ArrayShape(Shape):
         self.item = item
         self.native = item.native
 
+    def item_at(self, index: int) -> Shape:
+        """Return the shape of the item at `index`."""
+        return self.item
+
     def read(self, value: Any, context: ValidationContext) -> Any:
         """Read each item into a new list."""
         if not isinstance(value, list | tuple | range):
             return context.add_wrong_type("an array", value)
-        return [context.read_child(i, self.item, item) for i, item in enumerate(value)]
+        return [context.read_child(i, self.item_at(i), v) for i, v in enumerate(value)]
 
     def estimate_fit(self, value: Any) -> tuple[int, int]:
         """Add up the estimates for the first twenty items."""
         if not isinstance(value, list | tuple | range):
             return 1, 0
-        fits = [self.item.estimate_fit(item) for item in value[:20]]
+        fits = [self.item_at(i).estimate_fit(v) for i, v in enumerate(value[:20])]
         return sum(penalty for penalty, _ in fits), sum(known for _, known in fits)
 
 
@@ -232,7 +274,7 @@ class MapShape(Shape):
     def read(self, value: Any, context: ValidationContext) -> Any:
         """Read each value into a new dict. A request may give a model instead."""
         if context.request and isinstance(value, pydantic.BaseModel):
-            value = to_json_data(value)
+            value = model_items(value)
         if not isinstance(value, Mapping):
             return context.add_wrong_type("an object", value)
         return {
@@ -276,7 +318,7 @@ class Discriminator:
     """The shapes of a `Tagged` marker's classes, by tag."""
 
     def __init__(self, tagged: Tagged, shape_of: Callable[[Any], Shape]) -> None:
-        self.key = tagged.key
+        self.key, self.implied = tagged.key, getattr(tagged, "implied", ())
         self.variants = {tag: shape_of(cls) for tag, cls in tagged.variants.items()}
         self.default = None if tagged.default is None else shape_of(tagged.default)
 
@@ -285,11 +327,6 @@ class Discriminator:
         tag = value.get(self.key)
         text = str(tag).lower() if isinstance(tag, bool) else str(to_json_data(tag))
         return self.variants.get(text, self.default)
-
-
-# This holds the results of the unions inside the one being read. A ValidationContext
-# cannot carry them, because pydantic may stand between a union and those inside it.
-_cache: ContextVar[dict[Any, tuple[Any, list[Problem], Any]]] = ContextVar("unions")
 
 
 class UnionShape(Shape):
@@ -311,77 +348,35 @@ class UnionShape(Shape):
 
     def read(self, value: Any, context: ValidationContext) -> Any:
         """Read `value` as the member that its tag names, or else that fits best."""
-        value_type = type(value)
-        if value is None and value_type in self.json_types:
+        if value is None and type(None) in self.json_types:
             return None
-        if self.discriminator and isinstance(value, Mapping):
-            if variant := self.discriminator.pick(value):
-                return variant.read(value, context)
-            # An unknown tag is reported, and the member is then chosen by its fit.
-            if (key := self.discriminator.key) in value:
-                known_tags = LiteralShape(list(self.discriminator.variants))
-                context.read_child(key, known_tags, value[key])
-        is_json = value_type in JSON_TYPES
-        if not is_json and isinstance(value, Mapping | pydantic.BaseModel):
-            value_type = dict
-        members = self._members_by_type.get(value_type, self.members)
-        if len(members) == 1:
+        members = self._members_for(value)
+        if len(members) == 1 and not self.discriminator:
             return members[0].read(value, context)
-        if is_json and value_type not in (list, dict):
-            return self._read_best(members, value, context)
-        return self._read_best_cached(members, value, context)
+        from . import unions
 
-    def _read_best_cached(
-        self, members: list[Shape], value: Any, context: ValidationContext
-    ) -> Any:
-        """Cache `_read_best`, since each member tried reads the nested unions again."""
-        cache = _cache.get({})
-        key = self, id(value), context.request, context.fail_fast
-        if key not in cache:
-            trial = ValidationContext(context.request, context.fail_fast)
-            token = _cache.set(cache)
-            try:
-                result = self._read_best(members, value, trial)
-            finally:
-                _cache.reset(token)
-            # The entry keeps `value` alive, so that no other object gets its id.
-            cache[key] = result, trial.problems, value
-        result, problems, _ = cache[key]
-        context.problems += [replace(p, steps=list(p.steps)) for p in problems]
-        return result
+        return unions.read(self, members, value, context)
 
-    def _read_best(
-        self, members: list[Shape], value: Any, context: ValidationContext
-    ) -> Any:
-        """Try the members from the likeliest on, until one reads without a problem."""
-        fits = [(member.estimate_fit(value), member) for member in members]
-        # Members without a penalty come first, then those that know most properties.
-        fits.sort(key=lambda pair: (pair[0][0] > 0, pair[0][0] - pair[0][1]))
-        failures: list[tuple[Any, list[Problem]]] = []
-        for (penalty, _), member in fits:
-            if penalty and failures:
-                break
-            trial = ValidationContext(context.request, context.fail_fast)
-            result = member.read(value, trial)
-            if not trial.problems:
-                return result
-            failures.append((result, trial.problems))
-        # A member that at least accepts the value's type gives the most useful report.
-        for result, problems in failures:
-            if problems[0].steps or problems[0].kind != "wrong_type":
-                context.problems += problems
-                return result
-        return context.add_wrong_type(self.describe(), value)
+    def _members_for(self, value: Any) -> list[Shape]:
+        """Return the members that take the value's type, or all if none does."""
+        value_type = type(value)
+        if value_type not in JSON_TYPES and isinstance(value, _OBJECTS):
+            value_type = dict
+        return self._members_by_type.get(value_type, self.members)
 
     def estimate_fit(self, value: Any) -> tuple[int, int]:
         """Return the best estimate among the members."""
-        members = self._members_by_type.get(type(value), self.members)
-        fits = (member.estimate_fit(value) for member in members)
-        return min(fits, key=lambda fit: (fit[0], -fit[1]))
+        from . import unions
+
+        return unions.estimate_best(self, self._members_for(value), value)
 
     def alternatives(self) -> list[Shape]:
-        """Return the alternatives of all the members."""
-        return [each for member in self.members for each in member.alternatives()]
+        """Return the alternatives of all the members, each once."""
+        return self._alternatives
+
+    @cached_property
+    def _alternatives(self) -> list[Shape]:
+        return list(dict.fromkeys(s for m in self.members for s in m.alternatives()))
 
     def first_member(self) -> Shape:
         """Return the first member."""

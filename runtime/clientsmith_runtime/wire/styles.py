@@ -2,6 +2,7 @@
 
 import json
 import math
+import os
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from decimal import Decimal
@@ -10,6 +11,7 @@ from urllib.parse import quote, unquote
 
 from ..errors import ArgumentError
 from ..operations import Part
+from ..schema.json_data import Exact
 
 Escape = Callable[[str], str]
 """A function that escapes one name or value for its place in the request."""
@@ -29,19 +31,26 @@ def escape_allowing_reserved(text: str) -> str:
     return quote(re.sub("%(?![0-9A-Fa-f]{2})", "%25", text), ":/?@!$'()*,;=[]%")
 
 
-def _refuse_value(value: Any) -> Any:
+# The encoder cannot write a number's digits. It writes a string that starts with this
+# mark instead, and `json_text` takes the mark and the quotes away.
+_NUMBER_MARK = os.urandom(16).hex()
+
+
+def _mark_decimal(value: Any) -> str:
+    if isinstance(value, Decimal):
+        return f"{_NUMBER_MARK}{value:f}"
     raise ArgumentError(f"a {type(value).__name__} cannot be sent as JSON or text")
 
 
 _ENCODER = json.JSONEncoder(
-    separators=(",", ":"), allow_nan=False, default=_refuse_value
+    separators=(",", ":"), allow_nan=False, default=_mark_decimal
 )
 
 
 def json_text(value: Any) -> str:
     """Return compact, ASCII-only JSON, or raise ArgumentError if there is none."""
     try:
-        return _ENCODER.encode(value)
+        return re.sub(f'"{_NUMBER_MARK}(.*?)"', r"\1", _ENCODER.encode(value))
     except (ValueError, TypeError) as error:
         raise ArgumentError(str(error)) from None
 
@@ -50,7 +59,7 @@ def text_of(value: Any) -> str:
     """Return a value as text: a string as it is, None as "", and the rest as JSON."""
     if isinstance(value, str):
         return value
-    if isinstance(value, float) and math.isfinite(value):
+    if isinstance(value, Exact) or (isinstance(value, float) and math.isfinite(value)):
         return format(Decimal(repr(value)), "f")  # Few servers can read "1e-07".
     return "" if value is None else json_text(value)
 
