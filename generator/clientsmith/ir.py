@@ -128,6 +128,15 @@ def leaves(kind: Type | None) -> Iterator[Scalar | Constants | Ref]:
         yield kind
 
 
+def count_containers(kind: Type | None) -> int:
+    """Return the number of arrays and maps that a type's annotation spells out."""
+    if isinstance(kind, Union):
+        return sum(map(count_containers, kind.members))
+    if isinstance(kind, Array | Map | Limited):
+        return count_containers(kind.item) + (not isinstance(kind, Limited))
+    return 0
+
+
 def with_leaves(kind: Type, change: Callable[[Type], Type]) -> Type:
     """Return a type with `change` applied to each of its leaves."""
     if isinstance(kind, Union):
@@ -214,7 +223,8 @@ def references(kinds: Iterable[Type | None]) -> list[str]:
 
 def options(kind: Type, definitions: Definitions) -> list[Type]:
     """What `kind` can be, seen through unions, limits and aliases."""
-    found, pending, opened = [], [kind], set()
+    found: list[Type] = []
+    pending, opened = [kind], set()
     while pending:
         kind = pending.pop()
         if isinstance(kind, Union):

@@ -13,6 +13,7 @@ from clientsmith import ir, names
 from clientsmith.diagnostics import Diagnostics, Flaw
 from clientsmith.ir import Scalar
 from clientsmith.models import keywords, merging
+from clientsmith.models.modules import LARGEST_ALIAS
 from clientsmith.models.nodes import (
     Node,
     Nodes,
@@ -24,7 +25,7 @@ from clientsmith.models.nodes import (
 )
 from clientsmith.models.places import Draft, Place
 from clientsmith.models.variants import Choice, Variants
-from clientsmith.spec import Document
+from clientsmith.spec import Document, segments
 from clientsmith_runtime import Xml
 
 UNNAMED_CYCLE = Flaw(
@@ -109,7 +110,7 @@ class Flattener:
 
     def _reference(self, pointer: str, place: Place) -> ir.Type:
         if name_at(pointer) is None:
-            return self._type([self.nodes.at(pointer)], place)
+            return self._unnamed(pointer, place)
         if pointer in self._enclosing:
             return ir.NEVER  # a union adds nothing by naming itself
         ref = self._name(pointer)
@@ -119,6 +120,15 @@ class Flattener:
             return ir.union([ref, Scalar.NULL]) if keywords.is_nullable(parts) else ref
         # `int` says more than a name for it would.
         return alias if all(isinstance(m, Scalar) for m in ir.members(alias)) else ref
+
+    def _unnamed(self, pointer: str, place: Place) -> ir.Type:
+        """The type behind a reference that has no name. A huge one is given an alias."""
+        kind = self._type([self.nodes.at(pointer)], place)
+        if ir.count_containers(kind) > LARGEST_ALIAS:
+            label = names.capitalized(segments(pointer)[-1])
+            draft = self._draft(Place(pointer.removeprefix("#/"), label), alias=kind)
+            kind = self._known[pointer,] = ir.Ref(draft.definition.location)
+        return kind
 
     def _type(self, nodes: list[Node], place: Place) -> ir.Type:
         kind = self._member(nodes, place)

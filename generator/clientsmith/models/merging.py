@@ -70,9 +70,6 @@ def _conditions_for(
         return name in nodes.properties(nodes.parts(branch))
 
     for part in parts:
-        dependent = part.schema.get("dependentSchemas", {})
-        if name in dependent and declares(nodes.under(part, "dependentSchemas", name)):
-            yield ()
         if {"if", "then"} <= part.schema.keys() and declares(nodes.under(part, "then")):
             if "else" in part.schema and declares(nodes.under(part, "else")):
                 yield ()

@@ -7,7 +7,7 @@ from clientsmith import ir
 # Imports nest, and Python's stack is short: a longer chain of them is broken.
 LONGEST_CHAIN = 30
 # Python and pydantic spell out an alias at each use, so aliases that each use the next
-# one twice double in size. One that grows past this many names is used by a stand-in.
+# one twice double in size. Past this many aliases and containers, it gets a stand-in.
 LARGEST_ALIAS = 200
 
 
@@ -64,8 +64,11 @@ def lay_out(definitions: ir.Definitions) -> list[ir.ModelModule]:
                 if sizes.get(used, 0) > LARGEST_ALIAS
             }
             for alias in aliases:
-                inner = [sizes.get(at, 1) for at in _mentions(alias)]
-                sizes[alias.location] = sum(n for n in inner if n <= LARGEST_ALIAS) + 1
+                own = 1 + ir.count_containers(alias.alias)
+                inner = [sizes.get(at, 0) for at in _mentions(alias)]
+                sizes[alias.location] = own + sum(
+                    n for n in inner if n <= LARGEST_ALIAS
+                )
             modules.append(
                 _module(name, members[name], uses, eager - large, definitions)
             )

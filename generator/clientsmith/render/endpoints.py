@@ -1,5 +1,6 @@
 """The statements of an endpoint's module."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
@@ -18,6 +19,7 @@ from clientsmith_runtime.wire.media import family
 _LOCATIONS = {"querystring": "QueryString"}
 # Deeper than this, spelling out aliases makes a signature unreadable.
 _MOST_ALIASES = 4
+_MOST_COPIES = 100
 _WHY_EARLIER = "# Checkpoints from an older Clientsmith resume in this style."
 
 
@@ -45,7 +47,10 @@ def as_argument(
         definition = definitions[kind.location]
         if definition.alias is None or definition.tags:
             return ir.union([kind, Scalar.JSON_OBJECT])
-        if len(inside) == _MOST_ALIASES:
+        # Each container in the aliases around it may hold a copy of what is spelled out.
+        path = [definitions[at].alias for at in (*inside, kind.location)]
+        copies = math.prod(ir.count_containers(alias) or 1 for alias in path)
+        if len(inside) == _MOST_ALIASES or copies > _MOST_COPIES:
             return kind
         wider = as_argument(definition.alias, definitions, (*inside, kind.location))
         added = set(ir.members(wider)) - set(ir.members(definition.alias))

@@ -9,6 +9,7 @@ from ..base.checks import did_you_mean
 from ..errors import ArgumentError
 from . import pydantic_compat as compat
 from .decimals import without_digits
+from .json_data import model_items
 from .model_shapes import ObjectShape, user_validator_problems
 from .shapes import (
     LiteralShape,
@@ -51,11 +52,17 @@ def initialize(
         if context.problems or not shape.conditions or user_validator_problems(error):
             raise_for_problems(name, list_problems(error))
         model.__setstate__(checked.__getstate__())
-    for key, item in plain.items():
-        prop = shape.properties.get(key)
-        held = model.__dict__ if prop else compat.get_extras(model)
-        if item is not values[key] and held[prop.name if prop else key] == item:
-            held[prop.name if prop else key] = values[key]
+    for key in data:
+        if plain[key] is not values[key] and model_items(model)[key] == plain[key]:
+            _restore(model, shape, key, values[key])
+
+
+def _restore(model: Any, shape: ObjectShape, key: str, value: Any) -> None:
+    """Put back a value with a Decimal's digits, which pydantic would have dropped."""
+    if key in shape.properties:
+        model.__dict__[shape.properties[key].name] = value
+    else:
+        model.model_extra[key] = value
 
 
 def check_undeclared_name(shape: ObjectShape, name: str) -> None:

@@ -49,7 +49,7 @@ def shape_of(annotation: Any) -> Shape:
         if hasattr(annotation, "__additional__"):
             return object_shape(annotation)
         if isinstance(annotation, type) and issubclass(annotation, Forward):
-            return _forward_shape(annotation)
+            return _forward_shape(typing.cast(Any, annotation))
     elif origin is Annotated:
         return _shape_with_metadata(arguments[0], arguments[1:])
     elif origin in (typing.Union, types.UnionType):

@@ -28,7 +28,9 @@ def to_request_data(value: Any, shape: Shape | None) -> Any:
 
 def _convert(value: Any, place: _Place) -> Any:
     if isinstance(value, Decimal | Exact):
-        return _convert_decimal(getattr(value, "digits", value), place)
+        return _convert_decimal(
+            value.digits if isinstance(value, Exact) else value, place
+        )
     if isinstance(value, list | tuple):
         arrays = [s for s in _options(place) if isinstance(s, shapes.ArrayShape)]
         return [

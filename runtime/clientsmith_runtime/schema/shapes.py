@@ -194,7 +194,8 @@ class LiteralShape(Shape):
         """Check that `value` is one of the values."""
         if context.request and type(value) not in JSON_TYPES:
             value = to_json_data(value)
-            value = int(value) if isinstance(value, Exact) and value % 1 == 0 else value
+            if isinstance(value, Exact) and isinstance(value, int):
+                value = int(value)
         if type(value) not in self.json_types:
             return context.add_wrong_type(self.describe(), value)
         if (type(value), value) not in self._allowed:

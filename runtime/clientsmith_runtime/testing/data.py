@@ -55,6 +55,8 @@ class DataBuilder:
     """The hints for this place, or their keys, with the most specific first."""
     parents: tuple[ObjectShape, ...] = ()
     """The objects that this place is inside of."""
+    collections: tuple[Shape, ...] = ()
+    """The arrays and maps that it is inside of, within the innermost object."""
 
     def examples(self) -> list[Any]:
         """Return the examples for this place, with the most specific first."""
@@ -177,10 +179,13 @@ class DataBuilder:
     ) -> Iterator[Any]:
         first_items = [each[0] for each in examples if isinstance(each, list) and each]
         hints = [{"values": first_items}, *self._collect("items")]
-        builder = DataBuilder(self.shared_hints, hints, self.parents)
+        builder = DataBuilder(
+            self.shared_hints, hints, self.parents, (*self.collections, shape)
+        )
         min_length = limits.get("min_length", 0)
         needs_item = min_length or first_items or len(self.parents) < _OPTIONAL_DEPTH
-        item = builder.build(shape.item) if needs_item else MISSING
+        is_cycle = shape in self.collections
+        item = builder.build(shape.item) if needs_item and not is_cycle else MISSING
         for count in (0,) if item is MISSING else (min_length or 1, min_length):
             mapping = {f"key{index + 1}": item for index in range(count)}
             yield mapping if isinstance(shape, shapes.MapShape) else [item] * count
