@@ -189,6 +189,8 @@ def test_models_pages_and_outcomes(elsewhere, shop, client):
     get_pet = client.pets.get_pet
     elsewhere(
         """
+        # pydantic 2.12.0 cannot dump a nested model whose class it has not built.
+        assert type(pet.owner).__pydantic_complete__
         assert pet.model_dump(mode="json", exclude_unset=True) == PET
         assert pet.to_dict() == page.items[0].to_dict() == PET
         assert pet.born_on.year == 2020

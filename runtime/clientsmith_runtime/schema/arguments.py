@@ -8,8 +8,7 @@ from pydantic import ValidationError
 from ..base.checks import did_you_mean
 from ..errors import ArgumentError
 from . import pydantic_compat as compat
-from .decimals import without_digits
-from .json_data import model_items
+from .decimals import restore_digits, without_digits
 from .model_shapes import ObjectShape, user_validator_problems
 from .shapes import (
     LiteralShape,
@@ -44,25 +43,15 @@ def initialize(
         raise_for_problems(name, context.problems)
     values = {shape.wire_names[key]: item for key, item in checked.__dict__.items()}
     values |= compat.get_extras(checked) or {}
-    plain = {key: without_digits(values[key]) for key in data}
+    values = {key: values[key] for key in data}
     try:
-        init(**plain)  # This runs those validators.
+        init(**without_digits(values))  # This runs those validators.
     except ValidationError as error:
         # pydantic holds a conditional property to its type, whatever the condition.
         if context.problems or not shape.conditions or user_validator_problems(error):
             raise_for_problems(name, list_problems(error))
         model.__setstate__(checked.__getstate__())
-    for key in data:
-        if plain[key] is not values[key] and model_items(model)[key] == plain[key]:
-            _restore(model, shape, key, values[key])
-
-
-def _restore(model: Any, shape: ObjectShape, key: str, value: Any) -> None:
-    """Put back a value with a Decimal's digits, which pydantic would have dropped."""
-    if key in shape.properties:
-        model.__dict__[shape.properties[key].name] = value
-    else:
-        model.model_extra[key] = value
+    restore_digits(values, model)
 
 
 def check_undeclared_name(shape: ObjectShape, name: str) -> None:
@@ -88,10 +77,10 @@ def find_misspelling(
         if wire_name not in data and any(_is_slip(str(key), s) for s in spellings):
             advice = (
                 f"To send the key as it is, use {shape.model.__name__}.from_dict in"
-                " place of that dict, or the option check_requests=False"
+                " place of that dict, or the option check_requests=False."
             )
             message = f"is not a field; did you mean {wire_name!r}?"
-            return [Problem(message, None, [key], advice=advice)]
+            return [Problem(message, None, [key], notes=(advice,))]
     return []
 
 

@@ -3,11 +3,13 @@
 Models and JSON data promise an `int` or a `float`, and "9.10" is neither.
 """
 
+from collections.abc import Mapping
 from decimal import Decimal
 from typing import Any
 
 from ..errors import ArgumentError
 from .json_data import Exact
+from .model_shapes import object_shape
 
 _MAX_EXPONENT = 4000
 
@@ -55,3 +57,25 @@ def without_digits(value: Any) -> Any:
     if all(new is old for new, old in zip(plain, items, strict=True)):
         return value
     return dict(zip(value, plain, strict=True)) if isinstance(value, dict) else plain
+
+
+def restore_digits(given: Any, built: Any) -> Any:
+    """Return `built`, with the digits that pydantic dropped as it read it from `given`."""
+    if given is built:
+        return built
+    if isinstance(given, Decimal | Exact) and type(built) in (int, float):
+        digits = given.digits if isinstance(given, Exact) else given
+        # A user's validator may have changed the value.
+        return from_decimal(digits) if built in (digits, float(digits)) else built
+    if isinstance(given, list) and isinstance(built, list) and len(given) == len(built):
+        built[:] = map(restore_digits, given, built)
+    elif isinstance(given, Mapping) and isinstance(built, dict):
+        for key in given.keys() & built.keys():
+            built[key] = restore_digits(given[key], built[key])
+    elif isinstance(given, Mapping) and hasattr(type(built), "__additional__"):
+        fields, values = object_shape(type(built)).properties, built.__dict__
+        for key in given.keys() & fields.keys():
+            name = fields[key].name
+            values[name] = restore_digits(given[key], values[name])
+        restore_digits(given, built.model_extra)
+    return built

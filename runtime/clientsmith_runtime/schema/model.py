@@ -86,8 +86,10 @@ class Model(BaseModel):
         """
         if not isinstance(data, Mapping):
             raise ArgumentError(f"{cls.__name__}.from_dict takes a dict")
+        from .decimals import restore_digits, without_digits
+
         context = ValidationContext()
-        model = object_shape(cls).read(data, context)
+        model = object_shape(cls).read(without_digits(data), context)
         drifts = [
             Drift(cls.__name__, p.path(general=not strict), p.message, p.value)
             for p in context.problems
@@ -96,7 +98,7 @@ class Model(BaseModel):
             raise DriftError(drifts)
         for drift in {drift.path: drift for drift in drifts}.values():
             warnings.warn(str(drift), DriftWarning, stacklevel=2)
-        return cast(Self, model)
+        return cast(Self, restore_digits(data, model))
 
     # Type checkers would stop checking field names if they saw these methods.
     if not TYPE_CHECKING:
@@ -123,6 +125,13 @@ class Model(BaseModel):
             else:
                 super().__delattr__(name)
             compat.get_set_names(self).discard(name)
+
+        @classmethod
+        def model_validate(cls, obj: Any, **options: Any) -> Self:
+            """Validate as pydantic does, but keep the digits of a Decimal."""
+            from .decimals import restore_digits
+
+            return restore_digits(obj, super().model_validate(obj, **options))
 
         def model_copy(self, *, update: Any = None, deep: bool = False) -> Self:
             """Copy the model as pydantic does, but refuse unknown names in `update`."""

@@ -50,10 +50,8 @@ class Problem:
     """Whether the value has the wrong type altogether, or breaks some other rule."""
     is_recorded: bool = False
     """Whether the innermost model around the value has recorded it as drift."""
-    member: str = ""
-    """In a request, the model that was taken as the nearest member of a union."""
-    advice: str = ""
-    """A sentence that tells how to send the value all the same."""
+    notes: tuple[str, ...] = ()
+    """Sentences for the end of a request's error, such as how to send the value anyway."""
 
     def path(self, root: str = "$", *, general: bool = False) -> str:
         """Return the place as text. `general` leaves out indexes and keys of maps."""
@@ -68,14 +66,10 @@ class Problem:
 def raise_for_problems(root: str, problems: list[Problem]) -> None:
     """Raise an ArgumentError if there are problems in the argument named `root`."""
     if problems:
-        shown = problems[:5]
-        text = "; ".join(
-            f"{p.path(root)}: {p.message}"
-            + (p.member and f" (as {p.member}, the nearest member of the union)")
-            for p in shown
-        )
-        advice = max(p.advice for p in shown)
-        error = ArgumentError(f"{text}\n{advice}" if advice else text)
+        text = "; ".join(f"{p.path(root)}: {p.message}" for p in problems[:5])
+        notes = dict.fromkeys(note for p in problems[:5] for note in p.notes)
+        end = "." if notes and not text.endswith("?") else ""
+        error = ArgumentError(" ".join([text + end, *notes]))
         error.path = (root, *problems[0].steps)
         raise error from None
 

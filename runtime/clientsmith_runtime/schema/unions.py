@@ -24,6 +24,7 @@ from .shapes import (
 
 T = TypeVar("T")
 _Reading = tuple[Any, list[Problem]]
+_NEAREST = "The nearest member of the union is"
 
 # A ValidationContext cannot carry the cache, because pydantic may stand between a union
 # and those inside it.
@@ -141,6 +142,7 @@ def _distance(model: ObjectShape, value: Any, data: Mapping[str, Any]) -> Any:
 
 def _name_member(member: Shape, problems: list[Problem]) -> None:
     """Say in each problem which model it is a problem for, unless an inner union has."""
-    if problems and isinstance(model := member.alternatives()[0], ObjectShape):
-        for problem in problems:
-            problem.member = problem.member or model.model.__name__
+    for problem in problems if len(_models_in(member)) == 1 else ():
+        if not any(note.startswith(_NEAREST) for note in problem.notes):
+            name = _models_in(member)[0].model.__name__
+            problem.notes = (f"{_NEAREST} {name}.", *problem.notes)

@@ -160,6 +160,30 @@ def test_typos_are_refused_wherever_a_field_is_named(client, models):
             slip()
 
 
+@pytest.mark.parametrize(
+    "key", ["room_name", "roomname", "room-name", "roomNames", "romName", "roomNmae"]
+)
+def test_a_slip_is_refused_with_the_ways_round(client, models, server, key):
+    with pytest.raises(ArgumentError, match=r"Pet\.from_dict.*check_requests=False"):
+        client.t.put(body={key: "a"})
+    client.t.put(body=models.Pet.from_dict({key: "a"}))
+    client.with_options(check_requests=False).t.put(body={key: "a"})
+    assert [seen.json for seen in server.requests] == [{key: "a"}] * 2
+
+
+@pytest.mark.parametrize(
+    "body", [{"weight_g": 1}, {"ago": 1}, {"TAME": 1}, {"weight": 1, "weights": [1]}]
+)
+def test_other_undeclared_keys_are_sent(client, server, body):
+    client.t.put(body=body)
+    assert server.last.json == body
+
+
+def test_a_constructor_names_the_way_round(models):
+    with pytest.raises(ArgumentError, match=r"no field 'colour'.*Pet\.from_dict"):
+        models.Pet(colour="red")
+
+
 def test_declared_additional_properties_are_typed(models):
     assert models.Scores(total=1, other=2).to_dict() == {"total": 1, "other": 2}
     with pytest.raises(ArgumentError, match="other: expected an integer"):
