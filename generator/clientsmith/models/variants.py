@@ -186,10 +186,13 @@ class Variants:
 
     def implied(self, parts: list[Node], key: str, tags: list[str]) -> list[str]:
         """The default of the property `key`, if it is one of several `tags` of a class."""
-        nodes = [node for _, node in self._nodes.properties(parts).get(key, ())]
-        default = stated(self._nodes.parts(nodes), "default")
+        default = self._default(parts, key)
         text = default if isinstance(default, str) else json.dumps(default)
         return [text] if len(tags) > 1 and text in tags else []
+
+    def _default(self, parts: list[Node], key: str) -> Any:
+        nodes = [node for _, node in self._nodes.properties(parts).get(key, ())]
+        return stated(self._nodes.parts(nodes), "default")
 
     def _tag(
         self, variants: list[Variant], key: str, discriminator: dict[str, Any]
@@ -197,7 +200,9 @@ class Variants:
         mapping = discriminator.get("mapping", {})
         allowed = [self.constants(variant.parts, key) for variant in variants]
         uses = Counter(tag for tags in allowed for tag in tags)
-        for variant, own in zip(variants, allowed, strict=True):
+        defaults = [self._default(variant.parts, key) for variant in variants]
+        taken = {*uses, *mapping, *(name_at(v.target) for v in variants if v.target)}
+        for variant, own, default in zip(variants, allowed, defaults, strict=True):
             target = variant.target or variant.nodes[-1].pointer
             variant.is_default = target == discriminator.get("defaultMapping")
             variant.tags = [
@@ -209,6 +214,10 @@ class Variants:
             name = name_at(target)
             if not variant.tags and name and (not own or name in own):
                 variant.tags = [name]
+                # A default that only this variant has is its tag as much as its name is.
+                is_distinct = isinstance(default, str) and defaults.count(default) == 1
+                if is_distinct and not own and default not in taken:
+                    variant.tags.append(default)
             if any(
                 last_with(variant.parts[-2:], union) for union in _UNIONS
             ) and not last_with(variant.parts, "properties"):

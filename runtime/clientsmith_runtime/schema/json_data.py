@@ -68,7 +68,7 @@ def _convert_scalar(value: Any) -> Any:
     if isinstance(value, Decimal | Exact):
         from .decimals import from_decimal
 
-        return from_decimal(getattr(value, "digits", value))
+        return from_decimal(value.digits if isinstance(value, Exact) else value)
     if isinstance(value, numbers.Integral):
         return int(value)
     return float(value) if isinstance(value, float) else value

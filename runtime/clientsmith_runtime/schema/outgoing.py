@@ -16,6 +16,7 @@ from .decimals import LongNumber, from_decimal
 from .json_data import Exact, to_json_data
 from .model_shapes import ANY_SHAPE, ObjectShape, object_shape
 from .shapes import Discriminator, Shape, ValidationContext, mapping_of
+from .unions import is_guessed
 
 _Place = tuple[Shape, ...]
 """The shapes that a value may have. There are several inside an undecided union."""
@@ -41,14 +42,16 @@ def _convert(value: Any, place: _Place) -> Any:
         return to_json_data(value)
     options, tags = _options(place), {}
     if hasattr(type(value), "__additional__"):
-        tags = {k: v for k, v in _tags(type(value), place).items() if k not in data}  # type: ignore[arg-type]
+        # To send the tag of a guessed class could change what the data means.
+        if not is_guessed(value):
+            tags = _tags(type(value), place)  # type: ignore[arg-type]
         models = tuple(s.model for s in options if isinstance(s, ObjectShape))
         if isinstance(value, models) or ANY_SHAPE in options:
             options = (object_shape(type(value)),)
     inner = [key for key, item in data.items() if not _is_plain(item)]
     options = _likeliest(options, place, data) if inner else ()
     converted = {key: _convert(data[key], _at_key(options, key)) for key in inner}
-    return {**tags, **data, **converted}
+    return {k: v for k, v in tags.items() if k not in data} | {**data, **converted}
 
 
 def _is_plain(value: Any) -> bool:

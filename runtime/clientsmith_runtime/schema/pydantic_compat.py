@@ -44,6 +44,11 @@ def set_private(model: BaseModel, name: str, value: Any) -> None:
     object.__setattr__(model, "__pydantic_private__", private)
 
 
+def put_set_names(model: BaseModel, names: set[str]) -> None:
+    """Replace the model's `__pydantic_fields_set__`."""
+    object.__setattr__(model, "__pydantic_fields_set__", names)
+
+
 def build_unchecked(
     model_class: type[ModelT],
     values: dict[str, Any],

@@ -12,7 +12,8 @@ from typing import Any, TypeVar, cast
 
 from pydantic import BaseModel
 
-from .model_shapes import ObjectShape
+from . import pydantic_compat as compat
+from .model_shapes import ObjectShape, object_shape
 from .shapes import (
     LiteralShape,
     Problem,
@@ -58,22 +59,45 @@ def read(
     is_taggable = context.request or isinstance(value, Mapping)
     data = mapping_of(value) if union.discriminator and is_taggable else None
     if union.discriminator and data is not None and not _is_member(union, value):
+        start = len(context.problems)
         if variant := union.discriminator.pick(data):
-            start = len(context.problems)
             value = variant.read(value, context)
             if context.request:
                 _name_member(variant, context.problems[start:])
             return value
-        # An unknown tag is reported, and the member is then chosen by its fit.
+        # An unknown tag is reported. A response's member is then chosen by its fit.
         if (tag := union.discriminator.key) in data:
             known_tags = LiteralShape(list(union.discriminator.variants))
             context.read_child(tag, known_tags, data[tag])
+            if context.request and len(context.problems) > start:
+                return value
     if len(members) == 1:
         return members[0].read(value, context)
     key = union, context.request, context.fail_fast
     result, problems = _cached(key, value, lambda: _try(union, members, value, context))
     context.problems += [replace(p, steps=list(p.steps)) for p in problems]
+    if result is not value and hasattr(type(result), "__additional__"):
+        _mark_if_untagged(union, result)
     return result
+
+
+class _UntaggedNames(set[str]):
+    """The names that are set in a model whose class was guessed without a tag.
+
+    Unlike a private attribute, this mark leaves the model equal to one without it.
+    """
+
+
+def _mark_if_untagged(union: UnionShape, model: Any) -> None:
+    shape, names = object_shape(type(model)), compat.get_set_names(model)
+    tags = {shape.properties[key].name for key in shape.constants}
+    if union.discriminator or not tags <= names:
+        compat.put_set_names(model, _UntaggedNames(names))
+
+
+def is_guessed(model: Any) -> bool:
+    """Return whether a union chose the model's class by fit, and not by a tag."""
+    return isinstance(compat.get_set_names(model), _UntaggedNames)
 
 
 def _models_in(shape: Shape) -> list[ObjectShape]:

@@ -1,5 +1,6 @@
 """What is sent for a union's member and for a Decimal."""
 
+import copy
 import json
 import pickle
 from decimal import Decimal
@@ -30,12 +31,13 @@ SCHEMAS = {
     "Cash": obj(kind={"enum": ["coin", "note"], "default": "note"}),
     "Gift": obj(kind={"enum": ["paper", "code"]}),
     "Barter": obj(goods=STRING),
+    "Loan": obj(kind=STRING | {"default": "loan"}),
     "Receipt": obj(["kind"], kind={"const": "card"}, sums=array(NUMBER)),
     "V1": obj(v={"const": 1}),
     "V2": obj(v={"const": 2}),
     "Pet": obj(type=STRING) | {"discriminator": {"propertyName": "type"}},
     "Cat": {"allOf": [ref("Pet"), obj(lives=INTEGER)]},
-    "Way": one_of("Card", "Bank", "Cash", "Gift", "Barter", key="kind"),
+    "Way": one_of("Card", "Bank", "Cash", "Gift", "Barter", "Loan", key="kind"),
     "Order": obj(
         way=ref("Way"),
         ways={"additionalProperties": array(ref("Way"))},
@@ -101,6 +103,7 @@ def send(client, server):
         ("way", "Cash", {"kind": "note"}),
         ("way", "Gift", {}),
         ("way", "Barter", {"kind": "Barter"}),
+        ("way", "Loan", {"kind": "loan"}),
         ("bare", "Card", {"kind": "card"}),
         ("bare", "Bank", {"kind": "bank"}),
         ("nested", "Cash", {"kind": "note"}),
@@ -133,6 +136,22 @@ def test_tags_are_sent_in_every_encoding(send, client, models, server):
 def test_a_given_tag_and_a_dict_are_sent_as_they_are(send, models):
     assert send({"way": models.Cash(kind="coin")}) == '{"way":{"kind":"coin"}}'
     assert send({"bare": {"sum": 1}}) == '{"bare":{"sum":1}}'
+
+
+@pytest.mark.parametrize("place", ["way", "bare", "nested"])
+def test_a_member_that_came_without_a_tag_is_given_none(send, models, place):
+    data = {place: {"sum": 1}}
+    for order in (models.Order(**data), models.Order.from_dict(data)):
+        assert getattr(order, place) == models.Card(sum=1)
+        copies = [copy.deepcopy(order), pickle.loads(pickle.dumps(order))]
+        for body in (order, {place: getattr(order, place).model_copy()}, *copies):
+            assert json.loads(send(body)) == data
+        assert order.model_dump(exclude_unset=True) == data
+
+
+def test_an_unknown_tag_is_the_only_problem_named(send):
+    with pytest.raises(ArgumentError, match=r"way\.kind: 'crad' is not one of [^;]*$"):
+        send({"way": {"kind": "crad"}})
 
 
 def test_a_constructor_fills_in_a_required_constant(models):
