@@ -300,8 +300,7 @@ class ObjectShape(Shape):
             p.required_in_responses and p.required_in_requests and key not in data
             for key, p in self.properties.items()
         )
-        known = len(self.properties.keys() & data.keys())
-        return missing + 5 * len(trial.problems), known
+        return missing + 5 * len(trial.problems), len(self.properties.keys() & data)
 
 
 def _drift_key(problem: Problem) -> tuple[str | int, str]:
