@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
@@ -12,7 +12,8 @@ from typing import Any
 from clientsmith import ir, names
 from clientsmith.diagnostics import Diagnostics, Flaw
 from clientsmith.ir import Scalar
-from clientsmith.models import keywords
+from clientsmith.models import keywords, merging
+from clientsmith.models.modules import LARGEST_ALIAS
 from clientsmith.models.nodes import (
     Node,
     Nodes,
@@ -24,7 +25,7 @@ from clientsmith.models.nodes import (
 )
 from clientsmith.models.places import Draft, Place
 from clientsmith.models.variants import Choice, Variants
-from clientsmith.spec import Document
+from clientsmith.spec import Document, segments
 from clientsmith_runtime import Xml
 
 UNNAMED_CYCLE = Flaw(
@@ -109,7 +110,7 @@ class Flattener:
 
     def _reference(self, pointer: str, place: Place) -> ir.Type:
         if name_at(pointer) is None:
-            return self._type([self.nodes.at(pointer)], place)
+            return self._unnamed(pointer, place)
         if pointer in self._enclosing:
             return ir.NEVER  # a union adds nothing by naming itself
         ref = self._name(pointer)
@@ -119,6 +120,15 @@ class Flattener:
             return ir.union([ref, Scalar.NULL]) if keywords.is_nullable(parts) else ref
         # `int` says more than a name for it would.
         return alias if all(isinstance(m, Scalar) for m in ir.members(alias)) else ref
+
+    def _unnamed(self, pointer: str, place: Place) -> ir.Type:
+        """The type behind a reference that has no name. A huge one is given an alias."""
+        kind = self._type([self.nodes.at(pointer)], place)
+        if ir.count_containers(kind) > LARGEST_ALIAS:
+            label = names.capitalized(segments(pointer)[-1])
+            draft = self._draft(Place(pointer.removeprefix("#/"), label), alias=kind)
+            kind = self._known[pointer,] = ir.Ref(draft.definition.location)
+        return kind
 
     def _type(self, nodes: list[Node], place: Place) -> ir.Type:
         kind = self._member(nodes, place)
@@ -168,7 +178,8 @@ class Flattener:
         parts, choice = self._variants.split(parts)
         if choice:
             return self._union(choice, place, own)
-        parts = self._variants.conditional(parts) + parts
+        if conditional := merging.conditional_part(self.nodes, parts):
+            parts = [conditional, *parts]
         kinds = keywords.json_types(parts, self._diagnostics)
         only = len(set(kinds) - {"null"}) == 1
         found: list[ir.Type] = []
@@ -202,7 +213,12 @@ class Flattener:
         ]
         tagged = {tag: k for variant, k in reversed(pairs) for tag in variant.tags}
         default = next((k for variant, k in pairs if variant.is_default), None)
-        tags = ir.Tags(choice.key, tuple(sorted(tagged.items())), default)
+        implied = tuple(
+            tag
+            for variant in choice.variants
+            for tag in self._variants.implied(variant.parts, choice.key, variant.tags)
+        )
+        tags = ir.Tags(choice.key, tuple(sorted(tagged.items())), default, implied)
         is_typed = kind not in (Scalar.ANY, ir.NEVER)
         alias = kind if is_typed else Scalar.ANY
         hoisted.definition = replace(
@@ -218,9 +234,18 @@ class Flattener:
                 positional += self.nodes.each(part, "items")
             elif part.schema.get("items"):
                 same.append(self.nodes.under(part, "items"))
+        if positional and not same:
+            same = [
+                self.nodes.under(part, key)
+                for part in parts
+                for key in keywords.AFTER_TUPLE
+                if part.schema.get(key) not in (None, False, True, {})
+            ]
         kinds = [self._contained([node], place.item()) for node in positional]
         if same or not kinds:
             kinds.append(self._contained(self._narrowest(same), place.item()))
+        elif length := keywords.open_tuple_length(parts):
+            kinds.append(ir.rest_of_tuple(length))
         return keywords.limited(
             ir.Array(ir.union(kinds)), "array", parts, self._diagnostics
         )
@@ -296,6 +321,7 @@ class Flattener:
             additional=self._values(parts, Place.inside(location, "{}", "Value")),
             xml=replace(own or Xml(), properties=hints) if own or hints else None,
             tags=self._subclasses(parts) if draft.is_named else None,
+            conditions=merging.conditions(self.nodes, parts),
         )
 
     def _narrowest(self, nodes: list[Node]) -> list[Node]:
@@ -326,11 +352,14 @@ class Flattener:
         variants = tuple(
             (tag, self._name(pointer)) for tag, pointer in sorted(tagged.items())
         )
-        return (
-            ir.Tags(key, variants, self._name(default) if default else None)
-            if variants
-            else None
-        )
+        implied: list[str] = []
+        for pointer, uses in Counter(tagged.values()).items():
+            if uses > 1:
+                own = [tag for tag in tagged if tagged[tag] == pointer]
+                child = self.nodes.parts([self.nodes.at(pointer)])
+                implied += self._variants.implied(child, key, own)
+        fallback = self._name(default) if default else None
+        return ir.Tags(key, variants, fallback, tuple(implied)) if variants else None
 
 
 def describe(parts: Sequence[Node], text: str = "") -> str:

@@ -44,6 +44,11 @@ def set_private(model: BaseModel, name: str, value: Any) -> None:
     object.__setattr__(model, "__pydantic_private__", private)
 
 
+def put_set_names(model: BaseModel, names: set[str]) -> None:
+    """Replace the model's `__pydantic_fields_set__`."""
+    object.__setattr__(model, "__pydantic_fields_set__", names)
+
+
 def build_unchecked(
     model_class: type[ModelT],
     values: dict[str, Any],
@@ -64,7 +69,7 @@ def build_unchecked(
         "__pydantic_extra__": extras,
         "__pydantic_private__": None,
     }
-    model.__setstate__(state)
+    BaseModel.__setstate__(model, state)
     if run_post_init and model.__pydantic_post_init__:
         model.model_post_init(None)
     return model
