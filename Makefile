@@ -1,4 +1,5 @@
 PYTHON ?= python3
+NEWEST_PYTHON ?= python3.15
 BIN := .venv/bin
 # Each marks that .venv has the package with that extra.
 BASE := .venv/.has-base
@@ -7,10 +8,11 @@ ALL := .venv/.has-live
 PYTEST := $(BIN)/python -m pytest -n 2
 # These need server programs or a package index.
 LIVE := tests/live tests/packaging
+QUICK := -q -m 'not slow' $(addprefix --ignore=,$(LIVE))
 SPECS := .cache/directory/package/api
 SAMPLES := $(basename $(basename $(wildcard samples/*.openapi.yaml)))
 
-.PHONY: demo quick test lint live corpus benchmark samples snapshot pin
+.PHONY: demo quick newest lowest test lint live corpus benchmark samples snapshot pin
 
 demo: $(BASE)
 	$(BIN)/clientsmith generate samples/bookshop.openapi.yaml --out samples/bookshop \
@@ -18,7 +20,26 @@ demo: $(BASE)
 	$(BIN)/python samples/bookshop_demo.py
 
 quick: $(DEV)
-	$(PYTEST) -q -m 'not slow' $(addprefix --ignore=,$(LIVE))
+	$(PYTEST) $(QUICK)
+
+# The quick tests in the environment .cache/$@, on the Python $(1), with the constraints
+# in the file $(2). Any other package has its version in constraints.txt, if that fits.
+define quick-in-own-environment
+uv venv --quiet --clear --python $(1) .cache/$@
+cp constraints.txt .cache/$@/versions.txt
+uv pip compile --quiet --python .cache/$@ pyproject.toml --extra dev \
+	--constraints $(2) --output-file .cache/$@/versions.txt
+uv pip install --quiet --python .cache/$@ --requirements .cache/$@/versions.txt --editable .
+.cache/$@/bin/python -m pytest -n 2 $(QUICK)
+endef
+
+newest:
+	$(call quick-in-own-environment,$(NEWEST_PYTHON),constraints.txt)
+
+lowest:
+	mkdir -p .cache
+	sed -nE 's/.*"([A-Za-z0-9_-]+)>=([0-9.]+).*/\1==\2/p' pyproject.toml > .cache/bounds.txt
+	$(call quick-in-own-environment,$(PYTHON),.cache/bounds.txt)
 
 test: $(DEV)
 	$(PYTEST) $(addprefix --ignore=,$(LIVE))
