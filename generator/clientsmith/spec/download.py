@@ -2,14 +2,20 @@
 
 import re
 import ssl
-from collections.abc import Callable, Mapping
+from collections.abc import AsyncGenerator, AsyncIterable, Callable, Mapping
 from functools import cached_property
 
 import httpx
 
 from clientsmith.diagnostics import InputError
 from clientsmith.spec import limits
+from clientsmith_runtime.base.drivers import Sync, iterate
 from clientsmith_runtime.base.urls import without_fragment, without_query
+from clientsmith_runtime.errors import ClientsmithError
+from clientsmith_runtime.transport.compression import decompress
+
+# These are the codings that can be undone in pieces of bounded size.
+_ACCEPTED = {"Accept-Encoding": "gzip, deflate"}
 
 
 def is_url(source: str) -> bool:
@@ -50,7 +56,7 @@ class Downloader:
     def __init__(self, source: str, headers: Mapping[str, str]) -> None:
         self._origin = origin_of(source) if is_url(source) else None
         self._login = _login(_parse(source)) if is_url(source) else None
-        self._headers = headers
+        self._headers = {**_ACCEPTED, **headers}
 
     @cached_property
     def _tls(self) -> ssl.SSLContext:
@@ -68,7 +74,7 @@ class Downloader:
                 with httpx.stream(
                     "GET",
                     bare,
-                    headers=self._headers if own else None,
+                    headers=self._headers if own else _ACCEPTED,
                     auth=self._login if own else _login(target),
                     timeout=limits.TIMEOUT_SECONDS,
                     verify=self._tls,
@@ -90,11 +96,30 @@ def _content(response: httpx.Response, name: str) -> bytes:
         needs_login = response.status_code in (401, 403)
         remedy = "Pass credentials with --header." if needs_login else "Check the URL."
         raise InputError(f"{name} answered HTTP {response.status_code}. {remedy}")
-    content = bytearray()
-    for chunk in response.iter_bytes():
-        content += chunk
-        limits.check_size(len(content), name)
-    return bytes(content)
+    codings = response.headers.get_list("Content-Encoding", split_commas=True)
+    if len(codings) > limits.MAX_CODINGS:
+        raise InputError(
+            f"{name} is compressed over the limit of {limits.MAX_CODINGS} times."
+        )
+    # httpx would inflate a whole chunk at once. Each layer is held to the limit, since
+    # a huge one can inflate to nothing.
+    chunks = _limited(Sync().chunks(response), name)
+    for coding in reversed(codings):
+        chunks = _limited(decompress(chunks, [coding]), name)
+    try:
+        return b"".join(iterate(chunks))
+    except ClientsmithError as error:
+        raise InputError(f"{name} cannot be read: {error}. Check the URL.") from None
+
+
+async def _limited(
+    chunks: AsyncIterable[bytes], name: str
+) -> AsyncGenerator[bytes, None]:
+    size = 0
+    async for chunk in chunks:
+        size += len(chunk)
+        limits.check_size(size, name)
+        yield chunk
 
 
 def _reason(error: Exception) -> str:

@@ -3,6 +3,7 @@
 from clientsmith.diagnostics import InputError
 
 MAX_BYTES = 200_000_000
+MAX_CODINGS = 5
 MAX_DEPTH = 200
 MAX_EXPANSION = 2_000_000  # values that YAML aliases, or references, may add
 MAX_FILES = 20_000
