@@ -1,4 +1,4 @@
-"""Recognising a file's content, and replacing a file in one step."""
+"""Naming a file, recognising its content, and replacing it in one step."""
 
 import hashlib
 import os
@@ -17,8 +17,20 @@ def digest_at(path: Path | str) -> str | None:
     """None where there is no file."""
     if not os.path.isfile(path):
         return None
-    with open(path, "rb") as file:
-        return digest(file.read())
+    try:
+        with open(path, "rb") as file:
+            return digest(file.read())
+    except FileNotFoundError:  # another run has just removed it
+        return None
+
+
+def relative_path(path: Path | str, start: Path | str = os.curdir) -> str:
+    """Return the way from `start` to `path` with slashes; the full path if there is none."""
+    try:
+        found = os.path.relpath(path, start)
+    except ValueError:  # Windows has no relative path to another drive or share
+        found = os.path.abspath(path)
+    return found.replace(os.path.sep, "/")
 
 
 def partial(path: Path) -> Path:

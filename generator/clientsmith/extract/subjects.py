@@ -1,7 +1,6 @@
 """What a run is of: its style, its table, and the digest that a resumed run must match."""
 
 import hashlib
-import os
 import re
 import shlex
 from collections.abc import Sequence
@@ -17,6 +16,7 @@ from clientsmith.extract.shapes import Shape
 from clientsmith.extract.state import State
 from clientsmith.extract.styles import style_identity, style_of, styles_to_resume
 from clientsmith.extract.tasks import Tasks
+from clientsmith.files import relative_path
 from clientsmith.names import singular, snake
 from clientsmith_runtime.base.masking import SECRET_NAME
 from clientsmith_runtime.schema.json_data import to_json_data
@@ -54,7 +54,7 @@ class Subject:
     def digests(self, style: Any, table: str) -> tuple[str, str]:
         """Return the digest of a run, and that of the same run without `errors`."""
         folder = self.path.parent
-        errors = self.errors and Path(os.path.relpath(self.errors, folder)).as_posix()
+        errors = self.errors and relative_path(self.errors, folder)
         identity = [_identity(self.tasks), style_identity(style)]
         options = [table, self.add_status, list(self.add_headers)]
         return (

@@ -1,12 +1,11 @@
 """The text of a first project file."""
 
 import json
-import os
 import re
 from collections.abc import Iterable
-from pathlib import Path
 
 from clientsmith import names
+from clientsmith.files import relative_path
 from clientsmith.job import is_name, is_taken
 from clientsmith.project.reading import FORMAT
 from clientsmith.spec.download import is_url
@@ -55,7 +54,7 @@ def entry(
 
 
 def _source(given: str) -> str:
-    return _scalar(given if is_url(given) else Path(os.path.relpath(given)).as_posix())
+    return _scalar(given if is_url(given) else relative_path(given))
 
 
 def _scalar(text: str) -> str:

@@ -1,11 +1,19 @@
 """Copies a spec and all it refers to into one document with only local references."""
 
 from collections import deque
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from clientsmith.diagnostics import Flaw
 from clientsmith.spec import flaws, limits
 from clientsmith.spec.component_names import component_name
+from clientsmith.spec.dynamic_scope import (
+    DEFINITIONS,
+    Bindings,
+    DynamicScope,
+    is_argument,
+)
 from clientsmith.spec.grammar import (
     HOLDS_OPERATIONS,
     MEMBERS,
@@ -14,9 +22,11 @@ from clientsmith.spec.grammar import (
     member_kind,
     members,
 )
+from clientsmith.spec.places import Place
 from clientsmith.spec.pointers import Json, child, is_reference, segments
-from clientsmith.spec.resolver import Place, Resolver
+from clientsmith.spec.resolver import Resolver
 from clientsmith.spec.schema_links import SchemaLinks
+from clientsmith.spec.scheme_names import SCHEMES, SchemeNames
 from clientsmith.spec.sources import Sources, UnreachableError
 from clientsmith.spec.trail import Trail
 
@@ -34,6 +44,9 @@ _SWAGGER_HOMES = {
     Kind.RESPONSE: "#/responses",
 }
 _WRAPS_A_SCHEMA = {Kind.RESPONSE, Kind.BODY, Kind.MEDIA_TYPE, Kind.HEADER}
+_HAS_SECURITY = {Kind.DOCUMENT, Kind.OPERATION}
+# These stay with a generic schema when an instance is made of it.
+_NOT_IN_INSTANCES = {"$id", "$anchor", "$dynamicAnchor", "$schema", *DEFINITIONS}
 
 
 def bundle(sources: Sources, trail: Trail) -> tuple[Json, SchemaLinks]:
@@ -60,11 +73,18 @@ class _Bundler:
         self._inlining: list[Place] = []
         self._copied: set[int] = set()
         self._copied_again = 0
+        declared = self._components(SCHEMES)
+        self._schemes = SchemeNames(self._resolver, self._root, declared, trail)
+        self._dynamic = DynamicScope(self._resolver)
+        self._bindings: Bindings = {}
+        self._instances: dict[tuple[Place, frozenset[tuple[str, Place]]], str] = {}
 
     def run(self) -> Json:
         for kind in self._homes:
             self._register_components(kind)
         data: Json = self._copy_place(self._root, Kind.DOCUMENT, "#")
+        for name, place in self._schemes.added.items():
+            self._waiting.append((place, Kind.LEAF, child(SCHEMES, name)))
         while self._waiting:
             place, kind, pointer = self._waiting.popleft()
             *parents, name = segments(pointer)
@@ -99,6 +119,8 @@ class _Bundler:
         """Follow bare references as far as the first place that has a name here."""
         seen = set()
         while place not in seen and _is_alias(self._resolver.value(place)):
+            if self._dynamic.as_written(place):
+                break  # It gives its target a meaning of its own.
             seen.add(place)
             place = self._resolver.target(place)
             if (place, kind) in self._placed:
@@ -107,7 +129,14 @@ class _Bundler:
 
     def _copy_place(self, place: Place, kind: Kind, pointer: str) -> Any:
         self._trail.moved(self._resolver.describe(place), pointer)
-        return self._copy(self._resolver.value(place), kind, place, pointer)
+        with self._bound(self._dynamic.as_written(place)):
+            return self._copy(self._resolver.value(place), kind, place, pointer)
+
+    @contextmanager
+    def _bound(self, bindings: Bindings) -> Iterator[None]:
+        outer, self._bindings = self._bindings, bindings
+        yield
+        self._bindings = outer
 
     def _copy(self, node: Any, kind: Kind, place: Place, pointer: str) -> Any:
         if not isinstance(node, dict | list):
@@ -119,6 +148,12 @@ class _Bundler:
             raise self._resolver.error(place, "this is a list. Write it as an object.")
         if kind is Kind.PARAMETERS and _is_parameter(node):
             kind = Kind.PARAMETER
+        if kind is Kind.SCHEMA and (declared := self._dynamic.declared(node, place)):
+            with self._bound({**declared, **self._bindings}):
+                return self._copy_members(node, kind, place, pointer)
+        return self._copy_members(node, kind, place, pointer)
+
+    def _copy_members(self, node: Any, kind: Kind, place: Place, pointer: str) -> Any:
         copy = {}
         for key, value in members(node):
             if isinstance(value, dict | list) and (inner := member_kind(kind, key)):
@@ -128,9 +163,12 @@ class _Bundler:
             return list(copy.values())
         if "$ref" in copy and not is_reference(copy) and kind not in MEMBERS:
             self._drop_malformed_reference(copy, place)
+        if kind in _HAS_SECURITY and "security" in copy and not self._is_swagger:
+            written = place.below("security")
+            copy["security"] = self._schemes.renamed(copy["security"], written)
         if kind is Kind.SCHEMA:
-            self._link_schema(copy, place)
-        elif is_reference(copy):
+            return self._link_schema(copy, place, pointer)
+        if is_reference(copy):
             return self._link_object(copy, kind, place, pointer)
         return copy
 
@@ -159,8 +197,9 @@ class _Bundler:
             message = "This refers to a schema; it is read as this object's schema."
             self._warn(flaws.REFERENCE_KIND, place, message)
             schema = {"$ref": node["$ref"]}
-            self._link_schema(schema, place)
-            return {"schema": schema}
+            return {
+                "schema": self._link_schema(schema, place, child(pointer, "schema"))
+            }
         target = self._resolver.target(place)
         if kind is Kind.SCHEMAS and self._kind(end) is Kind.SCHEMA:
             message = "This refers to a schema; the properties of that are used."
@@ -183,11 +222,27 @@ class _Bundler:
             self._trail.moved(sibling, child(pointer, key))
         return content | node if isinstance(content, dict) else content
 
-    def _link_schema(self, schema: Json, place: Place) -> None:
+    def _link_schema(self, schema: Json, place: Place, pointer: str) -> Any:
+        """Return `schema` with its references made local, or what replaces it."""
+        uses = []
         if is_reference(schema):
             target = self._inner_schema(self._resolver.target(place), place)
-            schema["$ref"] = self._schema_pointer(target)
-            self.links.add(schema, "$ref")
+            bindings = self._dynamic.entering(target, self._bindings)
+            if self._dynamic.changes(target, bindings):
+                del schema["$ref"]
+                uses.append((target, bindings))
+            else:
+                schema["$ref"] = self._schema_pointer(target)
+                self.links.add(schema, "$ref")
+        if isinstance(schema.get("$dynamicRef"), str):
+            del schema["$dynamicRef"]
+            uses += self._dynamic_use(place)
+        if len(uses) == 1 and not schema:
+            return self._instance(*uses[0], pointer)
+        for target, bindings in uses:
+            parts = schema["allOf"] if isinstance(schema.get("allOf"), list) else []
+            part = self._instance(target, bindings, child(pointer, "allOf", len(parts)))
+            schema["allOf"] = [*parts, part]
         written = schema.get("discriminator")
         if isinstance(written, dict):
             schema["discriminator"] = self._discriminator(dict(written), place)
@@ -195,6 +250,63 @@ class _Bundler:
             schema["discriminator"] = {"propertyName": written}
             message = "The discriminator is not an object; it is read as propertyName."
             self._warn(flaws.WRONG_TYPE, place, message)
+        return schema
+
+    def _dynamic_use(self, place: Place) -> list[tuple[Place, Bindings]]:
+        """The target of the `$dynamicRef` at `place` with its bindings, if it has one."""
+        try:
+            target = self._dynamic.target(place, self._bindings)
+        except UnreachableError as error:
+            message = f"$dynamicRef leads nowhere, so it allows any value. {error}"
+            self._warn(flaws.DYNAMIC_REFERENCE, place, message)
+            return []
+        if target is None:
+            return []
+        bindings = dict(self._dynamic.entering(target, self._bindings))
+        if is_argument(target) and target in bindings.values():
+            # By the standard, the pets of each owner in a page of owners are owners.
+            for name in self._dynamic.bound_again(target, bindings):
+                del bindings[name]
+                message = (
+                    f"This leads to another $dynamicAnchor {name!r}, which is used there."
+                    " A validator would use the outer one."
+                )
+                self._warn(flaws.DYNAMIC_REFERENCE, target, message)
+        return [(target, bindings)]
+
+    def _instance(self, target: Place, bindings: Bindings, pointer: str) -> Any:
+        """Return the schema to put at `pointer` for `target` under `bindings`.
+
+        Where it differs from the schema as written, it is a copy, which gets its name
+        from the place of use. Further uses refer to that copy.
+        """
+        is_bound = is_argument(target) and target in self._bindings.values()
+        key = (target, frozenset(bindings.items()))
+        node = self._resolver.value(target)
+        if not isinstance(node, dict):
+            return node
+        if key in self._instances:
+            link = {"$ref": self._instances[key]}
+        elif is_bound or self._dynamic.changes(target, bindings):
+            return self._copy_instance(node, target, bindings, pointer)
+        else:
+            link = {"$ref": self._schema_pointer(target)}
+        self.links.add(link, "$ref")
+        return link
+
+    def _copy_instance(
+        self, node: Json, place: Place, bindings: Bindings, pointer: str
+    ) -> Any:
+        self._instances[place, frozenset(bindings.items())] = pointer
+        self._trail.moved(self._resolver.describe(place), pointer)
+        self._check_growth(node, place, pointer)
+        kept = {key: node[key] for key in node if key not in _NOT_IN_INSTANCES}
+        self._inlining.append(place)
+        with self._bound(bindings):
+            copy = self._copy_members(kept, Kind.SCHEMA, place, pointer)
+        self._inlining.pop()
+        self.links.expect(pointer, copy)
+        return copy
 
     def _discriminator(self, discriminator: Json, schema: Place) -> Json:
         if "defaultMapping" in discriminator:
@@ -218,7 +330,9 @@ class _Bundler:
             message = f"The mapping of {key!r} is dropped. {error}"
             self._warn(flaws.DANGLING_MAPPING, schema.below("discriminator"), message)
         else:
-            holder[key] = self._schema_pointer(target)
+            bindings = self._dynamic.entering(target, self._bindings)
+            instance = self._instances.get((target, frozenset(bindings.items())))
+            holder[key] = instance or self._schema_pointer(target)
             self.links.add(holder, key)
 
     def _mapped_schema(self, name: str, schema: Place) -> Place:

@@ -10,6 +10,9 @@ METHOD_CASE = Flaw("method-case", "Write the method in lower case.")
 REFERENCE_LOOP = Flaw("reference-loop", "Define one of the schemas in the loop.")
 REFERENCE_KIND = Flaw("reference-kind", "Refer to the kind of object expected here.")
 DANGLING_MAPPING = Flaw("dangling-mapping", "Map the value to a schema that exists.")
+DYNAMIC_REFERENCE = Flaw(
+    "dynamic-reference", "Define the $dynamicAnchor once on the way here, or use $ref."
+)
 INVALID_PARAMETER = Flaw(
     "invalid-parameter", "Give it a name, a location and a schema or one media type."
 )

@@ -1,31 +1,19 @@
 """Finds the place that a reference names."""
 
 import difflib
-from collections.abc import Iterator
 from contextlib import suppress
-from typing import Any, NamedTuple
-from urllib.parse import unquote, urldefrag, urljoin
+from typing import Any
+from urllib.parse import unquote
 
 from clientsmith.diagnostics import InputError
-from clientsmith.spec import limits
+from clientsmith.spec import limits, uris
 from clientsmith.spec.download import public
 from clientsmith.spec.grammar import members
+from clientsmith.spec.places import Identifiers, Place, objects_in
 from clientsmith.spec.pointers import child, is_reference, segments, step
 from clientsmith.spec.sources import Sources, UnreachableError
 
-_DATA_KEYWORDS = {"example", "examples", "default", "enum", "const"}
-_NAMED_SCHEMAS = {"properties", "schemas", "$defs", "definitions", "responses"}
-
-
-class Place(NamedTuple):
-    """A place in one of the documents as they were written."""
-
-    url: str
-    keys: tuple[str, ...] = ()
-
-    def below(self, *keys: str) -> "Place":
-        """Return the place that `keys` lead to from here."""
-        return Place(self.url, self.keys + keys)
+_EXTENSIONS = (".yaml", ".yml", ".json")
 
 
 class Resolver:
@@ -33,10 +21,9 @@ class Resolver:
 
     def __init__(self, sources: Sources) -> None:
         self._sources = sources
-        self._identified: dict[str, Place] = {}
-        self._anchors: dict[tuple[Place, str], Place] = {}
+        self._identifiers = Identifiers(sources.documents)
         self._found: dict[tuple[Place, str], Place] = {}
-        self._indexed = 0
+        self._explored = 0
         self._depth = 0
 
     def value(self, place: Place) -> Any:
@@ -89,7 +76,7 @@ class Resolver:
 
     def find(self, reference: str, place: Place) -> Place:
         """Where `reference`, written at `place`, points. Raises UnreachableError."""
-        scope, _ = self._scope(place)
+        scope, _ = self._identifiers.scope(place)
         if (scope, reference) not in self._found:
             self._found[scope, reference] = self._search(reference, scope)
         return self._found[scope, reference]
@@ -104,33 +91,61 @@ class Resolver:
                 return self._within(scope, fragment)
         return self._within(Place(scope.url), fragment)
 
-    def _resource(self, address: str, place: Place) -> Place:
-        self._index_new_documents()
-        address = address.replace("\\", "/")
-        identifier = _join(self._scope(place)[1], address)
-        if identifier in self._identified:
-            return self._identified[identifier]
-        return Place(self._sources.open(_join(place.url, address), place.url))
+    def _resource(self, address: str, scope: Place) -> Place:
+        try:
+            return self._locate(address, scope)
+        except UnreachableError:
+            # A document that nothing has needed so far may give something that name.
+            self._explore()
+            uri = uris.join(self._identifiers.scope(scope)[1], address)
+            if found := self._identifiers.resource(uri):
+                return found
+            raise
 
-    def _scope(self, place: Place) -> tuple[Place, str]:
-        """The innermost schema with an $id around `place`, and its full identifier."""
-        scope, base = Place(place.url), place.url
-        node = self._sources.documents[place.url]
-        for depth in range(len(place.keys) + 1):
-            if identifier := _identifier(node):
-                scope = Place(place.url, place.keys[:depth])
-                base = _join(base, identifier)
-            if depth < len(place.keys):
-                node = step(node, place.keys[depth])
-        return scope, base
+    def _locate(self, address: str, scope: Place) -> Place:
+        """Return what has the URI as its name, or else read a document for it."""
+        uri = uris.join(self._identifiers.scope(scope)[1], address)
+        if found := self._identifiers.resource(uri):
+            return found
+        # A name need not be a location. The copies of published documents lie to each
+        # other as their names do, and many authors expect $id to change nothing.
+        route = uris.route(self._identifiers.scope(Place(scope.url))[1], uri)
+        copy = uris.join(scope.url, route) if route else uri
+        problems = []
+        for url in dict.fromkeys([uri, copy, uris.join(scope.url, address)]):
+            try:
+                return Place(self._sources.open(url, scope.url))
+            except UnreachableError as error:
+                problems.append(str(error))
+        # Names often lack the file's extension. Such a file counts if it has the name.
+        for extension in _EXTENSIONS if copy.startswith("file:") else ():
+            with suppress(UnreachableError):
+                self._sources.open(copy + extension, scope.url)
+            if found := self._identifiers.resource(uri):
+                return found
+        is_location = uri.startswith(("file:", "http:", "https:"))
+        raise UnreachableError(problems[0 if is_location else -1])
+
+    def _explore(self) -> None:
+        """Read the files that the user offered, and all that references can reach."""
+        for url in self._sources.offered:
+            self._sources.open(url, url)
+        documents = self._sources.documents
+        while unexplored := list(documents)[self._explored :]:
+            self._explored = len(documents)
+            for url in unexplored:
+                for node, place in objects_in(documents[url], Place(url)):
+                    address = is_reference(node) and node["$ref"].partition("#")[0]
+                    if address:
+                        with suppress(UnreachableError, InputError):
+                            self._locate(address, place)
 
     def _within(self, resource: Place, fragment: str) -> Place:
         if fragment in ("", "/"):
             return resource
         if not fragment.startswith("/"):
-            self._index_new_documents()
-            if (resource, fragment) in self._anchors:
-                return self._anchors[resource, fragment]
+            if found := self._identifiers.anchor(resource, fragment):
+                return found
             raise UnreachableError(
                 "No schema has that $anchor. Pointers start with #/."
             )
@@ -170,42 +185,3 @@ class Resolver:
             f"{self.describe(parent)} has no {key!r}{hint}."
             " Define it, or correct the reference."
         )
-
-    def _index_new_documents(self) -> None:
-        documents = self._sources.documents
-        if self._indexed == len(documents):
-            return
-        for url in list(documents)[self._indexed :]:
-            for node, place in _named_schemas(documents[url], Place(url)):
-                scope, base = self._scope(place)
-                if _identifier(node):
-                    self._identified.setdefault(base, place)
-                for keyword in ("$anchor", "$dynamicAnchor", "$id"):
-                    if isinstance(name := node.get(keyword), str):
-                        anchor = name.removeprefix("#")
-                        self._anchors.setdefault((scope, anchor), place)
-                        self._anchors.setdefault((Place(url), anchor), place)
-        self._indexed = len(documents)
-
-
-def _identifier(node: Any) -> str | None:
-    identifier = node.get("$id") if isinstance(node, dict) else None
-    return identifier.partition("#")[0] if isinstance(identifier, str) else None
-
-
-def _join(base: str, address: str) -> str:
-    try:
-        return urldefrag(urljoin(base, address)).url
-    except ValueError:
-        return "invalid:" + address
-
-
-def _named_schemas(node: Any, place: Place) -> Iterator[tuple[Any, Place]]:
-    """The objects with an $id or an anchor. A referenced file can have any layout."""
-    if isinstance(node, dict) and node.keys() & {"$id", "$anchor", "$dynamicAnchor"}:
-        yield node, place
-    keys_are_names = bool(place.keys) and place.keys[-1] in _NAMED_SCHEMAS
-    for key, value in members(node):
-        is_data = key in _DATA_KEYWORDS and not keys_are_names
-        if isinstance(value, dict | list) and not is_data:
-            yield from _named_schemas(value, place.below(key))

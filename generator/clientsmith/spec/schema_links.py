@@ -18,15 +18,22 @@ class SchemaLinks:
     def __init__(self) -> None:
         self._links: list[tuple[Json, str]] = []
         self._targets: dict[str, Any] = {}
+        self._expected: dict[str, Any] = {}
 
     def add(self, holder: Json, key: str) -> None:
         """Record that `holder[key]` links to a schema."""
         self._links.append((holder, key))
 
+    def expect(self, pointer: str, schema: Any) -> None:
+        """Record a schema that links may point at, even if it is dropped meanwhile."""
+        self._expected[pointer] = schema
+
     def bind(self, data: Json, trail: Trail) -> None:
         """Note the schema that each link points at now, and cut pure loops."""
         for holder, key in self._links:
-            if holder[key] not in self._targets:
+            if holder[key] in self._expected:
+                self._targets[holder[key]] = self._expected[holder[key]]
+            elif holder[key] not in self._targets:
                 self._targets[holder[key]] = at(data, holder[key])
         finite: set[str] = set()
         for pointer in self._targets:

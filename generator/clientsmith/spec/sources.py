@@ -2,16 +2,14 @@
 
 import os
 import posixpath
-import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote, urlsplit
-from urllib.request import url2pathname
 
 from clientsmith.diagnostics import InputError
-from clientsmith.files import digest
-from clientsmith.spec import limits
+from clientsmith.files import digest, relative_path
+from clientsmith.spec import limits, uris
 from clientsmith.spec.download import Downloader, is_url, origin_of, public
 from clientsmith.spec.parsing import parse
 from clientsmith.spec.trail import Trail
@@ -39,6 +37,8 @@ class Sources:
         self.is_local = not is_url(source)
         self._downloader = Downloader(source, headers)
         self._folders = [Path(a).resolve() for a in allow_refs if not is_url(a)]
+        self.offered = [each.as_uri() for each in self._folders if each.is_file()]
+        """The files that the user allowed by name, which may define identifiers."""
         self._prefixes = [allowed for allowed in allow_refs if is_url(allowed)]
         if is_url(source):
             self.name = public(source)
@@ -52,17 +52,24 @@ class Sources:
             self._folders.append(path.parent)
         self.documents: dict[str, Any] = {self.root: parse(content, self.name, trail)}
         self._opened = {self.root: self.root, public(self.root): self.root}
+        self._failed: dict[str, str] = {}
 
     def open(self, url: str, referrer: str) -> str:
         """Read `url`, which the document `referrer` names. Returns where it really is."""
-        if not is_url(url) and is_url(referrer):
+        if url.startswith("file:") and is_url(referrer):
             raise UnreachableError("A remote document cannot refer to a local file.")
+        if url in self._failed:
+            raise UnreachableError(self._failed[url])
         if url not in self._opened:
             if len(self._opened) > limits.MAX_FILES:
                 raise UnreachableError(
                     f"The spec is over the limit of {limits.MAX_FILES:,} files."
                 )
-            self._opened[url] = self._fetch(url) if is_url(url) else self._read(url)
+            try:
+                self._opened[url] = self._fetch(url) if is_url(url) else self._read(url)
+            except UnreachableError as error:
+                self._failed[url] = str(error)
+                raise
         return self._opened[url]
 
     def label(self, url: str) -> str:
@@ -71,7 +78,7 @@ class Sources:
             return ""
         if is_url(url):
             return public(url).removeprefix(public(self.root).rpartition("/")[0] + "/")
-        return Path(os.path.relpath(_path(url), _path(self.root).parent)).as_posix()
+        return relative_path(_path(url), _path(self.root).parent)
 
     def read_file(self, path: Path, name: str, what: str = _A_SPEC) -> bytes:
         """Return a file's bytes and record their digest; errors ask for `what`."""
@@ -85,12 +92,12 @@ class Sources:
         return content
 
     def _fetch(self, url: str) -> str:
-        self.is_local = False
         try:
-            location, content = self._downloader.get(url, self._check_url)
+            self._check_url(url)
+            self.is_local = False
+            return self._keep(*self._downloader.get(url, self._check_url))
         except InputError as error:
             raise UnreachableError(str(error)) from None
-        return self._keep(location, content)
 
     def _check_url(self, url: str) -> None:
         if not any(_is_below(url, prefix) for prefix in self._prefixes):
@@ -100,15 +107,18 @@ class Sources:
             )
 
     def _read(self, url: str) -> str:
-        if not re.match(r"file:///(?!/)", url) or "\0" in unquote(url):
-            raise UnreachableError("Refer to a file, an http(s) URL or a schema's $id.")
+        if not url.startswith("file://") or "\0" in unquote(url):
+            raise UnreachableError(
+                "Refer to a file, an http(s) URL or a schema's $id. If a file that"
+                " nothing refers to has that $id, pass --allow-ref FILE"
+            )
+        # Merely looking at a path on a share would log in to its host.
+        if uris.is_on_other_share(_path(url), self._folders):
+            raise _outside(_path(url))
         self.inputs[str(_path(url))] = None
         path = Path(os.path.realpath(_path(url)))
         if not any(path.is_relative_to(folder) for folder in self._folders):
-            raise UnreachableError(
-                f"{path} is outside the spec's folder."
-                f" If you trust it, pass --allow-ref {path.parent}"
-            )
+            raise _outside(path)
         label = self.label(path.as_uri())
         if not os.path.isfile(path):
             raise UnreachableError(f"There is no file {label}. Correct the reference.")
@@ -122,7 +132,14 @@ class Sources:
 
 
 def _path(url: str) -> Path:
-    return Path(url2pathname(urlsplit(url).path))
+    return uris.path_of(url, Path)
+
+
+def _outside(path: Path) -> UnreachableError:
+    return UnreachableError(
+        f"{path} is outside the spec's folder."
+        f" If you trust it, pass --allow-ref {path.parent}"
+    )
 
 
 def _is_below(url: str, prefix: str) -> bool:
