@@ -2,15 +2,20 @@
 
 import contextlib
 import os
-from collections.abc import Collection, Mapping
+import time
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
 
 from clientsmith import files
 from clientsmith.diagnostics import InputError
+from clientsmith.locking import LockedError, lock
 from clientsmith.manifest import FILE_NAME, PYPROJECT, Manifest
+from clientsmith.manifest import read as read_manifest
 
 _MOST_LISTED = 20
+_LOCK_NAME = ".clientsmith.lock"
+_SECONDS_BETWEEN_TRIES = 0.1
 
 
 class Update:
@@ -47,6 +52,19 @@ class Update:
         if self._manifest_found != files.digest(self._manifest):
             states[FILE_NAME] = "outdated" if self._manifest_found else "missing"
         return [(states[name], self._path(name)) for name in sorted(states)]
+
+    def is_needed(self) -> bool:
+        """Return whether a file is stale, or another run has left its traces."""
+        traces = [files.partial(self._path(FILE_NAME)), self._path(_LOCK_NAME)]
+        return bool(self.differences()) or any(map(os.path.lexists, traces))
+
+    def is_overtaken(self) -> bool:
+        """Return whether the folder has changed since this update was worked out."""
+        return (
+            read_manifest(self._folder) != self._old
+            or files.digest_at(self._path(FILE_NAME)) != self._manifest_found
+            or any(self._on_disk(name) != own for name, own in self._found.items())
+        )
 
     def result(self) -> dict[str, str | None]:
         """By path, the digest of each file once the folder is up to date."""
@@ -125,9 +143,40 @@ class Update:
             for compiled in bytecode.glob("*.pyc"):
                 if compiled.name.startswith(f"{path.stem}."):
                     compiled.unlink()
-        for folder in (bytecode, *path.parents[: name.count("/")]):
-            with contextlib.suppress(OSError):  # it still holds something
-                folder.rmdir()
+        _remove_empty([bytecode, *path.parents[: name.count("/")]])
+
+
+@contextlib.contextmanager
+def locked(folders: Iterable[Path], tell: Callable[[str], object]) -> Iterator[None]:
+    """Keep other runs from writing in `folders`, after waiting for any that does."""
+    # All runs take their locks in one order, so that no two wait for each other.
+    ordered = sorted({folder.resolve() for folder in folders})
+    missing = {p for each in ordered for p in (each, *each.parents) if not p.exists()}
+    with contextlib.ExitStack() as held:
+        held.callback(_remove_empty, sorted(missing, reverse=True))
+        for folder in ordered:
+            _wait_for_lock(folder, held, tell)
+        yield
+
+
+def _wait_for_lock(
+    folder: Path, held: contextlib.ExitStack, tell: Callable[[str], object]
+) -> None:
+    has_told = False
+    while True:
+        try:
+            return held.enter_context(lock(folder / _LOCK_NAME, folder))
+        except LockedError:
+            if not has_told:
+                tell(f"another run is writing {folder}; waiting for it")
+            has_told = True
+            time.sleep(_SECONDS_BETWEEN_TRIES)
+
+
+def _remove_empty(folders: Iterable[Path]) -> None:
+    for folder in folders:
+        with contextlib.suppress(OSError):  # it still holds something
+            folder.rmdir()
 
 
 def _owned(manifest: Manifest) -> dict[str, list[str]]:

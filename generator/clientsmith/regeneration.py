@@ -5,8 +5,9 @@ The stages take long to import, so only a folder that must be built imports them
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -26,7 +27,7 @@ class Plan:
     report: Report
     stamp: Stamp
     update: Update | None = None
-    """None where the stamp shows that there is nothing to do."""
+    """None where there is nothing to do."""
     inputs: Mapping[str, str | None] | None = None
     """None where one is a URL, which only fetching it shows to be unchanged."""
     notes: Sequence[str] = ()
@@ -40,6 +41,38 @@ class Plan:
         """Record that the folder is now up to date."""
         if self.update and self.inputs is not None:
             self.stamp.save(self.report, self.inputs, self.update.result())
+
+
+@contextmanager
+def ready_to_write(
+    planners: Sequence[Callable[[], Plan]], tell: Callable[[str], object]
+) -> Iterator[list[Plan]]:
+    """Yield the planners' plans, with each folder that needs writing locked.
+
+    Planning takes no lock, so a folder that is up to date need not be writable. A plan
+    that another run has overtaken in the meantime is made again, under the lock.
+    """
+    plans = [make_plan() for make_plan in planners]
+    writing = {
+        index: plan.update
+        for index, plan in enumerate(plans)
+        if plan.update and plan.update.is_needed()
+    }
+    for index, plan in enumerate(plans):
+        if index not in writing:
+            plan.remember()
+            plans[index] = replace(plan, update=None)
+    if not writing:
+        yield plans
+        return
+    from clientsmith.output import locked
+
+    with locked([plans[index].folder for index in writing], tell):
+        for index, update in writing.items():
+            if update.is_overtaken():
+                tell(f"{plans[index].folder} has changed meanwhile; building it again")
+                plans[index] = planners[index]()
+        yield plans
 
 
 def plan_client(job: Job, progress: Callable[[str], object]) -> Plan:

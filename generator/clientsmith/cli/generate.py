@@ -3,6 +3,7 @@
 import textwrap
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +13,7 @@ from clientsmith.cli import options
 from clientsmith.cli.terminal import printable, progress, show_warnings
 from clientsmith.diagnostics import InputError, counted
 from clientsmith.job import PROJECT_RUNTIME, Job, is_taken
-from clientsmith.regeneration import Plan, plan_client, plan_runtime
+from clientsmith.regeneration import Plan, plan_client, plan_runtime, ready_to_write
 
 
 @click.command()
@@ -73,14 +74,19 @@ def generate(
         jobs = [Job(spec=sources[0], out=out, **given)]
     else:
         raise click.UsageError("--out goes with exactly one SPEC, and no --project")
-    plans = [plan_runtime(runtime)] if runtime else []
+    planners = [partial(plan_runtime, runtime)] if runtime else []
     for job in jobs:
         job = replace(job, strict=job.strict or strict)
-        plans.append(_planned(job, verbose, is_one_of_many=out is None))
+        planners.append(partial(_planned, job, verbose, is_one_of_many=out is None))
     if check:
-        _check(plans)
+        _check([make_plan() for make_plan in planners])
     else:
-        _write(plans, force, is_one_of_many=out is None)
+        with ready_to_write(planners, _note) as plans:
+            _write(plans, force, is_one_of_many=out is None)
+
+
+def _note(text: str) -> None:
+    click.echo(printable(f"note: {text}"), err=True)
 
 
 def _refuse_client_options(given: dict[str, Any]) -> None:

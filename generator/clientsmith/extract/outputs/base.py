@@ -5,9 +5,8 @@ are on disk. So whatever lies beyond the saved sizes is ours, and can be cut off
 """
 
 import os
-import sqlite3
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -20,6 +19,7 @@ from clientsmith.extract.shapes import Shape
 from clientsmith.extract.state import Position, State
 from clientsmith.extract.values import digest
 from clientsmith.files import replacing
+from clientsmith.locking import lock
 
 ERRORS = "(errors)"
 Added = dict[str, Any]
@@ -57,27 +57,11 @@ class Output:
 
     @contextmanager
     def lock(self) -> Iterator[None]:
-        """Keep other runs from writing this output, or raise InputError if one is.
-
-        The lock is SQLite's, which works on every system and ends with the process.
-        """
+        """Keep other runs from writing this output, or raise InputError if one is."""
         part = digest(self.table.casefold())[:8] if self.holds_tables else "run"
         path = self.path.with_name(f".{self.path.name}.{part}.lock")
-        path.parent.mkdir(parents=True, exist_ok=True)
-        if not path.exists():
-            # Unlike SQLite's error, this one names a folder that cannot be written.
-            path.touch()
-        with closing(sqlite3.connect(path, timeout=0)) as lock:
-            try:
-                lock.execute("PRAGMA journal_mode = OFF")
-                lock.execute("BEGIN EXCLUSIVE")
-            except sqlite3.OperationalError:
-                raise InputError(f"Another run is writing {self.path}.") from None
-            try:
-                yield
-            finally:
-                lock.close()
-                path.unlink(missing_ok=True)
+        with lock(path, self.path):
+            yield
 
     def find_run(self) -> State | None:
         """Return the state of the run that can be resumed here. It needs no lock."""
