@@ -22,24 +22,21 @@ demo: $(BASE)
 quick: $(DEV)
 	$(PYTEST) $(QUICK)
 
-# The quick tests in the environment .cache/$@, on the Python $(1), with the constraints
-# in the file $(2). Any other package has its version in constraints.txt, if that fits.
-define quick-in-own-environment
-uv venv --quiet --clear --python $(1) .cache/$@
-cp constraints.txt .cache/$@/versions.txt
-uv pip compile --quiet --python .cache/$@ pyproject.toml --extra dev \
-	--constraints $(2) --output-file .cache/$@/versions.txt
-uv pip install --quiet --python .cache/$@ --requirements .cache/$@/versions.txt --editable .
-.cache/$@/bin/python -m pytest -n 2 $(QUICK)
-endef
+# Each of these two has an environment of its own, .cache/newest or .cache/lowest.
+INSTALL = uv pip install --quiet --python .cache/$@
 
 newest:
-	$(call quick-in-own-environment,$(NEWEST_PYTHON),constraints.txt)
+	uv venv --quiet --clear --python $(NEWEST_PYTHON) .cache/$@
+	$(INSTALL) --constraints constraints.txt --editable '.[dev]'
+	.cache/$@/bin/python -m pytest -n 2 $(QUICK)
 
+# Only what users install is lowered. The tests' own tools and servers keep their versions.
 lowest:
-	mkdir -p .cache
-	sed -nE 's/.*"([A-Za-z0-9_-]+)>=([0-9.]+).*/\1==\2/p' pyproject.toml > .cache/bounds.txt
-	$(call quick-in-own-environment,$(PYTHON),.cache/bounds.txt)
+	uv venv --quiet --clear --python $(PYTHON) .cache/$@
+	$(INSTALL) --constraints constraints.txt --editable '.[dev]'
+	sed -nE 's/.*"([A-Za-z0-9_-]+)>=([0-9.]+).*/\1==\2/p' pyproject.toml > .cache/$@/bounds.txt
+	$(INSTALL) --constraints .cache/$@/bounds.txt --editable '.[http2,parquet,pkcs12,redis]'
+	.cache/$@/bin/python -m pytest -n 2 $(QUICK)
 
 test: $(DEV)
 	$(PYTEST) $(addprefix --ignore=,$(LIVE))
