@@ -21,6 +21,8 @@ def lock(path: Path, guarded: Path) -> Iterator[None]:
     """Hold the lock file at `path`, or raise LockedError, which names `guarded`."""
     busy = LockedError(f"Another run is writing {guarded}.")
     path.parent.mkdir(parents=True, exist_ok=True)
+    if path.is_symlink():
+        raise InputError(f"{path} is a link, where a lock file belongs. Remove it.")
     if not path.exists():
         # Unlike SQLite's error, this one names a folder that cannot be written.
         path.touch()

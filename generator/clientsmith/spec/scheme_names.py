@@ -30,9 +30,16 @@ class SchemeNames:
                 self.renamed(entry, place.below(str(index)))
                 for index, entry in enumerate(security)
             ]
-        if isinstance(security, dict):
-            return {self._name(key, place): value for key, value in security.items()}
-        return security
+        if not isinstance(security, dict):
+            return security
+        renamed: dict[str, Any] = {}
+        for written, scopes in security.items():
+            name = self._name(written, place)
+            earlier = renamed.get(name)
+            if isinstance(earlier, list) and isinstance(scopes, list):
+                scopes = earlier + [each for each in scopes if each not in earlier]
+            renamed[name] = scopes
+        return renamed
 
     def _name(self, written: str, place: Place) -> str:
         # Before OpenAPI 3.2, only a pointer is surely meant as a URI.

@@ -10,6 +10,7 @@ from urllib.parse import unquote_to_bytes, urldefrag, urljoin, urlsplit
 
 P = TypeVar("P", bound=PurePath)
 _DRIVE = re.compile(r"[A-Za-z]:/")
+_LOCAL_ROOT = re.compile(r"/|[A-Za-z]:\\")
 
 
 def join(base: str, address: str) -> str:
@@ -43,13 +44,14 @@ def route(start: str, end: str) -> str | None:
 def path_of(url: str, kind: type[P]) -> P:
     """Return the path of a file URL. A URL with a host is a share, as on Windows."""
     parts = urlsplit(url)
-    written = f"//{parts.netloc}{parts.path}" if parts.netloc else parts.path
+    is_local = parts.netloc.lower() in ("", "localhost")
+    written = parts.path if is_local else f"//{parts.netloc}{parts.path}"
     text = os.fsdecode(unquote_to_bytes(written))
     # A URL has a slash before the drive, which a path has not.
     return kind(text[1:]) if kind(text[1:]).drive else kind(text)
 
 
 def is_on_other_share(path: PurePath, folders: Iterable[PurePath]) -> bool:
-    """Return whether `path` is on a network share that none of `folders` is on."""
-    is_share = path.anchor.startswith(("//", "\\\\"))
-    return is_share and not any(each.is_relative_to(path.anchor) for each in folders)
+    """Return whether `path` may be on a network share that none of `folders` is on."""
+    is_known = any(each.is_relative_to(path.anchor) for each in folders)
+    return not (is_known or _LOCAL_ROOT.fullmatch(path.anchor))
