@@ -70,7 +70,8 @@ def _yaml_error(error: yaml.YAMLError, content: bytes, name: str) -> InputError:
             problem += f" {error.context} from line {error.context_mark.line + 1}"
     else:
         line = content[: getattr(error, "position", 0)].count(b"\n") + 1
-        place, problem = f"line {line}", str(error).splitlines()[0]
+        place = f"line {line}" if hasattr(error, "position") else "in quoted text"
+        problem = str(error).splitlines()[0]
     remedy = "Correct the YAML there."
     if _is_at_reserved_character(error, content):
         remedy = "Indent with spaces, not tabs, and quote text that starts with @ or `."

@@ -27,11 +27,21 @@ _INTEGER = re.compile(r"[-+]?(0|[1-9][0-9]*)|0x[0-9a-fA-F]+|0o[0-7]+")
 _FLOAT = re.compile(r"[-+]?((0|[1-9][0-9]*)(\.[0-9]*)?|\.[0-9]+)([eE][-+]?[0-9]+)?")
 _TYPED_TAGS = {f"tag:yaml.org,2002:{name}" for name in ("int", "float", "bool", "null")}
 _CHARACTERS_PER_VALUE = 64
+# Python writes no integer of more than 4,300 digits, which 3,572 hexadecimal ones give.
+_LONGEST_INTEGER = 3500
 
 
 def read_yaml(content: bytes, make_object: Callable[[Pairs], Json]) -> Any:
     """The one document in `content`. An alias shares its anchor's value."""
-    return _Builder(yaml.parse(content, LOADER), make_object).document()
+    return _Builder(_parse(content), make_object).document()
+
+
+def _parse(content: bytes) -> Iterator[Any]:
+    try:
+        yield from yaml.parse(content, LOADER)
+    except (ValueError, OverflowError):
+        # Without libyaml, PyYAML passes any \U escape to `chr`.
+        raise yaml.YAMLError("an escape stands for no character") from None
 
 
 def finite_float(text: str) -> float | str:
@@ -47,6 +57,7 @@ class _Builder:
         self._events = events
         self._make_object = make_object
         self._anchors: dict[str, tuple[Any, int]] = {}
+        self._anchored_texts: dict[str, str] = {}
         self._size = 0
         self._size_from_aliases = 0
 
@@ -69,6 +80,8 @@ class _Builder:
         if isinstance(event, yaml.ScalarEvent):
             self._size += len(event.value) // _CHARACTERS_PER_VALUE
             value = _scalar(event)
+            if event.anchor:
+                self._anchored_texts[event.anchor] = event.value
         elif depth > limits.MAX_DEPTH:
             raise _error(event, f"nested over the limit of {limits.MAX_DEPTH} levels")
         elif isinstance(event, yaml.SequenceStartEvent):
@@ -102,7 +115,9 @@ class _Builder:
         key = self._value(event, depth + 1)
         if isinstance(key, dict | list):
             raise _error(event, "a key must be text; quote what starts with { or [")
-        return str(event.value if isinstance(event, yaml.ScalarEvent) else key)
+        # A key is its text as written, so `true` and `1.10` keep their spelling.
+        is_alias = isinstance(event, yaml.AliasEvent)
+        return self._anchored_texts[event.anchor] if is_alias else str(event.value)
 
     def _alias(self, event: Any) -> Any:
         if event.anchor not in self._anchors:
@@ -125,6 +140,8 @@ def _scalar(event: Any) -> Any:
     if text in _WORDS:
         return _WORDS[text]
     if _INTEGER.fullmatch(text):
+        if len(text) > _LONGEST_INTEGER:
+            raise _error(event, "a number is too long to read; quote it")
         return int(text, 0)
     return finite_float(text) if _FLOAT.fullmatch(text) else text
 
