@@ -104,11 +104,31 @@ def load_checkpoint(text: str, subject: str) -> Checkpoint:
         stored_subject, request = data.pop("subject"), data.pop("request")
         style, style_data = data.pop("style", None), data.pop("style_data", None)
         data.setdefault("last_rows", data.get("marks", ())[-1:])
-        position = Position(request and Next(**request), **data)
-    except (ValueError, LookupError, TypeError, AttributeError):
+        position = Position(None if request is None else Next(**request), **data)
+        _check_types(position)
+    except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
         raise PaginationError("this is not a checkpoint, or it is cut short") from None
     if stored_subject != subject:
         raise PaginationError(
             "this checkpoint is for another operation or other arguments"
         )
     return Checkpoint(position, subject, style, style_data, version)
+
+
+def _check_types(position: Position) -> None:
+    """Raise ValueError unless a pager could have written the position."""
+    counts = {"skip", "seen", "pages", "longest", "shortest", "previous_count"}
+    for name, value in vars(position).items():
+        if name == "request" or (value is None and name in ("seen", "total")):
+            continue
+        default = 0 if name == "total" else _DEFAULTS[name]
+        if default == ():
+            fits = isinstance(value, list | tuple) and {*map(type, value)} <= {str}
+        else:
+            fits = type(value) is type(default) and not (name in counts and value < 0)
+        if not fits:
+            raise ValueError(name)
+    request = position.request or Next()
+    texts = {type(request.url), type(request.method)} <= {str, type(None)}
+    if not (texts and isinstance(request.values, dict)):
+        raise ValueError("request")
