@@ -59,6 +59,17 @@ def test_a_schema_is_found_by_its_name(folder, identifier, reference, name):
     assert name_of(folder.load(spec))["type"] == "string"
 
 
+@pytest.mark.parametrize(
+    ("name", "reference"), [({"$id": "urn:n"}, "urn:n"), ({"$anchor": "n"}, "#n")]
+)
+def test_a_copy_in_an_extension_does_not_take_a_name(folder, name, reference):
+    spec = with_schemas(
+        Pet={"properties": {"name": ref(reference)}, "x-earlier": name | INTEGER},
+        Name=name | STRING,
+    )
+    assert name_of(folder.load(spec))["type"] == "string"
+
+
 def test_a_name_is_found_in_a_file_that_is_read_later(folder):
     folder.write("all.json", {"$defs": {"name": {"$id": "urn:name", **STRING}}})
     spec = with_schemas(Pet=pet("urn:pet", "urn:name"), Rest=ref("all.json"))

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 from urllib.parse import unquote
 
 from clientsmith.spec import uris
-from clientsmith.spec.grammar import members
+from clientsmith.spec.grammar import Kind, kind_at, members
 from clientsmith.spec.pointers import Json, step
 
 _DATA_KEYWORDS = {"example", "examples", "default", "enum", "const"}
@@ -67,11 +67,14 @@ class Identifiers:
         for url in list(self._documents)[self._indexed :]:
             document = Place(url)
             self._resources.setdefault(unquote(self.scope(document)[1]), document)
-            for node, place in objects_in(self._documents[url], document):
-                if names := _anchor_names(node):
-                    for name in names:
-                        self._anchors.setdefault((self.scope(place)[0], name), place)
-                        self._inner_anchors.setdefault((document, name), place)
+            objects = objects_in(self._documents[url], document)
+            named = [(node, place) for node, place in objects if _anchor_names(node)]
+            # An extension may hold a copy of a schema, which must not take its name.
+            named.sort(key=lambda each: not _is_known_as_schema(each[1]))
+            for node, place in named:
+                for name in _anchor_names(node):
+                    self._anchors.setdefault((self.scope(place)[0], name), place)
+                    self._inner_anchors.setdefault((document, name), place)
                 if identifier_of(node):
                     self._resources.setdefault(unquote(self.scope(place)[1]), place)
         self._indexed = len(self._documents)
@@ -92,6 +95,11 @@ def objects_in(node: Any, place: Place) -> Iterator[tuple[Json, Place]]:
         is_data = key in _DATA_KEYWORDS and not keys_are_names
         if isinstance(value, dict | list) and not is_data:
             yield from objects_in(value, place.below(key))
+
+
+def _is_known_as_schema(place: Place) -> bool:
+    """Return whether a schema belongs here, in an OpenAPI document or a schema's file."""
+    return Kind.SCHEMA in (kind_at(place.keys), kind_at(place.keys, Kind.SCHEMA))
 
 
 def _anchor_names(node: Json) -> list[str]:
