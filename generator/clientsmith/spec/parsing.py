@@ -14,7 +14,7 @@ from clientsmith.spec.pointers import Json, child
 from clientsmith.spec.trail import Trail
 from clientsmith.spec.yaml_values import Pairs, finite_float, read_yaml
 
-_JSON_START = re.compile(r'\s*(\{\s*"|\[)')
+_JSON_START = re.compile(r'\s*(\{\s*["/]|\[|//|/\*)')
 _MARKUP_START = re.compile(r"\s*<[!?a-zA-Z]")
 _NO_BREAK_SPACE = re.compile(rb"(?m)^ *(-|[\w-]+:)?\xc2\xa0")
 _SURROGATE = re.compile(r"[\ud800-\udfff]")
