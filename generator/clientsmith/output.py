@@ -13,6 +13,8 @@ from clientsmith.locking import LockedError, lock
 from clientsmith.manifest import FILE_NAME, PYPROJECT, Manifest
 from clientsmith.manifest import read as read_manifest
 
+LOCK_WAIT_SECONDS = 10
+"""How long to wait for another run, which may be suspended and never end."""
 _MOST_LISTED = 20
 _LOCK_NAME = ".clientsmith.lock"
 _SECONDS_BETWEEN_TRIES = 0.1
@@ -162,11 +164,13 @@ def locked(folders: Iterable[Path], tell: Callable[[str], object]) -> Iterator[N
 def _wait_for_lock(
     folder: Path, held: contextlib.ExitStack, tell: Callable[[str], object]
 ) -> None:
-    has_told = False
+    has_told, deadline = False, time.monotonic() + LOCK_WAIT_SECONDS
     while True:
         try:
             return held.enter_context(lock(folder / _LOCK_NAME, folder))
-        except LockedError:
+        except LockedError as error:
+            if time.monotonic() >= deadline:
+                raise LockedError(f"{error} Try again when it has ended.") from None
             if not has_told:
                 tell(f"another run is writing {folder}; waiting for it")
             has_told = True

@@ -7,6 +7,7 @@ from contextlib import ExitStack, contextmanager
 
 import pytest
 
+from clientsmith import output
 from clientsmith.locking import LockedError, lock
 from tests.cli.folders import contents
 from tests.support.clients import cli, write_spec
@@ -73,6 +74,17 @@ def test_a_second_run_waits_and_leaves_only_its_own_client(arguments, out, is_ki
     assert (bool(first.returncode), second.returncode) == (is_killed, 0)
     assert cli(*arguments("dogs"), "--check").exit_code == 0
     assert [name for name in contents(out) if "cats" in name or "lock" in name] == []
+
+
+def test_a_run_gives_up_on_one_that_never_ends(arguments, out, monkeypatch):
+    monkeypatch.setattr(output, "LOCK_WAIT_SECONDS", 0.2)
+    with running("-c", PAUSING, *arguments("cats")) as first:
+        assert first.stderr.readline() == "paused\n"
+        half_written = contents(out)
+        result = cli(*arguments("dogs"))
+        assert contents(out) == half_written
+    assert result.exit_code == 2
+    assert f"Another run is writing {out}. Try again" in result.stderr
 
 
 def test_a_lock_has_one_holder_and_leaves_no_file(tmp_path):
