@@ -1,4 +1,5 @@
 PYTHON ?= python3
+NEWEST_PYTHON ?= python3.15
 BIN := .venv/bin
 # Each marks that .venv has the package with that extra.
 BASE := .venv/.has-base
@@ -7,10 +8,11 @@ ALL := .venv/.has-live
 PYTEST := $(BIN)/python -m pytest -n 2
 # These need server programs or a package index.
 LIVE := tests/live tests/packaging
+QUICK := -q -m 'not slow' $(addprefix --ignore=,$(LIVE))
 SPECS := .cache/directory/package/api
 SAMPLES := $(basename $(basename $(wildcard samples/*.openapi.yaml)))
 
-.PHONY: demo quick test lint live corpus benchmark samples snapshot pin
+.PHONY: demo quick newest lowest test lint live corpus benchmark samples snapshot pin
 
 demo: $(BASE)
 	$(BIN)/clientsmith generate samples/bookshop.openapi.yaml --out samples/bookshop \
@@ -18,7 +20,23 @@ demo: $(BASE)
 	$(BIN)/python samples/bookshop_demo.py
 
 quick: $(DEV)
-	$(PYTEST) -q -m 'not slow' $(addprefix --ignore=,$(LIVE))
+	$(PYTEST) $(QUICK)
+
+# Each of these two has an environment of its own, .cache/newest or .cache/lowest.
+INSTALL = uv pip install --quiet --python .cache/$@
+
+newest:
+	uv venv --quiet --clear --python $(NEWEST_PYTHON) .cache/$@
+	$(INSTALL) --constraints constraints.txt --editable '.[dev]'
+	.cache/$@/bin/python -m pytest -n 2 $(QUICK)
+
+# Only what users install is lowered. The tests' own tools and servers keep their versions.
+lowest:
+	uv venv --quiet --clear --python $(PYTHON) .cache/$@
+	$(INSTALL) --constraints constraints.txt --editable '.[dev]'
+	sed -nE 's/.*"([A-Za-z0-9_-]+)>=([0-9.]+).*/\1==\2/p' pyproject.toml > .cache/$@/bounds.txt
+	$(INSTALL) --constraints .cache/$@/bounds.txt --editable '.[http2,parquet,pkcs12,redis]'
+	.cache/$@/bin/python -m pytest -n 2 $(QUICK)
 
 test: $(DEV)
 	$(PYTEST) $(addprefix --ignore=,$(LIVE))

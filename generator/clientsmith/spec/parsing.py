@@ -14,7 +14,7 @@ from clientsmith.spec.pointers import Json, child
 from clientsmith.spec.trail import Trail
 from clientsmith.spec.yaml_values import Pairs, finite_float, read_yaml
 
-_JSON_START = re.compile(r'\s*(\{\s*"|\[)')
+_JSON_START = re.compile(r'\s*(\{\s*["/]|\[|//|/\*)')
 _MARKUP_START = re.compile(r"\s*<[!?a-zA-Z]")
 _NO_BREAK_SPACE = re.compile(rb"(?m)^ *(-|[\w-]+:)?\xc2\xa0")
 _SURROGATE = re.compile(r"[\ud800-\udfff]")
@@ -70,7 +70,8 @@ def _yaml_error(error: yaml.YAMLError, content: bytes, name: str) -> InputError:
             problem += f" {error.context} from line {error.context_mark.line + 1}"
     else:
         line = content[: getattr(error, "position", 0)].count(b"\n") + 1
-        place, problem = f"line {line}", str(error).splitlines()[0]
+        place = f"line {line}" if hasattr(error, "position") else "in quoted text"
+        problem = str(error).splitlines()[0]
     remedy = "Correct the YAML there."
     if _is_at_reserved_character(error, content):
         remedy = "Indent with spaces, not tabs, and quote text that starts with @ or `."
