@@ -62,7 +62,9 @@ class Sqlite(Output):
     @property
     def _database(self) -> sqlite3.Connection:
         if self._connection is None:
-            self._connection = sqlite3.connect(self.path, 60, isolation_level=None)
+            self._connection = sqlite3.connect(
+                self.path, timeout=60, isolation_level=None
+            )
         return self._connection
 
     @contextmanager
