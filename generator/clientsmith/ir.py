@@ -88,6 +88,8 @@ class Ref:
 
 Type = Scalar | Constants | Array | Map | Limited | Union | Ref
 NEVER = Union(())
+DECIMAL_TEXT = ("format", "decimal")
+"""Among a string's limits. It checks nothing, and tells `extract` the column's type."""
 
 
 def members(kind: Type) -> tuple[Type, ...]:

@@ -24,7 +24,7 @@ from .policies.httpx_auth import HttpxAuth
 from .policies.routes import Routes
 from .schema.markers import Forward, Mark
 
-VERSION = 1
+VERSION = 2
 
 
 class ClientFacts(NamedTuple):
@@ -45,6 +45,22 @@ def describe_client(client: Client) -> ClientFacts:
         {s.header.lower() for s in settings.api.schemes.values() if s.header},
         [_class_name(auth) for auth in settings.keyring.credentials],
         bool(session_of(client).limiter.shared),
+    )
+
+
+class Bounds(NamedTuple):
+    """Where a client's credentials may go besides its base URL, and how much it reads."""
+
+    trusted_origins: set[str]
+    alias_origins: set[str]
+    max_reply_size: int
+
+
+def describe_bounds(client: Client) -> Bounds:
+    """Return a client's bounds. This is new in version 2."""
+    settings = session_of(client).settings
+    return Bounds(
+        settings.trusted_origins, settings.alias_origins, settings.max_reply_size
     )
 
 

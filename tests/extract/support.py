@@ -1,9 +1,11 @@
 """A small API of pets, and readers for every format."""
 
 import csv
+import gzip
 import json
 import sqlite3
 from contextlib import closing
+from pathlib import Path
 
 from tests.support.server import reply
 
@@ -104,7 +106,9 @@ def paged(rows, size=2):
 
 
 def lines(path):
-    return [json.loads(line) for line in path.read_bytes().splitlines()]
+    content = path.read_bytes()
+    text = gzip.decompress(content) if path.suffix == ".gz" else content
+    return [json.loads(line) for line in text.splitlines()]
 
 
 def write_lines(path, records):
@@ -126,7 +130,7 @@ def tables(path):
                 if name != "_clientsmith_state"
             }
     files = sorted(path.parent.glob(f"[!.]*{path.suffix}"))
-    return {file.stem: _rows(file) for file in files}
+    return {Path(file.name.removesuffix(".gz")).stem: _rows(file) for file in files}
 
 
 def _rows(file):
@@ -134,7 +138,7 @@ def _rows(file):
         import pyarrow.parquet  # not for the benchmark: a child's peak memory counts ours
 
         return pyarrow.parquet.read_table(file).to_pylist()
-    if file.suffix == ".jsonl":
+    if file.suffix in (".jsonl", ".gz"):
         return lines(file)
     with file.open(encoding="utf-8", newline="") as text:
         header, *rows = csv.reader(text)

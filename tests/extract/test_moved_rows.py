@@ -70,7 +70,8 @@ def test_rows_that_change_places_in_the_page(resume):
 def test_the_cut_is_found_for_one_record_of_many(resume, tmp_path):
     records = write_lines(tmp_path / "in.jsonl", [{"k": 1}, {"k": 2}])
     flags = [*OFFSET, "--each", records, "--field", "k=k"]
-    assert resume(14, IDS[1:], flags=flags) == (IDS + IDS, "")
+    bindings = f"2 records of {records}: k (query) from k"
+    assert resume(14, IDS[1:], flags=flags) == (IDS + IDS, bindings)
 
 
 @pytest.mark.parametrize("later", [IDS[6:], list(range(100, 112)), []])

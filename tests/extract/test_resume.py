@@ -25,6 +25,7 @@ from tests.support.server import Reply, reply
 
 pytestmark = pytest.mark.slow
 
+FORMATS = [*FORMATS, "jsonl.gz"]
 PETS = [{"id": n, "tags": [{"label": f"t{n}"}], f"late{n // 3}": n} for n in range(9)]
 
 
@@ -50,7 +51,9 @@ def test_limits_failures_and_resuming(run, server, tmp_path, ending):
     server.answer(paged(PETS))
     assert "more remain" not in run("extract", *flags, "--limit", 9).stderr
     resumed, requests = tables(path), len(server.requests)
-    assert "9 rows, 0 requests" in run("extract", *flags).stderr
+    said = run("extract", *flags).stderr
+    assert "had finished, so nothing was fetched" in said
+    assert "9 rows, 0 requests" in said
     assert (tables(path), len(server.requests)) == (resumed, requests)
     run("extract", *flags[:-1], "--overwrite")
     assert tables(path) == resumed

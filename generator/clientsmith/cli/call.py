@@ -15,6 +15,7 @@ from clientsmith.diagnostics import InputError
 from clientsmith.extract import values
 from clientsmith.extract.clients import runtime_of
 from clientsmith.extract.pages import body_of
+from clientsmith.extract.reporting import writing_to
 from clientsmith.extract.tooling import Tooling, tooling_of
 
 
@@ -57,6 +58,7 @@ def call(**given: Any) -> None:
                 job,
                 output=None if given["output"] == "-" else given["output"],
                 on_failure=given["on_failure"],
+                on_drift=given["on_drift"],
                 errors=given["errors"],
                 overwrite=given["overwrite"],
                 on_reply=show_line if job.each else _show_reply,
@@ -88,6 +90,7 @@ def _show_counts(job: api.Job, summary: api.Summary) -> None:
         running.show_counts(summary, f"{summary.rows:,} {noun}")
 
 
+@writing_to("stdout")
 def _show_reply(reply: api.Reply) -> None:
     response = reply.response
     running.note(f"{response.status}{f', saved as {reply.file}' if reply.file else ''}")
@@ -98,6 +101,7 @@ def _show_reply(reply: api.Reply) -> None:
         click.echo(printable(text.replace("\r\n", "\n").expandtabs()))
 
 
+@writing_to("stdout")
 def _show_line(tooling: Tooling, reply: api.Reply) -> None:
     line = {"line": reply.line, "input": reply.input, "status": reply.response.status}
     if reply.file:

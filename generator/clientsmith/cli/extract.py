@@ -1,5 +1,6 @@
 """clientsmith extract"""
 
+import errno
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -11,11 +12,14 @@ import yaml
 from clientsmith import extract as api
 from clientsmith.cli import running
 from clientsmith.diagnostics import counted
+from clientsmith.extract.outputs import STDOUT
 
 _EXAMPLE = "'{style: cursor, param: after, cursor: meta.next, items: data}'"
 _PASSED_ON = (
-    "limit table prefix add_status add_headers on_failure errors resume overwrite"
+    *("limit", "table", "prefix", "add_status", "add_headers", "typed", "exact"),
+    *("on_failure", "on_drift", "errors", "resume", "overwrite"),
 )
+_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 def _style(context: click.Context, option: click.Parameter, text: str | None) -> Any:
@@ -36,7 +40,7 @@ def _style(context: click.Context, option: click.Parameter, text: str | None) ->
     "--to",
     required=True,
     type=running.FILE,
-    help="The output: a .jsonl, .csv, .sqlite or .parquet file.",
+    help="A .jsonl, .jsonl.gz, .csv, .sqlite or .parquet file, or - for stdout.",
 )
 @click.option("--limit", type=click.IntRange(1), help="Stop at this many rows.")
 @click.option("--resume", is_flag=True, help="Go on with a run that was stopped.")
@@ -53,6 +57,10 @@ def _style(context: click.Context, option: click.Parameter, text: str | None) ->
 )
 @click.option("--table", metavar="NAME", help="The name of the main table.")
 @click.option("--prefix", default="", help="Goes before the name of each table.")
+@click.option(
+    "--typed", is_flag=True, help="Real dates, times and decimals in Parquet."
+)
+@click.option("--exact", is_flag=True, help="CSV without apostrophes for spreadsheets.")
 @click.option("--add-status", is_flag=True, help="Add the reply's status to each row.")
 @click.option(
     "--add-header",
@@ -68,30 +76,34 @@ def extract(**given: Any) -> None:
     "GET /pets"; or, without a spec, a method and a URL.
     """
     job = running.job_from(given, pagination=given["pagination"], items=given["items"])
+    is_stdout = given["to"] == STDOUT
     with running.connected(given) as client:
         if given["dry_run"]:
             running.show_requests(client, job, paged=True)
             return
         try:
-            with _progress_bar(given["limit"]) as advance:
+            with _progress_bar(given["limit"], is_stdout) as advance:
                 summary = api.extract(
                     client,
                     job,
                     given["to"],
                     on_progress=advance,
                     on_skip=running.skip_reporter(),
-                    **{name: given[name] for name in _PASSED_ON.split()},
+                    **{name: given[name] for name in _PASSED_ON},
                 )
         except api.CallFailed as error:
             _show_counts(error.summary)
-            if error.summary.rows:
+            if error.summary.rows and not is_stdout:
                 running.note("The rows so far are kept; --resume goes on from there.")
+            raise
+        except OSError as error:
+            if error.errno in _NO_ROOM and not is_stdout:
+                running.note("Once there is room, --resume goes on from here.")
             raise
     _show_counts(summary)
     if summary.has_more:
-        running.note(
-            "Stopped at --limit, and more remain; --resume goes on from there."
-        )
+        advice = "" if is_stdout else "; --resume goes on from there"
+        running.note(f"Stopped at --limit, and more remain{advice}.")
 
 
 def _show_counts(summary: api.Summary) -> None:
@@ -103,8 +115,11 @@ def _show_counts(summary: api.Summary) -> None:
 
 
 @contextmanager
-def _progress_bar(limit: int | None) -> Iterator[Callable[[api.Summary], None] | None]:
-    if not sys.stderr.isatty():
+def _progress_bar(
+    limit: int | None, is_stdout: bool
+) -> Iterator[Callable[[api.Summary], None] | None]:
+    # Rows on stdout, or what a pipe makes of them, would share the bar's terminal.
+    if is_stdout or not sys.stderr.isatty():
         yield None
         return
     from rich import progress

@@ -1,6 +1,8 @@
 """What `call` and `extract` share: their options, their client and their reports."""
 
+import logging
 import os
+import re
 import sys
 import warnings
 from collections.abc import Callable, Iterator
@@ -28,11 +30,13 @@ from clientsmith.extract.clients import (
     facts_of,
     runtime_of,
 )
+from clientsmith.extract.reporting import log
 
 Given = dict[str, Any]
 FILE = click.Path(dir_okay=False, path_type=Path)
 _METHODS = ("GET", "POST", "PUT", "PATCH", "DELETE", "HEAD", "OPTIONS", "QUERY")
 _SKIPS_SHOWN = 10
+_CLIENT_OPTION = re.compile(r"\b(trusted_origins|max_reply_size|max_redirects)\b")
 _NEED_EACH = ("fields", "concurrency", "as_body", "template", "batch", "children")
 
 
@@ -63,6 +67,13 @@ _OPTIONS: list[Callable[[Command], Command]] = [
         callback=_pairs,
         help="A parameter, by its Python or wire name. Repeat it for a list.",
     ),
+    click.option(
+        "--query",
+        multiple=True,
+        metavar="NAME=VALUE",
+        callback=_pairs,
+        help="A value for every query, which the spec need not declare.",
+    ),
     header("A header for every request. Credentials come from the environment."),
     click.option(
         "--body", metavar="TEXT|@FILE", help="The request's body; @- is stdin."
@@ -84,7 +95,11 @@ _OPTIONS: list[Callable[[Command], Command]] = [
         help="For connecting, and for each read.",
     ),
     click.option("--dry-run", is_flag=True, help="Show the request, and send nothing."),
-    click.option("--each", metavar="FILE", help="Run once per record of JSON Lines."),
+    click.option(
+        "--each",
+        metavar="FILE",
+        help="Run once per record of JSON Lines, a JSON array or CSV.",
+    ),
     click.option(
         "--field",
         "fields",
@@ -108,8 +123,16 @@ _OPTIONS: list[Callable[[Command], Command]] = [
         default="fail",
         help="Stop (the default), retry any failure that is safe to, or go on.",
     ),
+    click.option(
+        "--on-drift",
+        type=click.Choice(["warn", "fail"]),
+        default="warn",
+        help="When a reply breaks its schema, go on (the default) or stop.",
+    ),
     click.option("--errors", type=FILE, help="Write what was ignored here."),
-    click.option("--overwrite", is_flag=True, help="Replace existing output."),
+    click.option(
+        "--overwrite", is_flag=True, help="Replace existing output, on success."
+    ),
 ]
 
 
@@ -170,6 +193,7 @@ def job_from(given: Given, children: Children | None = None, **others: Any) -> J
     return Job(
         method + given["operation"],
         params=given["params"],
+        query=given["query"],
         headers=given["headers"],
         body=_content(given["body"]),
         each=_each(given, children),
@@ -182,28 +206,59 @@ def note(text: object) -> None:
     click.echo(printable(str(text)), err=True)
 
 
+class _NoteHandler(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        note(record.getMessage())
+
+
+@contextmanager
+def _showing_notes() -> Iterator[None]:
+    handler, level, propagates = _NoteHandler(), log.level, log.propagate
+    log.addHandler(handler)
+    log.setLevel(logging.INFO)
+    log.propagate = False
+    try:
+        yield
+    finally:
+        log.removeHandler(handler)
+        log.setLevel(level)
+        log.propagate = propagates
+
+
 @contextmanager
 def connected(given: Given) -> Iterator[Any]:
     """The client. Inside, a warning is one plain line and a failed call is exit 1."""
     folder = None if _is_url(given) else given["target"]
-    with connect(folder, factory=given["factory"]) as client, warnings.catch_warnings():
+    with (
+        connect(folder, factory=given["factory"]) as client,
+        warnings.catch_warnings(),
+        _showing_notes(),
+    ):
         runtime = runtime_of(client)
         warnings.showwarning = lambda message, *_, **__: note(f"warning: {message}")
-        for kind in (runtime.DriftWarning, runtime.PaginationWarning):
-            warnings.simplefilter("default", kind)
+        warnings.simplefilter("default", UserWarning)
         try:
             yield client.with_options(**_client_options(given, client))
         except runtime.ConfigError as error:
             raise InputError(str(error)) from None
         except CallFailed as error:
-            message = str(error)
-            is_anonymous = not (given["factory"] or facts_of(client).credential_classes)
-            if error.failure.layer == "auth" and is_anonymous:
-                message += (
-                    "\nThe environment holds no credential, such as"
-                    f" {facts_of(client).env_prefix}_TOKEN."
-                )
+            message = "\n".join([str(error), *_advise(error.failure, given, client)])
             raise click.ClickException(printable(message)) from None
+
+
+def _advise(failure: Failure, given: Given, client: Any) -> Iterator[str]:
+    """Yield what the command line offers against a failure."""
+    facts = facts_of(client)
+    if failure.layer == "auth" and not (given["factory"] or facts.credential_classes):
+        yield f"The environment holds no credential, such as {facts.env_prefix}_TOKEN."
+    if failure.layer == "status" and failure.status == 202:
+        whole = "--items '$'" if "to" in given else "a call without --output"
+        yield (
+            "For a read, --on-failure retry asks again, up to --retries times. If the"
+            f" reply itself is wanted, {whole} gives it."
+        )
+    if option := _CLIENT_OPTION.search(failure.error):
+        yield f"To set {option[0]}, give a client of your own with --client."
 
 
 def _client_options(given: Given, client: Any) -> Given:

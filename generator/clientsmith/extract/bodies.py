@@ -7,6 +7,7 @@ from typing import Any
 from clientsmith.diagnostics import InputError
 from clientsmith.extract import values
 from clientsmith.extract.operations import Operation
+from clientsmith.extract.parameters import Parameter
 from clientsmith.extract.records import value_at
 from clientsmith.extract.shapes import Shape
 from clientsmith_runtime.wire.media import family
@@ -55,6 +56,23 @@ def _with_files(data: Any, shape: Shape) -> Any:
         if not Path(data[1:]).is_file():
             raise InputError(f"--body names the file {data[1:]}, which does not exist.")
         return Path(data[1:])
+    return data
+
+
+def with_declared_types(data: Any, shape: Shape, name: str = "the body") -> Any:
+    """Return a body from CSV with each text read as its field's type, like a parameter."""
+    if isinstance(data, dict):
+        fields = shape.fields
+        return {
+            key: (
+                with_declared_types(value, fields[key], key) if key in fields else value
+            )
+            for key, value in data.items()
+        }
+    if isinstance(data, list):
+        return [with_declared_types(item, shape.item, name) for item in data]
+    if isinstance(data, str):
+        return Parameter(name, name, "body", False, shape).read(data)
     return data
 
 

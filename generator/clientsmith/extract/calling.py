@@ -4,6 +4,7 @@ import os
 import re
 import sqlite3
 import threading
+import warnings
 from collections.abc import Callable, Generator, Iterator
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
@@ -15,15 +16,16 @@ from clientsmith.diagnostics import InputError
 from clientsmith.extract import outcomes
 from clientsmith.extract.extracting import check_distinct
 from clientsmith.extract.job import AnyPath, Job
-from clientsmith.extract.operations import PLACEHOLDER
 from clientsmith.extract.ordering import in_order
 from clientsmith.extract.outcomes import CallFailed, Failure, Summary, Tally
 from clientsmith.extract.records import value_at
+from clientsmith.extract.reporting import writing_to
 from clientsmith.extract.tasks import Task, Tasks, tasks_of
 from clientsmith.extract.values import text_of
 from clientsmith.names import DEVICE_FILES
 
 _LONGEST_FILE_NAME = 255
+_PLACEHOLDER = re.compile(r"\{([\w.-]+)\}")
 
 
 @dataclass(frozen=True)
@@ -44,6 +46,7 @@ def call(
     *,
     output: AnyPath | None = None,
     on_failure: Literal["fail", "retry", "ignore"] = "fail",
+    on_drift: Literal["warn", "fail"] = "warn",
     errors: AnyPath | None = None,
     overwrite: bool = False,
     on_reply: Callable[[Reply], object] | None = None,
@@ -61,6 +64,7 @@ def call(
         job: What to ask for, or only the operation's name.
         output: A file for the body. With `each`, a pattern such as "out/{id}.pdf".
         on_failure: Whether to stop, to retry what is safe to, or to skip the call.
+        on_drift: Whether to go on or to stop when a response breaks its schema.
         errors: A JSON Lines file for the failures.
         overwrite: Whether to replace existing files.
         on_reply: Receives each successful response, in input order.
@@ -71,14 +75,16 @@ def call(
         CallFailed: A call failed and was not skipped.
     """
     errors = None if errors is None else Path(errors)
-    with tasks_of(client, job, on_failure) as tasks, ExitStack() as stack:
-        calls = _Calls(tasks, output, on_failure)
+    with tasks_of(client, job, on_failure, on_drift) as tasks, ExitStack() as stack:
+        if output is not None and not tasks.operation.only_accepts:
+            tasks.refuse_unfinished(on_failure)
+        calls = _Calls(tasks, output, on_failure, on_drift)
         check_distinct(tasks.job, errors)
         _check_free(errors, overwrite)
         calls.check(errors, overwrite)
         if errors:
             errors.parent.mkdir(parents=True, exist_ok=True)
-        log = errors and stack.enter_context(errors.open("wb", buffering=0))
+            errors.write_bytes(b"")
         tally, replies, skips = Tally(client), 0, 0
         fatal: Failure | None = None
         for outcome, is_fatal in stack.enter_context(closing(calls.outcomes())):
@@ -87,8 +93,9 @@ def call(
                 if on_reply:
                     on_reply(outcome)
                 continue
-            if log:
-                log.write(outcomes.failure_line(outcome))
+            if errors:
+                with writing_to(errors), errors.open("ab") as file:
+                    file.write(outcomes.failure_line(outcome))
             if is_fatal and not fatal:
                 fatal = outcome
             else:
@@ -124,8 +131,11 @@ def _escape_for_file_name(value: Any) -> str:
 class _Calls:
     """The calls of one job, which stop being started after the first fatal failure."""
 
-    def __init__(self, tasks: Tasks, output: AnyPath | None, on_failure: str) -> None:
-        self._tasks, self._output, self._on_failure = tasks, output, on_failure
+    def __init__(
+        self, tasks: Tasks, output: AnyPath | None, on_failure: str, on_drift: str
+    ) -> None:
+        self._tasks, self._output = tasks, output
+        self._on_failure, self._on_drift = on_failure, on_drift
         self._has_failed = threading.Event()
         self.unsent: int | None = None
         """The first line that a failure kept from being sent."""
@@ -163,7 +173,7 @@ class _Calls:
         record = task.input if isinstance(task.input, dict) else {}
         fields = task.carried | record | {"_line": task.line}
         return Path(
-            PLACEHOLDER.sub(
+            _PLACEHOLDER.sub(
                 lambda match: _escape_for_file_name(value_at(fields, match[1])),
                 os.fspath(self._output),
             )
@@ -188,7 +198,9 @@ class _Calls:
         try:
             yield self._fetch(task), False
         except runtime.ClientsmithError as error:
-            is_fatal = not outcomes.should_skip(runtime, error, self._on_failure)
+            is_fatal = not outcomes.should_skip(
+                runtime, error, self._on_failure, self._on_drift
+            )
             if is_fatal:
                 self._has_failed.set()
             yield outcomes.failure_of(runtime, error, task), is_fatal
@@ -198,10 +210,15 @@ class _Calls:
         if path := self._output_path(task):
             path.parent.mkdir(parents=True, exist_ok=True)
             stream = client.open_stream(operation.call(task.arguments))
-            stream.save(path)
+            with writing_to(path):
+                stream.save(path)
+            if stream.response.status == 202:
+                warnings.warn(outcomes.ONLY_A_RECEIPT, stacklevel=2)
             return Reply(task.line, task.carried, stream.response, path)
         response = operation.send(client, task.arguments)
         response.raise_for_status()
         # Decoding the body reveals drift, and a login page in place of JSON.
         _ = response.data
+        if response.status == 202 and operation.identity.startswith("GET "):
+            warnings.warn(outcomes.ONLY_A_RECEIPT, stacklevel=2)
         return Reply(task.line, task.carried, response)

@@ -9,16 +9,18 @@ from typing import Any, Literal
 
 from clientsmith.diagnostics import InputError
 from clientsmith.extract import outcomes
+from clientsmith.extract.destinations import open_sink
 from clientsmith.extract.job import AnyPath, Job
 from clientsmith.extract.ordering import in_order
 from clientsmith.extract.outcomes import CallFailed, Failure, Summary, Tally
-from clientsmith.extract.outputs import format_of
-from clientsmith.extract.outputs.base import Added, Output
+from clientsmith.extract.outputs import STDOUT, format_of
+from clientsmith.extract.outputs.base import Added, Sink
 from clientsmith.extract.pages import Pages, Piece
 from clientsmith.extract.state import Position
-from clientsmith.extract.styles import mended, style_data
+from clientsmith.extract.styles import mended
 from clientsmith.extract.subjects import Subject
 from clientsmith.extract.tasks import Tasks, tasks_of
+from clientsmith.extract.unpacking import with_unpacking
 
 
 def extract(
@@ -31,7 +33,10 @@ def extract(
     prefix: str = "",
     add_status: bool = False,
     add_headers: Sequence[str] = (),
+    typed: bool = False,
+    exact: bool = False,
     on_failure: Literal["fail", "retry", "ignore"] = "fail",
+    on_drift: Literal["warn", "fail"] = "warn",
     errors: AnyPath | None = None,
     resume: bool = False,
     overwrite: bool = False,
@@ -45,16 +50,19 @@ def extract(
     Args:
         client: A sync client, such as `connect` returns.
         job: What to ask for, or only the operation's name.
-        to: The output file, whose ending picks the format.
+        to: The output file, whose ending picks the format, or "-" for stdout.
         limit: The most rows to write, counting those of the runs that this one resumes.
         table: The main table's name, in place of one made from the URL or from `to`.
         prefix: Text to put before the main table's name.
         add_status: Whether each row gets its response's status.
         add_headers: The response headers that each row gets.
+        typed: Whether Parquet gets real dates, times and decimals.
+        exact: Whether CSV has text as it is, even where a spreadsheet would run it.
         on_failure: Whether to stop, to retry what is safe to, or to skip the call.
+        on_drift: Whether to go on or to stop when a response breaks its schema.
         errors: A JSON Lines file for the skipped calls.
         resume: Whether to continue the run that wrote `to`.
-        overwrite: Whether to replace existing output.
+        overwrite: Whether to replace existing output, once the run has succeeded.
         on_progress: Receives the counts so far after each page.
         on_skip: Receives each failure that is skipped.
 
@@ -63,27 +71,39 @@ def extract(
         CallFailed: A call failed and was not skipped. The rows so far are kept.
     """
     path, errors = Path(to), None if errors is None else Path(errors)
-    format_of(path)  # This refuses an unknown ending before any record is read.
-    if resume and overwrite:
-        raise InputError("Pass either --resume or --overwrite.")
+    output_class = format_of(path, typed, exact)
+    if resume and path == STDOUT:
+        raise InputError("--resume needs a file for --to, since stdout keeps no state.")
     if limit is not None and limit < 1:
         raise InputError("--limit must be 1 or more.")
-    with tasks_of(client, job, on_failure) as tasks:
-        check_distinct(tasks.job, path, errors)
-        subject = Subject(tasks, path, errors, table, prefix, add_status, add_headers)
-        style, output = subject.choose(resume)
+    with tasks_of(with_unpacking(client), job, on_failure, on_drift) as tasks:
+        check_distinct(tasks.job, None if path == STDOUT else path, errors)
+        # A reply that is asked for as a whole may be the receipt itself.
+        if not (tasks.operation.only_accepts or tasks.job.items == "$"):
+            tasks.refuse_unfinished(on_failure)
+        flags = ["typed"] * typed + ["exact"] * exact
+        subject = Subject(
+            tasks,
+            path,
+            output_class,
+            errors,
+            table,
+            prefix,
+            add_status,
+            add_headers,
+            flags,
+        )
+        plan = subject.plan(resume, overwrite, limit)
         for task in tasks:
-            tasks.request(task, style)
-        if errors:
-            errors.parent.mkdir(parents=True, exist_ok=True)
-        digest, without_errors = subject.digests(style, output.table)
-        with output.lock():
-            if resume and errors:
-                output.admit_errors(without_errors, digest)
-            output.open(digest, style_data(style), resume, overwrite)
-            pages = Pages(tasks, mended(style, tasks), output.state.items)
-            output.declare(pages.row_shape())
-            run = _Run(tasks, pages, output, limit, on_failure, add_status, add_headers)
+            tasks.request(task, plan.style)
+        style = mended(plan.style, tasks)
+        with open_sink(
+            plan, Pages(tasks, style).row_shape(), resume, overwrite
+        ) as sink:
+            pages = Pages(tasks, style, sink.state.items, keeps_digits=typed)
+            run = _Run(
+                tasks, pages, sink, limit, on_failure, on_drift, add_status, add_headers
+            )
             return run.complete(on_progress, on_skip)
 
 
@@ -108,9 +128,10 @@ class _Run:
 
     tasks: Tasks
     pages: Pages
-    output: Output
+    output: Sink
     limit: int | None
     on_failure: str
+    on_drift: str
     add_status: bool
     add_headers: Sequence[str]
 
@@ -208,7 +229,9 @@ class _Run:
             self.tasks.job.each and self.on_failure == "ignore"
         ):
             return False
-        return outcomes.should_skip(self.tasks.runtime, piece.error, self.on_failure)
+        return outcomes.should_skip(
+            self.tasks.runtime, piece.error, self.on_failure, self.on_drift
+        )
 
     def _added_columns(self, piece: Piece) -> Added:
         """Return the columns that are added to each of the piece's rows."""

@@ -24,7 +24,10 @@ class Children:
 
 @dataclass(frozen=True)
 class Each:
-    """Run the operation once for each record of a JSON Lines file; "-" is stdin."""
+    """Run the operation once for each record of JSON Lines, a JSON array or CSV.
+
+    The path "-" is stdin.
+    """
 
     path: AnyPath
     _: KW_ONLY
@@ -63,6 +66,8 @@ class Job:
     _: KW_ONLY
     params: Mapping[str, Any] = field(default_factory=dict, repr=False)
     """Arguments by Python or wire name. Text is read as the parameter's type."""
+    query: Mapping[str, Any] = field(default_factory=dict, repr=False)
+    """Values for the query of every request, which the spec need not declare."""
     headers: Mapping[str, str] = field(default_factory=dict, repr=False)
     body: Any = field(default=None, repr=False)
     """JSON data; or bytes or a Path, which are read as the operation's media type."""

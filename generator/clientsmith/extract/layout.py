@@ -45,6 +45,8 @@ class Table(TypedDict):
     added: Field
     """The fields that do not come from the row itself, such as `_parent_id`."""
     rows: int
+    formats: NotRequired[dict[str, str]]
+    """For real types: date, date-time, decimal or text, for each declared string."""
 
 
 @dataclass(slots=True)
@@ -73,17 +75,35 @@ def errors_table(name: str) -> str:
     return f"{name}_errors"
 
 
+def misfit_columns(table: Table) -> dict[str, str]:
+    """Return the column that takes, or would take, the misfits of each column."""
+    found, taken = {}, list(table["names"])
+    places = [table["root"], table["added"]]
+    for place in places:
+        places += place.get("fields", {}).values()
+        name = place["name"]
+        found[name] = place.get("misfits") or _claim_name(f"{name}__json", taken)
+    return found
+
+
+def _declare_column(table: Table, name: str, shape: Shape, has_formats: bool) -> None:
+    kind = table["columns"][name] = cells.declared_kind(shape)
+    if has_formats and kind == "string":
+        [only, *others] = shape.formats
+        table.setdefault("formats", {})[name] = "text" if others else only
+
+
 class Layout:
     """The tables of an extract, which grow as rows bring new fields."""
 
     def __init__(self, tables: list[Table], is_typed: bool) -> None:
         self.tables, self._is_typed = tables, is_typed
 
-    def declare(self, name: str, shape: Shape) -> None:
+    def declare(self, name: str, shape: Shape, has_formats: bool = False) -> None:
         """Create the tables and columns that the rows' declared type calls for.
 
         It goes breadth first, so that shallow fields are the first to get names and
-        columns.
+        columns. With `has_formats`, the tables also record the formats of their text.
         """
         table = self._add_table(name, is_child=False)
         shapes = {name: shape}
@@ -104,19 +124,20 @@ class Layout:
                         )
             elif inner is not shape and may_expand and self._may_branch(table, place):
                 child = self._add_child(table, place)
-                self._declare_parent_id(child, shapes[table["name"]].fields.get("id"))
+                if id_shape := shapes[table["name"]].fields.get("id"):
+                    self._declare_parent_id(child, id_shape, has_formats)
                 shapes[child["name"]] = inner
                 waiting.append((child, child["root"], inner, ancestors, depth))
             elif not is_root:
-                table["columns"][place["name"]] = cells.declared_kind(shape)
+                _declare_column(table, place["name"], shape, has_formats)
             elif not shape.kinds & {"map", "object"} and cells.declared_kind(shape):
-                table["columns"][_name_root(table)["name"]] = cells.declared_kind(shape)
+                _declare_column(table, _name_root(table)["name"], shape, has_formats)
         for table in self.tables:
             table["columns"]["_empty"] = "json"
 
-    def _declare_parent_id(self, child: Table, shape: Shape | None) -> None:
-        if shape and (place := self._add_field(child, child["added"], "_parent_id")):
-            child["columns"][place["name"]] = cells.declared_kind(shape)
+    def _declare_parent_id(self, child: Table, shape: Shape, has_formats: bool) -> None:
+        if place := self._add_field(child, child["added"], "_parent_id"):
+            _declare_column(child, place["name"], shape, has_formats)
 
     def _add_table(self, name: str, is_child: bool) -> Table:
         key_columns = _RESERVED_COLUMNS[:3] if is_child else _RESERVED_COLUMNS[:1]

@@ -1,7 +1,7 @@
-"""The `tooling` interface for the runtime of commit 9ba46c2, which has no such module.
+"""Today's `tooling` interface for older runtimes.
 
-That runtime can no longer change, so its private names and its messages are as stable as
-an interface. No other code may rely on them.
+Those can no longer change, so their private names and their messages are as stable as an
+interface. No other code may rely on them.
 """
 
 import re
@@ -10,7 +10,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from clientsmith_runtime.auth import Placement
-from clientsmith_runtime.tooling import ClientFacts
+from clientsmith_runtime.tooling import Bounds, ClientFacts
 
 _AUTHORIZATION_PREFIXES = {
     "Basic": "Basic ",
@@ -31,8 +31,31 @@ def _raise_request(request: Any) -> None:
     raise _RequestBuilt(request)
 
 
+def _bounds_of(settings: Any) -> Bounds:
+    return Bounds(
+        settings.trusted_origins, settings.alias_origins, settings.max_reply_size
+    )
+
+
+class ToolingVersion1:
+    """A `tooling` module of version 1, with what version 2 has added."""
+
+    def __init__(self, module: Any) -> None:
+        self._module = module
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._module, name)
+
+    def describe_bounds(self, client: Any) -> Bounds:
+        """Return a client's bounds."""
+        return _bounds_of(self._module.session_of(client).settings)
+
+
 class LegacyTooling:
-    """Each method does what the function of its name in the runtime's `tooling` does."""
+    """For the runtime of commit 9ba46c2, which has no `tooling` module.
+
+    Each method does what the function of its name in today's module does.
+    """
 
     def __init__(self, runtime: Any) -> None:
         self._runtime = runtime
@@ -45,6 +68,9 @@ class LegacyTooling:
             [type(credential).__name__ for credential, _ in settings.keyring._held],
             getattr(settings.rate_limit, "_name", None) is not None,
         )
+
+    def describe_bounds(self, client: Any) -> Bounds:
+        return _bounds_of(client._session.settings)
 
     def with_fallback_routes(self, client: Any, routes: Mapping[Any, Any]) -> Any:
         existing = client._session.settings.options.get("routes", {})

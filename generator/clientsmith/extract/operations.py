@@ -9,13 +9,13 @@ import typing
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
-from urllib.parse import quote
 
 from clientsmith.diagnostics import InputError
 from clientsmith.extract import clients
 from clientsmith.extract.parameters import Parameter
 from clientsmith.extract.shapes import Shape
-from clientsmith.extract.values import text_of
+from clientsmith.extract.tooling import tooling_of
+from clientsmith.extract.urls import URL_PLACEHOLDER, fill_url, starts_with_a_link
 from clientsmith.names import snake
 from clientsmith_runtime.base.checks import did_you_mean
 from clientsmith_runtime.base.masking import SECRET_NAME
@@ -27,7 +27,6 @@ from clientsmith_runtime.base.urls import (
     without_query,
 )
 
-PLACEHOLDER = re.compile(r"\{([\w.-]+)\}")
 Arguments = Mapping[str, Any]
 
 
@@ -48,6 +47,8 @@ class Operation:
     """As data, the style of the runs whose state does not hold their own."""
     is_declared = True
     """Whether a spec describes it."""
+    only_accepts = False
+    """Whether 202 is the only success that the spec declares."""
     origin = ""
     """The URL's origin, if the operation was given as a whole URL."""
 
@@ -66,9 +67,15 @@ class Operation:
             hint = did_you_mean(name, [*self.parameters, *(p.wire_name for p in known)])
             listed = f". It has: {', '.join(self.parameters) or 'none'}."
             raise InputError(
-                f"{self.identity} has no parameter {name!r}{hint or listed}"
+                f"{self.identity} has no parameter {name!r}{hint or listed}\n--query"
+                " NAME=VALUE sends one that the spec does not declare."
             )
         return matches[0]
+
+    def query_parameter(self, name: str) -> Parameter | None:
+        """Return the parameter with this name in the query, if the operation takes it."""
+        in_query = (p for p in self.parameters.values() if p.location == "query")
+        return next((p for p in in_query if p.wire_name == name), None)
 
     def call(self, arguments: Arguments) -> Any:
         """Return the client's `Call` for these arguments, without sending it."""
@@ -108,6 +115,8 @@ class _Declared(Operation):
         }
         self.media_types = tuple(declared.body.media_types) if declared.body else ()
         self.needs_body = "body" in required
+        statuses = map(str, declared.responses)
+        self.only_accepts = [s for s in statuses if s.startswith("2")] == ["202"]
         self.body = Shape(runtime, [hints.get("body")])
         self.result = Shape(runtime, typing.get_args(hints["return"])[:1])
 
@@ -124,17 +133,24 @@ class _Url(Operation):
     is_declared = False
 
     def __init__(
-        self, runtime: Any, method: str, url: str, headers: Mapping[str, str]
+        self, client: Any, method: str, url: str, headers: Mapping[str, str]
     ) -> None:
-        self._runtime, self._method, self._url = runtime, method, url
-        self._headers = headers
+        runtime = self._runtime = clients.runtime_of(client)
+        self._method, self._url, self._headers = method, url, headers
+        self._base_url = client.base_url
+        self._bounds = tooling_of(runtime).describe_bounds(client)
         self.path = without_query(url)
-        if not url.startswith("/"):
+        if starts_with_a_link(url):
+            if not origin_of(self._base_url):
+                raise InputError(
+                    f"{url} needs --base-url, the server that the credentials are for."
+                )
+        elif not url.startswith("/"):
             self.origin = origin_of(url)
             if not self.origin or re.match(r"\w+://[^/?]*[{\s]", url):
                 raise InputError(
                     "The URL must start with http:// or https:// and a fixed host, or"
-                    " be a path under --base-url."
+                    " be a path under --base-url. {+NAME} takes either from a record."
                 )
             if has_userinfo(url):
                 raise InputError(
@@ -149,23 +165,17 @@ class _Url(Operation):
         self.body = self.result = self._anything = Shape(runtime, [Any])
         self.parameters = {
             name: Parameter(name, name, "path", True, self._anything)
-            for name in PLACEHOLDER.findall(url)
+            for _, name in URL_PLACEHOLDER.findall(url)
         }
 
     def parameter(self, name: str) -> Parameter:
+        return self.parameters.get(name) or self.query_parameter(name)
+
+    def query_parameter(self, name: str) -> Parameter:
         # The prefix keeps a query parameter named "body" apart from the body.
-        in_query = Parameter(f"query:{name}", name, "query", False, self._anything)
-        return self.parameters.get(name, in_query)
+        return Parameter(f"query:{name}", name, "query", False, self._anything)
 
     def _build_parts(self, arguments: Arguments) -> tuple[str, dict[str, Any]]:
-        def fill(match: re.Match[str]) -> str:
-            value = arguments[match[1]]
-            if isinstance(value, list | dict) or value in ("", ".", ".."):
-                raise InputError(
-                    f"{match[0]} in the URL needs one value, and not '', '.' or '..'"
-                )
-            return quote(text_of(value), safe="", errors="surrogatepass")
-
         query = {
             name.removeprefix("query:"): value
             for name, value in arguments.items()
@@ -174,7 +184,7 @@ class _Url(Operation):
         parts: dict[str, Any] = {"query": query, "headers": self._headers}
         if "body" in arguments and "body" not in self.parameters:
             parts["body"] = arguments["body"]
-        return PLACEHOLDER.sub(fill, self._url), parts
+        return fill_url(self._url, arguments, self._base_url, self._bounds), parts
 
     def call(self, arguments: Arguments) -> Any:
         url, parts = self._build_parts(arguments)
@@ -191,7 +201,7 @@ def find_operation(client: Any, name: str, headers: Mapping[str, str]) -> Operat
     method, _, target = (part.strip() for part in name.strip().partition(" "))
     wanted = f"{method.upper()} {target}" if target else method
     if target and (package is None or origin_of(target)):
-        return _Url(runtime, method.upper(), target, headers)
+        return _Url(client, method.upper(), target, headers)
     if package is None:
         raise InputError(f"Without a generated client, give a method and a URL: {name}")
     entries = _read_entries(Path(package.__file__).with_name(clients.MANIFEST))
@@ -199,6 +209,8 @@ def find_operation(client: Any, name: str, headers: Mapping[str, str]) -> Operat
     for key, python_name in names.items():
         if wanted in (key, python_name):
             return _Declared(runtime, package, key, entries[key])
+    if starts_with_a_link(target) or "{+" in target:
+        return _Url(client, method.upper(), target, headers)
     raise InputError(
         f"{package.__name__} has no operation {name!r}"
         + (_suggest(wanted, names) or ". Its README.md lists them.")

@@ -9,6 +9,14 @@ from clientsmith.extract.tooling import tooling_of
 from clientsmith_runtime.base.masking import SECRET_NAME, scrub
 from clientsmith_runtime.base.urls import query_items
 
+ONLY_A_RECEIPT = (
+    "a reply has status 202, so it tells of work under way, not of its result"
+)
+_UNFINISHED = (
+    "the server has taken the request but not done the work, so this is not data"
+)
+_ROUTED_TO_FAILURE = "a route counts this reply as a failure"
+
 
 @dataclass(frozen=True)
 class Summary:
@@ -80,6 +88,8 @@ def failure_of(runtime: Any, error: Any, task: Task) -> Failure:
         in_query = [v for k, v in query_items(response.url) if SECRET_NAME.search(k)]
         secrets = {*tooling_of(runtime).secrets_of(response), *in_query}
         body, message = scrub(text, secrets), scrub(message, secrets)
+        if status == 202 and not response.ok:
+            message = message.replace(_ROUTED_TO_FAILURE, _UNFINISHED)
         if not isinstance(error, runtime.DecodeError):
             layer = {401: "auth", 403: "auth", 407: "proxy"}.get(status, "status")
     elif isinstance(error, runtime.NetworkError):
@@ -93,8 +103,10 @@ def failure_of(runtime: Any, error: Any, task: Task) -> Failure:
     return Failure(task.line, task.input, layer, status, body, message)
 
 
-def should_skip(runtime: Any, error: Any, on_failure: str) -> bool:
+def should_skip(runtime: Any, error: Any, on_failure: str, on_drift: str) -> bool:
     """Return whether a route or `on_failure` lets the run skip a failed call."""
+    if on_drift == "fail" and isinstance(error, runtime.DriftError):
+        return False
     # Without a login, a quota or Redis, every input that follows would fail as well.
     general = (
         runtime.AuthError,

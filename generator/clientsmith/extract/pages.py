@@ -1,7 +1,7 @@
 """A task's rows, page by page, as the server sent them."""
 
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from copy import copy
 from dataclasses import dataclass, field, replace
@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 from clientsmith.extract import values
 from clientsmith.extract.cuts import Cut, Rest, keys_of
+from clientsmith.extract.outcomes import ONLY_A_RECEIPT
 from clientsmith.extract.oversights import unpaged_oversights, wide_row
 from clientsmith.extract.shapes import Shape
 from clientsmith.extract.state import Position
@@ -50,7 +51,9 @@ class _Page(NamedTuple):
     total: int | None = None
 
 
-def body_of(tooling: Tooling, response: Any) -> Any:
+def body_of(
+    tooling: Tooling, response: Any, loads: Callable[[str], Any] = values.loads
+) -> Any:
     """Return a response's body as plain data.
 
     Models would drop nanoseconds, and floats would drop digits of a decimal.
@@ -58,23 +61,33 @@ def body_of(tooling: Tooling, response: Any) -> Any:
     media_family = family(response.headers.get("Content-Type", ""))
     with suppress(ValueError):
         if media_family == "json":
-            return values.loads(response.text)
+            return loads(response.text)
         if media_family == "lines":
             lines = (line.strip("\x1e \t\r") for line in response.text.split("\n"))
-            return [values.loads(line) for line in lines if line]
+            return [loads(line) for line in lines if line]
     body = tooling.untyped_body(response)
     if isinstance(body, str) and body.lstrip().startswith(("{", "[")):
         # Some servers send JSON under another media type.
         with suppress(ValueError):
-            return values.loads(body)
+            return loads(body)
     return body
 
 
 class Pages:
     """Fetches the pages of a job's tasks and finds the rows in them."""
 
-    def __init__(self, tasks: Tasks, style: Any, settled_items: Any = None) -> None:
-        """`settled_items` is where a stopped run found the rows of an `auto` style."""
+    def __init__(
+        self,
+        tasks: Tasks,
+        style: Any,
+        settled_items: Any = None,
+        keeps_digits: bool = False,
+    ) -> None:
+        """`settled_items` is where a stopped run found the rows of an `auto` style.
+
+        With `keeps_digits`, 0.10000000000000001 is not taken for the float 0.1.
+        """
+        self._loads = values.loads_exact if keeps_digits else values.loads
         self._tasks, self._settled_items = tasks, settled_items
         # The pager lets an endpoint's own style give way to another, but not a copy.
         self._style = copy(style)
@@ -92,6 +105,8 @@ class Pages:
         following = Position(start.task + 1)
         try:
             for page in self._fetch(task, start):
+                if page.response.status == 202:
+                    self.warn(ONLY_A_RECEIPT)
                 rest, end = self._find_rest(page, start), following
                 if page.checkpoint:
                     end = Position(
@@ -154,7 +169,7 @@ class Pages:
             # An older runtime's pager has no `style`, and never changes the one it got.
             rows, place = [], getattr(pager, "style", style).items
             if page.items:
-                body = body_of(self._tasks.tooling, page.response)
+                body = body_of(self._tasks.tooling, page.response, self._loads)
                 # The pager leaves out the first rows of a page that it has met before.
                 rows = self._find_rows(page.response, body, place)[-len(page.items) :]
             checkpoint = None if page.is_last else page.checkpoint
@@ -165,7 +180,11 @@ class Pages:
         response = tasks.operation.send(tasks.client, task.arguments)
         response.raise_for_status()
         # Reading it as its declared type finds drift, and HTML in place of JSON.
-        body = None if response.data is None else body_of(tasks.tooling, response)
+        body = (
+            None
+            if response.data is None
+            else body_of(tasks.tooling, response, self._loads)
+        )
         if rows := self._find_rows(response, body, self._place):
             for warning in unpaged_oversights(tasks, response, body, len(rows)):
                 self.warn(warning)

@@ -24,6 +24,7 @@ _SCALARS = {
     float: "number",
     bool: "boolean",
 }
+_FORMATS: dict[type, str] = {dt.date: "date", dt.datetime: "date-time"}
 
 
 class Shape:
@@ -34,6 +35,8 @@ class Shape:
         self.kinds: set[str] = set()
         """Scalars by JSON's names, "array", "object", "map", "file" and "any"."""
         self.models: list[type[BaseModel]] = []
+        self.formats: set[str] = set()
+        """What its strings hold: "date", "date-time", "decimal" or any "text"."""
         self.takes_any_text = False
         self.constants: list[Any] = []
         self._items: list[Any] = []
@@ -42,16 +45,18 @@ class Shape:
         for annotation in annotations:
             self._add(annotation)
 
-    def _add(self, annotation: Any) -> None:
+    def _add(self, annotation: Any, text_format: str = "text") -> None:
         origin, arguments = typing.get_origin(annotation), typing.get_args(annotation)
         if origin is Annotated:
             if not self._tooling.is_other_form(annotation):
-                self._add(arguments[0])
+                is_decimal = "decimal" in arguments[1:]
+                self._add(arguments[0], "decimal" if is_decimal else text_format)
         elif origin in (typing.Union, types.UnionType):
             for member in arguments:
-                self._add(member)
+                self._add(member, text_format)
         elif origin is Literal:
             self.constants += arguments
+            self.formats.add("text")
             self.kinds |= {_SCALARS[type(v)] for v in arguments if v is not None}
         elif origin in (list, abc.Sequence):
             self.kinds.add("array")
@@ -60,6 +65,8 @@ class Shape:
             self.kinds.add("map")
             self._values.append(arguments[1])
         elif origin is None and isinstance(annotation, type):
+            if _SCALARS.get(annotation) == "string":
+                self.formats.add(_FORMATS.get(annotation, text_format))
             self._add_class(annotation)
         elif annotation is not None:
             self.kinds.add("any")
@@ -92,7 +99,7 @@ class Shape:
         for model in self.models:
             for name, field in model.model_fields.items():
                 key = name if field.alias is None else field.alias
-                annotations.setdefault(key, []).append(field.annotation)
+                annotations.setdefault(key, []).append(field.rebuild_annotation())
         return {key: Shape(self._runtime, each) for key, each in annotations.items()}
 
     def at(self, path: KeyPath) -> "Shape":

@@ -48,6 +48,12 @@ class State:
     """The committed size of each file that the run owns, by name."""
     tables: list[Any] = field(default_factory=list)
 
+    def advance(self, position: Position, rows: int, skips: int) -> None:
+        """Count the rows and the skips that have led to `position`."""
+        self.position = position
+        self.rows += rows
+        self.skips += skips
+
     def dumps(self) -> str:
         """Return the state as JSON text, with the version of its format."""
         data = {"format": FORMAT, **vars(self), "position": asdict(self.position)}

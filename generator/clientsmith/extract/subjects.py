@@ -4,18 +4,24 @@ import hashlib
 import os
 import re
 import shlex
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal, NamedTuple
 
 from clientsmith.diagnostics import InputError
 from clientsmith.extract import values
-from clientsmith.extract.outputs import format_of
 from clientsmith.extract.outputs.base import Output, other_run_error
+from clientsmith.extract.outputs.staging import Stage
+from clientsmith.extract.reporting import log
 from clientsmith.extract.shapes import Shape
 from clientsmith.extract.state import State
-from clientsmith.extract.styles import style_identity, style_of, styles_to_resume
+from clientsmith.extract.styles import (
+    style_data,
+    style_identity,
+    style_of,
+    styles_to_resume,
+)
 from clientsmith.extract.tasks import Tasks
 from clientsmith.names import singular, snake
 from clientsmith_runtime.base.masking import SECRET_NAME
@@ -24,38 +30,79 @@ from clientsmith_runtime.schema.json_data import to_json_data
 _LOOKUP = re.compile(r"(find|search|list|get|query|filter)(_all)?($|_by_)|by_|all$")
 
 
+class Plan(NamedTuple):
+    """Which run is to be made: a new one, or the rest of one that has stopped."""
+
+    style: Any
+    style_data: Any
+    output: Output
+    digest: str
+    digest_without_errors: str
+    resumes: Literal["output", "draft"] | None
+    """Where the stopped run is. A draft replaces the output when it is complete."""
+
+
 @dataclass(frozen=True)
 class Subject:
     """A job, with the options that decide what its output holds."""
 
     tasks: Tasks
     path: Path
+    output_class: type[Output]
     errors: Path | None
     table: str | None
     prefix: str
     add_status: bool
     add_headers: Sequence[str]
+    flags: Sequence[str]
+    """The flags that change how values are written, such as "typed"."""
 
-    def choose(self, resume: bool) -> tuple[Any, Output]:
-        """Return the style and the output: a stopped run's, or else a new run's."""
+    def plan(self, resume: bool, overwrite: bool, limit: int | None) -> Plan:
+        """Return the plan for a stopped run of this job, or else for a new one."""
         style = style_of(self.tasks)
         place = style.items if style else self.tasks.job.items or "$"
         names = self._table_names(self.tasks.operation.result.rows_at(place))
         outputs = [self._output(name) for name in names]
         for output in outputs if resume else ():
-            if state := output.find_run():
-                for each in styles_to_resume(self.tasks, state.style):
-                    if state.subject in self.digests(each, output.table):
-                        return each, output
-                if output is outputs[0]:
-                    raise other_run_error(self.path, self._advice(state))
-        return style, outputs[0]
+            draft, state = Stage(output).find_run(), output.find_run()
+            if draft and (plan := self._plan_to_resume(draft, output, "draft")):
+                return plan
+            if state and (plan := self._plan_to_resume(state, output, "output")):
+                # With both flags, the same command reads new rows each time that it ends.
+                has_ended = state.is_done or (limit and state.rows >= limit)
+                if not (overwrite and has_ended):
+                    return plan
+            if (other := draft or state) and output is outputs[0] and not overwrite:
+                raise other_run_error(self.path, self._advice(other))
+            if draft and output is outputs[0]:
+                log.info(
+                    "The stopped run had other arguments, so this one starts afresh."
+                )
+        return self._plan(style, outputs[0], None)
 
-    def digests(self, style: Any, table: str) -> tuple[str, str]:
+    def _plan(
+        self, style: Any, output: Output, resumes: Literal["output", "draft"] | None
+    ) -> Plan:
+        digests = self._digests(style, output.table)
+        return Plan(style, style_data(style), output, *digests, resumes)
+
+    def _plan_to_resume(
+        self, state: State, output: Output, place: Literal["output", "draft"]
+    ) -> Plan | None:
+        for style in styles_to_resume(self.tasks, state.style):
+            if state.subject in self._digests(style, output.table):
+                return self._plan(style, output, place)
+        return None
+
+    def _digests(self, style: Any, table: str) -> tuple[str, str]:
         """Return the digest of a run, and that of the same run without `errors`."""
         folder = self.path.parent
         errors = self.errors and Path(os.path.relpath(self.errors, folder)).as_posix()
         identity = [_identity(self.tasks), style_identity(style)]
+        # These count only where they are used, since stored digests lack them.
+        identity += filter(
+            None, [_without_secrets(self.tasks.undeclared_query), list(self.flags)]
+        )
         options = [table, self.add_status, list(self.add_headers)]
         return (
             values.digest([*identity, [*options, errors]]),
@@ -63,6 +110,10 @@ class Subject:
         )
 
     def _advice(self, state: State) -> str:
+        beside = " To put this extract beside that one, name it with --table."
+        return beside * self.output_class.holds_tables + self._advice_on_style(state)
+
+    def _advice_on_style(self, state: State) -> str:
         if state.style is None:
             return (
                 " If the operation paged in another style when the run began, give that"
@@ -75,12 +126,12 @@ class Subject:
 
     def _table_names(self, row: Shape) -> list[str]:
         """Return the main table's name, then any that another style would give it."""
-        if self.table or not format_of(self.path).holds_tables:
+        if self.table or not self.output_class.holds_tables:
             return [self.table or self.path.stem]
         return _names_from_path(self.tasks.operation.path, row)
 
     def _output(self, table: str) -> Output:
-        name, output_class = self.prefix + table, format_of(self.path)
+        name, output_class = self.prefix + table, self.output_class
         if not name.isprintable() or (
             not output_class.holds_tables and re.search(r"[/\\:]", name)
         ):
@@ -123,20 +174,17 @@ def _identity(tasks: Tasks) -> Any:
     return [
         tasks.operation.identity,
         tasks.client.base_url.partition("?")[0].rstrip("/"),
-        [
-            {
-                name: value
-                for name, value in part.items()
-                if not SECRET_NAME.search(name)
-            }
-            for part in (arguments, headers)
-        ],
+        [_without_secrets(arguments), _without_secrets(headers)],
         job.items,
         tasks.records and tasks.records.digest,
         each and [dict(each.fields), each.makes_bodies, each.template, each.batch],
         each and [each.batch_into, each.children and each.children.into],
         each and each.children and [each.children.key, each.children.parent_key],
     ]
+
+
+def _without_secrets(named: Mapping[str, Any]) -> dict[str, Any]:
+    return {name: v for name, v in named.items() if not SECRET_NAME.search(name)}
 
 
 def _fingerprint(value: Any) -> Any:

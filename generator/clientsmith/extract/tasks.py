@@ -1,6 +1,7 @@
 """The calls that a job stands for, each checked before any is sent."""
 
 import sqlite3
+import warnings
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
 from dataclasses import dataclass, replace
@@ -9,13 +10,14 @@ from typing import Any
 
 from clientsmith.diagnostics import InputError
 from clientsmith.extract import clients
-from clientsmith.extract.bodies import fill_template, read_body
+from clientsmith.extract.bindings import Bindings
+from clientsmith.extract.bodies import fill_template, read_body, with_declared_types
 from clientsmith.extract.job import Each, Job
 from clientsmith.extract.operations import find_operation
-from clientsmith.extract.parameters import Parameter
-from clientsmith.extract.records import Record, Records, at_line, value_at
+from clientsmith.extract.record_files import Record, without_empty_cells
+from clientsmith.extract.records import Records
 from clientsmith.extract.tooling import tooling_of
-from clientsmith_runtime.base.masking import SECRET_NAME
+from clientsmith_runtime.base.masking import SECRET_NAME, mask_url
 from clientsmith_runtime.schema.json_data import with_value
 
 
@@ -35,12 +37,16 @@ class Task:
 
 @contextmanager
 def tasks_of(
-    client: Any, job: Job | str, on_failure: str = "fail"
+    client: Any, job: Job | str, on_failure: str = "fail", on_drift: str = "warn"
 ) -> Iterator["Tasks"]:
     """Provide a job's tasks, and turn the client's errors for bad input into InputError."""
     runtime = clients.runtime_of(client)
     if on_failure not in ("fail", "retry", "ignore"):
         raise InputError("on_failure must be 'fail', 'retry' or 'ignore'.")
+    if on_drift not in ("warn", "fail"):
+        raise InputError("on_drift must be 'warn' or 'fail'.")
+    if on_drift == "fail":
+        client = client.with_options(validation="strict")
     if on_failure == "retry":
         # The client still refuses to repeat an unsafe write.
         routes = dict.fromkeys(("default", "network"), runtime.RETRY)
@@ -48,9 +54,26 @@ def tasks_of(
     # With no name, the database is a temporary file that goes with the process.
     with closing(sqlite3.connect("")) as store:
         try:
-            yield Tasks(client, Job(job) if isinstance(job, str) else job, store)
+            tasks = Tasks(client, Job(job) if isinstance(job, str) else job, store)
+            if on_drift == "fail" and not tasks.operation.is_declared:
+                message = "--on-drift has no effect, since no spec describes the reply"
+                warnings.warn(message, stacklevel=2)
+            yield tasks
         except (runtime.ConfigError, runtime.ArgumentError) as error:
             raise InputError(str(error)) from None
+
+
+def _read_records(store: sqlite3.Connection, each: Each) -> Records:
+    try:
+        records = Records(store, each.path)
+        if each.children:
+            records.nest(each.children)
+    except sqlite3.OperationalError as error:
+        raise InputError(
+            f"{each.path} cannot be copied to a temporary file: {error}. The variable"
+            " TMPDIR names another folder for it."
+        ) from None
+    return records
 
 
 class Tasks:
@@ -60,13 +83,18 @@ class Tasks:
         self.job, self.store, self.runtime = job, store, clients.runtime_of(client)
         self.tooling = tooling_of(self.runtime)
         self.operation = operation = find_operation(client, job.operation, job.headers)
+        self.undeclared_query = {
+            name: value
+            for name, value in job.query.items()
+            if not operation.query_parameter(name)
+        }
         self.client = self._configure(client)
         self.fixed_arguments = self._read_fixed_arguments()
         self.records: Records | None = None
-        self._mapped: list[tuple[Parameter, str]] = []
-        self._by_name: list[Parameter] = []
         if job.each:
-            self._plan(job.each)
+            self._bindings = Bindings(operation, job.each, self.fixed_arguments)
+            self.records = _read_records(store, job.each)
+            self._bindings.report(record for _, record in self.records)
         elif missing := [
             p.name
             for p in operation.parameters.values()
@@ -76,8 +104,9 @@ class Tasks:
             raise InputError(f"{operation.identity} needs {wanted}")
 
     def _configure(self, client: Any) -> Any:
-        """Return the client with the job's headers, and a base URL if it needs one."""
+        """Return the client with the job's headers and query, and with a base URL."""
         options: dict[str, Any] = {"headers": self.job.headers}
+        options["query"] = self.undeclared_query
         for name, value in self.job.headers.items():
             self._refuse_credential(client, name)
             if name.lower() == "content-type":
@@ -103,12 +132,17 @@ class Tasks:
         job, operation = self.job, self.operation
         arguments: dict[str, Any] = {}
         headers = {name.lower(): value for name, value in job.headers.items()}
-        for name, value in job.params.items():
-            parameter = operation.parameter(name)
+        given = [(operation.parameter(name), v) for name, v in job.params.items()]
+        for name, value in job.query.items():
+            if in_query := operation.query_parameter(name):
+                given.append((in_query, value))
+        for parameter, value in given:
             if parameter.location == "header":
                 self._refuse_credential(self.client, parameter.wire_name)
             if parameter.name in arguments:
-                raise InputError(f"{parameter.name} is given under two names.")
+                raise InputError(
+                    f"{parameter.name.removeprefix('query:')} is given under two names."
+                )
             arguments[parameter.name] = parameter.read(value)
         for parameter in operation.parameters.values():
             value = headers.get(parameter.wire_name.lower())
@@ -127,35 +161,13 @@ class Tasks:
             arguments["body"] = read_body(job.body, operation, self._content_type)
         return arguments
 
-    def _plan(self, each: Each) -> None:
-        """Decide which parameters come from the records, and read the records."""
-        for name, place in each.fields.items():
-            parameter = self.operation.parameter(name)
-            if parameter.name in self.fixed_arguments:
-                raise InputError(f"{name} is given by both --param and --field.")
-            self._mapped.append((parameter, place))
-        taken = {
-            *self.fixed_arguments,
-            *(parameter.name for parameter, _ in self._mapped),
-        }
-        # With --field, or with bodies from the records, a record has fields that are not
-        # arguments. One that is named like an optional parameter must not become a filter.
-        takes_optional = not each.fields and not each.makes_bodies
-        self._by_name = [
-            parameter
-            for parameter in self.operation.parameters.values()
-            if parameter.name not in taken and (parameter.is_required or takes_optional)
-        ]
-        self.records = Records(self.store, each.path)
-        if each.children:
-            self.records.nest(each.children)
-
     def __iter__(self) -> Iterator[Task]:
         each = self.job.each
         if each is None or self.records is None:
             yield Task(self.fixed_arguments, {})
             return
-        tasks = (self._build_task(each, *numbered) for numbered in self.records)
+        records = self.records
+        tasks = (self._build_task(each, records, *numbered) for numbered in records)
         if not each.batch:
             yield from tasks
             return
@@ -170,42 +182,44 @@ class Tasks:
                     members=tuple(task.line for task in batch),
                 )
 
-    def _build_task(self, each: Each, line: int, record: Record) -> Task:
-        with at_line(each.path, line):
-            pairs = [(p, value_at(record, place)) for p, place in self._mapped]
-            for parameter in self._by_name:
-                value = record.get(parameter.name, record.get(parameter.wire_name))
-                if value is not None:
-                    pairs.append((parameter, value))
-                elif parameter.is_required:
-                    raise InputError(
-                        f"it has no value for {parameter.name}; name its field with"
-                        f" --field {parameter.name}=FIELD"
-                    )
-            if not pairs and not each.makes_bodies:
-                raise InputError(
-                    "none of its fields is a parameter; name one with --field"
-                    " PARAMETER=FIELD, or send it with --as-body"
-                )
-            arguments = {
-                parameter.name: parameter.read(value) for parameter, value in pairs
-            }
+    def _build_task(
+        self, each: Each, records: Records, line: int, record: Record
+    ) -> Task:
+        with records.file.at(line):
+            arguments = self._bindings.arguments_from(record)
             carried = {
-                name.removeprefix("query:"): value
+                name.removeprefix("query:"): self._without_secrets(name, value)
                 for name, value in arguments.items()
                 if not SECRET_NAME.search(name)
             }
             if each.makes_bodies:
-                template = each.template
-                arguments["body"] = (
-                    record if template is None else fill_template(template, record)
-                )
+                arguments["body"] = self._build_body(each, records, record)
         return Task(self.fixed_arguments | arguments, carried, line, record)
+
+    def _without_secrets(self, name: str, value: Any) -> Any:
+        """Return a value, with the secrets in its query masked if it is a link."""
+        path = self.operation.path
+        is_link = f"{{+{name}}}" in path or path.startswith(f"{{{name}}}")
+        return mask_url(value) if is_link and isinstance(value, str) else value
+
+    def _build_body(self, each: Each, records: Records, record: Record) -> Any:
+        body = record if each.template is None else fill_template(each.template, record)
+        if not records.has_csv:
+            return body
+        if each.template is None and records.file.is_csv:
+            body = without_empty_cells(body)
+        shape = self.operation.body.at(each.batch_into or "$")
+        return with_declared_types(body, shape.item if each.batch else shape)
 
     def at_line_of(self, task: Task) -> AbstractContextManager[None]:
         """Return a context that puts the task's line in front of an InputError."""
-        each = self.job.each
-        return at_line(each.path, task.line) if each and task.line else nullcontext()
+        records = self.records
+        return records.file.at(task.line) if records and task.line else nullcontext()
+
+    def refuse_unfinished(self, on_failure: str) -> None:
+        """Make a 202 a failure from now on, unless the client has a route for it."""
+        action = self.runtime.RETRY if on_failure == "retry" else self.runtime.FAIL
+        self.client = self.tooling.with_fallback_routes(self.client, {202: action})
 
     def _blame_member(self, task: Task, error: Exception) -> Task:
         """Return the task with the line of the batch's member that has the bad value."""

@@ -26,6 +26,16 @@ def loads(text: str | bytes, **hooks: Any) -> Any:
     return json.loads(text, parse_float=_parse_number, **hooks)
 
 
+def loads_exact(text: str | bytes) -> Any:
+    """Parse JSON, and keep even the digits that only spell out the nearest float."""
+    return json.loads(text, parse_float=_parse_exact_number)
+
+
+def _parse_exact_number(text: str) -> float | Decimal:
+    number = _parse_number(text)
+    return number if Decimal(str(number)) == Decimal(text) else Decimal(text)
+
+
 def _refuse_constant(name: str) -> None:
     raise ValueError(f"{name} is not a JSON value")
 

@@ -78,11 +78,23 @@ class Declarations:
                     else spell(abstract.get(token[0], token[0]))
                 )
             blank = blanks[int(token[1])]
+            if _is_decimal_text(blank):
+                limits = tuple(each for each in blank.limits if each != ir.DECIMAL_TEXT)
+                inner = f"{spell('Annotated')}[str]"
+                if limits:
+                    inner = self.text(
+                        Slot(ir.Limited(blank.item, limits)), spell, quote
+                    )
+                return f'{inner[:-1]}, "decimal"]'
             if isinstance(blank, ir.Limited):
                 return self.text(Slot(blank), spell, quote)
             return spell(blank.value if isinstance(blank, Scalar) else blank)
 
         return _TOKEN.sub(fill, self._written[form])
+
+
+def _is_decimal_text(kind: Any) -> bool:
+    return isinstance(kind, ir.Limited) and ir.DECIMAL_TEXT in kind.limits
 
 
 def _is_argument(kind: ir.Type) -> bool:
@@ -118,7 +130,8 @@ def _form(slot: Slot) -> tuple[str, list[Any]]:
         return {"$ref": f"#/$defs/Blank{blank(kind)}"}
 
     (first, *others), optional = ir.members(slot.type), slot.optional
-    if isinstance(first, ir.Limited) and others in ([], [Scalar.NULL]):
+    is_flat = others in ([], [Scalar.NULL]) and not _is_decimal_text(first)
+    if isinstance(first, ir.Limited) and is_flat:
         whole = schema(first.item) | dict(first.limits)
         whole["type"] = whole["type"] + ["null"] * len(others)
         if "pattern" in whole:

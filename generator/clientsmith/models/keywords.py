@@ -177,6 +177,8 @@ def limited(
             diagnostics.warn(PATTERN, holder.pointer, f"cannot check {pattern!r:.60}")
         elif pattern not in ("", ".*", "^.*$"):
             limits["pattern"] = pattern
+    if name == "string" and stated(parts, "format") == "decimal":
+        limits.update([ir.DECIMAL_TEXT])
     return ir.Limited(kind, tuple(limits.items())) if limits else kind
 
 

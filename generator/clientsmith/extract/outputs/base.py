@@ -10,12 +10,13 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import IO, Any, Protocol
 
 from clientsmith.diagnostics import InputError
 from clientsmith.extract import state as states
 from clientsmith.extract.layout import Layout, Rows
 from clientsmith.extract.outcomes import Failure, failure_line
+from clientsmith.extract.reporting import writing_to
 from clientsmith.extract.shapes import Shape
 from clientsmith.extract.state import Position, State
 from clientsmith.extract.values import digest
@@ -25,12 +26,11 @@ ERRORS = "(errors)"
 Added = dict[str, Any]
 
 
-def exists_error(name: object) -> InputError:
-    """Return the error for output that exists and may not be replaced."""
-    return InputError(
-        f"{name} exists. Pass --overwrite to replace it, or --resume to go on with the"
-        " run that wrote it."
-    )
+@contextmanager
+def replacing_output(path: Path) -> Iterator[IO[bytes]]:
+    """Open a file that takes the place of `path` in one step, and name it in errors."""
+    with writing_to(path), replacing(path) as file:
+        yield file
 
 
 def other_run_error(path: Path, advice: str = "") -> InputError:
@@ -41,19 +41,57 @@ def other_run_error(path: Path, advice: str = "") -> InputError:
     )
 
 
+class Sink(Protocol):
+    """What a run needs of the place that its rows go to."""
+
+    state: State
+    has_begun: bool
+
+    @property
+    def counts(self) -> dict[str, int]:
+        """The number of rows in each table."""
+
+    def declare(self, shape: Shape) -> None:
+        """Prepare for rows of `shape`, unless some have been committed."""
+
+    def commit(
+        self, rows: list[Any], added: Added, failures: list[Failure], position: Position
+    ) -> None:
+        """Write rows and failures, which bring the run to `position`."""
+
+    def close(self, is_done: bool) -> None:
+        """End the run, which may have more rows to give."""
+
+
 class Output:
     """The base of all formats, which commits rows together with the run's state."""
 
     holds_tables = False
     """Whether the tables are inside the path, and not files beside it."""
     is_typed = True
+    has_real_types = False
+    """Whether dates, times and decimals get columns of their own types."""
     state: State
 
     def __init__(self, path: Path, table: str, errors: Path | None) -> None:
-        self.path, self.table, self._errors = path, table, errors
-        self._state_path = path.with_name(f".{path.name}.state")
+        self.path, self.table, self.errors = path, table, errors
         self._earlier: State | None = None
-        self.has_begun = self._may_replace = self._is_resuming = False
+        self.has_begun = self._is_resuming = False
+
+    @property
+    def state_path(self) -> Path:
+        """The file that holds the state."""
+        return self.path.with_name(f".{self.path.name}.state")
+
+    def hidden_path(self, ending: str) -> Path:
+        """Return a path beside the output that belongs to this extract alone."""
+        part = digest(self.table.casefold())[:8] if self.holds_tables else "run"
+        return self.path.with_name(f".{self.path.name}.{part}.{ending}")
+
+    @contextmanager
+    def connected(self) -> Iterator[None]:
+        """Hold what reading and writing need. `lock` does this too."""
+        yield
 
     @contextmanager
     def lock(self) -> Iterator[None]:
@@ -61,8 +99,7 @@ class Output:
 
         The lock is SQLite's, which works on every system and ends with the process.
         """
-        part = digest(self.table.casefold())[:8] if self.holds_tables else "run"
-        path = self.path.with_name(f".{self.path.name}.{part}.lock")
+        path = self.hidden_path("lock")
         path.parent.mkdir(parents=True, exist_ok=True)
         if not path.exists():
             # Unlike SQLite's error, this one names a folder that cannot be written.
@@ -81,21 +118,22 @@ class Output:
 
     def find_run(self) -> State | None:
         """Return the state of the run that can be resumed here. It needs no lock."""
-        state = self._load()
-        return state if state and self._existing(state) else None
+        with self.connected():
+            state = self.load_state()
+            return state if state and self._existing(state) else None
 
     def admit_errors(self, old_subject: str, subject: str) -> None:
         """Let a resumed run add a file of errors, if it has skipped nothing so far."""
-        state = self._load()
+        state = self.load_state()
         if state and state.subject == old_subject and not state.skips:
             if self._file(ERRORS).exists():
-                raise InputError(f"{self._errors} exists. Choose another for --errors.")
+                raise InputError(f"{self.errors} exists. Choose another for --errors.")
             state.subject = subject
             self._save(state)
 
-    def open(self, subject: str, style: Any, resume: bool, overwrite: bool) -> None:
+    def open(self, subject: str, style: Any, resume: bool) -> None:
         """Load the state of the run to resume, or make that of a new run."""
-        earlier = self._earlier = self._load()
+        earlier = self._earlier = self.load_state()
         if resume and earlier and self._existing(earlier):
             if earlier.subject != subject:
                 raise other_run_error(self.path)
@@ -103,27 +141,32 @@ class Output:
             self._restore()
             return
         self.state = State(subject, style)
-        self._may_replace, self._is_resuming = overwrite, resume
+        self._is_resuming = resume
 
     def declare(self, shape: Shape) -> None:
         """Lay out a new run's tables for rows of `shape`, and check that it may start.
 
-        Nothing is replaced before the first commit, and until then this may be repeated.
+        Nothing is written before the first commit, and until then this may be repeated.
         """
         if self.has_begun:
             return
         self.state.tables = []
         self._lay_out(shape)
-        for name in self._existing(self.state) + (
-            self._existing(self._earlier) if self._earlier else []
-        ):
-            if self._is_resuming:
-                raise InputError(
-                    f"{name} exists, but not the state of a run to resume. Pass"
-                    " --overwrite to replace it."
-                )
-            if not self._may_replace:
-                raise exists_error(name)
+        earlier = self._existing(self._earlier) if self._earlier else []
+        if existing := self._existing(self.state) + earlier:
+            raise self._exists_error(existing[0])
+
+    def _exists_error(self, name: str) -> InputError:
+        earlier, ways = self._earlier, ["--overwrite to replace it"]
+        if earlier and earlier.subject == self.state.subject and not earlier.is_done:
+            ways.insert(0, "--resume to go on with the run that wrote it")
+        elif name == str(self.errors):
+            ways.append("another --errors to keep it")
+        else:
+            flag = "--to" if name == str(self.path) else "--table"
+            ways.append(f"another name with {flag} to keep it")
+        lacks = ", but not the state of a run to resume" * self._is_resuming
+        return InputError(f"{name} exists{lacks}. Pass {', or '.join(ways)}.")
 
     def commit(
         self, rows: list[Any], added: Added, failures: list[Failure], position: Position
@@ -133,18 +176,16 @@ class Output:
             self._begin()
         tables = self._tabulate(rows, added)
         chunks = self._chunks(tables)
-        if self._errors and (failures or not self._errors.exists()):
+        if self.errors and (failures or not self.errors.exists()):
             chunks[ERRORS] = b"".join(map(failure_line, failures))
         self._claim()
         for name, chunk in chunks.items():
-            with self._file(name).open("ab") as file:
+            with writing_to(self._file(name)), self._file(name).open("ab") as file:
                 file.write(chunk)
                 file.flush()
                 os.fsync(file.fileno())
                 self.state.files[name] = file.tell()
-        self.state.position = position
-        self.state.rows += len(rows)
-        self.state.skips += len(failures)
+        self.state.advance(position, len(rows), len(failures))
         self._store(tables, failures)
 
     def close(self, is_done: bool) -> None:
@@ -153,9 +194,31 @@ class Output:
             return
         self.state = self._load_committed()
         self._restore()
-        self.state.is_done |= is_done
-        if self.state.phase != "closed" or is_done:
+        if self.state.phase != "closed" or is_done > self.state.is_done:
+            self.state.is_done |= is_done
             self._close()
+
+    def check_replaceable(self, new: State) -> None:
+        """Raise InputError if `take_over` could not put the parts of `new` in place."""
+        self.load_state()  # It tells which parts are the old run's, so it must be readable.
+        for path in map(self._file, self._names(new)):
+            if path.is_dir():
+                raise InputError(f"{path} is not a regular file.")
+
+    def take_over(self, draft: Path, new: State) -> None:
+        """Replace this output by the closed one at `draft`, apart from its errors.
+
+        This may be interrupted and run again.
+        """
+        if old := self.load_state():
+            for name in old.files.keys() - new.files.keys() - {ERRORS}:
+                self._file(name).unlink(missing_ok=True)
+            self.state_path.unlink()
+        # The main file comes last, for those who watch it for a change.
+        for name in sorted(new.files.keys() - {ERRORS}, key=self.path.name.__eq__):
+            if draft.with_name(name).exists():
+                draft.with_name(name).replace(self._file(name))
+        self._save(new)
 
     @property
     def counts(self) -> dict[str, int]:
@@ -166,7 +229,8 @@ class Output:
         self.state.phase = "closing"
         self._save(self.state)
         self._finish()
-        self.state.files = {name: self._size(name) for name in self.state.files}
+        names = [name for name in self.state.files if self._file(name).exists()]
+        self.state.files = {name: self._size(name) for name in names}
         self.state.phase = "closed"
         self._save(self.state)
 
@@ -179,7 +243,7 @@ class Output:
             if actual < size or (actual > size and self.state.phase == "closed"):
                 raise InputError(
                     f"{path} has changed since the run wrote it, so the run cannot be"
-                    " resumed. Start again with --overwrite."
+                    " resumed. Start again with --overwrite alone."
                 )
         for name, size in self.state.files.items():
             if self._size(name) > size:
@@ -192,19 +256,10 @@ class Output:
             self._file(name).unlink(missing_ok=True)
 
     def _begin(self) -> None:
-        """Record this run's and the earlier run's files as empty, and then empty them.
-
-        The state changes in one step, so a kill leaves no file that the state does not
-        own.
-        """
-        earlier = self._earlier.files.keys() - {ERRORS} if self._earlier else set()
-        self.state.files = dict.fromkeys(
-            [*self._names(self.state), *sorted(earlier)], 0
-        )
+        """Claim the run's files in its first state, before any of them is created."""
+        self.state.files = dict.fromkeys(self._names(self.state), 0)
         self._start()
         self.has_begun = True
-        for name in self.state.files:
-            self._cut(name, 0)
 
     def _claim(self) -> None:
         """Record the files of new tables in the state, before they are created."""
@@ -212,22 +267,21 @@ class Output:
         if not new and self.state.phase == "writing":
             return
         for path in map(self._file, new):
-            if path.exists() and not self._may_replace:
+            if path.exists():
                 raise InputError(
                     f"{path} exists, and this run has a table of that name. Move it"
-                    " away, and pass --resume."
+                    " away and pass --resume, or start again with --overwrite and"
+                    " another --table."
                 )
         committed = self._load_committed()
         for state in (committed, self.state):
             state.files |= dict.fromkeys(new, 0)
             state.phase = "writing"
         self._save(committed)
-        for name in new:
-            self._cut(name, 0)
 
     def _file(self, name: str) -> Path:
-        if name == ERRORS and self._errors:
-            return self._errors
+        if name == ERRORS and self.errors:
+            return self.errors
         return self.path.with_name(name)
 
     def _size(self, name: str) -> int:
@@ -237,7 +291,7 @@ class Output:
         return self.path.name if table == self.table else table + self.path.suffix
 
     def _load_committed(self) -> State:
-        state = self._load()
+        state = self.load_state()
         if state is None:
             raise InputError(f"The state of {self.path} was deleted during the run.")
         return state
@@ -246,7 +300,7 @@ class Output:
 
     def _names(self, state: State) -> list[str]:
         """Return the names of the files that the state's tables need."""
-        return [ERRORS] if self._errors else []
+        return [ERRORS] if self.errors else []
 
     def _existing(self, state: State) -> list[str]:
         """Return the parts of a state's output that exist, as messages name them."""
@@ -254,7 +308,8 @@ class Output:
         return [str(path) for path in paths if path.exists()]
 
     def _lay_out(self, shape: Shape) -> None:
-        Layout(self.state.tables, self.is_typed).declare(self.table, shape)
+        layout = Layout(self.state.tables, self.is_typed)
+        layout.declare(self.table, shape, self.has_real_types)
 
     def _tabulate(self, rows: list[Any], added: Added) -> Rows:
         flat: Added = {}
@@ -276,10 +331,11 @@ class Output:
     def _finish(self) -> None:
         """Put the files in their final form. This may be interrupted and run again."""
 
-    def _load(self) -> State | None:
-        path = self._state_path
+    def load_state(self) -> State | None:
+        """Return the stored state, or None if there is none."""
+        path = self.state_path
         return states.loads(path.read_bytes(), path) if path.exists() else None
 
     def _save(self, state: State) -> None:
-        with replacing(self._state_path) as file:
+        with replacing_output(self.state_path) as file:
             file.write(state.dumps().encode())

@@ -3,6 +3,7 @@
 import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 
 from clientsmith.diagnostics import InputError
 from clientsmith.extract import state as states
@@ -39,17 +40,18 @@ class Sqlite(Output):
     holds_tables = True
     _connection: sqlite3.Connection | None = None
 
+    @property
+    def state_path(self) -> Path:
+        """The database itself."""
+        return self.path
+
     @contextmanager
     def lock(self) -> Iterator[None]:
-        with super().lock(), self._connected():
+        with super().lock(), self.connected():
             yield
 
-    def find_run(self) -> State | None:
-        with self._connected():
-            return super().find_run()
-
     @contextmanager
-    def _connected(self) -> Iterator[None]:
+    def connected(self) -> Iterator[None]:
         try:
             yield
         except sqlite3.Error as error:
@@ -77,7 +79,7 @@ class Sqlite(Output):
         """Return the number of a table's columns, or 0 if there is no such table."""
         if not self.path.exists():
             return 0
-        query = "SELECT count(*) FROM pragma_table_info(?)"
+        query = "SELECT count(*) FROM pragma_table_info(?, 'main')"
         return int(self._database.execute(query, [table]).fetchone()[0])
 
     def _tables(self, state: State) -> list[str]:
@@ -100,19 +102,46 @@ class Sqlite(Output):
                 raise InputError(
                     f"The table {table['name']} in {self.path} has changed since the run"
                     " wrote it, so the run cannot be resumed. Start again with"
-                    " --overwrite."
+                    " --overwrite alone."
                 )
         super()._restore()
 
+    def check_replaceable(self, new: State) -> None:
+        with self.connected():
+            replaced = {name.casefold() for name in self._replaced_tables()}
+            for name in self._tables(new):
+                if name.casefold() not in replaced:
+                    self._check_free(name)
+
+    def take_over(self, draft: Path, new: State) -> None:
+        """Replace this extract's tables by those at `draft`, in one transaction."""
+        query = "SELECT sql FROM draft.sqlite_master WHERE name = ?"
+        with self.connected():
+            run = self._database.execute
+            run("ATTACH ? AS draft", [str(draft.absolute())])
+            with self._transaction():
+                for name in self._replaced_tables():
+                    run(f"DROP TABLE IF EXISTS main.{_quote(name)}")
+                for name in self._tables(new):
+                    table = _quote(name)
+                    run(run(query, [name]).fetchone()[0])
+                    run(f"INSERT INTO main.{table} SELECT * FROM draft.{table}")
+                self._create_states()
+                self._save(new)
+
+    def _replaced_tables(self) -> list[str]:
+        old = self.load_state()
+        return [self.table, *(self._tables(old) if old else [])]
+
+    def _create_states(self) -> None:
+        self._database.execute(
+            f"CREATE TABLE IF NOT EXISTS main.{_STATES}"
+            " (name TEXT PRIMARY KEY COLLATE NOCASE, state TEXT)"
+        )
+
     def _start(self) -> None:
-        earlier = self._tables(self._earlier) if self._earlier else []
         with self._transaction():
-            for name in (self.table, *earlier):
-                self._database.execute(f"DROP TABLE IF EXISTS {_quote(name)}")
-            self._database.execute(
-                f"CREATE TABLE IF NOT EXISTS {_STATES}"
-                " (name TEXT PRIMARY KEY COLLATE NOCASE, state TEXT)"
-            )
+            self._create_states()
             for table in self.state.tables:
                 self._create(table)
             self._save(self.state)
@@ -150,19 +179,22 @@ class Sqlite(Output):
         self._create_as(table["name"], ", ".join([f"{key} PRIMARY KEY", *others]))
 
     def _create_as(self, name: str, columns: str) -> None:
+        self._check_free(name)
+        self._database.execute(f"CREATE TABLE {_quote(name)} ({columns})")
+
+    def _check_free(self, name: str) -> None:
         if self._width(name):
             raise InputError(
                 f"{self.path} has a table {name} that is not from this extract. Rename"
                 " it, or use --table or --prefix."
             )
-        self._database.execute(f"CREATE TABLE {_quote(name)} ({columns})")
 
     def _widen(self, table: Table) -> None:
         name = table["name"]
         for column in _definitions(table)[self._width(name) :]:
             self._database.execute(f"ALTER TABLE {_quote(name)} ADD COLUMN {column}")
 
-    def _load(self) -> State | None:
+    def load_state(self) -> State | None:
         if not self._width(_STATES):
             return None
         query = f"SELECT state FROM {_STATES} WHERE name = ?"

@@ -1,20 +1,16 @@
 """JSON Lines and CSV."""
 
-import re
+import gzip
+import shutil
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from clientsmith.extract import values
+from clientsmith.extract import formulas, values
 from clientsmith.extract.layout import Rows
-from clientsmith.extract.outputs.base import Added, Output
+from clientsmith.extract.outputs.base import Added, Output, replacing_output
+from clientsmith.extract.reporting import log
 from clientsmith.extract.shapes import Shape
 from clientsmith.extract.state import State
-from clientsmith.files import replacing
-
-# A spreadsheet would run such text, so it gets an apostrophe in front. So does a formula
-# that has apostrophes already, so that taking one off always gives the text back.
-_FORMULA = re.compile(r"'*([\t\r]|\s*[-=+@\uff0d\uff1d\uff0b\uff20])")
-_NEGATIVE_NUMBER = re.compile(r"-\d+(\.\d+)?([eE][-+]?\d+)?", re.ASCII)
 
 
 class JsonLines(Output):
@@ -27,16 +23,40 @@ class JsonLines(Output):
         pass
 
     def _tabulate(self, rows: list[Any], added: Added) -> Rows:
-        return {
-            self.table: [_add_fields(row, added) for row in rows] if added else rows
-        }
+        return {self.table: with_added(rows, added)}
 
     def _chunks(self, tables: Rows) -> dict[str, bytes]:
         return {self.path.name: b"".join(map(values.line_of, tables[self.table]))}
 
 
+class GzipJsonLines(JsonLines):
+    """Writes JSON Lines in gzip.
+
+    Each commit is a gzip member of its own, so the file can be cut back to any of them.
+    Closing joins them, since that is smaller and some programs read only the first.
+    """
+
+    def _chunks(self, tables: Rows) -> dict[str, bytes]:
+        chunks = super()._chunks(tables)
+        return {name: gzip.compress(data, 1, mtime=0) for name, data in chunks.items()}
+
+    def _finish(self) -> None:
+        if not self.path.exists():
+            return
+        with (
+            replacing_output(self.path) as file,
+            gzip.open(self.path) as members,
+            gzip.GzipFile("", "wb", 6, file, mtime=0) as joined,
+        ):
+            shutil.copyfileobj(members, joined)
+
+
+def with_added(rows: list[Any], added: Added) -> list[Any]:
+    """Return rows with the added fields, renamed where a row has the same name."""
+    return [_add_fields(row, added) for row in rows] if added else rows
+
+
 def _add_fields(row: Any, added: Added) -> dict[str, Any]:
-    """Return a row with the added fields, renamed where the row has the same name."""
     whole = dict(row) if isinstance(row, dict) else {"value": row}
     for name, value in added.items():
         while name in whole:
@@ -53,6 +73,7 @@ class Csv(Output):
     """
 
     is_typed = False
+    _has_told_of_guards = False
 
     def _names(self, state: State) -> list[str]:
         names = [self._file_name(table["name"]) for table in state.tables]
@@ -64,11 +85,32 @@ class Csv(Output):
             name, columns = self._file_name(table["name"]), table["columns"]
             lines = [] if self.state.files.get(name) else [_header(columns)]
             for row in tables.get(table["name"], ()):
-                cells = ",".join(map(_format_cell, map(row.get, columns)))
+                cells = ",".join(map(self._format_cell, map(row.get, columns)))
                 lines.append(f"{cells}\r\n".encode())
             if lines:
                 chunks[name] = b"".join(lines)
         return chunks
+
+    def _format_cell(self, value: Any) -> str:
+        """Return a cell. Text is quoted, to tell "" from null and "7" from 7."""
+        if value is None:
+            return ""
+        if type(value) is int:
+            return str(value)
+        if not isinstance(value, str | list | dict):
+            return values.dumps(value)
+        return '"' + self._guard(values.text_of(value)).replace('"', '""') + '"'
+
+    def _guard(self, text: str) -> str:
+        if not formulas.needs_guard(text):
+            return text
+        if not self._has_told_of_guards:
+            self._has_told_of_guards = True
+            log.info(
+                "Text that a spreadsheet would run, such as one that begins with +, gets"
+                " an apostrophe in front; --exact writes it as it is."
+            )
+        return f"'{text}"
 
     def _finish(self) -> None:
         for table in self.state.tables:
@@ -78,29 +120,22 @@ class Csv(Output):
             with path.open("rb") as old:
                 if old.readline() == _header(columns):
                     continue
-            with replacing(path) as new, path.open("rb") as old:
+            with replacing_output(path) as new, path.open("rb") as old:
                 old.readline()
                 new.write(_header(columns))
                 new.writelines(_pad(old, len(columns)))
 
 
+class ExactCsv(Csv):
+    """Writes CSV for programs, in which no text is changed for a spreadsheet's sake."""
+
+    def _guard(self, text: str) -> str:
+        return text
+
+
 def _header(columns: Iterable[str]) -> bytes:
     # Column names are identifiers, so they need no quotes.
     return f"{','.join(columns)}\r\n".encode()
-
-
-def _format_cell(value: Any) -> str:
-    """Return a value as a cell. Text is quoted, to tell "" from null and "7" from 7."""
-    if value is None:
-        return ""
-    if type(value) is int:
-        return str(value)
-    if not isinstance(value, str | list | dict):
-        return values.dumps(value)
-    text = values.text_of(value)
-    if _FORMULA.match(text) and not _NEGATIVE_NUMBER.fullmatch(text):
-        text = f"'{text}"
-    return '"' + text.replace('"', '""') + '"'
 
 
 def _pad(lines: Iterable[bytes], width: int) -> Iterator[bytes]:

@@ -1,0 +1,43 @@
+"""JSON Lines on stdout, which has no state and so cannot be resumed."""
+
+import sys
+from pathlib import Path
+from typing import Any
+
+from clientsmith.extract import values
+from clientsmith.extract.outcomes import Failure, failure_line
+from clientsmith.extract.outputs.base import Added
+from clientsmith.extract.outputs.text import with_added
+from clientsmith.extract.reporting import writing_to
+from clientsmith.extract.shapes import Shape
+from clientsmith.extract.state import Position, State
+
+
+class Stdout:
+    """A `Sink` that passes each page on as it comes."""
+
+    def __init__(self, errors: Path | None) -> None:
+        self.state, self.has_begun, self._errors = State(subject=""), False, errors
+        self.counts: dict[str, int] = {}
+
+    def declare(self, shape: Shape) -> None:
+        """Do nothing, since rows stay nested."""
+
+    def commit(
+        self, rows: list[Any], added: Added, failures: list[Failure], position: Position
+    ) -> None:
+        """Print the rows, and add the failures to their file."""
+        with writing_to("stdout"):
+            sys.stdout.flush()
+            sys.stdout.buffer.writelines(map(values.line_of, with_added(rows, added)))
+            sys.stdout.buffer.flush()
+        if self._errors and (failures or not self.has_begun):
+            mode = "ab" if self.has_begun else "wb"
+            with writing_to(self._errors), self._errors.open(mode) as file:
+                file.writelines(map(failure_line, failures))
+        self.has_begun = True
+        self.state.advance(position, len(rows), len(failures))
+
+    def close(self, is_done: bool) -> None:
+        """Record whether the rows are complete."""
+        self.state.is_done = is_done
