@@ -74,13 +74,38 @@ WHOLE = gzip.compress(json.dumps(ROWS, indent=1).encode())
         WHOLE,
         gzip.compress(b"\xef\xbb\xbf" + json.dumps(ROWS).encode() + b"\n"),
         b"".join(gzip.compress(json.dumps(row).encode() + b"\r\n") for row in ROWS),
+        gzip.compress("".join(f"\x1e{json.dumps(row)}\n" for row in ROWS).encode()),
     ],
-    ids=["indented", "marked", "lines"],
+    ids=["indented", "marked", "lines", "sequence"],
 )
 def test_a_gzip_file_is_read(run, server, tmp_path, label, content):
     server.answer(packed(content, label))
     run("extract", "GET", "/report", *TO)
     assert lines(tmp_path / "o.jsonl") == ROWS
+
+
+@pytest.mark.parametrize("label", ["application/gzip", "binary/octet-stream"])
+@pytest.mark.parametrize(
+    "content", [WHOLE, gzip.compress(WHOLE)], ids=["once", "twice"]
+)
+def test_a_gzip_file_with_a_content_encoding(run, server, tmp_path, label, content):
+    headers = {"Content-Type": label, "Content-Encoding": "gzip"}
+    server.answer(Reply(200, content, headers))
+    run("extract", "GET", "/report", *TO)
+    assert lines(tmp_path / "o.jsonl") == ROWS
+
+
+def test_a_gzip_file_of_xml_gives_the_rows_of_a_plain_one(run, server):
+    xml = b'<?xml version="1.0"?><set><url><at>a</at></url><url><at>b</at></url></set>'
+    server.answer(packed(xml, "application/xml"), packed(gzip.compress(xml)))
+    command = ["extract", "GET", "/map", "--to", "-", "--items", "url"]
+    assert run(*command).stdout == run(*command).stdout == '{"at":"a"}\n{"at":"b"}\n'
+
+
+@pytest.mark.parametrize("label", ["text/csv", "text/plain"])
+def test_a_gzip_file_labelled_as_its_text_is_not_data(run, server, label):
+    server.answer(packed(gzip.compress(b"id,name\n1,a\n"), label))
+    assert "call --output" in run("extract", "GET", "/report", *TO, code=1).stderr
 
 
 def test_gzip_files_are_paged_and_checked(run, server, tmp_path):

@@ -8,7 +8,7 @@ from typing import Any
 
 from clientsmith.extract.clients import runtime_of
 from clientsmith.extract.tooling import tooling_of
-from clientsmith_runtime.wire.media import family
+from clientsmith_runtime.wire.media import OCTET_STREAM, essence, family
 
 _GZIP_START = b"\x1f\x8b\x08"
 
@@ -25,17 +25,32 @@ def with_unpacking(client: Any) -> Any:
 
     async def unpack(request: Any, send: Any) -> Any:
         response = await send(request)
-        if response.ok and response.content.startswith(_GZIP_START):
+        if not (response.ok and response.content):
+            return response
+        content, label = response.content, response.content_type
+        if content.startswith(_GZIP_START):
             try:
-                content = _decompress(response.content, most)
+                content = _decompress(content, most)
             except (OSError, EOFError, zlib.error, ValueError) as error:
                 problem = f"the reply is a gzip file that cannot be read: {error}"
                 raise runtime.DecodeError(problem, response) from None
-            if media_type := _media_type_of(content, response.content_type):
-                response.content, response.headers["Content-Type"] = content, media_type
+        elif not _was_unpacked_in_transit(response):
+            return response
+        response.content = content
+        response.headers["Content-Type"] = _media_type_of(content, label)
         return response
 
     return client.with_options(middleware=[unpack])
+
+
+def _was_unpacked_in_transit(response: Any) -> bool:
+    """Return whether a file came with a Content-Encoding too, as from object stores."""
+    label, encoding = response.content_type, response.headers.get(
+        "Content-Encoding", ""
+    )
+    return (
+        family(label) == "binary" and "gzip" in f"{essence(label)} {encoding.lower()}"
+    )
 
 
 def _decompress(packed: bytes, most: int) -> bytes:
@@ -48,13 +63,17 @@ def _decompress(packed: bytes, most: int) -> bytes:
     return bytes(content)
 
 
-def _media_type_of(content: bytes, label: str) -> str | None:
-    """Return the media type of a file's content, or None if it is not data."""
+def _media_type_of(content: bytes, label: str) -> str:
+    """Return the media type of a file's content, which is bytes if it is not data."""
     if family(label) in ("lines", "xml"):
         return label
     text = content.removeprefix(b"\xef\xbb\xbf").strip()
+    if text.startswith(b"<?xml"):
+        return "application/xml"
+    if text.startswith(b"\x1e"):
+        return "application/json-seq"
     if text and not text.startswith((b"{", b"[")):
-        return None
+        return OCTET_STREAM
     first_line, _, rest = text.partition(b"\n")
     is_lines = not text or (rest and _is_json(first_line))
     return "application/jsonl" if is_lines else "application/json"
