@@ -132,6 +132,15 @@ def test_the_rest_of_a_database_is_kept(run, failed, tmp_path):
     assert tables(tmp_path / "pets.sqlite")["mine"] == [{"mine": 1}]
 
 
+def test_a_finished_draft_says_that_its_rows_are_not_new(run, failed, tmp_path):
+    command = [*failed("csv"), "--overwrite", "--resume"]
+    (tmp_path / "pets_late4.csv").mkdir()
+    assert "not a regular file" in run(*command, code=2).stderr
+    (tmp_path / "pets_late4.csv").rmdir()
+    assert "had finished" in run(*command).stderr
+    assert ids(tmp_path / "pets.csv") == column(NEW, "id")
+
+
 def extract_offline(rows, path, **options):
     transport = httpx.MockTransport(lambda request: httpx.Response(200, json=rows))
     with Client(base_url="http://127.0.0.1", transport=transport) as client:
@@ -177,7 +186,7 @@ def test_a_run_that_dies_at_each_step_on_disk_loses_nothing(
 
 
 @pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork and SIGKILL")
-@pytest.mark.parametrize("ending", ["csv", "sqlite"])
+@pytest.mark.parametrize("ending", ENDINGS)
 def test_killed_runs_equal_an_unbroken_one(pets, failed, server, tmp_path, ending):
     flags = ["extract", pets, *failed(ending)[1:], "--base-url", server.url]
     killer = [sys.executable, Path(__file__).with_name("killer.py"), "2", *flags]

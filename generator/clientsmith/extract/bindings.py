@@ -10,9 +10,8 @@ from clientsmith.extract.job import Each
 from clientsmith.extract.operations import Operation
 from clientsmith.extract.parameters import Parameter
 from clientsmith.extract.record_files import Record
-from clientsmith.extract.records import value_at
+from clientsmith.extract.records import hint_at_fields, value_at
 from clientsmith.extract.reporting import log
-from clientsmith_runtime.base.checks import did_you_mean
 from clientsmith_runtime.schema.json_data import MISSING, find
 
 
@@ -59,10 +58,12 @@ class Bindings:
             if field := _field_for(parameter, record):
                 pairs.append((parameter, value_at(record, field)))
             elif parameter.is_required:
-                others = record.keys() - {parameter.name, parameter.wire_name}
+                others = [
+                    f for f in record if f not in (parameter.name, parameter.wire_name)
+                ]
                 raise InputError(
                     f"it has no value for {parameter.name}; name its field with --field"
-                    f" {parameter.name}=FIELD{did_you_mean(parameter.name, others)}"
+                    f" {parameter.name}=FIELD{hint_at_fields(parameter.name, others)}"
                 )
         if not pairs and not self._each.makes_bodies:
             raise InputError(

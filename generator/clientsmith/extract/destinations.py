@@ -45,12 +45,7 @@ def _open_output(
                     " to go on with it, or --overwrite to start again."
                 )
             _start(output, plan, shape, resume)
-            if output.state.is_done and not has_changed_over:
-                log.info(
-                    "The run that wrote %s had finished, so nothing was fetched;"
-                    " --overwrite reads the rows again.",
-                    output.path,
-                )
+            _tell_if_finished(output, plan)
             yield output
             return
         with _drafting(stage, plan, shape):
@@ -65,6 +60,7 @@ def _drafting(stage: Stage, plan: Plan, shape: Shape) -> Iterator[None]:
         with stage.draft.connected():
             _start(stage.draft, plan, shape, resume=bool(plan.resumes))
             plan.output.check_replaceable(stage.draft.state)
+            _tell_if_finished(stage.draft, plan)
             yield
     except Exception:
         if not (stage.draft.has_begun or plan.resumes):
@@ -79,6 +75,15 @@ def _start(output: Output, plan: Plan, shape: Shape, resume: bool) -> None:
         output.admit_errors(plan.digest_without_errors, plan.digest)
     output.open(plan.digest, plan.style_data, resume)
     output.declare(shape)
+
+
+def _tell_if_finished(output: Output, plan: Plan) -> None:
+    if output.state.is_done:
+        log.info(
+            "The run that wrote %s had finished, so nothing was fetched;"
+            " --overwrite reads the rows again.",
+            plan.output.path,
+        )
 
 
 def _check_errors_file(output: Output, stage: Stage, overwrite: bool) -> None:

@@ -10,6 +10,9 @@ from clientsmith.extract import values
 from clientsmith.extract.shapes import Shape
 
 _INTEGER = re.compile(r"[-+]?\d{1,4000}", re.ASCII)
+# Data frames write the integer 12 as 12.0 if its column has a gap. With more digits than
+# these, the float may have changed it.
+_WHOLE_FLOAT = re.compile(r"(-?\d{1,15})\.0+", re.ASCII)
 _WANTED = {
     "integer": "an integer",
     "number": "a number",
@@ -56,6 +59,8 @@ class Parameter:
             return value
         if kinds & {"integer", "number"} and _INTEGER.fullmatch(value.strip()):
             return int(value)
+        if kinds == {"integer"} and (whole := _WHOLE_FLOAT.fullmatch(value.strip())):
+            return int(whole[1])
         if "boolean" in kinds and value.strip().lower() in ("true", "false"):
             return value.strip().lower() == "true"
         with suppress(ValueError):

@@ -64,9 +64,12 @@ class RecordFile:
 
     def _lines_of(self, file: IO[str]) -> Iterator[str]:
         for number, line in enumerate(file, 1):
-            if re.search("[\0\udc80-\udcff]", line):
+            if found := re.search("[\0\udc80-\udcff]", line):
+                cause = ", since it has a NUL byte" * (found[0] == "\0")
                 with self.at(number):
-                    raise InputError("this is not UTF-8 text. Save the file as UTF-8.")
+                    raise InputError(
+                        f"this is not UTF-8 text{cause}. Save the file as UTF-8."
+                    )
             yield line
 
     def _read(self, lines: Iterator[str]) -> Numbered:
@@ -150,6 +153,8 @@ class RecordFile:
         """Yield each row that is not empty, with the line that it starts on."""
         marks = re.sub(r'"[^"]*"', "", header)
         delimiter = max(",;\t|", key=marks.count)
+        # Excel's line that names the delimiter stands above the header.
+        preamble = ["sep=", ""] if header.rstrip("\r\n") == f"sep={delimiter}" else None
         # A space after the header's delimiters shows that such spaces are not data.
         is_spaced = f"{delimiter} " in marks
         reader = csv.reader(
@@ -158,7 +163,7 @@ class RecordFile:
         number, usual_limit = 1, csv.field_size_limit(_LONGEST_CELL)
         try:
             for cells in reader:
-                if any(map(str.strip, cells)):
+                if any(map(str.strip, cells)) and cells != preamble:
                     yield number, cells
                 number = reader.line_num + 1
         except csv.Error as error:

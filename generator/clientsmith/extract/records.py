@@ -2,7 +2,8 @@
 
 import hashlib
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
+from itertools import islice
 from typing import Any
 
 from clientsmith.diagnostics import InputError
@@ -12,15 +13,26 @@ from clientsmith.extract.record_files import Record, RecordFile, without_empty_c
 from clientsmith_runtime.base.checks import did_you_mean
 from clientsmith_runtime.schema.json_data import MISSING, find
 
+_FIELDS_SHOWN = 8
+
 
 def value_at(record: Record, place: str, *, nullable: bool = False) -> Any:
     """Return a record's field, or raise InputError if it is missing or wrongly null."""
     value = find(record, place)
     if value is MISSING:
-        raise InputError(f"it has no field {place!r}{did_you_mean(place, record)}")
+        raise InputError(f"it has no field {place!r}{hint_at_fields(place, record)}")
     if value is None and not nullable:
-        raise InputError(f"its field {place!r} is null")
+        raise InputError(f"its field {place!r} is null or an empty cell")
     return value
+
+
+def hint_at_fields(wanted: str, fields: Collection[str]) -> str:
+    """Return the end of a message about a missing field: a similar one, or the first few."""
+    if hint := did_you_mean(wanted, fields):
+        return hint
+    shown = ", ".join(f"{field!r:.40}" for field in islice(fields, _FIELDS_SHOWN))
+    more = " and more" * (len(fields) > _FIELDS_SHOWN)
+    return f". It has {shown}{more}." if fields else ""
 
 
 class Records:

@@ -161,10 +161,10 @@ class Output:
         if earlier and earlier.subject == self.state.subject and not earlier.is_done:
             ways.insert(0, "--resume to go on with the run that wrote it")
         elif name == str(self.errors):
-            ways.append("another --errors to keep it")
+            ways.append("keep it and choose another file with --errors")
         else:
             flag = "--to" if name == str(self.path) else "--table"
-            ways.append(f"another name with {flag} to keep it")
+            ways.append(f"keep it and choose another name with {flag}")
         lacks = ", but not the state of a run to resume" * self._is_resuming
         return InputError(f"{name} exists{lacks}. Pass {', or '.join(ways)}.")
 
