@@ -26,6 +26,16 @@ def test_stdout_has_the_rows_and_nothing_else(run, server, tmp_path):
     assert not list(tmp_path.iterdir())
 
 
+@pytest.mark.slow
+@pytest.mark.skipif(sys.platform == "win32", reason="needs a POSIX shell")
+def test_a_closed_stdout_is_refused(server):
+    command = ["-m", "clientsmith", "extract", "GET", server.url, "--to", "-"]
+    shell = ["sh", "-c", '"$@" >&-', "sh", sys.executable]
+    done = subprocess.run([*shell, *command], capture_output=True, text=True)
+    assert (done.returncode, server.requests) == (2, [])
+    assert "stdout, which is closed" in done.stderr
+
+
 def test_stdout_with_a_file_of_errors(run, server, tmp_path):
     server.answer(lambda s: Reply(404) if s.path == "/pets/1" else reply({"id": 2}))
     records = write_lines(tmp_path / "in.jsonl", [{"petId": 1}, {"petId": 2}])

@@ -196,3 +196,46 @@ def test_killed_runs_equal_an_unbroken_one(pets, failed, server, tmp_path, endin
     assert int(done.stdout) >= 5
     name = f"pets.{ending}"
     assert tables(tmp_path / name) == tables(tmp_path / "unbroken" / name)
+
+
+@pytest.mark.parametrize("ending", ENDINGS)
+def test_a_run_that_failed_at_its_first_page_is_resumed(run, server, tmp_path, ending):
+    command = ["extract", "pets.list_pets", "--to", f"pets.{ending}"]
+    command += ["--errors", "errors.log"]
+    server.answer(paged(OLD))
+    run(*command)
+    before = visible(tmp_path)
+    server.answer(Reply(400))
+    run(*command, "--overwrite", code=1)
+    run(*command, "--resume", code=1)
+    assert visible(tmp_path) == before
+    server.answer(paged(NEW))
+    run(*command, "--resume")
+    assert ids(tmp_path / f"pets.{ending}") == column(NEW, "id")
+    assert "had finished" in run(*command, "--resume").stderr
+
+
+def test_leave_to_overwrite_ends_with_the_next_output(run, server, tmp_path):
+    command = ["extract", "pets.list_pets", "--to", "pets.jsonl"]
+    (tmp_path / "pets.jsonl").touch()
+    server.answer(Reply(400))
+    run(*command, "--overwrite", code=1)
+    run(*command, "--param", "ownerId=1", "--resume", code=2)
+    (tmp_path / "pets.jsonl").unlink()
+    server.answer(paged(OLD))
+    run(*command)
+    assert "had finished" in run(*command, "--resume").stderr
+
+
+@pytest.mark.parametrize("ending", ["csv", "parquet"])
+def test_a_child_table_does_not_replace_another_extract(run, server, tmp_path, ending):
+    server.answer(reply(OLD))
+    run("extract", "GET", "/gone", "--to", f"pets_gone.{ending}")
+    before = visible(tmp_path)
+    command = ["extract", "GET", "/pets", "--to", f"pets.{ending}"]
+    assert "another extract" in run(*command, "--overwrite", code=2).stderr
+    assert visible(tmp_path) == before
+    (tmp_path / f"pets_gone.{ending}").unlink()
+    run(*command, "--resume")
+    run(*command, "--overwrite")
+    assert ids(tmp_path / f"pets.{ending}") == column(OLD, "id")

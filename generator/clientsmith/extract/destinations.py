@@ -35,9 +35,9 @@ def _open_output(
     with output.lock():
         has_changed_over = stage.carry_forward()
         if plan.resumes == "draft" and not has_changed_over:
-            _check_errors_file(output, stage, overwrite)
+            _check_errors_file(plan, stage, overwrite)
         elif overwrite and not plan.resumes:
-            stage.prepare()
+            stage.prepare(plan.digest)
         else:
             if not plan.resumes and stage.find_run():
                 raise InputError(
@@ -45,6 +45,8 @@ def _open_output(
                     " to go on with it, or --overwrite to start again."
                 )
             _start(output, plan, shape, resume)
+            if not stage.find_run():
+                stage.clear()
             _tell_if_finished(output, plan)
             yield output
             return
@@ -55,18 +57,21 @@ def _open_output(
 
 @contextmanager
 def _drafting(stage: Stage, plan: Plan, shape: Shape) -> Iterator[None]:
-    """Open the draft. If a new one gets nothing, it is deleted again."""
+    """Open the draft. After a failure it is kept, unless `--resume` has no need of it."""
+    may_start = False
     try:
         with stage.draft.connected():
             _start(stage.draft, plan, shape, resume=bool(plan.resumes))
             plan.output.check_replaceable(stage.draft.state)
             _tell_if_finished(stage.draft, plan)
+            may_start = True
             yield
     except Exception:
-        if not (stage.draft.has_begun or plan.resumes):
-            stage.clear()
-        elif plan.output.path.exists():
+        # Even an empty draft keeps --resume from taking the old run for this one.
+        if may_start and plan.output.path.exists():
             log.info("%s is left as it was until the run succeeds.", plan.output.path)
+        elif not (stage.draft.has_begun or plan.resumes):
+            stage.clear()
         raise
 
 
@@ -86,9 +91,10 @@ def _tell_if_finished(output: Output, plan: Plan) -> None:
         )
 
 
-def _check_errors_file(output: Output, stage: Stage, overwrite: bool) -> None:
+def _check_errors_file(plan: Plan, stage: Stage, overwrite: bool) -> None:
     """Refuse a file of errors that a resumed draft adds, and has no leave to replace."""
-    state = stage.find_run()
-    may_replace = overwrite or (state and ERRORS in state.files)
+    output, state = plan.output, stage.find_run()
+    was_given_leave = stage.is_meant_for(plan.digest)
+    may_replace = overwrite or was_given_leave or (state and ERRORS in state.files)
     if output.errors and output.errors.exists() and not may_replace:
         raise InputError(f"{output.errors} exists. Choose another for --errors.")

@@ -124,10 +124,16 @@ class RecordFile:
         self.is_csv = True
         rows = self._csv_rows(lines, header)
         number, cells = next(rows, (1, []))
+        if not cells:
+            raise InputError(
+                f"{self.path} is empty, without even a line of column names."
+            )
         names = [cell.strip() for cell in cells]
         if repeated := [name for name in names if name and names.count(name) > 1]:
             with self.at(number):
                 raise InputError(f"the column {repeated[0]!r} is there twice.")
+        # A data frame's index is a first column without a name, and is not data.
+        unnamed = [index for index, name in enumerate(names) if index and not name]
         is_an_extract, restored = names[:1] == ["_row"], 0
         for number, cells in rows:
             if len(cells) < len(names) or any(cells[len(names) :]):
@@ -135,6 +141,12 @@ class RecordFile:
                     raise InputError(
                         f"it has {len(cells)} cells, and the header has {len(names)}."
                         " The first line must name the columns."
+                    )
+            if lost := [index + 1 for index in unnamed if cells[index].strip()]:
+                with self.at(number):
+                    raise InputError(
+                        f"it has a value in column {lost[0]}, which has no name. The"
+                        " first line must name the columns."
                     )
             if is_an_extract:
                 restored += sum(map(formulas.is_guarded, cells))

@@ -64,7 +64,10 @@ class Subject:
         names = self._table_names(self.tasks.operation.result.rows_at(place))
         outputs = [self._output(name) for name in names]
         for output in outputs if resume else ():
-            draft, state = Stage(output).find_run(), output.find_run()
+            stage, fresh = Stage(output), self._plan(style, output, "draft")
+            draft, state = stage.find_run(), output.find_run()
+            if not draft and stage.is_meant_for(fresh.digest):
+                return fresh
             if draft and (plan := self._plan_to_resume(draft, output, "draft")):
                 return plan
             if state and (plan := self._plan_to_resume(state, output, "output")):

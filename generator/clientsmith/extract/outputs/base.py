@@ -41,6 +41,10 @@ def other_run_error(path: Path, advice: str = "") -> InputError:
     )
 
 
+def _state_beside(path: Path) -> Path:
+    return path.with_name(f".{path.name}.state")
+
+
 class Sink(Protocol):
     """What a run needs of the place that its rows go to."""
 
@@ -81,7 +85,7 @@ class Output:
     @property
     def state_path(self) -> Path:
         """The file that holds the state."""
-        return self.path.with_name(f".{self.path.name}.state")
+        return _state_beside(self.path)
 
     def hidden_path(self, ending: str) -> Path:
         """Return a path beside the output that belongs to this extract alone."""
@@ -200,10 +204,16 @@ class Output:
 
     def check_replaceable(self, new: State) -> None:
         """Raise InputError if `take_over` could not put the parts of `new` in place."""
-        self.load_state()  # It tells which parts are the old run's, so it must be readable.
+        old = self.load_state()
+        own = [self.path, *map(self._file, old.files if old else ())]
         for path in map(self._file, self._names(new)):
             if path.is_dir():
                 raise InputError(f"{path} is not a regular file.")
+            if path not in own and path.exists() and _state_beside(path).exists():
+                raise InputError(
+                    f"{path} is the output of another extract, and this run has a table"
+                    " of that name. Move it away, or use --table or --prefix."
+                )
 
     def take_over(self, draft: Path, new: State) -> None:
         """Replace this output by the closed one at `draft`, apart from its errors.

@@ -12,12 +12,13 @@ from clientsmith.extract.state import State
 
 
 class Stage:
-    """The place for the draft of an output. Only `find_run` works without its lock."""
+    """The place for the draft of an output. Only a change to it needs the lock."""
 
     def __init__(self, final: Output) -> None:
         self._final = final
         self._folder = final.hidden_path("staged")
         self._marker = self._folder / "complete"
+        self._intent = self._folder / "intent"
         errors = final.errors and self._folder / "errors"
         self.draft = type(final)(self._folder / final.path.name, final.table, errors)
 
@@ -28,10 +29,19 @@ class Stage:
         with self.draft.connected():
             return self.draft.load_state()
 
-    def prepare(self) -> None:
-        """Make room for a new draft."""
+    def is_meant_for(self, subject: str) -> bool:
+        """Return whether a run with this digest was to replace the output.
+
+        Such a run may have stopped before its first page, and so have no state.
+        """
+        return self._intent.exists() and self._intent.read_bytes() == subject.encode()
+
+    def prepare(self, subject: str) -> None:
+        """Make room for the draft of the run with this digest."""
         self.clear()
         self._folder.mkdir()
+        with replacing_output(self._intent) as file:
+            file.write(subject.encode())
 
     def change_over(self) -> None:
         """Put the draft, which must be closed, in the place of the output."""
@@ -58,6 +68,7 @@ class Stage:
     def clear(self) -> None:
         """Delete the draft."""
         if self._folder.exists():
-            # Without its state, what a kill leaves of the folder is taken for no run.
+            # Without these two, what a kill leaves of the folder is taken for no run.
+            self._intent.unlink(missing_ok=True)
             self.draft.state_path.unlink(missing_ok=True)
             shutil.rmtree(self._folder)

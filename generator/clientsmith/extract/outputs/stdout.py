@@ -4,6 +4,7 @@ import sys
 from pathlib import Path
 from typing import Any
 
+from clientsmith.diagnostics import InputError
 from clientsmith.extract import values
 from clientsmith.extract.outcomes import Failure, failure_line
 from clientsmith.extract.outputs.base import Added
@@ -17,6 +18,8 @@ class Stdout:
     """A `Sink` that passes each page on as it comes."""
 
     def __init__(self, errors: Path | None) -> None:
+        if sys.stdout is None:
+            raise InputError("--to - needs stdout, which is closed.")
         self.state, self.has_begun, self._errors = State(subject=""), False, errors
         self.counts: dict[str, int] = {}
 
