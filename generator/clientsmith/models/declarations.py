@@ -78,6 +78,14 @@ class Declarations:
                     else spell(abstract.get(token[0], token[0]))
                 )
             blank = blanks[int(token[1])]
+            if _is_decimal_text(blank):
+                limits = tuple(each for each in blank.limits if each != ir.DECIMAL_TEXT)
+                inner = f"{spell('Annotated')}[str]"
+                if limits:
+                    inner = self.text(
+                        Slot(ir.Limited(blank.item, limits)), spell, quote
+                    )
+                return f'{inner[:-1]}, "decimal"]'
             if _has_limits(blank):
                 return self.text(Slot(blank), spell, quote)
             if isinstance(blank, ir.Limited):
@@ -91,6 +99,10 @@ class Declarations:
 def _has_limits(kind: Any) -> bool:
     """Return whether a type has JSON Schema's limits, unlike the rest of a tuple."""
     return isinstance(kind, ir.Limited) and kind.item is not Scalar.ANY
+
+
+def _is_decimal_text(kind: Any) -> bool:
+    return isinstance(kind, ir.Limited) and ir.DECIMAL_TEXT in kind.limits
 
 
 def _is_argument(kind: ir.Type) -> bool:
@@ -126,7 +138,8 @@ def _form(slot: Slot) -> tuple[str, list[Any]]:
         return {"$ref": f"#/$defs/Blank{blank(kind)}"}
 
     (first, *others), optional = ir.members(slot.type), slot.optional
-    if isinstance(first, ir.Limited) and others in ([], [Scalar.NULL]):
+    is_flat = others in ([], [Scalar.NULL]) and not _is_decimal_text(first)
+    if isinstance(first, ir.Limited) and is_flat:
         whole = schema(first.item) | dict(first.limits)
         whole["type"] = whole["type"] + ["null"] * len(others)
         if "pattern" in whole:
