@@ -81,7 +81,7 @@ def _distinct_types(body: ir.Body) -> dict[str, ir.Type]:
     """Return the type for each media type that holds data, unless all are the same."""
     first, *others = body.contents
     typed = [first, *(each for each in others if each.type is not Scalar.ANY)]
-    kinds = {
+    kinds: dict[str, ir.Type] = {
         content.media_type: content.whole
         for content in typed
         if content.whole not in (Scalar.STRING, Scalar.UPLOAD)

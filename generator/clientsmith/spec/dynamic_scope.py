@@ -62,7 +62,7 @@ class DynamicScope:
         """
         reference = self._resolver.value(place)["$dynamicRef"]
         name = self._name_at(place)
-        if name in bindings:
+        if name is not None and name in bindings:
             return bindings[name]
         target = self._resolver.find(reference, place)
         is_borrowed = name and reference.startswith("#") and is_argument(target)

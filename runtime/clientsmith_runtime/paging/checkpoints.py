@@ -106,7 +106,8 @@ def load_checkpoint(text: str, subject: str) -> Checkpoint:
         stored_subject, request = data.pop("subject"), data.pop("request")
         style, style_data = data.pop("style", None), data.pop("style_data", None)
         data.setdefault("last_rows", data.get("marks", ())[-1:])
-        request = request and request | {"url": request.get("url") or None}
+        if request and request.get("url") == "":
+            request["url"] = None
         position = Position(None if request is None else Next(**request), **data)
         _check_types(position)
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
@@ -124,7 +125,7 @@ def _check_types(position: Position) -> None:
     for name, value in vars(position).items():
         if name == "request" or (value is None and name in ("seen", "total")):
             continue
-        default = 0 if name == "total" else _DEFAULTS[name]
+        default: Any = 0 if name == "total" else _DEFAULTS[name]
         if default == ():
             fits = isinstance(value, list | tuple) and {*map(type, value)} <= {str}
         else:
