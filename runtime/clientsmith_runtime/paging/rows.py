@@ -17,7 +17,8 @@ from ..messages.response import (
 )
 from ..schema.json_data import MISSING, KeyPath, find
 from ..schema.model_shapes import ANY_SHAPE, ObjectShape
-from ..schema.shapes import ArrayShape, MapShape, Shape, UnionShape, ValidationContext
+from ..schema.shapes import ArrayShape, MapShape, Shape, ValidationContext
+from ..schema.unions import UnionShape
 from ..wire.media import family
 from . import vocabulary as words
 from .envelope import arrays_in, body_fields, has_value

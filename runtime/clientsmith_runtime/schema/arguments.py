@@ -1,6 +1,6 @@
-"""What users type into models and dicts: keywords, and keys that may be misspelled."""
+"""Checking the keywords that users pass to a model's constructor, or assign to it."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from typing import Any
 
 from pydantic import ValidationError
@@ -12,14 +12,10 @@ from .decimals import restore_digits, without_digits
 from .model_shapes import ObjectShape, user_validator_problems
 from .shapes import (
     LiteralShape,
-    Problem,
     ValidationContext,
     list_problems,
     raise_for_problems,
 )
-
-# Shorter names, such as `id` and `ip`, are one slip apart by chance.
-_MIN_SLIP_LENGTH = 4
 
 
 def initialize(
@@ -62,33 +58,3 @@ def check_undeclared_name(shape: ObjectShape, name: str) -> None:
             f"{model} has no field {name!r}{hint or '.'} To send a key that the spec"
             f" does not declare, use {model}.from_dict"
         )
-
-
-def find_misspelling(
-    shape: ObjectShape, key: str, data: Mapping[str, Any]
-) -> list[Problem]:
-    """Return a problem if an undeclared key is one slip from a field that `data` lacks.
-
-    Servers ignore unknown keys, so such a slip would lose a value in silence.
-    """
-    for wire_name, prop in shape.properties.items():
-        first, *words = prop.name.split("_")
-        spellings = wire_name, prop.name, first + "".join(map(str.capitalize, words))
-        if wire_name not in data and any(_is_slip(str(key), s) for s in spellings):
-            advice = (
-                f"To send the key as it is, use {shape.model.__name__}.from_dict in"
-                " place of that dict, or the option check_requests=False."
-            )
-            message = f"is not a field; did you mean {wire_name!r}?"
-            return [Problem(message, None, [key], notes=(advice,))]
-    return []
-
-
-def _is_slip(typed: str, name: str) -> bool:
-    """Return whether at most one letter was added, left out, changed or swapped."""
-    if max(len(typed), len(name)) < _MIN_SLIP_LENGTH:
-        return typed == name
-    a, b = typed, name
-    while a and a[0] == b[:1]:
-        a, b = a[1:], b[1:]
-    return a[1:] in (b, b[1:]) or a == b[1:] or a == b[1::-1] + b[2:]

@@ -8,8 +8,8 @@ from decimal import Decimal
 from typing import Any
 
 from ..errors import ArgumentError
-from .json_data import Exact
-from .model_shapes import object_shape
+from .markers import Exact
+from .pydantic_compat import get_fields
 
 _MAX_EXPONENT = 4000
 
@@ -73,9 +73,8 @@ def restore_digits(given: Any, built: Any) -> Any:
         for key in given.keys() & built.keys():
             built[key] = restore_digits(given[key], built[key])
     elif isinstance(given, Mapping) and hasattr(type(built), "__additional__"):
-        fields, values = object_shape(type(built)).properties, built.__dict__
-        for key in given.keys() & fields.keys():
-            name = fields[key].name
-            values[name] = restore_digits(given[key], values[name])
+        for name, field in get_fields(type(built)).items():
+            if (key := name if field.alias is None else field.alias) in given:
+                built.__dict__[name] = restore_digits(given[key], built.__dict__[name])
         restore_digits(given, built.model_extra)
     return built

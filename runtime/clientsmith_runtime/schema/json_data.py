@@ -10,6 +10,7 @@ from uuid import UUID
 
 from pydantic import BaseModel
 
+from .markers import Exact
 from .pydantic_compat import get_extras, get_fields, get_set_names
 
 KeyPath = str | Sequence[str | int]
@@ -18,12 +19,6 @@ KeyPath = str | Sequence[str | int]
 MISSING: Any = object()
 """Stands for a value that is not there, as opposed to one that is None."""
 _JSON_SCALARS = frozenset({str, int, float, bool, type(None)})
-
-
-class Exact:
-    """An int or a float that was given as a Decimal, and is sent in its `digits`."""
-
-    digits: Decimal
 
 
 def to_json_data(value: Any) -> Any:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import importlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from decimal import Decimal
 from enum import Enum
 from typing import Annotated, Any, ClassVar, TypeAlias, TypeVar
 
@@ -61,6 +62,12 @@ class FromIndex:
     """Marks the type of a list's items from `start` on, after those of a tuple."""
 
     start: int
+
+
+class Exact:
+    """An int or a float that was given as a Decimal, and is sent in its `digits`."""
+
+    digits: Decimal
 
 
 @dataclass(frozen=True, eq=False)

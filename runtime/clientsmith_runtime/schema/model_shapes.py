@@ -22,6 +22,7 @@ from . import shapes
 from .json_data import model_items, to_json_data
 from .markers import Forward, FromIndex, Mark, Tagged
 from .shapes import Problem, Shape, ValidationContext
+from .unions import UnionShape
 
 ANY_SHAPE = Shape()
 """The shape of a value that has no schema. Code compares it by identity."""
@@ -53,7 +54,7 @@ def shape_of(annotation: Any) -> Shape:
     elif origin is Annotated:
         return _shape_with_metadata(arguments[0], arguments[1:])
     elif origin in (typing.Union, types.UnionType):
-        return shapes.UnionShape(_member_shapes(annotation))
+        return UnionShape(_member_shapes(annotation))
     elif origin is Literal:
         return shapes.LiteralShape(arguments)
     elif origin in (list, abc.Sequence):
@@ -74,7 +75,7 @@ def _array_shape(item: Any) -> Shape:
         if isinstance(mark := getattr(member, "__metadata__", [None])[0], FromIndex):
             from .tuples import OpenTupleShape
 
-            return OpenTupleShape(item, member, mark.start)
+            return OpenTupleShape(item, member, mark.start, shape_of)
     return shapes.ArrayShape(shape_of(item))
 
 
@@ -97,7 +98,7 @@ def _shape_with_metadata(annotation: Any, metadata: abc.Iterable[Any]) -> Shape:
             return item
         if isinstance(item, Tagged):
             members = _member_shapes(annotation)
-            shape = shapes.UnionShape(members, shapes.Discriminator(item, shape_of))
+            shape = UnionShape(members, shapes.Discriminator(item, shape_of))
         for rule in item.metadata if isinstance(item, FieldInfo) else [item]:
             for name in _LIMIT_NAMES:
                 if getattr(rule, name, None) is not None:
@@ -131,10 +132,8 @@ class Property:
     """Whether a request must have the property."""
 
 
-class ObjectShape(Shape):
+class ObjectShape(shapes.ModelShape):
     """A model. pydantic builds it from valid data, and `read_properties` from any."""
-
-    json_types = frozenset({dict})
 
     def __init__(self, model: type[Any]) -> None:
         self.model = model
@@ -171,7 +170,7 @@ class ObjectShape(Shape):
         return None if annotation is None else shape_of(annotation)
 
     @cached_property
-    def constants(self) -> dict[str, Shape]:
+    def constants(self) -> dict[str, Shape]:  # type: ignore[override]
         """The properties that allow only one or two values, and so tell models apart."""
         return {
             key: prop.shape
@@ -239,9 +238,10 @@ class ObjectShape(Shape):
                 if self.additional:
                     item = context.read_child(shapes.MapKey(key), self.additional, item)
                 elif is_request and is_typed:
-                    from .arguments import find_misspelling
+                    from .spelling import find_misspelling
 
-                    problems += find_misspelling(self, key, data)
+                    name = self.model.__name__
+                    problems += find_misspelling(name, self.wire_names, key, data)
                 extras[key] = item
                 if key not in values:  # A field of that Python name must stay unset.
                     set_names.add(key)

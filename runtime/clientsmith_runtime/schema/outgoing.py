@@ -13,10 +13,12 @@ from typing import Any
 
 from . import shapes
 from .decimals import LongNumber, from_decimal
-from .json_data import Exact, to_json_data
+from .json_data import to_json_data
+from .markers import Exact
+from .member_choice import is_guessed
 from .model_shapes import ANY_SHAPE, ObjectShape, object_shape
 from .shapes import Discriminator, Shape, ValidationContext, mapping_of
-from .unions import is_guessed
+from .unions import UnionShape
 
 _Place = tuple[Shape, ...]
 """The shapes that a value may have. There are several inside an undecided union."""
@@ -77,7 +79,7 @@ def _likeliest(options: _Place, place: _Place, data: Mapping[str, Any]) -> _Plac
     """Return the options that the object's tag names, or else that it may fit."""
     if len(options) > 1:
         for union in _reach(place):
-            if isinstance(union, shapes.UnionShape) and union.discriminator:
+            if isinstance(union, UnionShape) and union.discriminator:
                 named = union.discriminator.pick(data)
                 options = _options((named,)) if named else options
         options = tuple(s for s in options if not s.estimate_fit(data)[0]) or options
@@ -126,7 +128,7 @@ def _tags(model: type[Any], place: _Place) -> dict[str, Any]:
     """Return the properties by which a server tells `model` from the others here."""
     own = object_shape(model)
     parents = [object_shape(c) for c in model.__mro__ if vars(c).get("__variants__")]
-    unions = [s for s in _reach(place) if isinstance(s, shapes.UnionShape)]
+    unions = [s for s in _reach(place) if isinstance(s, UnionShape)]
     rivals = [s for s in _options(place) if isinstance(s, ObjectShape)]
     is_member = issubclass(model, tuple(rival.model for rival in rivals))
     tags = dict(_distinct_constants(own, rivals)) if is_member else {}

@@ -18,8 +18,8 @@ from typing import Any, Literal
 import pydantic
 
 from ..errors import ArgumentError
-from .json_data import Exact, model_items, to_json_data
-from .markers import Forward, Tagged
+from .json_data import model_items, to_json_data
+from .markers import Exact, Forward, Tagged
 
 JSON_TYPES: dict[type, str] = {
     str: "a string",
@@ -31,7 +31,6 @@ JSON_TYPES: dict[type, str] = {
     dict: "an object",
 }
 """The Python types of JSON data, and what messages call each."""
-_OBJECTS = Mapping, pydantic.BaseModel
 
 
 class MapKey(str):
@@ -277,6 +276,14 @@ class MapShape(Shape):
         }
 
 
+class ModelShape(Shape):
+    """The base class of a model's shape, with what a union tells models apart by."""
+
+    json_types = frozenset({dict})
+    model: type[Any]
+    constants: dict[str, Shape]
+
+
 class WrapperShape(Shape):
     """The base class of shapes that delegate to another shape, `inner`."""
 
@@ -322,64 +329,6 @@ class Discriminator:
         tag = value.get(self.key)
         text = str(tag).lower() if isinstance(tag, bool) else str(to_json_data(tag))
         return self.variants.get(text, self.default)
-
-
-class UnionShape(Shape):
-    """A union of `members`, which may have a `discriminator` to choose among them."""
-
-    def __init__(
-        self, members: list[Shape], discriminator: Discriminator | None = None
-    ) -> None:
-        self.members, self.discriminator = members, discriminator
-        all_types = [each for member in members for each in member.json_types]
-        self.json_types = frozenset(all_types)
-        is_disjoint = len(all_types) == len(self.json_types)
-        are_native = all(member.native for member in members)
-        self.native = is_disjoint and not discriminator and are_native
-        self._members_by_type = {
-            json_type: [member for member in members if json_type in member.json_types]
-            for json_type in self.json_types
-        }
-
-    def read(self, value: Any, context: ValidationContext) -> Any:
-        """Read `value` as the member that its tag names, or else that fits best."""
-        if value is None and type(None) in self.json_types:
-            return None
-        members = self._members_for(value)
-        if len(members) == 1 and not self.discriminator:
-            return members[0].read(value, context)
-        from . import unions
-
-        return unions.read(self, members, value, context)
-
-    def _members_for(self, value: Any) -> list[Shape]:
-        """Return the members that take the value's type, or all if none does."""
-        value_type = type(value)
-        if value_type not in JSON_TYPES and isinstance(value, _OBJECTS):
-            value_type = dict
-        return self._members_by_type.get(value_type, self.members)
-
-    def estimate_fit(self, value: Any) -> tuple[int, int]:
-        """Return the best estimate among the members."""
-        from . import unions
-
-        return unions.estimate_best(self, self._members_for(value), value)
-
-    def alternatives(self) -> list[Shape]:
-        """Return the alternatives of all the members, each once."""
-        return self._alternatives
-
-    @cached_property
-    def _alternatives(self) -> list[Shape]:
-        return list(dict.fromkeys(s for m in self.members for s in m.alternatives()))
-
-    def first_member(self) -> Shape:
-        """Return the first member."""
-        return self.members[0]
-
-    def describe(self) -> str:
-        """Join the descriptions of the alternatives."""
-        return " or ".join(dict.fromkeys(m.describe() for m in self.alternatives()))
 
 
 class PydanticShape(Shape):

@@ -1,10 +1,10 @@
 """The shape of a tuple that may go on with items of any type."""
 
+from collections.abc import Callable
 from functools import reduce
 from operator import or_
 from typing import Any, get_args
 
-from .model_shapes import ANY_SHAPE, shape_of
 from .shapes import ArrayShape, Shape
 
 
@@ -14,10 +14,12 @@ class OpenTupleShape(ArrayShape):
     `rest` is that union's member for the later items.
     """
 
-    def __init__(self, item: Any, rest: Any, length: int) -> None:
+    def __init__(
+        self, item: Any, rest: Any, length: int, shape_of: Callable[[Any], Shape]
+    ) -> None:
         self.item = shape_of(reduce(or_, (m for m in get_args(item) if m is not rest)))
-        self._length, self.native = length, False
+        self._length, self._later, self.native = length, shape_of(Any), False
 
     def item_at(self, index: int) -> Shape:
         """Return the shape of the item at `index`."""
-        return self.item if index < self._length else ANY_SHAPE
+        return self.item if index < self._length else self._later

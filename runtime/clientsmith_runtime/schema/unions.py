@@ -1,172 +1,69 @@
-"""Choosing among the members of a union by a tag, or by how well each fits.
+"""The shape of a union. Most values have a type that only one member takes."""
 
-Each member that is tried meets the unions inside it again. Their results are cached
-while the outermost one is read, or the work would double with each level.
-"""
-
-from collections.abc import Callable, Mapping
-from contextvars import ContextVar
-from dataclasses import replace
-from decimal import Decimal
-from typing import Any, TypeVar, cast
+from collections.abc import Mapping
+from functools import cached_property
+from typing import Any
 
 from pydantic import BaseModel
 
-from . import pydantic_compat as compat
-from .model_shapes import ObjectShape, object_shape
-from .shapes import (
-    LiteralShape,
-    Problem,
-    Shape,
-    UnionShape,
-    ValidationContext,
-    mapping_of,
-)
+from .shapes import JSON_TYPES, Discriminator, Shape, ValidationContext
 
-T = TypeVar("T")
-_Reading = tuple[Any, list[Problem]]
-_NEAREST = "The nearest member of the union is"
-
-# A ValidationContext cannot carry the cache, because pydantic may stand between a union
-# and those inside it.
-_cache: ContextVar[dict[Any, tuple[Any, Any]]] = ContextVar("unions")
+_OBJECTS = Mapping, BaseModel
 
 
-def _cached(key: Any, value: Any, compute: Callable[[], T]) -> T:
-    cache, key = _cache.get({}), (key, id(value))
-    if key not in cache:
-        token = _cache.set(cache)
-        try:
-            # The entry keeps `value` alive, so that no other object gets its id.
-            cache[key] = compute(), value
-        finally:
-            _cache.reset(token)
-    return cast(T, cache[key][0])
+class UnionShape(Shape):
+    """A union of `members`, which may have a `discriminator` to choose among them."""
 
+    def __init__(
+        self, members: list[Shape], discriminator: Discriminator | None = None
+    ) -> None:
+        self.members, self.discriminator = members, discriminator
+        all_types = [each for member in members for each in member.json_types]
+        self.json_types = frozenset(all_types)
+        is_disjoint = len(all_types) == len(self.json_types)
+        are_native = all(member.native for member in members)
+        self.native = is_disjoint and not discriminator and are_native
+        self._members_by_type = {
+            json_type: [member for member in members if json_type in member.json_types]
+            for json_type in self.json_types
+        }
 
-def estimate_best(union: Shape, members: list[Shape], value: Any) -> tuple[int, int]:
-    """Return the best of the members' estimates for `value`."""
-    if len(members) == 1:
-        return members[0].estimate_fit(value)
-    fits = (member.estimate_fit(value) for member in members)
-    return _cached(union, value, lambda: min(fits, key=lambda fit: (fit[0], -fit[1])))
+    def read(self, value: Any, context: ValidationContext) -> Any:
+        """Read `value` as the member that its tag names, or else that fits best."""
+        if value is None and type(None) in self.json_types:
+            return None
+        members = self._members_for(value)
+        if len(members) == 1 and not self.discriminator:
+            return members[0].read(value, context)
+        from . import member_choice
 
+        return member_choice.read(self, self.discriminator, members, value, context)
 
-def read(
-    union: UnionShape, members: list[Shape], value: Any, context: ValidationContext
-) -> Any:
-    """Read `value` as the member that its tag names, or else that fits best."""
-    is_taggable = context.request or isinstance(value, Mapping)
-    data = mapping_of(value) if union.discriminator and is_taggable else None
-    if union.discriminator and data is not None and not _is_member(union, value):
-        start = len(context.problems)
-        if variant := union.discriminator.pick(data):
-            value = variant.read(value, context)
-            if context.request:
-                _name_member(variant, context.problems[start:])
-            return value
-        # An unknown tag is reported. A response's member is then chosen by its fit.
-        if (tag := union.discriminator.key) in data:
-            known_tags = LiteralShape(list(union.discriminator.variants))
-            context.read_child(tag, known_tags, data[tag])
-            if context.request and len(context.problems) > start:
-                return value
-    if len(members) == 1:
-        return members[0].read(value, context)
-    key = union, context.request, context.fail_fast
-    result, problems = _cached(key, value, lambda: _try(union, members, value, context))
-    context.problems += [replace(p, steps=list(p.steps)) for p in problems]
-    if result is not value and hasattr(type(result), "__additional__"):
-        _mark_if_untagged(union, result)
-    return result
+    def _members_for(self, value: Any) -> list[Shape]:
+        """Return the members that take the value's type, or all if none does."""
+        value_type = type(value)
+        if value_type not in JSON_TYPES and isinstance(value, _OBJECTS):
+            value_type = dict
+        return self._members_by_type.get(value_type, self.members)
 
+    def estimate_fit(self, value: Any) -> tuple[int, int]:
+        """Return the best estimate among the members."""
+        from . import member_choice
 
-class _UntaggedNames(set[str]):
-    """The names that are set in a model whose class was guessed without a tag.
+        return member_choice.estimate_best(self, self._members_for(value), value)
 
-    Unlike a private attribute, this mark leaves the model equal to one without it.
-    """
+    def alternatives(self) -> list[Shape]:
+        """Return the alternatives of all the members, each once."""
+        return self._alternatives
 
+    @cached_property
+    def _alternatives(self) -> list[Shape]:
+        return list(dict.fromkeys(s for m in self.members for s in m.alternatives()))
 
-def _mark_if_untagged(union: UnionShape, model: Any) -> None:
-    shape, names = object_shape(type(model)), compat.get_set_names(model)
-    tags = {shape.properties[key].name for key in shape.constants}
-    if union.discriminator or not tags <= names:
-        compat.put_set_names(model, _UntaggedNames(names))
+    def first_member(self) -> Shape:
+        """Return the first member."""
+        return self.members[0]
 
-
-def is_guessed(model: Any) -> bool:
-    """Return whether a union chose the model's class by fit, and not by a tag."""
-    return isinstance(compat.get_set_names(model), _UntaggedNames)
-
-
-def _models_in(shape: Shape) -> list[ObjectShape]:
-    return [each for each in shape.alternatives() if isinstance(each, ObjectShape)]
-
-
-def _is_member(union: Shape, value: Any) -> bool:
-    models = _models_in(union) if isinstance(value, BaseModel) else []
-    return any(isinstance(value, each.model) for each in models)
-
-
-def _read(shape: Shape, value: Any, mode: ValidationContext) -> _Reading:
-    trial = ValidationContext(mode.request, mode.fail_fast)
-    return shape.read(value, trial), trial.problems
-
-
-def _try(
-    union: Shape, members: list[Shape], value: Any, mode: ValidationContext
-) -> _Reading:
-    """Try the members from the likeliest on, until one reads without a problem."""
-    if isinstance(value, Decimal):  # It becomes a string only where no number fits.
-        members = sorted(members, key=lambda member: str in member.json_types)
-    if _is_member(union, value):  # It is not taken for another model with its keys.
-        members = [m for m in members if _is_member(m, value) or not _models_in(m)]
-    fits = [(member.estimate_fit(value), member) for member in members]
-    # Members without a penalty come first, then those that know most properties.
-    fits.sort(key=lambda pair: (pair[0][0] > 0, pair[0][0] - pair[0][1]))
-    failures: list[_Reading] = []
-    for (penalty, _), member in fits:
-        if penalty and failures:
-            break
-        result, problems = _read(member, value, mode)
-        if not problems:
-            return result, []
-        failures.append((result, problems))
-    if mode.request and (nearest := _read_nearest(union, value, mode)):
-        return nearest
-    # A member that at least accepts the value's type gives the most useful report.
-    for result, problems in failures:
-        if problems[0].steps or problems[0].kind != "wrong_type":
-            return result, problems
-    trial = ValidationContext()
-    return trial.add_wrong_type(union.describe(), value), trial.problems
-
-
-def _read_nearest(union: Shape, value: Any, mode: ValidationContext) -> _Reading | None:
-    """Return the problems of an object as the model that it was most likely meant for."""
-    models, data = _models_in(union), mapping_of(value)
-    if data is None or len(models) < 2:
-        return None
-    nearest = min(models, key=lambda model: _distance(model, value, data))
-    result, problems = _read(nearest, value, mode)
-    _name_member(nearest, problems)
-    return (result, problems) if problems else None
-
-
-def _distance(model: ObjectShape, value: Any, data: Mapping[str, Any]) -> Any:
-    """Rank a model by the value's class, then by its tags, then by its other keys."""
-    penalty, known = model.estimate_fit(value)
-    tags = sum(
-        -1 if _read(model.constants[key], data[key], ValidationContext(True))[1] else 1
-        for key in model.constants.keys() & data.keys()
-    )
-    return not isinstance(value, model.model), -tags, penalty - known
-
-
-def _name_member(member: Shape, problems: list[Problem]) -> None:
-    """Say in each problem which model it is a problem for, unless an inner union has."""
-    for problem in problems if len(_models_in(member)) == 1 else ():
-        if not any(note.startswith(_NEAREST) for note in problem.notes):
-            name = _models_in(member)[0].model.__name__
-            problem.notes = (f"{_NEAREST} {name}.", *problem.notes)
+    def describe(self) -> str:
+        """Join the descriptions of the alternatives."""
+        return " or ".join(dict.fromkeys(m.describe() for m in self.alternatives()))

@@ -16,6 +16,7 @@ from ..schema import shapes
 from ..schema.json_data import MISSING
 from ..schema.model_shapes import ObjectShape
 from ..schema.shapes import Shape, ValidationContext
+from ..schema.unions import UnionShape
 
 Limits = Mapping[str, Any]
 """A schema's bounds on a value, such as `min_length` and `ge`."""
@@ -98,7 +99,7 @@ class DataBuilder:
         """Yield values to try. They keep the good parts of `examples`, which do not fit."""
         while isinstance(shape, shapes.WrapperShape):
             shape, limits = shape.inner, getattr(shape, "limits", limits)
-        if isinstance(shape, shapes.UnionShape | ObjectShape):
+        if isinstance(shape, UnionShape | ObjectShape):
             yield from self._variants(shape, examples, limits)
         elif isinstance(shape, shapes.ArrayShape | shapes.MapShape):
             yield from self._collections(shape, examples, limits)
@@ -123,7 +124,7 @@ class DataBuilder:
 
     def _variants(
         self,
-        shape: shapes.UnionShape | ObjectShape,
+        shape: UnionShape | ObjectShape,
         examples: list[Any],
         limits: Limits,
     ) -> Iterator[Any]:

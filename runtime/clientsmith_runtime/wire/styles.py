@@ -11,7 +11,7 @@ from urllib.parse import quote, unquote
 
 from ..errors import ArgumentError
 from ..operations import Parameter, Part
-from ..schema.json_data import Exact
+from ..schema.markers import Exact
 from .media import family
 
 Escape = Callable[[str], str]
