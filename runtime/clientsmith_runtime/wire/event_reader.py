@@ -62,6 +62,10 @@ class EventReader:
             self._data.append(value)
         elif name == "event":
             self._type = value
+        elif name == "error" and value not in ("", "null"):
+            # The standard ignores this field, but some servers report a failure in it.
+            self._type = name
+            self._data.append(value)
         elif name == "id":
             self._id = self._id if "\0" in value else value
         elif name == "retry":

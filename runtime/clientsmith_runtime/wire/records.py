@@ -7,7 +7,14 @@ from dataclasses import replace
 from typing import Any
 
 from ..schema.model_shapes import ANY_SHAPE
-from ..schema.shapes import Shape, ValidationContext, WrapperShape
+from ..schema.shapes import (
+    ArrayShape,
+    LiteralShape,
+    Problem,
+    Shape,
+    ValidationContext,
+    WrapperShape,
+)
 from .event_reader import EventReader
 from .events import LAST_EVENT, Event, ReportedFailure
 from .json_reader import JsonReader
@@ -22,6 +29,8 @@ from .text import (
 )
 
 _KEEP_ALIVE = re.compile(r"ping|heart[-_]?beat|keep[-_ ]?alive", re.IGNORECASE)
+_ERROR = re.compile("error", re.IGNORECASE)
+_TAG_KEYS = ("type", "event", "object")
 
 
 class _GuessedShape(WrapperShape):
@@ -47,7 +56,8 @@ def record_shape(media_type: str, shape: Shape, received: Family) -> Shape:
     if received == "events":
         return ANY_SHAPE
     if array := array_in(shape):
-        return array.item
+        # The items of a tuple have several types, and together make one record.
+        return array.item if type(array) is ArrayShape else shape
     return _GuessedShape(shape) if objects_in(shape) else ANY_SHAPE
 
 
@@ -108,7 +118,7 @@ class RecordReader:
 
     def _is_error(self, event: Event[Any]) -> bool:
         """Return whether an event reports that the stream has failed."""
-        if event.event.lower() == "error":
+        if event.event.lower() == "error" or self._is_tagged(event.data, _ERROR):
             return True
         error = event.data.get("error") if isinstance(event.data, dict) else None
         if not (error and isinstance(error, dict | str)):
@@ -125,9 +135,12 @@ class RecordReader:
 
     def _is_keep_alive(self, event: Event[Any]) -> bool:
         """Return whether an event only shows that the connection is open."""
-        if isinstance(self._parser, JsonReader):
-            return False  # Its keep-alives are blank lines, which the parser skips.
         data = event.data
+        # It may have a time or a count beside its tag. More than that may be data.
+        if self._names and self._is_tagged(data, _KEEP_ALIVE) and len(data) <= 2:
+            return True
+        if isinstance(self._parser, JsonReader):
+            return False
         has_only_type = isinstance(data, dict) and data.keys() == {"type"}
         if has_only_type and _KEEP_ALIVE.fullmatch(str(data["type"])):
             return True
@@ -138,13 +151,36 @@ class RecordReader:
             return not data.strip() or bool(_KEEP_ALIVE.fullmatch(data))
         return False
 
+    def _is_tagged(self, data: Any, word: re.Pattern[str]) -> bool:
+        """Return whether `word` is a tag in `data` that no declared record has."""
+        for key in _TAG_KEYS if isinstance(data, dict) else ():
+            if not (isinstance(data.get(key), str) and word.fullmatch(data[key])):
+                continue
+            if not self._names:
+                # Lines with no schema are often an export, whose rows may have any type.
+                return isinstance(self._parser, EventReader)
+            if self._names.isdisjoint(data) or self._is_unknown_tag(data, key):
+                return True
+        return False
+
+    def _is_unknown_tag(self, data: dict[str, Any], key: str) -> bool:
+        # A new value of an enum is only drift in an ordinary record.
+        field = field_shapes(self._shape).get(key, ANY_SHAPE)
+        literals = (s for s in field.alternatives() if isinstance(s, LiteralShape))
+        if any(len(each.values) > 1 for each in literals):
+            return False
+        return any(problem.steps == [key] for problem in self._problems_of(data))
+
     def _is_declared_record(self, data: Any) -> bool:
         """Return whether data is a whole record, as in a stream that is of heartbeats."""
         if not (isinstance(data, dict) and data and data.keys() <= self._names):
             return False
+        return not self._problems_of(data)
+
+    def _problems_of(self, data: Any) -> list[Problem]:
         trial = ValidationContext()
         self._shape.read(data, trial)
-        return not trial.problems
+        return trial.problems
 
     def _is_array_of_records(self, value: Any) -> bool:
         is_array = self._is_document and isinstance(value, list)

@@ -4,7 +4,7 @@ import pickle
 
 import pytest
 
-from clientsmith_runtime import Call, DecodeError, Event, StreamError
+from clientsmith_runtime import Call, DecodeError, DriftWarning, Event, StreamError
 from tests.support.server import Reply
 
 SPEC = """
@@ -45,6 +45,38 @@ paths:
           description: ''
           content:
             text/event-stream: {schema: {type: object, properties: {id: {type: integer}, error: {}}}}
+  /parts:
+    get:
+      operationId: parts
+      tags: [t]
+      responses:
+        '200':
+          description: ''
+          content:
+            text/event-stream:
+              schema:
+                oneOf:
+                  - {type: object, properties: {type: {const: delta}, n: {type: integer}}}
+                  - {type: object, properties: {type: {const: stop}, n: {type: integer}}}
+  /log:
+    get:
+      operationId: log
+      tags: [t]
+      responses:
+        '200':
+          description: ''
+          content:
+            application/jsonl:
+              schema: {type: object, properties: {id: {type: integer}, type: {enum: [a, b]}}}
+  /pair:
+    get:
+      operationId: pair
+      tags: [t]
+      responses:
+        '200':
+          description: ''
+          content:
+            application/json: {schema: {type: array, prefixItems: [{type: integer}, *row]}}
 components:
   schemas:
     Row: {type: object, required: [id], properties: {id: {type: integer}, text: {type: string}}}
@@ -80,6 +112,9 @@ def ids(rows):
         (b"event: error\ndata: busy", "busy"),
         (b"event: error\n\n", ""),
         (b"event: error\ndata: [DONE]\n\n", "[DONE]"),
+        (b'error: {"code": 500}\n\n', {"code": 500}),
+        (b'data: {"type": "error", "why": "a"}\n\n', {"type": "error", "why": "a"}),
+        (b'data: {"object": "error", "code": 4}\n\n', {"object": "error", "code": 4}),
         (b'data: {"error": "busy"}\n\n', {"error": "busy"}),
         (b'data: {"error": "a", "error_type": 1}\n\n', {"error": "a", "error_type": 1}),
         (b'data: {"id": 2, "error": {"code": 5}}\n\n', {"id": 2, "error": {"code": 5}}),
@@ -126,6 +161,8 @@ def test_a_record_may_have_an_error_among_its_fields(client, answer):
         b"data: ping",
         b"event: ping",
         b'data: {"type": "ping"}',
+        b'data: {"event": "heartbeat", "time": 1}',
+        b"error: null",
         b'event: heartbeat\ndata: {"time": 1}',
         b"event: keep-alive\ndata: 17",
     ],
@@ -141,6 +178,36 @@ def test_what_only_looks_like_a_keep_alive_is_kept(client, answer):
     assert ids(client.t.chat.stream().records()) == [1]
     answer(EVENTS, b"data: ping\n\ndata:  \n\n")
     assert list(client.open_stream(Call.to("GET", "/")).records()) == ["ping", " "]
+
+
+@pytest.mark.parametrize(
+    ("label", "form"), [(EVENTS, b"data: %s\n\n"), (LINES, b"%s\n")]
+)
+def test_a_tag_that_no_member_has_marks_an_error_or_a_keep_alive(
+    client, answer, label, form
+):
+    tags = b"delta", b"keepalive", b"stop", b"error"
+    answer(label, b"".join(form % (b'{"type": "%s", "n": 1}' % tag) for tag in tags))
+    records = iter(client.t.parts.stream().records())
+    assert [next(records).type, next(records).type] == ["delta", "stop"]
+    with pytest.raises(StreamError):
+        next(records)
+
+
+def test_a_row_may_be_of_the_type_error_or_ping(package, server, answer):
+    answer(LINES, b'{"id": 1, "type": "error"}\n{"id": 2, "type": "ping"}\n')
+    with package.Client(base_url=server.url) as client:
+        assert len(client.request("GET", "/").data) == 2
+        assert ids(client.t.sequence()) == [1, 2]
+        with pytest.warns(DriftWarning):
+            assert ids(client.t.log()) == [1, 2]
+
+
+def test_a_tuple_is_one_record(client, package, answer):
+    answer(LINES, b'[1, {"id": 1}, "more"]\n[2, {"id": 2}]\n')
+    row = package.models.Row
+    records = client.t.pair.stream().records()
+    assert list(records) == [[1, row(id=1), "more"], [2, row(id=2)]]
 
 
 def test_unfiltered_events_include_errors_and_keep_alives(client, package, answer):
