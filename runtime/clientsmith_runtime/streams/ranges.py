@@ -35,7 +35,7 @@ def check_range(
         held = 0
     elif held is None or not asked.lower().startswith("bytes="):
         return None
-    if not match:
+    if not match or (match[3] and int(match[2]) >= int(match[3])):
         raise refuse(response, "the reply has no valid Content-Range")
     first, last = int(match[1]), int(match[2])
     if first != held:

@@ -81,7 +81,8 @@ class _Zlib(_Decompressor):
                 if self._stream and not data.strip(_PADDING):
                     return
                 # Some servers' "deflate" lacks the zlib header that it should have.
-                bare = self.coding == "deflate" and data[0] & 0x0F != zlib.DEFLATED
+                may_be_bare = self.coding == "deflate" and self._stream is None
+                bare = may_be_bare and data[0] & 0x0F != zlib.DEFLATED
                 self._stream = zlib.decompressobj(-15 if bare else 47)
             try:
                 while piece := self._stream.decompress(data, CHUNK_SIZE):

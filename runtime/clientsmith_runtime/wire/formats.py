@@ -10,11 +10,26 @@ from ..schema.model_shapes import ANY_SHAPE
 from ..schema.shapes import ArrayShape, Shape
 from .media import STREAMED, Family, best_match, essence, family
 from .responses import UndeclaredRecords, declared_for, decode_json, decode_text
-from .text import array_in, is_text, json_types_of, parse_fields, parse_value
+from .text import (
+    array_in,
+    field_shapes,
+    is_text,
+    json_types_of,
+    parse_fields,
+    parse_value,
+)
 
 _Decoded = tuple[Any, Shape]
 _FILES: set[Family] = {"binary", "text", "multipart"}
 _JSON_STARTS = (b'{"', b"{\n", b"[{", b"[\n")
+
+
+def _resembles(data: Any, shape: Shape) -> bool:
+    """Return whether data is of the declared kind, with or without drift."""
+    if isinstance(data, dict) and (names := field_shapes(shape).keys()):
+        return len(names & data.keys()) >= min(len(names), len(data)) / 2
+    json_types = json_types_of(shape)
+    return type(data) in json_types or (type(data) is int and float in json_types)
 
 
 @dataclass
@@ -48,14 +63,18 @@ class BodyDecoder:
         """
         if getattr(self._shape, "annotation", None) is bytes:
             return self.body, ANY_SHAPE
-        if self._received not in {*_FILES, "any"}:
-            return self._decode_as(self._choose_format())
         files = self._files_asked_for()
+        # XML is data, unless the caller asked for a file and the spec has no XML.
+        is_xml_file = files and self._received == "xml" and self._declared != "xml"
+        if self._received not in {*_FILES, "any"} and not is_xml_file:
+            return self._decode_as(self._choose_format())
         # A vendor's type or plain text may be only another name for the declared JSON.
         if files and not any("/vnd." in name or name == "text/plain" for name in files):
             return self._as_file(files)
         try:
-            return self._decode_as(self._choose_format())
+            data, shape = self._decode_as(self._choose_format())
+            if not files or _resembles(data, shape):
+                return data, shape
         except (ValueError, LookupError):
             is_cut_json = self.body.lstrip().startswith(_JSON_STARTS)
             if is_cut_json or not (files or self._is_undescribed()):
@@ -65,7 +84,7 @@ class BodyDecoder:
     def _files_asked_for(self) -> set[str]:
         """Return the types of file that the caller asked for and that the body may be."""
         chosen = essence(self._media_type)
-        if chosen == essence(self.content_type):
+        if chosen == essence(self.content_type) or not self.is_success:
             return set()
         files = {name for name in self._accepted - {chosen} if family(name) in _FILES}
         if match := best_match(self.content_type, files):

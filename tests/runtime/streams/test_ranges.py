@@ -43,6 +43,7 @@ def test_the_missing_part_is_appended(save, server, asked, stated):
     [
         (Reply(200, b"abcd"), "ignored Range"),
         (Reply(206, b"cd"), "no valid Content-Range"),
+        (part("bytes 2-4/4", b"cde"), "no valid Content-Range"),
         (part("bytes 0-3/4", b"abcd"), "from 2 on"),
         (part("bytes 3-3/4", b"d"), "from 2 on"),
         (part("bytes 2-2/4", b"c"), "has only bytes 2-2/4"),

@@ -58,6 +58,10 @@ def test_a_file_where_the_spec_says_nothing_is_bytes(fetch, name, label):
         ("image/*", "image/png", PDF, PDF),
         ("application/octet-stream", "text/plain", b'{"id": 1}', b'{"id": 1}'),
         (RAW, "text/plain", b"Read me", b"Read me"),
+        (RAW, RAW, b"1.10\n", b"1.10\n"),
+        (RAW, RAW, b'{"version": 1.10}', b'{"version": 1.10}'),
+        (RAW, "text/plain", b"[1, 2]", b"[1, 2]"),
+        ("application/octet-stream", "application/xml", b"<pom/>", b"<pom/>"),
         ("text/csv", "text/csv", b"12", "12"),
         ("text/csv", "application/octet-stream", b"a,b", b"a,b"),
         ("text/html", "text/html", PAGE, PAGE.decode()),
@@ -87,3 +91,9 @@ def test_the_declared_json_is_still_typed(fetch, accept, label):
 def test_a_login_page_or_cut_json_is_no_file(fetch, name, accept, label, body):
     with pytest.raises(DecodeError):
         fetch(name, accept, label, body)
+
+
+def test_a_failure_is_read_as_data_though_a_file_was_asked_for(package, server):
+    server.answer(Reply(404, b"<e><code>Gone</code></e>", {"Content-Type": "text/xml"}))
+    with package.Client(base_url=server.url, accept="application/pdf") as client:
+        assert client.t.invoice.raw().error == {"code": "Gone"}

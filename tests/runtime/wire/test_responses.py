@@ -194,6 +194,7 @@ def test_a_broken_transfer_is_an_error_even_if_what_came_would_parse(client, ser
     [
         (encoded("gzip", BODY), "corrupt", 1),
         (encoded("gzip", gzip.compress(BODY) + b"more"), "corrupt", 1),
+        (encoded("deflate", zlib.compress(BODY) + b"junk"), "corrupt", 1),
         (encoded("gzip," * 6, BODY), "compressed 6 times", 1),
         (encoded("zstd", BODY), "pip install zstandard", 1),
         (encoded("gzip", gzip.compress(BODY)[:-4]), "cut short", 2),
