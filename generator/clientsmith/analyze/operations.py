@@ -176,7 +176,8 @@ class OperationReader:
         )
         keeps = None
         if location == "path":
-            keeps = kept_in_path(spec, stated(parts, "pattern"), path)
+            paths = self._document.data["paths"]
+            keeps = kept_in_path(spec, stated(parts, "pattern"), path, paths)
             if is_reserved and keeps == "slashes":
                 keeps = None
         # A cookie with no style goes back as the server set it, which is not "form".

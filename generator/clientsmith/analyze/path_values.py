@@ -1,6 +1,7 @@
 """Which characters of a path parameter's value go unescaped."""
 
 import re
+from collections.abc import Iterable
 from typing import Any, Literal
 
 # These are the ways in which templates and routers write "several segments", such as
@@ -9,16 +10,22 @@ _GREEDY_NAME = re.compile(
     r"\*.+|[^:=]+(\*|\.\.\.|=.*(/|\*\*).*|: ?(path|\.[*+]))|path:.+"
 )
 _RESOURCE_NAME = ("name", "parent", "resource")
-_RESOURCE_FORMAT = re.compile(r"\b[a-z]\w*s/[{*]")
+# A description has a format such as "shelves/{shelf}", which is not the end of a URL.
+_RESOURCE_FORMAT = re.compile(r"(?<![\w/.-])[a-z]\w*s/[{*\[/]")
+_VERSION = re.compile(r"/v\d\w*/$")
+_VERB = re.compile(r":[\w.-]+($|[?#])")
 _ESCAPE_OR_CLASS = re.compile(r"\\.|\[\^?\]?(?:\\.|[^\]\\])*\]")
 _INNERMOST_GROUP = re.compile(r"\((\?(?:<?[=!]|P?<\w+>|[a-z-]*:?))?([^()]*)\)")
 _OPTIONAL_SLASH = re.compile(r"/(?:[?*]|\{0?,|\{0\})")
 
 
 def kept_in_path(
-    parameter: dict[str, Any], pattern: object, path: str
+    parameter: dict[str, Any], pattern: object, path: str, paths: Iterable[str]
 ) -> Literal["slashes", "reserved"] | None:
-    """Return what the spec says, or its form shows, that a value must keep."""
+    """Return what the spec says, or its form shows, that a value must keep.
+
+    `path` is the parameter's own, and `paths` are all those of the spec.
+    """
     name = parameter["name"]
     flags = ("allowReserved", "x-ms-skip-url-encoding", "x-reservedExpansion")
     if name.startswith("+") or any(parameter.get(flag) is True for flag in flags):
@@ -28,22 +35,30 @@ def kept_in_path(
     is_path = (
         _GREEDY_NAME.fullmatch(name)
         or (isinstance(pattern, str) and _demands_slashes(pattern))
-        or _stands_for_a_resource(parameter, path)
+        or _stands_for_a_resource(parameter, path, paths)
     )
     return "slashes" if is_path else None
 
 
-def _stands_for_a_resource(parameter: dict[str, Any], path: str) -> bool:
+def _stands_for_a_resource(
+    parameter: dict[str, Any], path: str, paths: Iterable[str]
+) -> bool:
     """Return whether the placeholder stands where a path would name its collections."""
-    name = parameter["name"]
-    before, _, after = path.partition(f"{{{name}}}")
+    name, description = parameter["name"], parameter.get("description", "")
+    before, placeholder, after = path.partition(f"{{{name}}}")
     if before == "/" and after.startswith("/providers/"):
         return True
-    return bool(re.search(r"/v\d\w*/$", before)) and bool(
-        name in _RESOURCE_NAME
-        or re.match(r":\w", after)
-        or _RESOURCE_FORMAT.search(parameter.get("description", ""))
-    )
+    has_format = bool(_RESOURCE_FORMAT.search(description))
+    if not _VERSION.search(before):
+        # After a collection, such as /shelves/, comes only the id of one of its members.
+        segment = before.rstrip("/").rpartition("/")[2]
+        return (
+            name in _RESOURCE_NAME and has_format and f"{segment}/" not in description
+        )
+    if name in _RESOURCE_NAME or has_format or "resource name" in description.lower():
+        return True
+    # A verb in one path, as in /v1/{topic}:publish, speaks for /v1/{topic} as well.
+    return any(_VERB.search(p) for p in paths if p.startswith(before + placeholder))
 
 
 def _demands_slashes(pattern: str) -> bool:

@@ -85,6 +85,7 @@ def _distinct_types(body: ir.Body) -> dict[str, ir.Type]:
         content.media_type: content.whole
         for content in typed
         if content.whole not in (Scalar.STRING, Scalar.UPLOAD)
+        or family(content.media_type) == "json"
     }
     return kinds if len(set(kinds.values())) > 1 else {}
 

@@ -29,8 +29,9 @@ def choose_media_type(body: Body, value: Any, data: Any) -> str:
         return type_of_file
     needed = _needed_family(data)
     candidates = [name for name in media_types if family(name) == needed]
-    if not candidates and isinstance(data, dict | list) and body.types:
-        misfits = {k: _misfit(value, shape_of(hint)) for k, hint in body.types.items()}
+    is_data = isinstance(data, dict | list | str | int | float)
+    if not candidates and is_data and body.types:
+        misfits = {k: _misfit(value, data, shape_of(v)) for k, v in body.types.items()}
         least = min(misfits.values())
         candidates = [name for name, misfit in misfits.items() if misfit == least]
     candidates = candidates or list(media_types)
@@ -53,17 +54,17 @@ def _needed_family(data: Any) -> str | None:
     return "text" if isinstance(data, str) else "binary" if is_upload(data) else None
 
 
-def _misfit(value: Any, shape: Shape) -> tuple[bool, bool, int]:
-    """Return whether `value` is invalid, whether it is another's model, and its strange keys."""
-    validation = ValidationContext(request=True)
-    shape.read(value, validation)
+def _misfit(value: Any, data: Any, shape: Shape) -> tuple[bool, bool, int]:
+    """Return whether a body is another's model, whether it is invalid, and its strange keys."""
+    # A Decimal that is to be sent as a number must not pass for a string.
+    data, validation = to_json_data(data), ValidationContext(request=True)
+    shape.read(data, validation)
     if isinstance(value, list | tuple) and value and (array := array_in(shape)):
-        value, shape = value[0], array.item
+        value, data, shape = value[0], data[0], array.item
     models = tuple(each.model for each in objects_in(shape))
     is_foreign = isinstance(value, BaseModel) and not isinstance(value, models)
-    data = to_json_data(value)
     keys = data.keys() if models and isinstance(data, dict) else set()
-    return bool(validation.problems), is_foreign, len(keys - field_shapes(shape).keys())
+    return is_foreign, bool(validation.problems), len(keys - field_shapes(shape).keys())
 
 
 def _is_json_patch(data: Any) -> bool:

@@ -1,5 +1,7 @@
 """Which of several media types a body is sent as."""
 
+from decimal import Decimal
+
 import pytest
 
 JSON, FORM = "application/json", "application/x-www-form-urlencoded"
@@ -20,6 +22,10 @@ def array(items):
     return {"type": "array", "items": items}
 
 
+def priced(price):
+    return {"type": "object", "properties": {"price": price}}
+
+
 BODIES = {
     "patch": {PATCH: array(A_STEP), MERGE: A_CAT},
     "any_object": {PATCH: {"type": "object"}, MERGE: {"type": "object"}},
@@ -27,6 +33,8 @@ BODIES = {
     "alike": {PATCH: array(A_CAT), JSON: array(A_CAT)},
     "pet": {CAT: A_CAT, DOG: A_DOG},
     "pets": {CAT: array(A_CAT), DOG: array(A_DOG)},
+    "price": {CAT: priced(TEXT), DOG: priced({"type": "number"})},
+    "plain": {JSON: A_CAT, CAT: TEXT, DOG: {"type": "integer"}},
     "mixed": {JSON: A_CAT, FORM: A_STEP, LINES: array(A_CAT)},
 }
 
@@ -65,6 +73,10 @@ def send(package, server):
         ("pet", {"name": "a"}, CAT),
         ("pet", {"name": "a", "bark": "b"}, DOG),
         ("pets", [{"bark": "b"}], DOG),
+        ("price", {"price": "1.50"}, CAT),
+        ("price", {"price": Decimal("1.50")}, DOG),
+        ("plain", "a", CAT),
+        ("plain", 1, DOG),
         ("mixed", {"name": "a"}, JSON),
         ("mixed", {"op": "a"}, FORM),
         ("mixed", [{"name": "a"}], LINES),

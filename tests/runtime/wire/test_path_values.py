@@ -10,6 +10,7 @@ def pattern(text):
 
 
 RESERVED = {"allowReserved": True}
+FORMAT = {"description": "Format: shelves/{shelf}"}
 # Each case has a path, what its parameter says, a value, and the target that results.
 CASES = {
     "escapes": ("/a/{v}", RESERVED, "x%2Fy/5% é", "/a/x%2Fy/5%25%20%C3%A9"),
@@ -35,6 +36,12 @@ CASES = {
     "verb": ("/v2/{v}:move", {}, "shelves/1", "/v2/shelves/1:move"),
     "described": ("/v3/{v}", {"description": "As shelves/*"}, "a/b", "/v3/a/b"),
     "scope": ("/{v}/providers/P", {}, "/groups/1", "/groups/1/providers/P"),
+    "beside_verb": ("/v2/{v}", {}, "shelves/1", "/v2/shelves/1"),
+    "later_verb": ("/v6/{v}/books:sort", {}, "shelves/1", "/v6/shelves/1/books:sort"),
+    "called": ("/v7/{v}", {"description": "The resource name."}, "a/b", "/v7/a/b"),
+    "prefixed": ("/v1/admin/{name}", FORMAT, "shelves/1", "/v1/admin/shelves/1"),
+    "collection": ("/v1/shelves/{name}", FORMAT, "a/b", "/v1/shelves/a%2Fb"),
+    "linked": ("/v8/{v}", {"description": "See /shelves/{id}"}, "a/b", "/v8/a%2Fb"),
     "plain_id": ("/v4/{id}", {}, "a/b", "/v4/a%2Fb"),
     "member": ("/v1/books/{name}", {}, "a/b", "/v1/books/a%2Fb"),
     "declined": ("/v5/{name}", {"allowReserved": False}, "a/b", "/v5/a%2Fb"),
