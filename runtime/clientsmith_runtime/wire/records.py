@@ -129,7 +129,7 @@ class RecordReader:
             return True
         if "error" in self._names:
             return False
-        if isinstance(self._parser, EventReader) and isinstance(error, dict):
+        if isinstance(self._parser, EventReader):
             return True
         return bool(self._names) and self._names.isdisjoint(others)
 

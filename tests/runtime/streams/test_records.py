@@ -116,6 +116,7 @@ def ids(rows):
         (b'data: {"type": "error", "why": "a"}\n\n', {"type": "error", "why": "a"}),
         (b'data: {"object": "error", "code": 4}\n\n', {"object": "error", "code": 4}),
         (b'data: {"error": "busy"}\n\n', {"error": "busy"}),
+        (b'data: {"id": 2, "error": "busy"}\n\n', {"id": 2, "error": "busy"}),
         (b'data: {"error": "a", "error_type": 1}\n\n', {"error": "a", "error_type": 1}),
         (b'data: {"id": 2, "error": {"code": 5}}\n\n', {"id": 2, "error": {"code": 5}}),
     ],
