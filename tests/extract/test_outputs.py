@@ -100,11 +100,12 @@ main()
 def run_out_of_room(pets, server):
     pytest.importorskip("resource")
 
-    def run(command, *arguments):
+    def run(command, *arguments, stdout=subprocess.PIPE):
         flags = [command, pets, *arguments, "--base-url", server.url]
         done = subprocess.run(
             [sys.executable, "-Bc", WITH_SMALL_FILES, *flags],
-            capture_output=True,
+            stdout=stdout,
+            stderr=subprocess.PIPE,
             text=True,
         )
         assert done.returncode == 2, done.stderr
@@ -133,3 +134,16 @@ def test_a_full_disk_names_the_file_of_a_call(run_out_of_room, server):
     command = ["call", "pets.list_pets"]
     assert "big.bin" in run_out_of_room(*command, "--output", "big.bin")
     assert "errors.log" in run_out_of_room(*command, "--errors", "errors.log")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("unbuffered", ["", "1"])
+@pytest.mark.parametrize("command", [["call"], ["extract", "--to", "-"]])
+def test_stdout_that_is_cut_short_is_a_failure(
+    run_out_of_room, server, tmp_path, monkeypatch, command, unbuffered
+):
+    monkeypatch.setenv("PYTHONUNBUFFERED", unbuffered)
+    server.answer(reply({"name": "x" * 61_000}))
+    with (tmp_path / "out").open("wb") as out:
+        said = run_out_of_room(*command, "pets.get_pet", "--param=petId=1", stdout=out)
+    assert "'stdout'" in said

@@ -15,7 +15,7 @@ from clientsmith.diagnostics import InputError
 from clientsmith.extract import values
 from clientsmith.extract.clients import runtime_of
 from clientsmith.extract.pages import body_of
-from clientsmith.extract.reporting import writing_to
+from clientsmith.extract.reporting import write_stdout
 from clientsmith.extract.tooling import Tooling, tooling_of
 
 
@@ -90,18 +90,16 @@ def _show_counts(job: api.Job, summary: api.Summary) -> None:
         running.show_counts(summary, f"{summary.rows:,} {noun}")
 
 
-@writing_to("stdout")
 def _show_reply(reply: api.Reply) -> None:
     response = reply.response
     running.note(f"{response.status}{f', saved as {reply.file}' if reply.file else ''}")
     if not sys.stdout.isatty():
-        click.echo(response.content, nl=False)
+        write_stdout(response.content)
     elif response.content:
         text = response.content.decode(errors="backslashreplace")
         click.echo(printable(text.replace("\r\n", "\n").expandtabs()))
 
 
-@writing_to("stdout")
 def _show_line(tooling: Tooling, reply: api.Reply) -> None:
     line = {"line": reply.line, "input": reply.input, "status": reply.response.status}
     if reply.file:
@@ -110,4 +108,4 @@ def _show_line(tooling: Tooling, reply: api.Reply) -> None:
         line["body_base64"] = base64.b64encode(body).decode()
     else:
         line["body"] = body
-    click.echo(values.line_of(line), nl=False)
+    write_stdout(values.line_of(line))

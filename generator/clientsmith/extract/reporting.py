@@ -2,6 +2,7 @@
 
 import logging
 import os
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from os import PathLike
@@ -19,3 +20,15 @@ def writing_to(path: str | PathLike[str]) -> Iterator[None]:
         if error.errno and error.filename is None:
             error.filename = os.fspath(path)
         raise
+
+
+def write_stdout(content: bytes) -> None:
+    """Write all of `content` to stdout, or raise OSError."""
+    with writing_to("stdout"):
+        sys.stdout.flush()
+        # What a failed write left in the buffer would fail once more when Python exits.
+        stream = getattr(sys.stdout.buffer, "raw", sys.stdout.buffer)
+        rest = memoryview(content)
+        # An unbuffered stream may take only a part, and raises no error for that.
+        while rest:
+            rest = rest[stream.write(rest) :]

@@ -9,7 +9,7 @@ from clientsmith.extract import values
 from clientsmith.extract.outcomes import Failure, failure_line
 from clientsmith.extract.outputs.base import Added
 from clientsmith.extract.outputs.text import with_added
-from clientsmith.extract.reporting import writing_to
+from clientsmith.extract.reporting import write_stdout, writing_to
 from clientsmith.extract.shapes import Shape
 from clientsmith.extract.state import Position, State
 
@@ -30,10 +30,7 @@ class Stdout:
         self, rows: list[Any], added: Added, failures: list[Failure], position: Position
     ) -> None:
         """Print the rows, and add the failures to their file."""
-        with writing_to("stdout"):
-            sys.stdout.flush()
-            sys.stdout.buffer.writelines(map(values.line_of, with_added(rows, added)))
-            sys.stdout.buffer.flush()
+        write_stdout(b"".join(map(values.line_of, with_added(rows, added))))
         if self._errors and (failures or not self.has_begun):
             mode = "ab" if self.has_begun else "wb"
             with writing_to(self._errors), self._errors.open(mode) as file:
