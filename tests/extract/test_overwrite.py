@@ -215,6 +215,21 @@ def test_a_run_that_failed_at_its_first_page_is_resumed(run, server, tmp_path, e
     assert "had finished" in run(*command, "--resume").stderr
 
 
+@pytest.mark.parametrize("ending", ["csv", "sqlite"])
+def test_errors_may_be_added_before_the_first_page(run, server, tmp_path, ending):
+    command = ["extract", "pets.list_pets", "--to", f"pets.{ending}"]
+    server.answer(paged(OLD))
+    run(*command)
+    server.answer(Reply(400))
+    run(*command, "--overwrite", code=1)
+    server.answer(paged(NEW))
+    (tmp_path / "mine").write_text("mine")
+    run(*command, "--resume", "--errors", "mine", code=2)
+    run(*command, "--resume", "--errors", "errors.log")
+    assert ids(tmp_path / f"pets.{ending}") == column(NEW, "id")
+    assert (tmp_path / "mine").read_text() == "mine"
+
+
 def test_leave_to_overwrite_ends_with_the_next_output(run, server, tmp_path):
     command = ["extract", "pets.list_pets", "--to", "pets.jsonl"]
     (tmp_path / "pets.jsonl").touch()

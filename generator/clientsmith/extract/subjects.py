@@ -66,7 +66,8 @@ class Subject:
         for output in outputs if resume else ():
             stage, fresh = Stage(output), self._plan(style, output, "draft")
             draft, state = stage.find_run(), output.find_run()
-            if not draft and stage.is_meant_for(fresh.digest):
+            digests = fresh.digest, fresh.digest_without_errors
+            if not draft and any(map(stage.is_meant_for, digests)):
                 return fresh
             if draft and (plan := self._plan_to_resume(draft, output, "draft")):
                 return plan
