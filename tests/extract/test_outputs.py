@@ -1,6 +1,7 @@
 """Stdout, gzip, exact CSV, and what is said when output is in the way or has no room."""
 
 import json
+import sqlite3
 import subprocess
 import sys
 import zlib
@@ -126,6 +127,22 @@ def test_a_full_disk_names_the_file(
     run(*command, "--resume")
     found = column(tables(tmp_path / f"pets.{ending}")["pets"], "id")
     assert list(map(int, found)) == list(range(9))
+
+
+def test_a_full_database_says_how_to_go_on(run, server, tmp_path, monkeypatch):
+    def small(*arguments, connect=sqlite3.connect, **options):
+        database = connect(*arguments, **options)
+        database.execute("PRAGMA max_page_count = 20")
+        return database
+
+    server.answer(paged([{"id": n, "name": "x" * 10_000} for n in range(9)]))
+    command = [*LIST, "--to", "pets.sqlite", "--overwrite"]
+    with monkeypatch.context() as patch:
+        patch.setattr(sqlite3, "connect", small)
+        said = run(*command, code=2).stderr
+    assert "pets.sqlite: database or disk is full. Once there is room" in said
+    run(*command, "--resume")
+    assert column(tables(tmp_path / "pets.sqlite")["pets"], "id") == list(range(9))
 
 
 @pytest.mark.slow

@@ -95,8 +95,9 @@ def test_a_gzip_file_with_a_content_encoding(run, server, tmp_path, label, conte
     assert lines(tmp_path / "o.jsonl") == ROWS
 
 
-def test_a_gzip_file_of_xml_gives_the_rows_of_a_plain_one(run, server):
-    xml = b'<?xml version="1.0"?><set><url><at>a</at></url><url><at>b</at></url></set>'
+@pytest.mark.parametrize("start", [b'<?xml version="1.0"?>', b""])
+def test_a_gzip_file_of_xml_gives_the_rows_of_a_plain_one(run, server, start):
+    xml = start + b"<set><url><at>a</at></url><url><at>b</at></url></set>"
     server.answer(packed(xml, "application/xml"), packed(gzip.compress(xml)))
     command = ["extract", "GET", "/map", "--to", "-", "--items", "url"]
     assert run(*command).stdout == run(*command).stdout == '{"at":"a"}\n{"at":"b"}\n'
@@ -106,6 +107,13 @@ def test_a_gzip_file_of_xml_gives_the_rows_of_a_plain_one(run, server):
 def test_a_gzip_file_labelled_as_its_text_is_not_data(run, server, label):
     server.answer(packed(gzip.compress(b"id,name\n1,a\n"), label))
     assert "call --output" in run("extract", "GET", "/report", *TO, code=1).stderr
+
+
+@pytest.mark.parametrize("items", [[], ["--items", "data"]])
+@pytest.mark.parametrize("page", [b"<!DOCTYPE html><p>Log in</p>", b"<HTML></HTML>"])
+def test_a_gzip_file_of_html_is_not_data(run, server, page, items):
+    server.answer(packed(gzip.compress(page)))
+    assert "call --output" in run("extract", "GET", "/x", *TO, *items, code=1).stderr
 
 
 def test_gzip_files_are_paged_and_checked(run, server, tmp_path):

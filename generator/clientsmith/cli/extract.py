@@ -13,6 +13,7 @@ from clientsmith import extract as api
 from clientsmith.cli import running
 from clientsmith.diagnostics import counted
 from clientsmith.extract.outputs import STDOUT
+from clientsmith.extract.reporting import WHEN_THERE_IS_ROOM
 
 _EXAMPLE = "'{style: cursor, param: after, cursor: meta.next, items: data}'"
 _PASSED_ON = (
@@ -98,7 +99,7 @@ def extract(**given: Any) -> None:
             raise
         except OSError as error:
             if error.errno in _NO_ROOM and not is_stdout:
-                running.note("Once there is room, --resume goes on from here.")
+                running.note(WHEN_THERE_IS_ROOM)
             raise
     _show_counts(summary)
     if summary.has_more:

@@ -193,15 +193,17 @@ class Pages:
 
     def _find_rows(self, response: Any, body: Any, place: Any) -> list[Any]:
         rows = None if body is None else select(body, place)
+        # XML and some JSON spell an empty list this way.
+        if rows is MISSING and body in ({}, ""):
+            return []
+        label = essence(response.headers.get("Content-Type", ""))
+        is_document = label in _DOCUMENTS and isinstance(body, str)
+        if is_document or isinstance(body, bytes) or isinstance(rows, bytes):
+            problem = "the reply is not data; `clientsmith call --output` saves it"
+            raise self._tasks.runtime.DecodeError(problem, response)
         if rows is MISSING:
-            if body in ({}, ""):  # XML and some JSON spell an empty list this way.
-                return []
             hint = did_you_mean(str(place), arrays_in(body), 0)
             problem = f"the reply has nothing at {place}{hint}"
-            raise self._tasks.runtime.DecodeError(problem, response)
-        label = essence(response.headers.get("Content-Type", ""))
-        if isinstance(rows, bytes) or (label in _DOCUMENTS and isinstance(body, str)):
-            problem = "the reply is not data; `clientsmith call --output` saves it"
             raise self._tasks.runtime.DecodeError(problem, response)
         if isinstance(rows, dict) and (warning := wide_row(self._tasks, body, place)):
             self.warn(warning)

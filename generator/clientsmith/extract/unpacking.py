@@ -3,6 +3,7 @@
 import gzip
 import io
 import json
+import re
 import zlib
 from typing import Any
 
@@ -11,6 +12,7 @@ from clientsmith.extract.tooling import tooling_of
 from clientsmith_runtime.wire.media import OCTET_STREAM, essence, family
 
 _GZIP_START = b"\x1f\x8b\x08"
+_XML_START = re.compile(rb"<(?!!doctype html|html)", re.IGNORECASE)
 
 
 def with_unpacking(client: Any) -> Any:
@@ -68,7 +70,7 @@ def _media_type_of(content: bytes, label: str) -> str:
     if family(label) in ("lines", "xml"):
         return label
     text = content.removeprefix(b"\xef\xbb\xbf").strip()
-    if text.startswith(b"<?xml"):
+    if _XML_START.match(text):
         return "application/xml"
     if text.startswith(b"\x1e"):
         return "application/json-seq"

@@ -12,6 +12,7 @@ from clientsmith.extract.cells import WHOLE
 from clientsmith.extract.layout import Rows, Table, errors_table
 from clientsmith.extract.outcomes import Failure
 from clientsmith.extract.outputs.base import Output
+from clientsmith.extract.reporting import WHEN_THERE_IS_ROOM
 from clientsmith.extract.state import State
 
 _STATES = "_clientsmith_state"
@@ -55,7 +56,9 @@ class Sqlite(Output):
         try:
             yield
         except sqlite3.Error as error:
-            raise InputError(f"{self.path}: {error}") from None
+            is_full = getattr(error, "sqlite_errorname", "") == "SQLITE_FULL"
+            advice = f". {WHEN_THERE_IS_ROOM}" * is_full
+            raise InputError(f"{self.path}: {error}{advice}") from None
         finally:
             if self._connection:
                 self._connection.close()
