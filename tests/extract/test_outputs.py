@@ -1,6 +1,7 @@
 """Stdout, gzip, exact CSV, and what is said when output is in the way or has no room."""
 
 import json
+import sqlite3
 import subprocess
 import sys
 import zlib
@@ -100,11 +101,12 @@ main()
 def run_out_of_room(pets, server):
     pytest.importorskip("resource")
 
-    def run(command, *arguments):
+    def run(command, *arguments, stdout=subprocess.PIPE):
         flags = [command, pets, *arguments, "--base-url", server.url]
         done = subprocess.run(
             [sys.executable, "-Bc", WITH_SMALL_FILES, *flags],
-            capture_output=True,
+            stdout=stdout,
+            stderr=subprocess.PIPE,
             text=True,
         )
         assert done.returncode == 2, done.stderr
@@ -127,9 +129,38 @@ def test_a_full_disk_names_the_file(
     assert list(map(int, found)) == list(range(9))
 
 
+def test_a_full_database_says_how_to_go_on(run, server, tmp_path, monkeypatch):
+    def small(*arguments, connect=sqlite3.connect, **options):
+        database = connect(*arguments, **options)
+        database.execute("PRAGMA max_page_count = 20")
+        return database
+
+    server.answer(paged([{"id": n, "name": "x" * 10_000} for n in range(9)]))
+    command = [*LIST, "--to", "pets.sqlite", "--overwrite"]
+    with monkeypatch.context() as patch:
+        patch.setattr(sqlite3, "connect", small)
+        said = run(*command, code=2).stderr
+    assert "pets.sqlite: database or disk is full. Once there is room" in said
+    run(*command, "--resume")
+    assert column(tables(tmp_path / "pets.sqlite")["pets"], "id") == list(range(9))
+
+
 @pytest.mark.slow
 def test_a_full_disk_names_the_file_of_a_call(run_out_of_room, server):
     server.answer(Reply(200, b"x" * 100_000), Reply(400, b"x" * 100_000))
     command = ["call", "pets.list_pets"]
     assert "big.bin" in run_out_of_room(*command, "--output", "big.bin")
     assert "errors.log" in run_out_of_room(*command, "--errors", "errors.log")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("unbuffered", ["", "1"])
+@pytest.mark.parametrize("command", [["call"], ["extract", "--to", "-"]])
+def test_stdout_that_is_cut_short_is_a_failure(
+    run_out_of_room, server, tmp_path, monkeypatch, command, unbuffered
+):
+    monkeypatch.setenv("PYTHONUNBUFFERED", unbuffered)
+    server.answer(reply({"name": "x" * 61_000}))
+    with (tmp_path / "out").open("wb") as out:
+        said = run_out_of_room(*command, "pets.get_pet", "--param=petId=1", stdout=out)
+    assert "'stdout'" in said
