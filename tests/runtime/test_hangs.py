@@ -217,3 +217,21 @@ def test_a_credential_may_call_through_the_limiter_that_it_signs_for(server):
     issuer = Client(base_url=server.url, rate_limit=RateLimit(concurrency=1))
     get(issuer.with_options(auth=auth.Bearer(lambda: get(issuer, "/token"))))
     assert [seen.path for seen in server.requests] == ["/token", "/"]
+
+
+def test_waiting_tasks_that_nobody_refers_to_are_not_collected(start):
+    program = """
+        async def main():
+            limit, done = RateLimit(concurrency=1), []
+            hooks = Hooks(response=done.append)
+            client = AsyncClient(base_url=url, rate_limit=limit, hooks=hooks)
+            async with client.open_stream(Call.to("GET", "/")):
+                for _ in range(9):
+                    asyncio.create_task(client.request("GET", "/"))
+                await asyncio.sleep(0.5)
+                gc.collect()
+            await asyncio.wait(asyncio.all_tasks() - {asyncio.current_task()})
+            print(len(done))
+        asyncio.run(main())
+    """
+    assert output_of(start(program)) == "10"

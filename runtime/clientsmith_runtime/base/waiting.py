@@ -14,6 +14,9 @@ from .drivers import Driver, is_gone, load_asyncio
 from .slots import Slot
 from .workers import POLL_SECONDS, blocked_threads
 
+# The line refers to a task weakly, so only its timer may keep it from being collected.
+_DOZE_SECONDS = 60
+
 
 class _ThreadWakeup:
     """Wakes a thread. Unlike an Event, a SimpleQueue is safe to use in a finalizer."""
@@ -45,7 +48,7 @@ class _TaskWakeup:
 
     async def wait(self, seconds: float) -> None:
         with suppress(TimeoutError):
-            async with load_asyncio().timeout(None if seconds == math.inf else seconds):
+            async with load_asyncio().timeout(seconds):
                 await self._event.wait()
         self._event.clear()
 
@@ -88,9 +91,8 @@ async def wait_in_line(
                 _pass_stuck_holders(slot, driver)
             # Thousands of tasks may be waiting, so only the first keeps watching.
             is_watching = checked == started or slot.entry in entries[: size + 1]
-            if is_watching or not driver.is_async:
-                left = min(left, POLL_SECONDS)
-            await wakeup.wait(driver.limit_wait(left))
+            step = POLL_SECONDS if is_watching or not driver.is_async else _DOZE_SECONDS
+            await wakeup.wait(driver.limit_wait(min(left, step)))
     except BaseException:
         slot.release()
         raise

@@ -67,11 +67,6 @@ async def run_in_thread(driver: Driver, job: Callable[[], Any]) -> Any:
     return await threads.result(handle)
 
 
-def is_stopping() -> bool:
-    """Return whether this is a worker thread whose result is no longer wanted."""
-    return any(workers.is_stopped for workers in _enclosing_workers())
-
-
 def blocked_threads(driver: Driver) -> set[int]:
     """Return the threads that cannot run while the caller waits."""
     if driver.is_async:
@@ -153,7 +148,7 @@ class _Threads(Workers):
 
     def limit_wait(self, seconds: float) -> float:
         """In a worker, return how long to wait before asking again, or raise to stop."""
-        if is_stopping():
+        if any(workers.is_stopped for workers in [self, *self.enclosing]):
             raise CancelledError
         return min(seconds, POLL_SECONDS)
 

@@ -8,7 +8,6 @@ from typing import Any
 
 from ..base.checks import check_number
 from ..base.counts import increment
-from ..base.workers import is_stopping
 from ..calls.exchange import result_of
 from ..calls.session import Session
 from ..errors import ArgumentError, ClientsmithError
@@ -78,7 +77,7 @@ class FanOut:
             items: list[Any] = []
             try:
                 for _ in range(_MAX_PAGES_AHEAD):
-                    if is_stopping() or (page := await walk.next_page()) is None:
+                    if (page := await walk.next_page()) is None:
                         return items, None
                     items += page.items
             except ClientsmithError as error:
