@@ -193,8 +193,11 @@ class Async(Driver):
         return result
 
     async def shield(self, work: Coroutine[Any, Any, T]) -> T:
-        result: T = await load_asyncio().shield(work)
-        return result
+        task = load_asyncio().ensure_future(work)
+        # This keeps asyncio from logging an error whose caller has left.
+        task.add_done_callback(lambda _: task.cancelled() or task.exception())
+        await load_asyncio().wait([task])
+        return cast(T, task.result())
 
     def to_stream(self, chunks: AsyncGenerator[bytes, None]) -> Any:
         return chunks

@@ -28,6 +28,9 @@ from ..transport.pool import Pool
 from .options import merge_options
 from .settings import CallerChoices, Settings
 
+# A login outlives its call's deadline, but one that never ended would hold up all calls.
+_LOGIN_GRACE_SECONDS = 60
+
 
 @dataclass
 class SharedState:
@@ -101,6 +104,8 @@ class Session:
         names = ("retry", "timeout", "debug", *vars(self.settings.connection))
         kept = {k: v for k, v in self.settings.options.items() if k in names}
         kept |= {"rate_limit": RateLimit(), "max_redirects": 0}
+        if self.settings.deadline:
+            kept["deadline"] = self.settings.deadline + _LOGIN_GRACE_SECONDS
         settings = Settings(merge_options(kept, options), Api(), CallerChoices())
         return Session(self.driver, settings, self.shared)
 

@@ -1,5 +1,7 @@
 """`deadline` ends a whole call. The servers here would otherwise hold it for ever."""
 
+import asyncio
+import gc
 import socket
 import threading
 import time
@@ -160,6 +162,41 @@ def test_a_login_goes_on_and_serves_the_next_call(mode, server, stalled):
     stalled.release.set()
     get(client)
     assert [seen.path for seen in server.requests] == ["/token", "/"]
+
+
+def test_calls_that_give_up_on_a_login_leave_nothing_waiting(mode, server, stalled):
+    async def count_tasks():
+        return len(asyncio.all_tasks())
+
+    server.answer(stalled)
+    login = auth.OAuth2ClientCredentials("id", "secret", token_url="/token")
+    client = mode.client(base_url=server.url, auth=login, deadline=0.02)
+    before = threading.active_count()
+    for _ in range(20):
+        out_of_time(get, client)
+    assert threading.active_count() - before < 9
+    assert not mode.is_async or mode.blocking(count_tasks()) < 9
+
+
+def test_a_login_that_never_ends_makes_way_quietly(
+    mode, server, stalled, monkeypatch, caplog
+):
+    monkeypatch.setattr("clientsmith_runtime.calls.session._LOGIN_GRACE_SECONDS", 0.5)
+    server.answer(stalled, reply({"access_token": "second"}), Reply(204))
+    login = auth.OAuth2ClientCredentials("id", "secret", token_url="/token")
+    client = mode.client(base_url=server.url, auth=login, timeout=None, deadline=SHORT)
+    out_of_time(get, client)
+
+    def has_begun_again():
+        with suppress(NetworkError):
+            get(client)
+        return len(server.requests) > 1
+
+    wait_until(has_begun_again, 20)
+    get(client.with_options(deadline=None))
+    assert server.last.headers["Authorization"] == "Bearer second"
+    gc.collect()
+    assert "never retrieved" not in caplog.text
 
 
 def test_a_call_that_a_credential_makes_is_bounded_too(server, stalled):
