@@ -106,7 +106,7 @@ class IdleTransports:
 
 
 async def close_all(driver: Driver, transports: list[Any]) -> None:
-    """Close httpx transports, even if the caller is cancelled meanwhile."""
+    """Close transports or sockets, even if the caller is cancelled meanwhile."""
 
     async def close_each() -> None:
         for transport in transports:

@@ -53,8 +53,7 @@ class Pool:
         slot, pooled = await self._acquire(request, timeout)
         outgoing.extensions["clientsmith.stream"] = pooled.stream
         tracer = None
-        may_tunnel = pooled.proxied or self._connection.transport
-        if on_sent or (may_tunnel and pooled.origin.startswith("https:")):
+        if on_sent or pooled.proxied or pooled.origin.startswith("https:"):
             tracer = _Tracer(on_sent)
             trace = tracer.trace_async if self.driver.is_async else tracer.trace
             outgoing.extensions["trace"] = trace
@@ -63,6 +62,9 @@ class Pool:
             incoming = await _transfer(sending, request, pooled)
         except BaseException as error:
             await self.release(slot, pooled, is_reusable=False)
+            # httpcore leaves the socket open if its TLS handshake is interrupted.
+            if tracer and tracer.has_failed_tls and tracer.socket:
+                await close_all(self.driver, [tracer.socket])
             # httpcore gives the status of a refused CONNECT only as text, or to a tracer.
             if isinstance(error, NetworkError) and tracer and tracer.status == 407:
                 raise proxy_login_error(request) from None
@@ -210,13 +212,19 @@ async def _transfer(work: Awaitable[T], request: Request, pooled: PooledTranspor
 class _Tracer:
     """Listens to httpcore's `trace` extension."""
 
+    status: int | None = None
+    socket: Any = None
+    has_failed_tls = False
+
     def __init__(self, on_sent: Callable[[], None] | None) -> None:
         self._on_sent = on_sent
-        self.status: int | None = None
 
     def trace(self, event: str, details: dict[str, Any]) -> None:
         if event == "http11.receive_response_headers.complete":
             self.status = details["return_value"][1]
+        elif event.endswith("connect_tcp.complete"):
+            self.socket = details["return_value"]
+        self.has_failed_tls |= event.endswith("start_tls.failed")
         is_written = event.endswith("send_request_body.started")
         if self._on_sent and is_written and details["request"].method != b"CONNECT":
             self._on_sent()

@@ -111,6 +111,19 @@ def test_a_server_that_reads_nothing(mode, scheme):
         out_of_time(post, client, b"x" * 20_000_000)
 
 
+def test_a_handshake_that_is_cut_short_closes_its_socket(mode, request):
+    gc.disable()
+    request.addfinalizer(gc.enable)
+    with socket.create_server(("127.0.0.1", 0)) as deaf:
+        url = f"https://127.0.0.1:{deaf.getsockname()[1]}"
+        out_of_time(get, mode.client(base_url=url, deadline=1))
+        deaf.settimeout(10)
+        with deaf.accept()[0] as connection:
+            connection.settimeout(10)
+            while connection.recv(65536):
+                pass
+
+
 def test_a_transport_of_ones_own_that_drips():
     def for_ever():
         while True:
