@@ -5,7 +5,7 @@ from urllib.parse import quote, unquote
 
 import pytest
 
-from clientsmith_runtime import ApiError, auth, paging
+from clientsmith_runtime import ApiError, Hooks, auth, paging
 from tests.support.calls import get, whole_story
 from tests.support.server import Reply, reply
 
@@ -63,6 +63,15 @@ def test_a_key_under_another_name_is_removed(mode, server, other_server):
     assert other_server.last.target == "/?a=1"
 
 
+def test_a_key_that_a_hook_added_is_removed(mode, server, other_server):
+    def add_key(request):
+        request.url += "&api_key=S3KRET123456&lang=en"
+
+    server.answer(lambda seen: to(other_server.url + seen.target))
+    get(mode.client(base_url=server.url, hooks=Hooks(request=add_key)), "/?a=1")
+    assert other_server.last.target == "/?a=1&lang=en"
+
+
 def test_a_key_in_the_path_stops_the_redirect(mode, server, other_server):
     server.answer(lambda seen: to(f"{other_server.url}/{quote(seen.target, '')}"))
     with pytest.raises(ApiError, match="trusted_origins") as caught:
@@ -85,3 +94,16 @@ def test_a_checkpoint_keeps_its_place_and_no_key(mode, server, key, depth, style
     assert list(client.paginate("/items", style).resume(checkpoint)) == [2]
     assert "a=z" in unquote(unquote(unquote(unquote(server.last.target))))
     assert "S3KR" in server.last.target
+
+
+@each_key
+def test_a_cursor_that_is_a_bare_query_keeps_no_key(mode, server, key):
+    server.answer(
+        lambda seen: reply({"items": [1], "next": f"a=z&{seen.target.split('?')[1]}"}),
+        reply({"items": [2]}),
+    )
+    client = mode.client(base_url=server.url, **key)
+    checkpoint = next(iter(client.paginate("/items", CURSOR).pages())).checkpoint
+    assert b"S3KR" not in base64.urlsafe_b64decode(checkpoint[4:] + "==")
+    assert list(client.paginate("/items", CURSOR).resume(checkpoint)) == [2]
+    assert server.last.query["c"] == "a=z"

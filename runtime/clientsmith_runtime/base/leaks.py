@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 from urllib.parse import quote, unquote
 
 from .masking import scrub
-from .urls import field_value, query_of, without_query
+from .urls import field_value
 
 # Each level of nesting escapes the text once more. Real URLs have two or three.
 _MAX_DEPTH = 16
@@ -24,17 +24,17 @@ def reveals(text: str, secrets: Iterable[str]) -> bool:
 
 
 def without_fields(url: str, is_secret: Callable[[str], bool], depth: int = 0) -> str:
-    """Remove secret `name=value` fields from a URL and from the URLs in its query.
+    """Remove secret `name=value` fields from a URL or a bare query, and from those in it.
 
     All else stays as it is written.
     """
-    if "?" not in url or depth > _MAX_DEPTH:
+    if not ("?" in url or "&" in url) or depth > _MAX_DEPTH:
         return url
-    kept = []
-    for field in query_of(url).split("&"):
+    kept, start = [], url.find("?") + 1
+    for field in url[start:].split("&"):
         value = field_value(field)
         if (cleaned := without_fields(value, is_secret, depth + 1)) != value:
             kept.append(f"{field.partition('=')[0]}={quote(cleaned, safe='')}")
         elif not is_secret(field):
             kept.append(field)
-    return f"{without_query(url)}?{'&'.join(kept)}"
+    return url[:start] + "&".join(kept)

@@ -291,7 +291,9 @@ class Exchange:
             settings.origins_trusted_for(operation) if request.is_trusted else set()
         )
         key_names = [auth.placement(each.scheme).query for auth, each in self._signers]
-        chain = RedirectChain(request, trusted, settings.max_redirects, key_names)
+        chain = RedirectChain(
+            request, trusted, settings.max_redirects, key_names, self.original.url
+        )
         while not self._routes.covers(response.status) and (
             hop := chain.follow(self.sent, response)
         ):

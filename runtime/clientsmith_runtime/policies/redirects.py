@@ -9,7 +9,7 @@ from urllib.parse import urljoin
 
 from ..base import urls
 from ..base.leaks import decodings, reveals
-from ..base.masking import MIN_GUESSED_SECRET, may_be_credential
+from ..base.masking import MIN_GUESSED_SECRET, SECRET_NAME, may_be_credential
 from ..base.urls import origin_of
 from ..messages.request import Request
 from ..messages.response import AnyResponse
@@ -32,7 +32,8 @@ class Refusal(NamedTuple):
 class RedirectChain:
     """The hops of one attempt. After one leaves the trusted origins, none is trusted.
 
-    `key_names` are the query parameters in which credentials are known to go.
+    `key_names` are the query parameters in which credentials are known to go, and
+    `url_before_hook` tells which parameters the request hook has added.
     """
 
     def __init__(
@@ -41,7 +42,12 @@ class RedirectChain:
         trusted_origins: set[str],
         max_redirects: int,
         key_names: Collection[str | None],
+        url_before_hook: str,
     ) -> None:
+        added = set(urls.query_items(request.url)) - set(
+            urls.query_items(url_before_hook)
+        )
+        request.secrets |= {value for name, value in added if SECRET_NAME.search(name)}
         self._request, self._key_names = request, key_names
         self._trusted_origins = {origin_of(request.url), *trusted_origins}
         self._hops_left = max_redirects
@@ -89,13 +95,13 @@ class RedirectChain:
             private |= {
                 (name, value)
                 for name, value in sent_items
-                if value in sent.secrets
+                if value in hop.secrets
                 and (may_be_credential(name) or name in self._key_names)
             }
             # A key of some length is known in any place, and under any name.
             keys = {
                 secret
-                for secret in sent.secrets
+                for secret in hop.secrets
                 if len(secret) >= MIN_GUESSED_SECRET
                 and reveals(urls.query_of(sent.url), [secret])
             }
