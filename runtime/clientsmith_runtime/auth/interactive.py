@@ -30,6 +30,8 @@ from .token_responses import fields_of, login_error
 class _BrowserFlow(OAuth2):
     """A flow that sends a person to the authorization page."""
 
+    _is_interactive = True
+
     def __init__(
         self,
         client_id: str,
@@ -171,6 +173,7 @@ class OAuth2DeviceCode(OAuth2):
 
     _flow = "deviceAuthorization"
     _required_urls = ("device_url", "token_url")
+    _is_interactive = True
 
     def __init__(
         self,

@@ -185,6 +185,7 @@ class OAuth1ThreeLegged(Renewing):
     """
 
     signs_last = True
+    _is_interactive = True
 
     def __init__(
         self,

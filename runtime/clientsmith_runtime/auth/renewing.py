@@ -74,6 +74,8 @@ class Renewing(Auth, OnePerProcess):
     signs_last = False
     _initial_token: Token | None = None
     """A token from the user, which serves until there is a later one."""
+    _is_interactive = False
+    """Whether a person picks the account, so that only the token tells which it is."""
 
     def __init__(self, store: TokenStore | None) -> None:
         super().__init__()
@@ -135,7 +137,9 @@ class Renewing(Auth, OnePerProcess):
         return True
 
     def quota_key(self, context: AuthContext) -> str:
-        return self._cache_for(context).store_key
+        cache = self._cache_for(context)
+        token = cache.token if self._is_interactive else None
+        return token.access_token if token else cache.store_key
 
     def _renewal_lock(self, cache: _TokenCache) -> Semaphore:
         is_private = type(self._store).try_lock is TokenStore.try_lock

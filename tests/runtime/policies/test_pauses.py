@@ -47,7 +47,19 @@ def test_any_other_pause_holds_for_every_operation(connect, server, answer):
     assert is_paused(client, "/other")
 
 
+def logged_in(person):
+    """Return a store that has a person's token from an earlier login."""
+    store = auth.TokenStore()
+    store.load = lambda _: auth.Token(person)
+    return store
+
+
 CREDENTIALS = {
+    "a person in a browser": lambda text: {
+        "auth": auth.OAuth2AuthorizationCode(
+            "app", authorization_url="/ask", token_url="/token", store=logged_in(text)
+        )
+    },
     "bearer": lambda text: {"auth": auth.Bearer(text)},
     "key": lambda text: {"auth": auth.ApiKey(text, query="k")},
     "basic": lambda text: {"auth": auth.Basic(text, "")},
