@@ -6,7 +6,6 @@ import contextlib
 import copy
 import hashlib
 import json
-import threading
 import time
 import warnings
 from collections.abc import Callable
@@ -17,7 +16,6 @@ from weakref import WeakValueDictionary
 from ..base.lock import state_lock
 from ..base.pickling import OnePerProcess
 from ..base.semaphore import Semaphore
-from ..base.slots import Slot
 from ..errors import AuthError, ClientsmithError, ConfigError, UnsharedWarning
 from ..messages.request import Request
 from ..messages.response import AnyResponse
@@ -162,10 +160,11 @@ class Renewing(Auth, OnePerProcess):
         if token := cache.ready_token():
             return token
         earlier_error, lock = cache.last_error, self._renewal_lock(cache)
-        slot = await lock.acquire(driver)
+        # Waiting here, outside the shield, lets a caller that gives up leave nothing behind.
+        (await lock.acquire(driver)).release()
         # A renewal that is cancelled half-way would lose a newly rotated refresh token.
         try:
-            return await driver.shield(self._renew(cache, slot, earlier_error, context))
+            return await driver.shield(self._renew(cache, earlier_error, context))
         except Exception:
             raise
         except BaseException:
@@ -177,16 +176,11 @@ class Renewing(Auth, OnePerProcess):
             raise
 
     async def _renew(
-        self,
-        cache: _TokenCache,
-        slot: Slot,
-        earlier_error: Exception | None,
-        context: AuthContext,
+        self, cache: _TokenCache, earlier_error: Exception | None, context: AuthContext
     ) -> Token:
-        """Renew the token or share the last renewal's outcome, and release `slot`."""
+        """Renew the token, or share the outcome of a renewal that was under way."""
+        slot = await self._renewal_lock(cache).acquire(context.driver)
         try:
-            # Under a deadline, this runs in another thread than the one that took the slot.
-            slot.thread = threading.get_ident()
             # Callers share a failure, so that each does not try a bad password again.
             if cache.last_error and cache.last_error is not earlier_error:
                 raise copy.copy(cache.last_error)

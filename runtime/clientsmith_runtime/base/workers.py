@@ -62,8 +62,10 @@ def create_workers(driver: Driver, count: int) -> Workers:
 async def run_in_thread(driver: Driver, job: Callable[[], Any]) -> Any:
     """Run a job in a thread, where it goes on if the sync driver gives up waiting."""
     threads = _Threads(driver, 1)
-    handle = threads.start(job)
-    threads.end_when_idle()
+    try:
+        handle = threads.start(job)
+    finally:
+        threads.end_when_idle()
     return await threads.result(handle)
 
 
