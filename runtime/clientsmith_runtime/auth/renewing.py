@@ -72,6 +72,8 @@ class Renewing(Auth, OnePerProcess):
     signs_last = False
     _initial_token: Token | None = None
     """A token from the user, which serves until there is a later one."""
+    _is_interactive = False
+    """Whether a person picks the account, so that only the token tells which it is."""
 
     def __init__(self, store: TokenStore | None) -> None:
         super().__init__()
@@ -133,7 +135,9 @@ class Renewing(Auth, OnePerProcess):
         return True
 
     def quota_key(self, context: AuthContext) -> str:
-        return self._cache_for(context).store_key
+        cache = self._cache_for(context)
+        token = cache.token if self._is_interactive else None
+        return token.access_token if token else cache.store_key
 
     def _renewal_lock(self, cache: _TokenCache) -> Semaphore:
         is_private = type(self._store).try_lock is TokenStore.try_lock
@@ -155,15 +159,17 @@ class Renewing(Auth, OnePerProcess):
         cache, driver = self._cache_for(context), context.driver
         if token := cache.ready_token():
             return token
+        earlier_error, lock = cache.last_error, self._renewal_lock(cache)
+        # Waiting here, outside the shield, lets a caller that gives up leave nothing behind.
+        (await lock.acquire(driver)).release()
         # A renewal that is cancelled half-way would lose a newly rotated refresh token.
         try:
-            return await driver.shield(self._renew(cache, cache.last_error, context))
+            return await driver.shield(self._renew(cache, earlier_error, context))
         except Exception:
             raise
         except BaseException:
             # The caller is cancelled, and the event loop may end as soon as it returns.
             if cache.is_rotating and driver.is_async:
-                lock = self._renewal_lock(cache)
                 with contextlib.suppress(TimeoutError):
                     slot = await lock.acquire(driver, timeout=_CANCEL_GRACE_SECONDS)
                     slot.release()

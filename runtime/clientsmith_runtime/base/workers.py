@@ -62,14 +62,11 @@ def create_workers(driver: Driver, count: int) -> Workers:
 async def run_in_thread(driver: Driver, job: Callable[[], Any]) -> Any:
     """Run a job in a thread, where it goes on if the sync driver gives up waiting."""
     threads = _Threads(driver, 1)
-    handle = threads.start(job)
-    threads.end_when_idle()
+    try:
+        handle = threads.start(job)
+    finally:
+        threads.end_when_idle()
     return await threads.result(handle)
-
-
-def is_stopping() -> bool:
-    """Return whether this is a worker thread whose result is no longer wanted."""
-    return any(workers.is_stopped for workers in _enclosing_workers())
 
 
 def blocked_threads(driver: Driver) -> set[int]:
@@ -153,7 +150,7 @@ class _Threads(Workers):
 
     def limit_wait(self, seconds: float) -> float:
         """In a worker, return how long to wait before asking again, or raise to stop."""
-        if is_stopping():
+        if any(workers.is_stopped for workers in [self, *self.enclosing]):
             raise CancelledError
         return min(seconds, POLL_SECONDS)
 
