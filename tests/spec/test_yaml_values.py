@@ -4,15 +4,15 @@ import json
 
 import pytest
 import yaml
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from clientsmith.diagnostics import InputError
 from clientsmith.spec import yaml_values
 from clientsmith.spec.parsing import parse
 from clientsmith.spec.trail import Trail
+from tests.support.fuzzing import SEEDED
 
-SEEDED = settings(max_examples=60, derandomize=True, database=None, deadline=None)
 TEXTS = st.text(max_size=8) | st.sampled_from(["<<", "null", "1e3", "0o7", "no", "- "])
 SCALARS = st.none() | st.booleans() | st.integers() | st.floats(-1e300, 1e300) | TEXTS
 VALUES = st.recursive(

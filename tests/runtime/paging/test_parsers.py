@@ -6,13 +6,13 @@ from contextlib import suppress
 
 import httpx
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from clientsmith_runtime import Client, PaginationError, paging
 from clientsmith_runtime.paging.links import links_of
+from tests.support.fuzzing import SEEDED
 
-SEEDED = settings(max_examples=60, derandomize=True, database=None, deadline=None)
 TOKENS = st.text("abc-*.", min_size=1, max_size=4)
 LINKS = st.tuples(
     st.text("/?a=,;\"'%", max_size=8),

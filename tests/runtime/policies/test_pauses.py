@@ -1,7 +1,6 @@
 """Whom a server's word that a quota is spent holds up."""
 
 import math
-import os
 import random
 
 import pytest
@@ -9,6 +8,7 @@ import pytest
 from clientsmith_runtime import QuotaError, RateLimit, Retry, auth
 from clientsmith_runtime.policies.retry_after import quota_reset_delay, requested_delay
 from tests.support.calls import get
+from tests.support.fuzzing import seeds
 from tests.support.server import Reply, reply
 
 
@@ -160,7 +160,7 @@ PIECES += ["9999-12-31T23:59:59", "Z", "\0", "06 Nov ", " 08:49", ":"]
 
 
 def test_any_quota_headers_give_a_wait_that_can_be_slept_or_none():
-    for seed in range(int(os.environ.get("FUZZ_SEEDS", "3000"))):
+    for seed in seeds(3000):
         choose = random.Random(seed)
         headers = {"x-ratelimit-remaining": "0"} | {
             name: "".join(choose.choices(PIECES, k=choose.randint(1, 4)))

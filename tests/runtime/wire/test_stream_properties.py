@@ -1,7 +1,6 @@
-"""Random streams, cut into random chunks. `FUZZ_SEEDS=100000` runs more than usual."""
+"""Random streams, cut into random chunks."""
 
 import json
-import os
 import random
 from contextlib import suppress
 
@@ -11,8 +10,9 @@ from clientsmith_runtime.wire.event_reader import EventReader
 from clientsmith_runtime.wire.events import ReportedFailure
 from clientsmith_runtime.wire.json_reader import JsonReader
 from clientsmith_runtime.wire.records import RecordReader
+from tests.support.fuzzing import seeds
 
-SEEDS = range(int(os.environ.get("FUZZ_SEEDS", "400")))
+SEEDS = seeds(400)
 NO_LIMIT = 10**6
 # Most of these mean something to one of the parsers, or to `str.splitlines`.
 PIECES = [*'a é😀:"\\{}[],\t\x0b\x0c\x1c\x85\u2028\ufeff', "data:", "error", "null"]

@@ -1,6 +1,5 @@
-"""Random XML documents. `FUZZ_SEEDS=100000` runs more than usual."""
+"""Random XML documents."""
 
-import os
 import random
 import re
 from collections import Counter
@@ -11,8 +10,9 @@ import pytest
 from clientsmith_runtime.schema.model_shapes import ANY_SHAPE, object_shape
 from clientsmith_runtime.wire import xml
 from tests.runtime.wire.test_xml import SPEC
+from tests.support.fuzzing import seeds
 
-SEEDS = range(int(os.environ.get("FUZZ_SEEDS", "300")))
+SEEDS = seeds(300)
 NAMES = ["id", "Title", "title", "price", "tags", "tag", "code", "codes", "author"]
 NAMES += ["authors", "role", "counts", "part", "words", "new", "e:new", "e:id", "ชื่อ"]
 DECLARATIONS = 'xmlns:e="urn:e" xmlns:xsi="http://www.w3.org/2001/XMLSchema-instance"'
