@@ -198,6 +198,41 @@ def test_a_client_works_after_an_interruption_at_any_line(start, rates):
     assert int(output_of(start(program))) > 200
 
 
+@pytest.mark.parametrize(
+    ("file", "options"),
+    [("deadline.py", "deadline=1000"), ("stores.py", "auth=login(store=store)")],
+)
+def test_an_interruption_leaves_no_deadline_or_lock_behind(start, file, options):
+    program = f"""
+        import itertools
+        now, store = 0, auth.TokenStore()
+        Sync.now, store.load = lambda _: now, lambda _: None
+        control.request("GET", "/release")
+
+        def interrupt(frame, event, _):
+            global steps_left
+            is_ours = frame.f_code.co_filename.endswith("{file}")
+            if is_ours and event in ("call", "c_return"):
+                if (steps_left := steps_left - 1) < 0:
+                    raise KeyboardInterrupt
+
+        for step in itertools.count():
+            client, steps_left = Client(base_url=url, {options}), step
+            try:
+                sys.setprofile(interrupt)
+                client.request("GET", "/")
+            except KeyboardInterrupt:
+                pass
+            sys.setprofile(None)
+            if steps_left >= 0:
+                break
+            now += 2000
+            Client(base_url=url, {options}).request("GET", "/")
+        print(step)
+    """
+    assert int(output_of(start(program))) > 2
+
+
 def test_a_slow_credential_lets_no_more_through_than_the_rate(mode, server):
     arrivals, ready_at = [], time.monotonic() + 2.5
     server.answer(lambda _: (arrivals.append(time.monotonic()), Reply(204))[1])

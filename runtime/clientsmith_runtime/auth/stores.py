@@ -8,9 +8,9 @@ import os
 import tempfile
 from collections.abc import Callable
 from dataclasses import KW_ONLY, asdict, dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
-from weakref import WeakSet
+from weakref import WeakSet, WeakValueDictionary
 
 from pydantic import TypeAdapter
 
@@ -20,7 +20,8 @@ from ..errors import AuthError, ConfigError
 
 FORMAT = 1
 # These are kept outside the stores, whose subclasses need not call `__init__`.
-_lock_owners: dict[tuple[int, str], object] = {}
+# They are weak, so that a lock is free once Ctrl-C has made its holder drop it.
+_lock_owners = WeakValueDictionary[tuple[int, str], Callable[[], object]]()
 _file_locks = WeakSet[contextlib.ExitStack]()
 
 
@@ -89,9 +90,11 @@ class TokenStore:
         Returns:
             A function that releases the lock, or None if the lock is taken.
         """
-        lock_id, owner = (id(self), key), object()
-        is_acquired = _lock_owners.setdefault(lock_id, owner) is owner
-        return (lambda: _lock_owners.pop(lock_id, None)) if is_acquired else None
+        lock_id = id(self), key
+        unlock = partial(_lock_owners.pop, lock_id, None)
+        with state_lock:
+            owner = _lock_owners.setdefault(lock_id, unlock)
+        return unlock if owner is unlock else None
 
     # Unlike a plain property, this one lets an instance assign to it.
     @cached_property

@@ -62,11 +62,13 @@ class Deadline:
 
     async def _limit(self, work: Callable[[], Awaitable[T]]) -> T:
         self._time_left()
-        token = current_deadline.set(self)
+        before = current_deadline.get()
         try:
+            # This is inside the `try`, or Ctrl-C could leave it set for all later calls.
+            current_deadline.set(self)
             return await work()
         finally:
-            current_deadline.reset(token)
+            current_deadline.set(before)
 
     def _time_left(self) -> float:
         if (left := self._ends_at - self._driver.now()) <= 0:
