@@ -10,7 +10,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, Generic, ParamSpec, TypeVar, cast, overload
 
 from .base.drivers import Async, Sync, run
-from .base.lazy import import_submodule, list_submodules
+from .base.lazy import cached_property, import_submodule, list_submodules
 from .calls.exchange import Exchange, result_of
 from .calls.session import Session
 from .messages.response import Response
@@ -62,7 +62,7 @@ class _Endpoint(Generic[P]):
         self._function = function
         self.name = ".".join(function.__module__.split(".")[-2:])
 
-    @functools.cached_property
+    @cached_property
     def shapes(self) -> dict[str, Shape]:
         """What each argument is checked against."""
         hints = typing.get_type_hints(self._function, include_extras=True)

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
-from functools import cached_property
 from typing import (
     Any,
     ClassVar,
@@ -18,6 +17,7 @@ from typing import (
 
 from typing_extensions import TypeVar
 
+from .base.lazy import cached_property
 from .base.urls import without_query
 from .schema.json_data import MISSING, KeyPath
 from .schema.markers import Xml

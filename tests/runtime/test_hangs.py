@@ -200,7 +200,11 @@ def test_a_client_works_after_an_interruption_at_any_line(start, rates):
 
 @pytest.mark.parametrize(
     ("file", "options"),
-    [("deadline.py", "deadline=1000"), ("stores.py", "auth=login(store=store)")],
+    [
+        ("deadline.py", "deadline=1000"),
+        ("stores.py", "auth=login(store=store)"),
+        ("httpcore/_synchronization.py", ""),
+    ],
 )
 def test_an_interruption_leaves_no_deadline_or_lock_behind(start, file, options):
     program = f"""
@@ -270,3 +274,51 @@ def test_waiting_tasks_that_nobody_refers_to_are_not_collected(start):
         asyncio.run(main())
     """
     assert output_of(start(program)) == "10"
+
+
+@posix_only
+def test_a_child_reads_a_response_while_its_parents_thread_reads_one(start):
+    program = """
+        is_reading, response = threading.Event(), control.request("GET", "/")
+
+        class Slow(bytes):
+            def __getattribute__(self, name):
+                is_reading.set()
+                time.sleep(100)
+
+        response.content = Slow(b"{}")
+        threading.Thread(target=lambda: response.text, daemon=True).start()
+        is_reading.wait()
+        if not (child := os.fork()):
+            signal.alarm(10)
+            os._exit(len(control.request("GET", "/").text))
+        print(os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]))
+    """
+    assert output_of(start(program)) == "27"
+
+
+@posix_only
+def test_a_fork_waits_for_a_part_that_a_thread_is_importing(start):
+    program = """
+        import importlib.machinery
+        is_importing = threading.Event()
+        run_module = importlib.machinery.SourceFileLoader.exec_module
+
+        def run_slowly(loader, module):
+            if module.__name__.endswith(".request_body"):
+                is_importing.set()
+                time.sleep(0.5)
+            run_module(loader, module)
+
+        def post():
+            return control.request("POST", "/", body={}).status
+
+        importlib.machinery.SourceFileLoader.exec_module = run_slowly
+        threading.Thread(target=post, daemon=True).start()
+        is_importing.wait()
+        if not (child := os.fork()):
+            signal.alarm(10)
+            os._exit(post())
+        print(os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]))
+    """
+    assert output_of(start(program)) == "200"

@@ -8,13 +8,14 @@ import os
 import tempfile
 from collections.abc import Callable
 from dataclasses import KW_ONLY, asdict, dataclass, field
-from functools import cached_property, partial
+from functools import partial
 from pathlib import Path
 from weakref import WeakSet, WeakValueDictionary
 
 from pydantic import TypeAdapter
 
 from ..base.files import PendingFile
+from ..base.lazy import cached_property
 from ..base.lock import state_lock
 from ..errors import AuthError, ConfigError
 

@@ -1,12 +1,28 @@
-"""Importing modules on first use."""
+"""Importing modules, and computing attributes, on first use."""
 
+import functools
 import importlib
 import pkgutil
 import sys
-from typing import Any
+from contextlib import nullcontext
+from typing import TYPE_CHECKING, Any
 
 from ..errors import ConfigError
 from .checks import did_you_mean
+
+if TYPE_CHECKING:
+    from functools import cached_property as cached_property
+else:
+
+    class cached_property(functools.cached_property):
+        """A cached property without the lock that Python 3.11 has for all instances.
+
+        A forked child could inherit that lock held, and a user's callback ran under it.
+        """
+
+        def __init__(self, function):
+            super().__init__(function)
+            self.lock = nullcontext()
 
 
 def require(module: str, purpose: str) -> Any:

@@ -9,13 +9,13 @@ from __future__ import annotations
 import copy
 from collections.abc import Callable, Mapping
 from dataclasses import KW_ONLY, dataclass, field
-from functools import cached_property
 from http import HTTPStatus
 from typing import Any, Generic, TypeAlias, TypeVar, cast
 
 import httpx
 
 from ..base.headers import header_items
+from ..base.lazy import cached_property
 from ..base.masking import mask_excerpt, mask_url, scrub
 from ..base.urls import without_query
 from ..errors import ClientsmithError, DriftError

@@ -8,9 +8,9 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from typing import Any
 
+from ..base.lazy import cached_property
 from ..errors import PaginationError
 from ..messages.response import AnyResponse
 from ..schema.shapes import Shape

@@ -6,9 +6,10 @@ import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from typing import Any
 
+from ..base.lazy import cached_property
 from ..schema.json_data import MISSING, KeyPath, to_json_data
 from .checkpoints import digest
 from .paths import select

@@ -6,10 +6,11 @@ import re
 import uuid
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from typing import Any
 from urllib.parse import urljoin, urlsplit
 
+from ..base.lazy import cached_property
 from ..base.leaks import without_fields
 from ..base.masking import SECRET_NAME
 from ..base.urls import (

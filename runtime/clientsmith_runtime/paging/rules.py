@@ -8,9 +8,9 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 from dataclasses import fields
-from functools import cached_property
 from typing import Any
 
+from ..base.lazy import cached_property
 from ..base.urls import query_items
 from ..schema.json_data import KeyPath
 from . import vocabulary as words

@@ -2,9 +2,9 @@
 
 import operator
 from collections.abc import Callable
-from functools import cached_property
 from typing import Any
 
+from ..base.lazy import cached_property
 from .pydantic_compat import pattern_matcher
 from .shapes import Shape, ValidationContext, WrapperShape
 

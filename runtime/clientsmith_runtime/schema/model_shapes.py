@@ -10,12 +10,13 @@ import types
 import typing
 from collections import abc
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cache
 from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ValidationError
 from pydantic.fields import FieldInfo
 
+from ..base.lazy import cached_property
 from ..errors import ArgumentError
 from . import pydantic_compat as compat
 from . import shapes

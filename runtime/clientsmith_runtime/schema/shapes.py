@@ -12,11 +12,11 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal
-from functools import cached_property
 from typing import Any, Literal
 
 import pydantic
 
+from ..base.lazy import cached_property
 from ..errors import ArgumentError
 from .json_data import model_items, to_json_data
 from .markers import Exact, Forward, Tagged

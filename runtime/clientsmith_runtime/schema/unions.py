@@ -1,11 +1,11 @@
 """The shape of a union. Most values have a type that only one member takes."""
 
 from collections.abc import Mapping
-from functools import cached_property
 from typing import Any
 
 from pydantic import BaseModel
 
+from ..base.lazy import cached_property
 from .shapes import JSON_TYPES, Discriminator, Shape, ValidationContext
 
 _OBJECTS = Mapping, BaseModel
