@@ -2,6 +2,7 @@
 
 import logging
 from contextvars import ContextVar
+from functools import cache
 
 from ..base.masking import mask_headers, mask_url
 from ..errors import ClientsmithError
@@ -29,6 +30,8 @@ def show_debug_log() -> None:
         log.addHandler(logging.StreamHandler())
 
 
+# Once is enough, and Ctrl-C can leave the lock that `getLogger` takes held.
+@cache
 def hide_library_logs() -> None:
     """Drop the libraries' records of our requests. Other users of them keep theirs."""
     for name in _LOGGERS_THAT_LEAK_SECRETS:
