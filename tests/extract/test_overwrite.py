@@ -112,22 +112,6 @@ def test_the_file_of_errors_changes_over_too(run, server, tmp_path):
     assert column(lines(tmp_path / "log/errors"), "line") == [2]
 
 
-@pytest.mark.parametrize("ending", FORMATS)
-def test_a_run_that_skips_every_call_keeps_the_old_rows(run, server, tmp_path, ending):
-    records = write_lines(tmp_path / "in.txt", [{"petId": n} for n in (1, 2)])
-    command = ["extract", "pets.get_pet", "--each", records, "--concurrency", 1]
-    command += ["--to", f"pets.{ending}", "--overwrite", "--resume"]
-    command += ["--on-failure", "ignore", "--table", "pets"]
-    server.answer(reply({"id": 1}), reply({"id": 2}))
-    run(*command)
-    server.answer(Reply(404))
-    assert "Every call was skipped" in run(*command, code=2).stderr
-    assert ids(tmp_path / f"pets.{ending}") == [1, 2]
-    server.answer(Reply(404), reply({"id": 3}))
-    run(*command)
-    assert ids(tmp_path / f"pets.{ending}") == [3]
-
-
 def test_resuming_gives_no_leave_to_replace_another_file(run, failed, tmp_path):
     command = failed("csv")
     (tmp_path / "mine").write_text("mine")

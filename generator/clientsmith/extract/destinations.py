@@ -52,7 +52,6 @@ def _open_output(
             return
         with _drafting(stage, plan, shape):
             yield stage.draft
-        _refuse_outage(stage, output)
         stage.change_over()
 
 
@@ -74,17 +73,6 @@ def _drafting(stage: Stage, plan: Plan, shape: Shape) -> Iterator[None]:
         elif not (stage.draft.has_begun or plan.resumes):
             stage.clear()
         raise
-
-
-def _refuse_outage(stage: Stage, output: Output) -> None:
-    """Keep the old rows if every call was skipped, as when the server is down."""
-    new, old = stage.draft.state, output.load_state()
-    if old and old.rows and not new.rows and 0 < new.position.task <= new.skips:
-        stage.clear()
-        raise InputError(
-            f"Every call was skipped, so {output.path} is left as it was. If it should"
-            " be empty, delete it and run again."
-        )
 
 
 def _start(output: Output, plan: Plan, shape: Shape, resume: bool) -> None:
