@@ -11,6 +11,9 @@ from pathlib import Path
 
 from clientsmith.diagnostics import InputError
 
+FOLDER_LOCK = ".clientsmith.lock"
+"""The name of the lock file in a generated folder."""
+
 
 class LockedError(InputError):
     """Another run holds the lock."""
@@ -42,6 +45,13 @@ def lock(path: Path, guarded: Path) -> Iterator[None]:
             yield
         finally:
             _release(path, connection)
+
+
+def remove_abandoned(path: Path) -> None:
+    """Remove the lock file at `path`, if a killed run has left one."""
+    if path.exists():
+        with suppress(InputError, OSError), lock(path, path):
+            pass
 
 
 def _file_id(path: Path) -> int | None:

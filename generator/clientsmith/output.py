@@ -9,14 +9,13 @@ from pathlib import Path
 
 from clientsmith import files
 from clientsmith.diagnostics import InputError
-from clientsmith.locking import LockedError, lock
+from clientsmith.locking import FOLDER_LOCK, LockedError, lock
 from clientsmith.manifest import FILE_NAME, PYPROJECT, Manifest
 from clientsmith.manifest import read as read_manifest
 
 LOCK_WAIT_SECONDS = 10
 """How long to wait for another run, which may be suspended and never end."""
 _MOST_LISTED = 20
-_LOCK_NAME = ".clientsmith.lock"
 _SECONDS_BETWEEN_TRIES = 0.1
 
 
@@ -57,7 +56,7 @@ class Update:
 
     def is_needed(self) -> bool:
         """Return whether a file is stale, or another run has left its traces."""
-        traces = [files.partial(self._path(FILE_NAME)), self._path(_LOCK_NAME)]
+        traces = [files.partial(self._path(FILE_NAME)), self._path(FOLDER_LOCK)]
         return bool(self.differences()) or any(map(os.path.lexists, traces))
 
     def is_overtaken(self) -> bool:
@@ -167,7 +166,7 @@ def _wait_for_lock(
     has_told, deadline = False, time.monotonic() + LOCK_WAIT_SECONDS
     while True:
         try:
-            return held.enter_context(lock(folder / _LOCK_NAME, folder))
+            return held.enter_context(lock(folder / FOLDER_LOCK, folder))
         except LockedError as error:
             if time.monotonic() >= deadline:
                 raise LockedError(f"{error} Try again when it has ended.") from None

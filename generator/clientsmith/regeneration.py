@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING
 
 from clientsmith.diagnostics import counted
 from clientsmith.job import Job
+from clientsmith.locking import FOLDER_LOCK, remove_abandoned
 from clientsmith.stamp import Report, Stamp
 
 if TYPE_CHECKING:
@@ -60,6 +61,7 @@ def ready_to_write(
     }
     for index, plan in enumerate(plans):
         if index not in writing:
+            remove_abandoned(plan.folder / FOLDER_LOCK)
             plan.remember()
             plans[index] = replace(plan, update=None)
     if not writing:

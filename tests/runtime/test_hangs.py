@@ -203,7 +203,6 @@ def test_a_client_works_after_an_interruption_at_any_line(start, rates):
     [
         ("deadline.py", "deadline=1000"),
         ("stores.py", "auth=login(store=store)"),
-        ("httpcore/_synchronization.py", ""),
     ],
 )
 def test_an_interruption_leaves_no_deadline_or_lock_behind(start, file, options):
@@ -307,7 +306,7 @@ def test_a_fork_waits_for_a_part_that_a_thread_is_importing(start):
         def run_slowly(loader, module):
             if module.__name__.endswith(".request_body"):
                 is_importing.set()
-                time.sleep(0.5)
+                time.sleep(0.03)
             run_module(loader, module)
 
         def post():

@@ -9,29 +9,25 @@ import os
 import sys
 import threading
 import time
-from types import FrameType
 
-_ROOT = os.path.dirname(os.path.dirname(__file__))
-_FORK_WAIT_SECONDS = 5
+_QUIET_SECONDS = 0.1
+_MAX_QUIET_WAITS = 30
+_modules_at_fork = 0
 
 state_lock = threading.RLock()
 
 
-def _is_importing(frame: FrameType | None) -> bool:
-    """Return whether a thread is in an import that a call of the runtime has led to."""
-    has_import = False
-    while frame and not (has_import and frame.f_code.co_filename.startswith(_ROOT)):
-        has_import |= frame.f_code.co_filename.startswith("<frozen importlib")
-        frame = frame.f_back
-    return frame is not None
-
-
 def _wait_for_imports() -> None:
-    """Delay a fork, whose child would wait for ever for a half-imported module."""
-    end = time.monotonic() + _FORK_WAIT_SECONDS
-    list_frames = sys._current_frames  # noqa: SLF001
-    while any(map(_is_importing, list_frames().values())) and time.monotonic() < end:
-        time.sleep(0.005)
+    """Delay a fork while threads import, or its child could hang on a half-made module.
+
+    Python has no public list of the imports under way, so this waits for a lull.
+    """
+    global _modules_at_fork
+    for _ in range(_MAX_QUIET_WAITS):
+        if threading.active_count() == 1 or _modules_at_fork == len(sys.modules):
+            return
+        _modules_at_fork = len(sys.modules)
+        time.sleep(_QUIET_SECONDS)
 
 
 if hasattr(os, "register_at_fork"):

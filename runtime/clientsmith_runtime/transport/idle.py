@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import threading
 import time
 from dataclasses import dataclass
 from typing import Any
@@ -66,10 +65,6 @@ class IdleTransports:
 
             create = MultiplexedTransport
         transport = create(**options(origin, proxy))
-        if not driver.is_async and (pool := getattr(transport, "_pool", None)):
-            # Ctrl-C can leave httpcore's own lock held, and its clean-up then hangs.
-            # There is no public way to replace it, or to do without it.
-            pool._optional_thread_lock = threading.RLock()  # noqa: SLF001
         pooled = PooledTransport(transport, origin, connection, owner, bool(proxy))
         if is_multiplexed:
             pooled.is_multiplexed = True

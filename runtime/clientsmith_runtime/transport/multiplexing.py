@@ -21,6 +21,7 @@ class MultiplexedTransport(httpx.AsyncBaseTransport):
         self._is_open = False
 
     async def handle_async_request(self, request: httpx.Request) -> httpx.Response:
+        """Send a request, after any that is opening the connection."""
         while self._opening and not self._opening.is_set():
             await self._opening.wait()
         if self._is_open:
@@ -49,4 +50,5 @@ class MultiplexedTransport(httpx.AsyncBaseTransport):
                 await asyncio.shield(transport.aclose())
 
     async def aclose(self) -> None:
+        """Close the connection."""
         await self._transport.aclose()

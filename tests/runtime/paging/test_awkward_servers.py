@@ -3,8 +3,6 @@
 import base64
 import threading
 import warnings
-from concurrent.futures import CancelledError
-from contextlib import suppress
 
 import httpx
 import pytest
@@ -28,6 +26,7 @@ from tests.runtime.paging.test_pager import CURSOR, NEXT_URL
 from tests.support.listing import first_checkpoint, ids, page
 from tests.support.paged import STYLES, paged
 from tests.support.server import reply
+from tests.support.waiting import wait_until
 
 pytestmark = pytest.mark.slow
 
@@ -214,23 +213,26 @@ def test_no_base_url_and_a_redirect(server, mode):
 
 
 def test_a_stopped_thread_asks_for_no_further_page(server):
-    has_begun = threading.Event()
+    has_begun, has_stopped = threading.Event(), threading.Event()
 
-    class HoldSecondCall(auth.Auth):
-        async def sign(self, request, context):
-            if "/second" not in request.url:
-                assert has_begun.wait(20)
-                return
+    def answer(request):
+        if request.path == "/first":
+            has_begun.wait(20)
+        else:
             has_begun.set()
-            # Stopping the run cuts this sleep short, and the request then goes out.
-            with suppress(CancelledError):
-                await context.driver.sleep(20)
+            has_stopped.wait(20)
+        return paged(1 if request.path == "/first" else 50, lambda: 1)(request)
 
-    server.answer(lambda r: paged(1 if r.path == "/first" else 50, lambda: 1)(r))
-    with Client(base_url=server.url, auth=HoldSecondCall()) as client:
+    server.answer(answer)
+    before = set(threading.enumerate())
+    with Client(base_url=server.url) as client:
         calls = [Call.to("GET", "/first"), Call.to("GET", "/second")]
         for _ in client.map_items(calls, style=STYLES["cursor"]):
+            started = set(threading.enumerate()) - before
+            workers = [each for each in started if each.name.startswith("clientsmith")]
             break
+        has_stopped.set()
+        wait_until(lambda: workers and not any(each.is_alive() for each in workers))
     assert [request.path for request in server.requests].count("/second") == 1
 
 
