@@ -258,10 +258,13 @@ def decode_body(response: AnyResponse) -> tuple[Any, Shape]:
 
 
 def result_in(response: AnyResponse) -> Any:
-    """Return what a plain call does: the data, unless it is a stream in one value's place."""
+    """Return what a plain call does: the data, unless it is a list in a model's place."""
     data, decoded = response.data, context_of(response).decoded
-    if decoded and isinstance(decoded[1], decoders.UndeclaredRecords):
-        problem = "the reply is a stream; read it with .stream(...).records()"
+    if (
+        decoded
+        and isinstance(data, list)
+        and (problem := decoders.explain_list(decoded[1]))
+    ):
         raise DecodeError(describe(response, problem), response)
     return data
 

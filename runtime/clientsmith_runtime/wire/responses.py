@@ -18,6 +18,17 @@ class UndeclaredRecords(ArrayShape):
     """The records of a stream that came where the call's type says one value."""
 
 
+def explain_list(shape: Shape) -> str | None:
+    """Return why a plain call cannot return a list that was read as `shape`, or None."""
+    if isinstance(shape, UndeclaredRecords):
+        return "the reply is a stream; read it with .stream(...).records()"
+    options = shape.alternatives()
+    takes_list = any(list in each.json_types for each in options)
+    if not takes_list and any(isinstance(each, ObjectShape) for each in options):
+        return "the reply is an array, not an object; read it with .raw(...).json()"
+    return None
+
+
 def decode_text(body: bytes, charset: str | None) -> str:
     """Return a body as text. Without a charset, it is read as UTF-8."""
     return body.decode(codec_for(charset))

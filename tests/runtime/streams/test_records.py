@@ -1,5 +1,6 @@
 """Telling a stream's records from its errors and keep-alives."""
 
+import json
 import pickle
 
 import pytest
@@ -239,6 +240,18 @@ def test_a_plain_call_gives_no_list_for_a_model(client, answer, name, label, bod
     with pytest.raises(DecodeError, match=r"\.stream\(") as raised:
         getattr(client.t, name)()
     assert len(raised.value.response.data) == body.count(b"id")
+
+
+@pytest.mark.filterwarnings("ignore::clientsmith_runtime.DriftWarning")
+@pytest.mark.parametrize("rows", [[], [{"id": 1}], [{"id": 1}, {"id": 2}]])
+def test_a_plain_call_gives_no_array_for_a_model(client, answer, rows):
+    answer(JSON, json.dumps(rows).encode())
+    with pytest.raises(
+        DecodeError, match=r"an array, not an object.*\.raw\("
+    ) as raised:
+        client.t.watch()
+    assert raised.value.response.json() == client.t.watch.raw().json() == rows
+    assert [row.to_dict() for row in client.t.rows()] == rows
 
 
 def test_a_caller_who_asks_only_for_events_gets_their_list(client, answer):
