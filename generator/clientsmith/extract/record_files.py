@@ -114,7 +114,7 @@ class RecordFile:
     def _read_unnamed_csv(self, lines: Iterable[str], header: str) -> Numbered:
         """Read CSV that only its start tells of, such as from a pipe."""
         records = self._read_csv(lines, header)
-        # A message from the command before this one would pass for a header.
+        # An error message piped in from another command would pass for a CSV header.
         if (first := next(records, None)) is None:
             raise InputError(f"{self.path} is neither JSON nor CSV with a record.")
         yield first

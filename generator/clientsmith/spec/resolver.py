@@ -107,8 +107,8 @@ class Resolver:
         uri = uris.join(self._identifiers.scope(scope)[1], address)
         if found := self._identifiers.resource(uri):
             return found
-        # A name need not be a location. The copies of published documents lie to each
-        # other as their names do, and many authors expect $id to change nothing.
+        # An $id need not be a place to download from. Local copies usually keep the same
+        # relative paths as their $ids, and many authors expect $id to change nothing.
         route = uris.route(self._identifiers.scope(Place(scope.url))[1], uri)
         copy = uris.join(scope.url, route) if route else uri
         problems = []

@@ -2,7 +2,8 @@
 
 It is held only for a few steps, never across a wait or a user's code. Having just one
 rules out two threads taking locks in opposite orders. It is reentrant because a finalizer
-may run in a thread that holds it. A fork waits for it, so a child starts with it free.
+may run in a thread that holds it. A fork waits for it and for imports under way, so a
+child starts with no lock held.
 """
 
 import os

@@ -100,7 +100,7 @@ class _Brotli(_Decompressor):
         if self._stream is None:
             self._library = self._import("brotli", "brotlicffi")
             self._stream = self._library.Decompressor()
-            # Earlier versions cannot bound their output.
+            # Before 1.2, brotli cannot limit the size of what it decompresses.
             if not hasattr(self._stream, "can_accept_more_data"):
                 raise self._error(f"needs {self._library.__name__} 1.2 or later")
         try:

@@ -68,7 +68,7 @@ class Stage:
     def clear(self) -> None:
         """Delete the draft."""
         if self._folder.exists():
-            # Without these two, what a kill leaves of the folder is taken for no run.
+            # These go first, so that a half-deleted folder cannot be resumed.
             self._intent.unlink(missing_ok=True)
             self.draft.state_path.unlink(missing_ok=True)
             shutil.rmtree(self._folder)
