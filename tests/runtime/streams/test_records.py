@@ -5,7 +5,14 @@ import pickle
 
 import pytest
 
-from clientsmith_runtime import Call, DecodeError, DriftWarning, Event, StreamError
+from clientsmith_runtime import (
+    Call,
+    DecodeError,
+    DriftError,
+    DriftWarning,
+    Event,
+    StreamError,
+)
 from tests.support.server import Reply
 
 SPEC = """
@@ -246,6 +253,9 @@ def test_a_plain_call_gives_no_list_for_a_model(client, answer, name, label, bod
 @pytest.mark.parametrize("rows", [[], [{"id": 1}], [{"id": 1}, {"id": 2}]])
 def test_a_plain_call_gives_no_array_for_a_model(client, answer, rows):
     answer(JSON, json.dumps(rows).encode())
+    with pytest.raises(DriftError, match="expected an object, got an array"):
+        client.t.watch()
+    client = client.with_options(validation="lenient")
     with pytest.raises(
         DecodeError, match=r"an array, not an object.*\.raw\("
     ) as raised:
