@@ -8,6 +8,7 @@ from dataclasses import dataclass, field, replace
 from enum import Enum
 from typing import Any
 
+from clientsmith import editions
 from clientsmith_runtime import Scheme, Server, Xml
 from clientsmith_runtime.operations import Part, Security
 from clientsmith_runtime.paging.styles import BuiltIn
@@ -443,6 +444,7 @@ class Api:
     groups: tuple[Group, ...]
     definitions: Definitions
     """By location."""
+    edition: editions.Edition = editions.FIRST
 
     @property
     def operations(self) -> list[Operation]:

@@ -31,6 +31,8 @@ class Override:
 class Choices:
     """Which operations a client has, and what the user says about some of them."""
 
+    edition: int | None = None
+    """None stands for the manifest's edition, or else the first."""
     include_tags: Sequence[str] = ()
     include_operations: Sequence[str] = ()
     include_paths: Sequence[str] = ()

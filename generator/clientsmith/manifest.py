@@ -7,20 +7,21 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from clientsmith import ir
+from clientsmith import editions, ir
 from clientsmith.diagnostics import InputError
 from clientsmith.files import digest
 from clientsmith.job import is_module, is_name
 from clientsmith_runtime.paging.style_data import style_data
 
 FILE_NAME = "clientsmith.json"
-FORMAT = 2
+FORMAT = 3
 PYPROJECT = "../pyproject.toml"
 _EARLIER = "earlier_pagination"
 _SAME = "same"
 _ALWAYS = ("operations", "models", "files")
 _WHICH_VARIANT = re.compile(r" \| \S+| \(\d+\)")
 _BY_POSITION = re.compile(r" \| Option\d+| \(\d+\)")
+_IN_OPERATION = re.compile(r"\S+ /")
 _CONFLICT = re.compile(
     rb"^<{7}.*?\n(?P<ours>.*?)(^\|{7}.*?)?^={7}\r?\n(?P<theirs>.*?)^>{7}[^\n]*",
     re.MULTILINE | re.DOTALL,
@@ -52,6 +53,20 @@ class Manifest:
     """The `operations` and `models` that were generated before a filter dropped them."""
     unfinished: Mapping[str, Sequence[str]] = field(default_factory=dict)
     """By path: the digests that interrupted runs may have written."""
+    edition: int = editions.FIRST.number
+
+    def in_edition(self, number: int | None) -> "Manifest":
+        """Return the pins that hold for a client of that edition, by default its own.
+
+        Another edition names the operations afresh, and the models that are named
+        after them.
+        """
+        if number is None or number == self.edition:
+            return self
+        models = {k: v for k, v in self.models.items() if not _IN_OPERATION.match(k)}
+        return replace(
+            self, operations={}, models=models, groups={}, set_aside={}, edition=number
+        )
 
     def model(self, location: str) -> dict[str, Any]:
         """A model's entry, with its twin's fields if it is a twin."""
@@ -125,7 +140,7 @@ def describe(api: ir.Api, ids: Mapping[str, str], files: Mapping[str, str]) -> M
             entry["shape"] = shape(definition)
     digests = {path: digest(text.encode()) for path, text in files.items()}
     groups = {group.name: group.class_name for group in api.groups}
-    return Manifest(operations, models, digests, groups)
+    return Manifest(operations, models, digests, groups, edition=api.edition.number)
 
 
 def keeping_earlier_styles(new: Manifest, old: Manifest) -> Manifest:
@@ -232,6 +247,8 @@ def _check(manifest: Manifest) -> None:
     for name in (*_names(vars(manifest)), *_names(manifest.set_aside)):
         if not is_name(name) or name[0] == "_":
             raise ValueError(f"{name!r} cannot be a name")
+    if type(manifest.edition) is not int or manifest.edition not in editions.BY_NUMBER:
+        raise ValueError(f"this Clientsmith has no edition {manifest.edition!r}")
     styles = [entry.get("pagination") for entry in manifest.operations.values()]
     for style in filter(None, [*styles, *manifest.earlier_styles().values()]):
         if not isinstance(style, dict) or "style" not in style:
@@ -249,7 +266,7 @@ def _check(manifest: Manifest) -> None:
 def _names(sections: Mapping[str, Any]) -> Iterator[str]:
     yield from sections.get("groups", {}).values()
     for entry in sections.get("operations", {}).values():
-        group, name = entry["name"].split(".")
-        yield from (group, name, *entry["arguments"].values())
+        group, name = entry["name"].rsplit(".", 1)
+        yield from (*group.split("."), name, *entry["arguments"].values())
     for entry in sections.get("models", {}).values():
         yield from (entry["name"], entry["module"], *entry.get("fields", {}).values())

@@ -70,7 +70,8 @@ def build(job: Job, previous: manifest.Manifest, progress: Progress = len) -> Bu
         )
         described = manifest.keeping_earlier_styles(described, previous)
         if job.filters:
-            described = manifest.setting_aside(described, previous)
+            pins = previous.in_edition(job.edition)
+            described = manifest.setting_aside(described, pins)
         return Built(api, files, described, warnings, pyproject, document.inputs)
 
 

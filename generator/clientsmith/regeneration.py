@@ -11,6 +11,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from clientsmith import editions
 from clientsmith.diagnostics import counted
 from clientsmith.job import Job
 from clientsmith.locking import FOLDER_LOCK, remove_abandoned
@@ -18,6 +19,12 @@ from clientsmith.stamp import Report, Stamp
 
 if TYPE_CHECKING:
     from clientsmith.output import Update
+
+_NEWER_EDITION = (
+    f"Edition {editions.LATEST.number} gives shorter names and typed dict bodies:"
+    f" use --edition {editions.LATEST.number},"
+    f" or `edition: {editions.LATEST.number}` in clientsmith.yaml."
+)
 
 
 @dataclass(frozen=True)
@@ -33,6 +40,8 @@ class Plan:
     """None where one is a URL, which only fetching it shows to be unchanged."""
     notes: Sequence[str] = ()
     """What the update changes in how operations page. The stamp does not keep them."""
+    advice: str = ""
+    """A line for the user of a new client."""
 
     def differences(self) -> list[tuple[str, Path]]:
         """Return each stale file, after a word for what is wrong with it."""
@@ -98,7 +107,10 @@ def plan_client(job: Job, progress: Callable[[str], object]) -> Plan:
     call = first_call(built.api, job.package)
     report = Report(", ".join(counts), call, built.warnings)
     notes = pagination_notes(previous, built.manifest)
-    return Plan(job.out, report, stamp, update, built.inputs, notes)
+    advice = ""
+    if job.edition is None and not previous.files:
+        advice = _NEWER_EDITION
+    return Plan(job.out, report, stamp, update, built.inputs, notes, advice)
 
 
 def plan_runtime(folder: Path) -> Plan:

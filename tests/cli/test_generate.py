@@ -80,7 +80,7 @@ def test_the_summary_ends_with_a_snippet_that_runs(run, spec, out, server):
 def test_the_manifest_names_operations_and_files(run, out):
     run()
     manifest = json.loads((out / "clientsmith.json").read_bytes())
-    assert manifest["format"] == 2
+    assert manifest["format"] == 3
     assert manifest["operations"]["GET /pets/{id}"] == {
         "id": "getPet",
         "name": "pets.get_pet",

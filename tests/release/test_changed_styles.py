@@ -174,7 +174,7 @@ def test_only_a_style_that_checkpoints_need_is_in_the_code(changed):
     assert [name for name in texts if "earlier" in texts[name]] == ["search"]
     assert "this style.\n    earlier_pagination=paging.Cursor(" in texts["search"]
     manifest = json.loads((changed / "clients/shop/clientsmith.json").read_bytes())
-    assert manifest["format"] == 2
+    assert manifest["format"] == 3
     earlier = {
         k: v.get("earlier_pagination") for k, v in manifest["operations"].items()
     }

@@ -13,7 +13,7 @@ import pytest
 from tests.support.environment import python_path
 
 ROOT = Path(__file__).parents[2]
-RELEASES = ["9ba46c2", "a54998d"]
+RELEASES = ["9ba46c2", "a54998d", "2e4a454"]
 _PACKAGE_FOLDERS = ["generator", "runtime", "templates"]
 
 

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from clientsmith import ir, names
+from clientsmith import editions, ir, names
 from clientsmith.analyze.access import schemes, servers
 from clientsmith.analyze.moves import follow_moves
 from clientsmith.analyze.naming import operation_names, overrides_by_key
@@ -28,7 +28,8 @@ def analyze(
     """Everything is read and named before any is dropped: no name depends on a filter."""
     choices = choices or Choices()
     entries, events = list(document.operations()), list(document.event_operations())
-    pins = follow_moves(pins, entries)
+    pins = follow_moves(pins.in_edition(choices.edition), entries)
+    edition = editions.BY_NUMBER[pins.edition]
     overrides = overrides_by_key(entries, choices.overrides)
     chosen = operation_names(entries, pins, overrides, diagnostics)
     webhooks = [event for event in events if _root(event[3]) == event[3]]
@@ -78,6 +79,7 @@ def analyze(
             operations, {group for group, _ in chosen.values()}, document, pins
         ),
         definitions=definitions,
+        edition=edition,
     )
 
 

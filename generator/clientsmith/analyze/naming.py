@@ -77,7 +77,7 @@ def operation_names(
         if keyword.iskeyword(group) or group in CLIENT_MEMBERS | names.DEVICE_FILES:
             group += "_"
         if key in pins.operations:
-            group, pinned[key] = pins.operations[key]["name"].split(".")
+            group, pinned[key] = pins.operations[key]["name"].rsplit(".", 1)
         if key in overrides and overrides[key].name:
             group, pinned[key] = _configured(overrides[key], group)
         if key in pinned:

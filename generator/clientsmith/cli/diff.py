@@ -24,6 +24,7 @@ from clientsmith.diff import FORMATS, compare
     default="text",
     help="The report's form.",
 )
+@options.edition
 @options.selection
 @options.spec_header
 @options.allow_ref
@@ -65,5 +66,6 @@ def _job(folder: Path, spec: str | None, given: dict[str, Any]) -> pipeline.Job:
     # The project's headers are credentials for its own spec's host.
     is_same_origin = urlsplit(spec)[:2] == urlsplit(job.spec)[:2]
     headers = {**(job.headers if is_same_origin else {}), **given.pop("headers")}
+    edition = given.pop("edition") or job.edition
     lists: dict[str, Any] = {k: [*getattr(job, k), *v] for k, v in given.items()}
-    return replace(job, spec=spec, headers=headers, **lists)
+    return replace(job, spec=spec, headers=headers, edition=edition, **lists)

@@ -34,6 +34,7 @@ from clientsmith.regeneration import Plan, plan_client, plan_runtime, ready_to_w
 @click.option(
     "--strict", is_flag=True, help="Validate in full, and fail on any warning."
 )
+@options.edition
 @options.selection
 @click.option(
     "--runtime",
@@ -172,6 +173,8 @@ def _write(plans: Sequence[Plan], force: bool, is_one_of_many: bool) -> None:
         prefix = f"{plan.folder.name}: " if is_one_of_many else ""
         for note in plan.notes:
             click.echo(printable(f"{prefix}note: {note}"), err=True)
+        if plan.advice:
+            click.echo(prefix + plan.advice)
         call = textwrap.indent(plan.report.first_call, "    ")
         click.echo(
             _summary(plan) + ("" if is_one_of_many else f" A first call:\n\n{call}")

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import click
 
-from clientsmith import files, project
+from clientsmith import editions, files, manifest, project
 from clientsmith.cli import options
 from clientsmith.diagnostics import Diagnostics, InputError
 from clientsmith.job import is_name
@@ -20,12 +20,14 @@ from clientsmith.spec import load
 @click.option(
     "--out", default="clients", show_default=True, help="The folder for the clients."
 )
+@options.edition
 @options.spec_header
 @options.allow_ref
 def init(
     spec: str,
     name: str | None,
     out: str,
+    edition: int | None,
     headers: dict[str, str],
     allow_refs: tuple[str, ...],
 ) -> None:
@@ -36,7 +38,8 @@ def init(
         )
     document = load(spec, Diagnostics(), headers=headers, allow_refs=allow_refs)
     name = name or starter.name_for(document.data["info"]["title"])
-    entry = starter.entry(name, spec, headers, allow_refs)
+    edition = edition or _edition_for(Path(out, name))
+    entry = starter.entry(name, spec, edition, headers, allow_refs)
     if os.path.lexists(project.FILE_NAME):
         raise InputError(
             f"{project.FILE_NAME} exists. Add this under `apis`:\n\n{entry}"
@@ -47,3 +50,9 @@ def init(
     click.echo(
         f"Wrote {project.FILE_NAME}. {step} `clientsmith generate` for {out}/{name}."
     )
+
+
+def _edition_for(folder: Path) -> int:
+    """Return the latest edition, unless it would rename a client that is there already."""
+    existing = manifest.read(folder)
+    return existing.edition if existing.files else editions.LATEST.number

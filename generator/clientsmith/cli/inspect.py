@@ -1,6 +1,7 @@
 """clientsmith inspect"""
 
 import json
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +17,7 @@ from clientsmith_runtime.paging.style_data import style_data
 @click.command()
 @click.argument("spec")
 @click.option("--json", "as_json", is_flag=True, help="Print JSON, not tables.")
+@options.edition
 @options.selection
 @options.spec_header
 @options.allow_ref
@@ -27,6 +29,7 @@ def inspect(as_json: bool, verbose: bool, **given: Any) -> None:
     """
     job, pins = pipeline.Job(out=Path(), **given), manifest.Manifest()
     if own := project.job_named(given.pop("spec")):
+        own = replace(own, edition=given.pop("edition") or own.edition)
         if any(given.values()):
             raise click.UsageError(
                 f"{own.package} takes its settings from {project.FILE_NAME}"

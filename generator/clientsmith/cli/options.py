@@ -6,6 +6,8 @@ from typing import Any
 
 import click
 
+from clientsmith import editions
+
 Command = Callable[..., Any]
 
 
@@ -43,6 +45,12 @@ allow_ref = click.option(
     multiple=True,
     metavar="FOLDER_OR_URL",
     help="Let references reach this folder, or URLs that start so.",
+)
+edition = click.option(
+    "--edition",
+    type=click.IntRange(editions.FIRST.number, editions.LATEST.number),
+    metavar="NUMBER",
+    help="The edition of names and types; 2 is the latest. A client remembers its own.",
 )
 verbose = click.option("--verbose", "-v", is_flag=True, help="List every warning.")
 _FILTERS = {

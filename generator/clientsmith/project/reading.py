@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from clientsmith import policies
+from clientsmith import editions, policies
 from clientsmith.diagnostics import InputError
 from clientsmith.job import PROJECT_RUNTIME, Job, Override, is_module, is_name
 from clientsmith.spec.download import is_url
@@ -20,7 +20,7 @@ from clientsmith_runtime.paging.style_data import style_from
 FILE_NAME = "clientsmith.yaml"
 FORMAT = 1
 _API_KEYS = (
-    *("spec", "headers", "allow_refs", "overlays", "include", "exclude"),
+    *("spec", "edition", "headers", "allow_refs", "overlays", "include", "exclude"),
     *("operations", *policies.READERS, "templates", "strict"),
 )
 _VARIABLE = re.compile(r"\$\{(\w+)\}")
@@ -125,6 +125,7 @@ def _job(settings: Mapping[str, Entry], file: Path, out: Path, runtime: str) -> 
         spec=settings["spec"].text(),
         out=out,
         runtime=runtime,
+        edition=_edition(settings["edition"]) if "edition" in settings else None,
         overlays=[_path(entry.text(), file) for entry in listed("overlays")],
         allow_refs=[_source(entry.text(), file) for entry in listed("allow_refs")],
         templates=_path(templates.text(), file) if templates else None,
@@ -135,6 +136,13 @@ def _job(settings: Mapping[str, Entry], file: Path, out: Path, runtime: str) -> 
         ),
         **_filters(settings),
     )
+
+
+def _edition(entry: Entry) -> int:
+    numbers = {str(number): number for number in editions.BY_NUMBER}
+    if entry.text() not in numbers:
+        raise entry.error(f"edition must be {' or '.join(numbers)}")
+    return numbers[entry.text()]
 
 
 def _path(text: str, file: Path) -> Path:

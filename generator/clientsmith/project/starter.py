@@ -37,7 +37,11 @@ def head(out: str) -> str:
 
 
 def entry(
-    name: str, spec: str, headers: Iterable[str], allow_refs: Iterable[str]
+    name: str,
+    spec: str,
+    edition: int,
+    headers: Iterable[str],
+    allow_refs: Iterable[str],
 ) -> str:
     """One API's lines. What may be secret is left to an environment variable."""
 
@@ -46,6 +50,7 @@ def entry(
 
     is_secret = is_url(spec) and _MAY_BE_SECRET.search(spec)
     lines = [f"spec: {variable('spec url') if is_secret else _source(spec)}"]
+    lines += [f"edition: {edition}"]
     if listed := [f"  {_scalar(key)}: {variable(key)}" for key in headers]:
         lines += ["headers:", *listed]
     if listed := [f"  - {_source(each)}" for each in allow_refs]:
