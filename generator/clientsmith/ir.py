@@ -6,6 +6,7 @@ import json
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from enum import Enum
+from functools import cached_property
 from typing import Any
 
 from clientsmith import editions
@@ -25,11 +26,13 @@ class Scalar(Enum):
     BOOLEAN = "bool"
     DATE = "dt.date"
     DATETIME = "dt.datetime"
+    UUID = "UUID"
     BYTES = "bytes"
     UPLOAD = "Upload"
     # The plain forms that an argument also takes.
     JSON_OBJECT = "JsonObject"
     ISO_TEXT = "IsoText"
+    TIMEDELTA = "Timedelta"
     RAW_BODY = "RawBody"
 
 
@@ -51,8 +54,8 @@ class Array:
     """A list of items of one type."""
 
     item: Type
-    is_argument: bool = False
-    """A Sequence or Mapping, which unlike a list or dict takes narrower items."""
+    container: str = "list"
+    """In an argument, a wider type such as Sequence, which also takes narrower items."""
 
 
 @dataclass(frozen=True)
@@ -60,7 +63,7 @@ class Map:
     """An object with any keys, whose values have one type."""
 
     item: Type
-    is_argument: bool = False
+    container: str = "dict"
 
 
 @dataclass(frozen=True)
@@ -87,10 +90,19 @@ class Ref:
     """Says where a definition stands in the spec, and outlives edits around it."""
 
 
-Type = Scalar | Constants | Array | Map | Limited | Union | Ref
+@dataclass(frozen=True)
+class DictRef:
+    """A use of a model's twin: the TypedDict that a request takes in its place."""
+
+    location: str
+    is_base: bool = False
+    """For a parent with a discriminator: its own fields, without its children's twins."""
+
+
+Type = Scalar | Constants | Array | Map | Limited | Union | Ref | DictRef
 NEVER = Union(())
-DECIMAL_TEXT = ("format", "decimal")
-"""Among a string's limits. It checks nothing, and tells `extract` the column's type."""
+DURATION_TEXTS = frozenset({("format", "duration"), ("format", "seconds")})
+"""Among a string's limits. They check nothing, and say how a timedelta is written."""
 
 
 def rest_of_tuple(start: int) -> Limited:
@@ -120,7 +132,7 @@ def union(kinds: Iterable[Type]) -> Type:
     return found[0] if len(found) == 1 else Union(tuple(found))
 
 
-def leaves(kind: Type | None) -> Iterator[Scalar | Constants | Ref]:
+def leaves(kind: Type | None) -> Iterator[Scalar | Constants | Ref | DictRef]:
     """Yield the scalars, constants and references that a type is built from."""
     if isinstance(kind, Union):
         for member in kind.members:
@@ -197,6 +209,12 @@ class Definition:
     xml: Xml | None = None
     same_as: str | None = None
     """An identical class elsewhere, for which this is only another name."""
+    is_sent: bool = False
+    """Whether a request can hold it."""
+    has_dict: bool = False
+    """Whether it has a twin in the client's `dicts`."""
+    has_rivals: bool = False
+    """Whether a request can hold another sort of object in the same place."""
 
     def expressions(self) -> list[Type]:
         """The types that are evaluated when its module runs, not only annotations."""
@@ -445,6 +463,11 @@ class Api:
     definitions: Definitions
     """By location."""
     edition: editions.Edition = editions.FIRST
+
+    @cached_property
+    def model_names(self) -> frozenset[str]:
+        """The names of all its classes and aliases."""
+        return frozenset(each.name for each in self.definitions.values())
 
     @property
     def operations(self) -> list[Operation]:

@@ -103,7 +103,7 @@ def shape(definition: ir.Definition) -> str:
     """Tells apart the variants that have the same fields, of different types."""
 
     def outline(kind: ir.Type) -> object:
-        if isinstance(kind, ir.Ref):
+        if isinstance(kind, ir.Ref | ir.DictRef):
             return site(kind.location)
         if isinstance(kind, ir.Scalar | ir.Constants):
             return kind.name if isinstance(kind, ir.Scalar) else sorted(kind.texts)

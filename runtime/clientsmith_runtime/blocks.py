@@ -22,11 +22,14 @@ from .operations import (
 )
 from .schema.markers import (
     ABSENT,
+    AnyKeys,
     FromIndex,
     IsoText,
     JsonObject,
+    ListLike,
     ReadOnly,
     Tagged,
+    Timedelta,
     WriteOnly,
     Xml,
     forward,
@@ -35,6 +38,7 @@ from .wire.uploads import RawBody, Upload
 
 __all__ = [
     "ABSENT",
+    "AnyKeys",
     "Api",
     "Async",
     "BaseClient",
@@ -45,6 +49,7 @@ __all__ = [
     "Header",
     "IsoText",
     "JsonObject",
+    "ListLike",
     "Mode",
     "Operation",
     "Part",
@@ -57,6 +62,7 @@ __all__ = [
     "Server",
     "Sync",
     "Tagged",
+    "Timedelta",
     "Upload",
     "WriteOnly",
     "Xml",

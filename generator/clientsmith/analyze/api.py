@@ -15,6 +15,7 @@ from clientsmith.job import Choices, Override
 from clientsmith.manifest import Manifest
 from clientsmith.models.flatten import Flattener
 from clientsmith.models.naming import finish
+from clientsmith.models.sending import mark_sent
 from clientsmith.spec import Document, child, segments
 from clientsmith_runtime.wire.media import family
 
@@ -35,7 +36,7 @@ def analyze(
     webhooks = [event for event in events if _root(event[3]) == event[3]]
     kept = select([*entries, *webhooks], chosen, choices)
 
-    flattener = Flattener(document, diagnostics)
+    flattener = Flattener(document, diagnostics, edition.uuid_values)
     components: list[ir.Type] = [
         flattener.named_type(child("#/components/schemas", name))
         for name in document.data["components"]["schemas"]
@@ -59,6 +60,7 @@ def analyze(
         if family(content.media_type) == "multipart"
     ]
     definitions = finish(flattener.drafts, used, uploads, pins)
+    definitions = mark_sent(definitions, wanted.values(), edition.typed_dicts)
     operations = [
         _configure(
             each, at, document, definitions, diagnostics, overrides.get(each.key)

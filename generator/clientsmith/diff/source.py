@@ -10,13 +10,13 @@ from clientsmith.diff.surface import NONE, Option, Type
 
 Node = TypeVar("Node", bound=ast.AST)
 
-_LIBRARIES = ("typing", "pydantic", "collections.abc", "_runtime")
+_LIBRARIES = ("typing", "pydantic", "collections.abc", "uuid", "_runtime")
 _CONTAINERS: dict[str, Option] = {
-    **dict.fromkeys(("list", "Sequence"), Option("list", "")),
+    **dict.fromkeys(("list", "Sequence", "Collection", "ListLike"), Option("list", "")),
     **dict.fromkeys(("dict", "Mapping"), Option("dict", "")),
 }
 # The plain forms that an argument also takes follow from the type beside them.
-_OTHER_FORMS = ("JsonObject", "IsoText", "RawBody")
+_OTHER_FORMS = ("JsonObject", "IsoText", "Timedelta", "AnyKeys", "RawBody")
 _NOT_LIMITS = ("alias", "deprecated")
 
 
@@ -26,6 +26,14 @@ class Source:
     def __init__(self, text: str | bytes, models: Collection[str]) -> None:
         self.statements = ast.parse(text).body
         self._models = models
+        self._dicts = {
+            each.asname or each.name
+            for statement in self.statements
+            if isinstance(statement, ast.If)
+            for inner in statement.body
+            if isinstance(inner, ast.ImportFrom) and inner.module == "dicts"
+            for each in inner.names
+        }
         self._imported = {
             each.asname or each.name: each.name
             for statement in self.statements
@@ -76,9 +84,10 @@ class Source:
             return (NONE,)
         if self.is_model(node):
             return (Option("named", ast.unparse(node)),)
+        if name in _OTHER_FORMS or name in self._dicts:
+            return ()
         if not isinstance(node, ast.Subscript):
-            plain = Option("plain", name or ast.unparse(node))
-            return () if name in _OTHER_FORMS else (plain,)
+            return (Option("plain", name or ast.unparse(node)),)
         parts = subscripts(node)
         if name == "Literal":
             values = map(ast.literal_eval, parts)

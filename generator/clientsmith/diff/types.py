@@ -21,7 +21,7 @@ from clientsmith.diff.surface import (
 )
 
 _LOWER, _UPPER = ("ge", "gt", "min_length"), ("le", "lt", "max_length")
-_PARSED = ("date", "datetime")
+_PARSED = ("date", "datetime", "UUID")
 
 
 class TypeComparison:

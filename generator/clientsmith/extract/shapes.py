@@ -7,6 +7,7 @@ from collections import abc
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 from typing import Annotated, Any, Literal
+from uuid import UUID
 
 from pydantic import BaseModel
 
@@ -18,6 +19,7 @@ from clientsmith_runtime.schema.json_data import KeyPath
 _DEEPEST_LIST = 4
 _SCALARS = {
     str: "string",
+    UUID: "string",
     dt.date: "string",
     dt.datetime: "string",
     int: "integer",
@@ -58,7 +60,7 @@ class Shape:
             self.constants += arguments
             self.formats.add("text")
             self.kinds |= {_SCALARS[type(v)] for v in arguments if v is not None}
-        elif origin in (list, abc.Sequence):
+        elif origin in (list, abc.Sequence, abc.Collection):
             self.kinds.add("array")
             self._items.append(arguments[0])
         elif origin in (dict, abc.Mapping):

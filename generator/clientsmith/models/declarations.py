@@ -63,9 +63,7 @@ class Declarations:
         if slot not in self._forms:
             self.prepare([slot])
         form, blanks = self._forms[slot]
-        abstract = (
-            {"list": "Sequence", "dict": "Mapping"} if _is_argument(slot.type) else {}
-        )
+        abstract = _container_names(slot.type)
 
         def fill(token: re.Match[str]) -> str:
             if token[2]:
@@ -78,14 +76,17 @@ class Declarations:
                     else spell(abstract.get(token[0], token[0]))
                 )
             blank = blanks[int(token[1])]
-            if _is_decimal_text(blank):
-                limits = tuple(each for each in blank.limits if each != ir.DECIMAL_TEXT)
+            if isinstance(blank, ir.Map):
+                item = self.text(Slot(blank.item), spell, quote)
+                return f"{spell(blank.container)}[{item}]"
+            if mark := _text_mark(blank):
+                limits = tuple(each for each in blank.limits if each[0] != "format")
                 inner = f"{spell('Annotated')}[str]"
                 if limits:
                     inner = self.text(
                         Slot(ir.Limited(blank.item, limits)), spell, quote
                     )
-                return f'{inner[:-1]}, "decimal"]'
+                return f"{inner[:-1]}, {quote(mark)}]"
             if _has_limits(blank):
                 return self.text(Slot(blank), spell, quote)
             if isinstance(blank, ir.Limited):
@@ -101,13 +102,25 @@ def _has_limits(kind: Any) -> bool:
     return isinstance(kind, ir.Limited) and kind.item is not Scalar.ANY
 
 
-def _is_decimal_text(kind: Any) -> bool:
-    return isinstance(kind, ir.Limited) and ir.DECIMAL_TEXT in kind.limits
+def _text_mark(kind: Any) -> str:
+    """Return what a string's annotation says that it holds, such as "decimal"."""
+    return dict(kind.limits).get("format", "") if isinstance(kind, ir.Limited) else ""
 
 
-def _is_argument(kind: ir.Type) -> bool:
-    kinds = [k.item if isinstance(k, ir.Limited) else k for k in ir.members(kind)]
-    return any(isinstance(k, ir.Array | ir.Map) and k.is_argument for k in kinds)
+def _container_names(kind: ir.Type) -> dict[str, str]:
+    """Return what to write for `list` and `dict`. One name serves a whole annotation."""
+    parts = [kind]
+    for each in parts:
+        if isinstance(each, ir.Union):
+            parts += each.members
+        elif isinstance(each, ir.Array | ir.Map | ir.Limited):
+            parts.append(each.item)
+    arrays = {each.container for each in parts if isinstance(each, ir.Array)}
+    maps = {each.container for each in parts if isinstance(each, ir.Map)}
+    return {
+        "list": arrays.pop() if len(arrays) == 1 else "Sequence",
+        "dict": "Mapping" if "Mapping" in maps else "dict",
+    }
 
 
 def _form(slot: Slot) -> tuple[str, list[Any]]:
@@ -130,7 +143,7 @@ def _form(slot: Slot) -> tuple[str, list[Any]]:
             }
         if isinstance(kind, ir.Array):
             return {"type": ["array"], "items": schema(kind.item)}
-        if isinstance(kind, ir.Map):
+        if isinstance(kind, ir.Map) and kind.container != "AnyKeys":
             return {"type": ["object"], "additionalProperties": schema(kind.item)}
         if isinstance(kind, ir.Union):
             return {"anyOf": [schema(member) for member in kind.members]}
@@ -138,7 +151,7 @@ def _form(slot: Slot) -> tuple[str, list[Any]]:
         return {"$ref": f"#/$defs/Blank{blank(kind)}"}
 
     (first, *others), optional = ir.members(slot.type), slot.optional
-    is_flat = others in ([], [Scalar.NULL]) and not _is_decimal_text(first)
+    is_flat = others in ([], [Scalar.NULL]) and not _text_mark(first)
     if isinstance(first, ir.Limited) and is_flat:
         whole = schema(first.item) | dict(first.limits)
         whole["type"] = whole["type"] + ["null"] * len(others)

@@ -38,7 +38,10 @@ _MOST_OPEN_NAMES = 10
 class Flattener:
     """Turns schemas into types, and collects drafts of the models that they need."""
 
-    def __init__(self, document: Document, diagnostics: Diagnostics) -> None:
+    def __init__(
+        self, document: Document, diagnostics: Diagnostics, with_uuids: bool = False
+    ) -> None:
+        self._with_uuids = with_uuids
         self.nodes = Nodes(document, diagnostics)
         self.drafts: dict[str, Draft] = {}
         self._diagnostics = diagnostics
@@ -188,6 +191,8 @@ class Flattener:
                 found.append(self._object(parts, targets, place, own if only else None))
             elif name == "array":
                 found.append(self._array(parts, place))
+            elif name == "string" and self._with_uuids and keywords.is_uuid(parts):
+                found.append(Scalar.UUID)
             else:
                 found.append(keywords.scalar(name, parts, self._diagnostics, only))
         return ir.union(found) if found else Scalar.ANY

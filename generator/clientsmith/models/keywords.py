@@ -42,6 +42,12 @@ _IMPLIED_BY = {
 }
 _OF_VALUE = {str: "string", bool: "boolean", int: "integer", float: "number"}
 _FORMATS = {"date": Scalar.DATE, "date-time": Scalar.DATETIME, "binary": Scalar.UPLOAD}
+_TEXT_MARKS = {
+    "decimal": "decimal",
+    "duration": "duration",
+    "google-duration": "seconds",
+}
+_UUID = re.compile(r"[0-9a-f]{8}(-?[0-9a-f]{4}){3}-?[0-9a-f]{12}", re.IGNORECASE)
 # Plain text to JavaScript; to pydantic's engine, word edges and operations on sets.
 _READ_DIFFERENTLY = re.compile(r"\\[<>]|\[[^]]*?(&&|~~|--|\[(?!:))")
 _LENGTHS = {"string": ("minLength", "maxLength"), "array": ("minItems", "maxItems")}
@@ -126,6 +132,18 @@ def scalar(
     return limited(base, name, parts, diagnostics)
 
 
+def is_uuid(parts: Sequence[Node]) -> bool:
+    """Return whether a string has the format of a UUID, and no example that is none."""
+    if not re.fullmatch(r"uuid[1-8]?", str(stated(parts, "format"))) or _values(parts):
+        return False
+    listed = stated(parts, "examples")
+    examples = [
+        *all_stated(parts, "example"),
+        *(listed if type(listed) is list else ()),
+    ]
+    return all(_UUID.search(each) for each in examples if each and type(each) is str)
+
+
 def _is_raw_content(parts: Sequence[Node]) -> bool:
     media_type = str(stated(parts, "contentMediaType", "text/"))
     is_text = media_type.startswith("text/") or "json" in media_type
@@ -191,8 +209,8 @@ def limited(
             diagnostics.warn(PATTERN, holder.pointer, f"cannot check {pattern!r:.60}")
         elif pattern not in ("", ".*", "^.*$"):
             limits["pattern"] = pattern
-    if name == "string" and stated(parts, "format") == "decimal":
-        limits.update([ir.DECIMAL_TEXT])
+    if name == "string" and (mark := _TEXT_MARKS.get(str(stated(parts, "format")))):
+        limits["format"] = mark
     return ir.Limited(kind, tuple(limits.items())) if limits else kind
 
 

@@ -1,12 +1,11 @@
 """The statements of an endpoint's module."""
 
-import math
 from collections.abc import Mapping
-from dataclasses import replace
 from typing import Any
 
 from clientsmith import ir
 from clientsmith.ir import Scalar
+from clientsmith.models.arguments import as_argument
 from clientsmith.models.declarations import Slot
 from clientsmith.render import python
 from clientsmith.render.policies import endpoint_policy
@@ -17,45 +16,7 @@ from clientsmith_runtime.operations import JSON
 from clientsmith_runtime.wire.media import family
 
 _LOCATIONS = {"querystring": "QueryString"}
-# Deeper than this, spelling out aliases makes a signature unreadable.
-_MOST_ALIASES = 4
-_MOST_COPIES = 100
 _WHY_EARLIER = "# Checkpoints from an older Clientsmith resume in this style."
-
-
-def as_argument(
-    kind: ir.Type, definitions: ir.Definitions, inside: tuple[str, ...] = ()
-) -> ir.Type:
-    """`kind`, or its plain JSON form."""
-    if isinstance(kind, ir.Union):
-        found = ir.members(
-            ir.union(as_argument(m, definitions, inside) for m in kind.members)
-        )
-        return ir.union(
-            sorted(found, key=lambda m: m in (Scalar.JSON_OBJECT, Scalar.ISO_TEXT))
-        )
-    if isinstance(kind, ir.Limited):
-        return replace(kind, item=as_argument(kind.item, definitions, inside))
-    if isinstance(kind, ir.Array | ir.Map):
-        item = as_argument(kind.item, definitions, inside)
-        # A string would pass for a Sequence[str].
-        is_exact = isinstance(item, Scalar) and item is not Scalar.NUMBER
-        return replace(kind, item=item, is_argument=not is_exact)
-    if kind in (Scalar.DATE, Scalar.DATETIME):
-        return ir.union([kind, Scalar.ISO_TEXT])
-    if isinstance(kind, ir.Ref) and kind.location not in inside:
-        definition = definitions[kind.location]
-        if definition.alias is None or definition.tags:
-            return ir.union([kind, Scalar.JSON_OBJECT])
-        # Each container in the aliases around it may hold a copy of what is spelled out.
-        path = [definitions[at].alias for at in (*inside, kind.location)]
-        copies = math.prod(ir.count_containers(alias) or 1 for alias in path)
-        if len(inside) == _MOST_ALIASES or copies > _MOST_COPIES:
-            return kind
-        wider = as_argument(definition.alias, definitions, (*inside, kind.location))
-        added = set(ir.members(wider)) - set(ir.members(definition.alias))
-        return ir.union([kind, *added]) if added <= {Scalar.JSON_OBJECT} else wider
-    return kind
 
 
 def arguments(

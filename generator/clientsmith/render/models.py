@@ -2,8 +2,10 @@
 
 from clientsmith import ir
 from clientsmith.ir import Scalar
+from clientsmith.models.arguments import as_static, without_limits
 from clientsmith.models.declarations import Slot
-from clientsmith.models.modules import own_fields
+from clientsmith.models.modules import own_fields, written
+from clientsmith.models.sending import is_filled_in
 from clientsmith.render import python
 from clientsmith.render.imports import import_lines, module_order
 from clientsmith.render.python import Code, call, literal, mapping, statement
@@ -18,9 +20,38 @@ def field_slot(field: ir.Field) -> Slot:
     return Slot(field.type, optional and not is_open, alias, field.deprecated)
 
 
-def slots(definition: ir.Definition) -> list[Slot]:
+def slots(definition: ir.Definition, definitions: ir.Definitions) -> list[Slot]:
     """Return every type that a model's code annotates or evaluates."""
-    return [*map(field_slot, definition.fields), *map(Slot, definition.expressions())]
+    kinds = [*definition.expressions(), *_keywords(definition, definitions).values()]
+    return [*map(field_slot, definition.fields), *map(Slot, kinds)]
+
+
+def _keywords(
+    model: ir.Definition, definitions: ir.Definitions
+) -> dict[ir.Field, ir.Type]:
+    """Return what a constructor takes, unless type checkers can tell from the fields."""
+    if not model.is_sent:
+        return {}
+    own = {field: without_limits(field.type) for field in model.fields}
+    taken = {f: as_static(f.type, definitions) for f in own} if model.has_dict else own
+    if taken == own and not any(is_filled_in(field, definitions) for field in own):
+        return {}
+    return {
+        field: kind if field.required else ir.union([kind, Scalar.NULL])
+        for field, kind in taken.items()
+    }
+
+
+def constructor_models(
+    module: ir.ModelModule, definitions: ir.Definitions
+) -> list[ir.Definition]:
+    """Return the models that only a module's constructors name, as for inherited fields."""
+    kinds = (k for d in module.definitions for k in _keywords(d, definitions).values())
+    known = {
+        d.location for d in (*module.definitions, *module.imported, *module.deferred)
+    }
+    used = (written(location, definitions) for location in ir.references(kinds))
+    return [model for model in used if model.location not in known]
 
 
 class ModelCode:
@@ -93,6 +124,21 @@ class ModelCode:
         elif field.write_only:
             text = f"{scope.name('WriteOnly')}[{text}] = None"
         return statement(f"{field.name}: {text}", 1)
+
+    def constructor(self, model: ir.Definition) -> str:
+        """Return the `__init__` that type checkers see, if the fields do not imply it."""
+        if not (keywords := _keywords(model, self._definitions)):
+            return ""
+        owner = "_self" if any(field.name == "self" for field in keywords) else "self"
+        parameters = [owner, "*"]
+        for field, kind in keywords.items():
+            is_needed = field.required and not (field.read_only or field.write_only)
+            is_needed &= not is_filled_in(field, self._definitions)
+            default = "" if is_needed else " = ..."
+            parameters.append(f"{field.name}: {self._scope.annotation(kind)}{default}")
+        return statement(
+            python.brackets("def __init__(", parameters, ") -> None: ..."), 2
+        )
 
     def facts(self, model: ir.Definition) -> list[str]:
         """What the runtime needs to know of a class beyond its fields."""

@@ -1,6 +1,7 @@
 """The files of a generated package."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from importlib import resources
 from importlib.resources.abc import Traversable
 from typing import Any
@@ -10,8 +11,9 @@ import jinja2
 import clientsmith_runtime
 from clientsmith import ir
 from clientsmith.models.declarations import Declarations
+from clientsmith.models.dicts import dict_modules, dict_name
 from clientsmith.models.modules import lay_out, written
-from clientsmith.render import endpoints, guide, models, python
+from clientsmith.render import dicts, endpoints, guide, models, python
 from clientsmith.render.examples import examples_text
 from clientsmith.render.imports import exports, import_lines, module_order
 from clientsmith.render.overrides import Overrides, environment, public_view
@@ -65,13 +67,15 @@ class _Renderer:
 
     def files(self) -> dict[str, str]:
         api, definitions = self._api, self._api.definitions
+        twin_modules = dict_modules(definitions)
         self._declarations.prepare(
             [
                 slot
                 for d in definitions.values()
                 if not d.same_as
-                for slot in models.slots(d)
+                for slot in models.slots(d, definitions)
             ]
+            + [slot for module in twin_modules for slot in dicts.slots(module)]
             + [slot for o in api.operations for slot in endpoints.slots(o, definitions)]
         )
         files = {
@@ -92,6 +96,10 @@ class _Renderer:
                 )
         for module in lay_out(definitions):
             files[f"models/{module.name}.py"] = self._models(module)
+        if api.edition.typed_dicts:
+            files["dicts/__init__.py"] = self._dict_index()
+        for module in twin_modules:
+            files[f"dicts/{module.name}.py"] = self._dicts(module)
         if shared := self._target.runtime:
             for name, origin in ("__init__", shared), ("testing", f"{shared}.testing"):
                 files[f"_runtime/{name}.py"] = self._text("runtime.py", module=origin)
@@ -161,10 +169,12 @@ class _Renderer:
         return self._text("endpoint.py", shown, scope=scope, code=code)
 
     def _models(self, module: ir.ModelModule) -> str:
-        names = {
-            d.name for d in (*module.definitions, *module.imported, *module.deferred)
-        }
-        scope = Scope(self._api, self._declarations, 1, names, among_models=True)
+        unrun = models.constructor_models(module, self._api.definitions)
+        named = (*module.definitions, *module.imported, *module.deferred, *unrun)
+        names = {each.name for each in named}
+        scope = Scope(self._api, self._declarations, 1, names, among="models")
+        for model in unrun:
+            scope.add_checkers_import(f".{model.module}", model.name)
         code = models.ModelCode(module, scope)
         shown = {"name": module.name, "models": [d.name for d in module.definitions]}
         return self._text(
@@ -175,13 +185,46 @@ class _Renderer:
             code=code,
         )
 
-    def _index(self) -> str:
+    def _dicts(self, module: ir.ModelModule) -> str:
         definitions = self._api.definitions
-        ordered = sorted(definitions.values(), key=lambda each: each.name)
-        by_module: dict[str, list[str]] = {}
-        for each in ordered:
-            if not each.same_as:
-                by_module.setdefault(each.module, []).append(each.name)
-        twins = {d.name: written(d.location, definitions) for d in ordered if d.same_as}
-        modules = {key: by_module[key] for key in sorted(by_module, key=module_order)}
-        return self._text("index.py", modules=modules, twins=twins)
+        used = ir.references(slot.type for slot in dicts.slots(module))
+        named = [*module.definitions, *module.imported, *module.deferred]
+        named += [written(location, definitions) for location in used]
+        names = {each.name for each in named}
+        scope = Scope(self._api, self._declarations, 1, names, among="dicts")
+        shown = {"name": module.name, "dicts": [d.name for d in module.definitions]}
+        return self._text(
+            "dicts.py",
+            lambda: {"module": shown},
+            module=module,
+            scope=scope,
+            code=dicts.DictCode(module, scope),
+            shared=models.ModelCode(module, scope),
+        )
+
+    def _index(self) -> str:
+        entries = _index_entries(self._api.definitions)
+        return self._text("index.py", contents="The API's models", **entries)
+
+    def _dict_index(self) -> str:
+        twins = {
+            location: replace(model, name=dict_name(model))
+            for location, model in self._api.definitions.items()
+            if model.has_dict
+        }
+        contents = "The TypedDicts that requests take in place of models"
+        return self._templates.get_template("index.py.jinja").render(
+            contents=contents, **_index_entries(twins)
+        )
+
+
+def _index_entries(definitions: ir.Definitions) -> dict[str, Any]:
+    """Return the names of an index by module, and those that stand for another."""
+    ordered = sorted(definitions.values(), key=lambda each: each.name)
+    by_module: dict[str, list[str]] = {}
+    for each in ordered:
+        if not each.same_as:
+            by_module.setdefault(each.module, []).append(each.name)
+    twins = {d.name: written(d.location, definitions) for d in ordered if d.same_as}
+    modules = {key: by_module[key] for key in sorted(by_module, key=module_order)}
+    return {"modules": modules, "twins": twins}

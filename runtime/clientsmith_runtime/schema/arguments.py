@@ -10,12 +10,7 @@ from ..errors import ArgumentError
 from . import pydantic_compat as compat
 from .decimals import restore_digits, without_digits
 from .model_shapes import ObjectShape, user_validator_problems
-from .shapes import (
-    LiteralShape,
-    ValidationContext,
-    list_problems,
-    raise_for_problems,
-)
+from .shapes import ValidationContext, list_problems, raise_for_problems
 
 
 def initialize(
@@ -28,10 +23,7 @@ def initialize(
         check_undeclared_name(shape, key)
     if len(data) < len(fields):
         raise ArgumentError(f"{name}: a field is given twice")
-    for key in shape.constants.keys() - data.keys():
-        prop = shape.properties[key]
-        if prop.required_in_requests and isinstance(prop.shape, LiteralShape):
-            data |= {key: prop.shape.values[0]} if len(prop.shape.values) == 1 else {}
+    data = shape.fixed | data
     context = ValidationContext(request=True)
     checked = shape.read_properties(data, context)
     # If a subclass has a validator that may repair a value, pydantic decides instead.

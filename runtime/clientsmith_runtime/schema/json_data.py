@@ -2,7 +2,7 @@
 
 import datetime as dt
 import numbers
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, Sequence, Set
 from decimal import Decimal
 from enum import Enum
 from typing import Any
@@ -18,6 +18,7 @@ KeyPath = str | Sequence[str | int]
 
 MISSING: Any = object()
 """Stands for a value that is not there, as opposed to one that is None."""
+_TEXTS = (str, bytes, bytearray, memoryview)
 _JSON_SCALARS = frozenset({str, int, float, bool, type(None)})
 
 
@@ -29,9 +30,19 @@ def to_json_data(value: Any) -> Any:
         return to_json_data(model_items(value))
     if isinstance(value, Mapping):
         return {key: to_json_data(item) for key, item in value.items()}
-    if isinstance(value, list | tuple | range):
-        return [to_json_data(item) for item in value]
+    if (items := items_of(value)) is not None:
+        return [to_json_data(item) for item in items]
     return _convert_scalar(value)
+
+
+def items_of(value: Any) -> list[Any] | None:
+    """Return the items of a value that is sent as an array, or else None."""
+    if isinstance(value, set | frozenset):
+        # A set's own order differs between processes, and a checkpoint compares requests.
+        return sorted(value, key=lambda v: (v if type(v) is int else 0, str(v)))
+    if isinstance(value, Sequence | Set) and not isinstance(value, _TEXTS):
+        return value if type(value) is list else list(value)
+    return None
 
 
 def model_items(model: BaseModel) -> dict[str, Any]:

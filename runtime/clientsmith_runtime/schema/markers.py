@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import datetime as dt
 import importlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal
 from enum import Enum
-from typing import Annotated, Any, ClassVar, TypeAlias, TypeVar
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, TypeAlias, TypeVar
 
 from pydantic_core import CoreSchema, core_schema
 
@@ -32,6 +33,15 @@ JsonObject: TypeAlias = Annotated[Mapping[str, Any], Mark.OTHER_FORM]
 """A dict by wire name, given in place of a model and checked against that model."""
 IsoText: TypeAlias = Annotated[str, Mark.OTHER_FORM]
 """RFC 3339 text, such as "2024-01-31", given in place of a date or a datetime."""
+Timedelta: TypeAlias = Annotated[dt.timedelta, Mark.OTHER_FORM]
+"""A timedelta, given in place of the text of a duration."""
+AnyKeys: TypeAlias = Annotated[Mapping[str, T], Mark.OTHER_FORM]
+"""A dict, given in place of a model whose schema allows any key with such a value."""
+
+if TYPE_CHECKING:
+    from .list_like import ListLike as ListLike
+else:
+    ListLike = Sequence
 
 ABSENT: Any = None
 """The default of a `ReadOnly` field: None, but without making its type optional."""

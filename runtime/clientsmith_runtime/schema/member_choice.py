@@ -118,6 +118,19 @@ def _read(shape: Shape, value: Any, mode: ValidationContext) -> _Reading:
     return shape.read(value, trial), trial.problems
 
 
+def _read_rival(shape: Shape, value: Any, mode: ValidationContext) -> _Reading:
+    """Read a value as one of several members, whose constants tell them apart.
+
+    To fill in a constant that a request lacks would be to guess which member is meant.
+    """
+    result, problems = _read(shape, value, mode)
+    if mode.request and result is not value and (data := mapping_of(value)) is not None:
+        for model in _models_in(shape):
+            missing = model.fixed.keys() - data if type(result) is model.model else ()
+            problems += [Problem("is required but missing", None, [k]) for k in missing]
+    return result, problems
+
+
 def _try(
     union: Shape, members: list[Shape], value: Any, mode: ValidationContext
 ) -> _Reading:
@@ -133,7 +146,7 @@ def _try(
     for (penalty, _), member in fits:
         if penalty and failures:
             break
-        result, problems = _read(member, value, mode)
+        result, problems = _read_rival(member, value, mode)
         if not problems:
             return result, []
         failures.append((result, problems))
@@ -153,7 +166,7 @@ def _read_nearest(union: Shape, value: Any, mode: ValidationContext) -> _Reading
     if data is None or len(models) < 2:
         return None
     nearest = min(models, key=lambda model: _distance(model, value, data))
-    result, problems = _read(nearest, value, mode)
+    result, problems = _read_rival(nearest, value, mode)
     _name_member(nearest, problems)
     return (result, problems) if problems else None
 

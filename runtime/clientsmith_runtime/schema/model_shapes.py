@@ -12,6 +12,7 @@ from collections import abc
 from dataclasses import dataclass
 from functools import cache
 from typing import Annotated, Any, Literal
+from uuid import UUID
 
 from pydantic import BaseModel, ValidationError
 from pydantic.fields import FieldInfo
@@ -47,6 +48,10 @@ def shape_of(annotation: Any) -> Shape:
     if origin is None:
         if annotation in _SIMPLE_SHAPES:
             return _SIMPLE_SHAPES[annotation]
+        if annotation is UUID:
+            from .uuids import UUID_SHAPE
+
+            return UUID_SHAPE
         # Unlike issubclass, this also knows a Model from another copy of the runtime.
         if hasattr(annotation, "__additional__"):
             return object_shape(annotation)
@@ -58,7 +63,7 @@ def shape_of(annotation: Any) -> Shape:
         return UnionShape(_member_shapes(annotation))
     elif origin is Literal:
         return shapes.LiteralShape(arguments)
-    elif origin in (list, abc.Sequence):
+    elif origin in (list, abc.Sequence, abc.Collection):
         return _array_shape(arguments[0])
     elif origin in (dict, abc.Mapping):
         return shapes.MapShape(shape_of(arguments[1]))
@@ -97,6 +102,10 @@ def _shape_with_metadata(annotation: Any, metadata: abc.Iterable[Any]) -> Shape:
     for item in metadata:
         if isinstance(item, Shape):
             return item
+        if item in ("duration", "seconds"):
+            from .durations import DurationShape
+
+            shape = DurationShape(in_seconds=item == "seconds")
         if isinstance(item, Tagged):
             members = _member_shapes(annotation)
             shape = UnionShape(members, shapes.Discriminator(item, shape_of))
@@ -180,6 +189,16 @@ class ObjectShape(shapes.ModelShape):
             and len(member.values) < 3
         }
 
+    @cached_property
+    def fixed(self) -> dict[str, Any]:  # type: ignore[override]
+        """The value of each property that a request needs and that allows only one."""
+        return {
+            key: shape.values[0]
+            for key, shape in self.constants.items()
+            if isinstance(shape, shapes.LiteralShape) and len(shape.values) == 1
+            if self.properties[key].required_in_requests
+        }
+
     def pick_variant(self, value: abc.Mapping[str, Any]) -> ObjectShape:
         """Return the shape of the class that the value's tag names, or else this one."""
         tagged_shape = self.discriminator and self.discriminator.pick(value)
@@ -231,6 +250,7 @@ class ObjectShape(shapes.ModelShape):
         values: dict[str, Any] = dict.fromkeys(self.wire_names)
         set_names, extras, is_request = set(), {}, context.request
         problems, start = context.problems, len(context.problems)
+        data = {**self.fixed, **data} if is_request else data
         for key, item in data.items():
             if prop := self.properties.get(key):
                 values[prop.name] = self._read_declared(key, data, context)

@@ -1,9 +1,10 @@
 """The JSON data that an argument is sent as, where that depends on its place.
 
-A model that is one of a union's members needs its tag. A Decimal is a number or a
-string, whichever the schema takes.
+A model that is one of a union's members needs its tag, and a dict its required constants.
+A Decimal is a number or a string, and a timedelta is text, as the schema has it.
 """
 
+import datetime as dt
 import json
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
@@ -13,7 +14,8 @@ from typing import Any
 
 from . import shapes
 from .decimals import LongNumber, from_decimal
-from .json_data import to_json_data
+from .durations import DurationShape
+from .json_data import items_of, to_json_data
 from .markers import Exact
 from .member_choice import is_guessed
 from .model_shapes import ANY_SHAPE, ObjectShape, object_shape
@@ -34,11 +36,14 @@ def _convert(value: Any, place: _Place) -> Any:
         return _convert_decimal(
             value.digits if isinstance(value, Exact) else value, place
         )
-    if isinstance(value, list | tuple):
+    if isinstance(value, dt.timedelta):
+        durations = (s for s in _options(place) if isinstance(s, DurationShape))
+        return next((shape.text_of(value) for shape in durations), value)
+    if (items := items_of(value)) is not None:
         arrays = [s for s in _options(place) if isinstance(s, shapes.ArrayShape)]
         return [
             item if _is_plain(item) else _convert(item, _at_index(arrays, index))
-            for index, item in enumerate(value)
+            for index, item in enumerate(items)
         ]
     if (data := mapping_of(value)) is None:
         return to_json_data(value)
@@ -51,7 +56,10 @@ def _convert(value: Any, place: _Place) -> Any:
         if isinstance(value, models) or ANY_SHAPE in options:
             options = (object_shape(type(value)),)
     inner = [key for key, item in data.items() if not _is_plain(item)]
-    options = _likeliest(options, place, data) if inner else ()
+    is_own = isinstance(value, tuple(getattr(s, "model", ()) for s in options))
+    options = _likeliest(tuple(s for s in options if dict in s.json_types), place, data)
+    if len(options) == 1 and isinstance(options[0], ObjectShape) and not is_own:
+        tags = tags | options[0].fixed
     converted = {key: _convert(data[key], _at_key(options, key)) for key in inner}
     return {k: v for k, v in tags.items() if k not in data} | {**data, **converted}
 

@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 
 from pydantic import BaseModel, GetCoreSchemaHandler
 from pydantic.fields import FieldInfo
-from pydantic_core import CoreSchema, SchemaValidator, core_schema
+from pydantic_core import CoreSchema, SchemaSerializer, SchemaValidator, core_schema
 
 ModelT = TypeVar("ModelT", bound=BaseModel)
 Validate = Callable[[Any, Any], Any]
@@ -82,6 +82,16 @@ def skip_when_validating(init: Any) -> Any:
     """
     init.__pydantic_base_init__ = True
     return init
+
+
+def dump_as_text(cls: Any) -> Any:
+    """Make pydantic write a UUID subclass to JSON with `str`, and not from its number.
+
+    pydantic looks for `__pydantic_serializer__` on any value that it dumps.
+    """
+    schema = core_schema.uuid_schema(serialization=core_schema.to_string_ser_schema())
+    cls.__pydantic_serializer__ = SchemaSerializer(schema)
+    return cls
 
 
 def has_early_validators(model_class: type[BaseModel]) -> bool:

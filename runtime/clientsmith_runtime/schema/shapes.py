@@ -18,7 +18,7 @@ import pydantic
 
 from ..base.lazy import cached_property
 from ..errors import ArgumentError
-from .json_data import model_items, to_json_data
+from .json_data import items_of, model_items, to_json_data
 from .markers import Exact, Forward, Tagged
 
 JSON_TYPES: dict[type, str] = {
@@ -244,15 +244,15 @@ class ArrayShape(Shape):
 
     def read(self, value: Any, context: ValidationContext) -> Any:
         """Read each item into a new list."""
-        if not isinstance(value, list | tuple | range):
+        if (items := items_of(value)) is None:
             return context.add_wrong_type("an array", value)
-        return [context.read_child(i, self.item_at(i), v) for i, v in enumerate(value)]
+        return [context.read_child(i, self.item_at(i), v) for i, v in enumerate(items)]
 
     def estimate_fit(self, value: Any) -> tuple[int, int]:
         """Add up the estimates for the first twenty items."""
-        if not isinstance(value, list | tuple | range):
+        if (items := items_of(value)) is None:
             return 1, 0
-        fits = [self.item_at(i).estimate_fit(v) for i, v in enumerate(value[:20])]
+        fits = [self.item_at(i).estimate_fit(v) for i, v in enumerate(items[:20])]
         return sum(penalty for penalty, _ in fits), sum(known for _, known in fits)
 
 
@@ -282,6 +282,7 @@ class ModelShape(Shape):
     json_types = frozenset({dict})
     model: type[Any]
     constants: dict[str, Shape]
+    fixed: dict[str, Any]
 
 
 class WrapperShape(Shape):

@@ -5,7 +5,7 @@ from functools import reduce
 from operator import or_
 from typing import Any, get_args
 
-from .shapes import ArrayShape, Shape
+from .shapes import ArrayShape, Shape, ValidationContext
 
 
 class OpenTupleShape(ArrayShape):
@@ -19,6 +19,12 @@ class OpenTupleShape(ArrayShape):
     ) -> None:
         self.item = shape_of(reduce(or_, (m for m in get_args(item) if m is not rest)))
         self._length, self._later, self.native = length, shape_of(Any), False
+
+    def read(self, value: Any, context: ValidationContext) -> Any:
+        """Read each item into a new list. A set has no order to give them their places."""
+        if isinstance(value, set | frozenset):
+            return context.add_wrong_type("a list or a tuple", value)
+        return super().read(value, context)
 
     def item_at(self, index: int) -> Shape:
         """Return the shape of the item at `index`."""

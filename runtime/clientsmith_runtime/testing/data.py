@@ -11,6 +11,7 @@ import datetime as dt
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
+from uuid import UUID
 
 from ..schema import shapes
 from ..schema.json_data import MISSING
@@ -24,6 +25,7 @@ Limits = Mapping[str, Any]
 _SAMPLES: dict[Any, Any] = {
     bool: True,
     type(None): None,
+    UUID: "3f2b8c1e-5a47-4d09-9c63-7e1a0b4d8f25",
     dt.date: "2030-01-31",
     dt.datetime: "2030-01-31T12:00:00Z",
 }

@@ -206,7 +206,9 @@ class Slots:
         )
 
     def _options(self, kind: ir.Type) -> list[ir.Type]:
-        return [o for o in ir.options(kind, self._definitions) if o is not Scalar.NULL]
+        found = [o for o in ir.options(kind, self._definitions) if o is not Scalar.NULL]
+        # An operation pages in the same way whether or not its UUIDs are objects.
+        return [Scalar.STRING if each is Scalar.UUID else each for each in found]
 
     def _minimum(self, kind: ir.Type) -> object:
         first = ir.members(kind)[0]
