@@ -23,7 +23,7 @@ import black  # noqa: F401 (loaded once here, not in each forked process)
 import click
 import pydantic
 
-from clientsmith import pipeline, spec
+from clientsmith import editions, pipeline, spec
 from clientsmith.diagnostics import Diagnostics
 from clientsmith.manifest import Manifest
 from tests.benchmarks.untyped import survey
@@ -67,10 +67,12 @@ def load_everything(name):
                 value.model_rebuild()
 
 
-def examine(path, out):
+def examine(path, out, edition):
     """Runs in a process of its own, which takes the imported client away with it."""
     try:
-        job = pipeline.Job(spec=str(path), out=out, runtime="clientsmith_runtime")
+        job = pipeline.Job(
+            spec=str(path), out=out, runtime="clientsmith_runtime", edition=edition
+        )
         built = pipeline.build(job, Manifest())
         for name, text in built.files.items():
             (out / name).parent.mkdir(parents=True, exist_ok=True)
@@ -79,7 +81,7 @@ def examine(path, out):
         written = {
             operation.key
             for operation in built.api.operations
-            if (out / "api" / operation.group / f"{operation.name}.py").exists()
+            if (out / "api" / f"{operation.full_name.replace('.', '/')}.py").exists()
         }
         if missing := declared_operations(path, document) - written:
             return Outcome(f"{len(missing)} operations missing, as {min(missing)}")
@@ -106,7 +108,7 @@ def complaints(tool, packages, folder):
     return found
 
 
-def run(specs, names, tools, folder, verbose):
+def run(specs, names, tools, folder, verbose, edition):
     """Print each fault and the totals. True if all is well."""
     passed = dict.fromkeys(["whole", *tools], 0)
     typed = untyped = 0
@@ -116,7 +118,9 @@ def run(specs, names, tools, folder, verbose):
         for package, name in packages[start : start + CLIENTS_PER_RUN]:
             shutil.rmtree(folder / package, ignore_errors=True)
             with ProcessPoolExecutor(1, multiprocessing.get_context("fork")) as pool:
-                outcome = pool.submit(examine, specs / name, folder / package).result()
+                outcome = pool.submit(
+                    examine, specs / name, folder / package, edition
+                ).result()
             if outcome.fault:
                 click.echo(f"{name}: {outcome.fault}")
                 continue
@@ -150,8 +154,9 @@ def run(specs, names, tools, folder, verbose):
 @click.option("--max-kb", type=int, help="Leave out larger files.")
 @click.option("--skip", multiple=True, type=click.Choice(list(TOOLS)))
 @click.option("--keep", type=Path, help="Leave the clients and mypy's cache here.")
+@click.option("--edition", default=editions.LATEST.number, show_default=True)
 @click.option("--verbose", is_flag=True, help="List the schemas left as Any.")
-def main(specs, listing, sample, seed, max_kb, skip, keep, verbose):
+def main(specs, listing, sample, seed, max_kb, skip, keep, verbose, edition):
     """Check a client for each JSON or YAML file under SPECS."""
     if listing:
         names = [line.strip() for line in listing if line.strip()]
@@ -167,7 +172,7 @@ def main(specs, listing, sample, seed, max_kb, skip, keep, verbose):
     tools = [tool for tool in TOOLS if tool not in skip]
     with tempfile.TemporaryDirectory() as scratch:
         folder = (keep or Path(scratch)).absolute()
-        sys.exit(0 if run(specs, names, tools, folder, verbose) else 1)
+        sys.exit(0 if run(specs, names, tools, folder, verbose, edition) else 1)
 
 
 if __name__ == "__main__":

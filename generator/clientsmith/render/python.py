@@ -184,7 +184,8 @@ def _by_black(text: str, depth: int) -> str:
     above = "".join(f"{INDENT * level}if x:\n" for level in range(depth))
     below = f"\n{INDENT * (depth + 1)}pass" if text.endswith(":") else ""
     result = formatted(f"{above}{text}{below}\n")
-    return result[len(above) : -len(below) - 1]
+    # black puts an empty line between an `if` and a `def`.
+    return result[len(above) : -len(below) - 1].lstrip("\n")
 
 
 def formatted(source: str) -> str:
