@@ -28,6 +28,7 @@ HARD = {
     "pydantic": "model_config model_fields copy json schema dict Config to_dict mro",
     "imports": "Field Any Call Operation Path Query Body Model Literal Annotated dt",
     "more imports": "TypeAlias Mapping Sequence JsonObject RawBody Tagged ABSENT",
+    "dicts": "Required TypedDict Typed ListLike UUID Everything_Dict dicts Timedelta",
     "builtins": "list dict str int float bool bytes builtins object property",
     "ours": "forward endpoint OPERATION TYPE_CHECKING annotations Mode Group body",
     "package": "models api client auth _runtime import_on_first_use Client raw",
@@ -82,9 +83,12 @@ def test_no_group_hides_a_member_of_the_client(generate):
             assert isinstance(getattr(client, f"{name}_"), clientsmith_runtime.Group)
 
 
-def test_hard_names_pass_mypy(generate):
+@pytest.mark.parametrize("edition", ["1", "2"])
+def test_hard_names_pass_mypy(generate, edition):
     names = list(dict.fromkeys(" ".join(HARD.values()).split(" ")))
-    folder = folder_of(generate(named_everywhere(names)))
+    package = generate(named_everywhere(names), "--edition", edition)
+    load_everything(package.__name__)
+    folder = folder_of(package)
     assert_passes("mypy", "--strict", folder.name, cwd=folder.parent)
 
 

@@ -12,7 +12,9 @@ Node = TypeVar("Node", bound=ast.AST)
 
 _LIBRARIES = ("typing", "pydantic", "collections.abc", "uuid", "_runtime")
 _CONTAINERS: dict[str, Option] = {
-    **dict.fromkeys(("list", "Sequence", "Collection", "ListLike"), Option("list", "")),
+    **dict.fromkeys(
+        ("list", "Sequence", "SequenceOrSet", "ListLike"), Option("list", "")
+    ),
     **dict.fromkeys(("dict", "Mapping"), Option("dict", "")),
 }
 # The plain forms that an argument also takes follow from the type beside them.

@@ -60,7 +60,7 @@ class Shape:
             self.constants += arguments
             self.formats.add("text")
             self.kinds |= {_SCALARS[type(v)] for v in arguments if v is not None}
-        elif origin in (list, abc.Sequence, abc.Collection):
+        elif origin in (list, abc.Sequence):
             self.kinds.add("array")
             self._items.append(arguments[0])
         elif origin in (dict, abc.Mapping):

@@ -71,7 +71,9 @@ class _Widening:
             return "Sequence"
         # pyright takes ["a"] for a list[str] in a ListLike, even where Literal is wanted.
         is_enum = any(isinstance(each, ir.Constants) for each in options)
-        return "Collection" if is_enum and Scalar.STRING not in options else "ListLike"
+        return (
+            "SequenceOrSet" if is_enum and Scalar.STRING not in options else "ListLike"
+        )
 
     def _of_reference(self, kind: ir.Ref) -> ir.Type:
         definition = self.definitions[kind.location]

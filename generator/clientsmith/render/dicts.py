@@ -26,50 +26,55 @@ class DictCode:
 
     def __init__(self, module: ir.ModelModule, scope: Scope) -> None:
         self._scope = scope
-        self.twins = self._with_early_aliases_last(module.definitions)
+        self.twins = self._in_order(module.definitions)
         """The module's twins, in the order that they are written."""
         self._position = {twin.location: n for n, twin in enumerate(self.twins)}
 
-    def _with_early_aliases_last(
-        self, twins: Iterable[ir.Definition]
-    ) -> list[ir.Definition]:
-        """A key can name a later twin in quotes, but an alias is evaluated at once."""
-        first, last = [], []
-        later = {twin.location: twin for twin in twins}
-        for twin in list(later.values()):
-            if twin.alias and not later.keys().isdisjoint(self._uses(twin.alias)):
-                last.append(twin)
-            else:
-                first.append(later.pop(twin.location))
-        return first + last
+    def _in_order(self, twins: Iterable[ir.Definition]) -> list[ir.Definition]:
+        """Put each alias after its members, since only what is in brackets can be quoted."""
+        pending = {twin.location: twin for twin in twins}
+        ordered: list[ir.Definition] = []
 
-    def _uses(self, kind: ir.Type) -> list[str]:
+        def add(location: str) -> None:
+            if twin := pending.pop(location, None):
+                for member in ir.members(twin.alias) if twin.alias else ():
+                    if isinstance(member, ir.DictRef):
+                        add(self._location(member))
+                ordered.append(twin)
+
+        for location in list(pending):
+            add(location)
+        return ordered
+
+    def _location(self, twin: ir.DictRef) -> str:
+        return twin_location(twin, self._scope.api.definitions)
+
+    def _looks_ahead(self, kind: ir.Type, at: ir.Definition) -> bool:
+        """Return whether a type names a twin that is not defined yet where `at` is."""
         twins = (leaf for leaf in ir.leaves(kind) if isinstance(leaf, ir.DictRef))
-        return [twin_location(twin, self._scope.api.definitions) for twin in twins]
+        positions = (self._position.get(self._location(each), -1) for each in twins)
+        return any(position >= self._position[at.location] for position in positions)
 
-    def _not_yet_defined(self, kind: ir.Type, at: ir.Definition) -> list[ir.Definition]:
-        positions = (self._position.get(location, -1) for location in self._uses(kind))
-        return [self.twins[n] for n in positions if n >= self._position[at.location]]
-
-    @property
-    def ahead(self) -> list[ir.Definition]:
-        """The aliases that an alias uses above the place that defines them."""
-        found = (
-            other
-            for twin in self.twins
-            if twin.alias
-            for other in self._not_yet_defined(twin.alias, twin)
-        )
-        return sorted(
-            {each.name: each for each in found}.values(), key=lambda d: d.name
-        )
+    def alias(self, twin: ir.Definition) -> str:
+        """Return the statement that defines the twin of a union, an array or a map."""
+        assert twin.alias
+        scope, members = self._scope, []
+        for kind in ir.members(twin.alias):
+            if isinstance(kind, ir.Array | ir.Map) and self._looks_ahead(kind, twin):
+                key = "str, " if kind.container == "Mapping" else ""
+                item = python.quote(scope.annotation(kind.item))
+                members.append(f"{scope.name(kind.container)}[{key}{item}]")
+            else:
+                members.append(scope.annotation(kind))
+        value = " | ".join(members)
+        return statement(f"{twin.name}: {scope.name('TypeAlias')} = {value}")
 
     def keys(self, twin: ir.Definition) -> dict[str, str]:
         """Return the annotation of each of a twin's keys."""
         found, is_total = {}, self._is_total(twin)
         for field in twin.fields:
             text = self._scope.annotation(field.type)
-            if self._not_yet_defined(field.type, twin):
+            if self._looks_ahead(field.type, twin):
                 text = python.quote(text)
             if field.required and not is_total:
                 text = f"{self._scope.name('Required')}[{text}]"

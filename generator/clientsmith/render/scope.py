@@ -12,7 +12,7 @@ from clientsmith.render import python
 from clientsmith.render.imports import import_lines, module_order
 
 _LIBRARIES = {
-    **dict.fromkeys(("Collection", "Mapping", "Sequence"), "collections.abc"),
+    **dict.fromkeys(("Mapping", "Sequence"), "collections.abc"),
     **dict.fromkeys(
         ("TYPE_CHECKING", "Annotated", "Any", "ClassVar", "Literal", "TypeAlias"),
         "typing",

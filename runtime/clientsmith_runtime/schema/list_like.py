@@ -1,6 +1,6 @@
-"""The type of an array argument. Only type checkers read this module."""
+"""The types of array arguments. Only type checkers read this module."""
 
-from collections.abc import Iterator, Set
+from collections.abc import Iterator, Sequence, Set
 from typing import Any, Protocol, TypeAlias, TypeVar
 
 Item = TypeVar("Item", covariant=True)
@@ -17,3 +17,5 @@ class _SequenceButNotText(Protocol[Item]):
 
 ListLike: TypeAlias = _SequenceButNotText[Item] | Set[Item]
 """A list, a tuple or a set. Unlike `Sequence[str]`, it does not take a lone string."""
+SequenceOrSet: TypeAlias = Sequence[Item] | Set[Item]
+"""The same for the values of an enum, which no lone string can pass for."""

@@ -40,8 +40,9 @@ AnyKeys: TypeAlias = Annotated[Mapping[str, T], Mark.OTHER_FORM]
 
 if TYPE_CHECKING:
     from .list_like import ListLike as ListLike
+    from .list_like import SequenceOrSet as SequenceOrSet
 else:
-    ListLike = Sequence
+    ListLike = SequenceOrSet = Sequence
 
 ABSENT: Any = None
 """The default of a `ReadOnly` field: None, but without making its type optional."""

@@ -63,7 +63,7 @@ def shape_of(annotation: Any) -> Shape:
         return UnionShape(_member_shapes(annotation))
     elif origin is Literal:
         return shapes.LiteralShape(arguments)
-    elif origin in (list, abc.Sequence, abc.Collection):
+    elif origin in (list, abc.Sequence):
         return _array_shape(arguments[0])
     elif origin in (dict, abc.Mapping):
         return shapes.MapShape(shape_of(arguments[1]))

@@ -1,4 +1,5 @@
-from typing import Literal
+import datetime as dt
+from typing import TYPE_CHECKING, Literal
 
 from .listing import Listing
 
@@ -8,3 +9,18 @@ class Book(Listing):
 
     kind: Literal["book"]
     pages: int
+
+    if TYPE_CHECKING:
+
+        def __init__(
+            self,
+            *,
+            id: int = ...,
+            title: str,
+            price_cents: int,
+            published_on: dt.date | None = ...,
+            added_at: dt.datetime = ...,
+            note: str | None = ...,
+            kind: Literal["book"] = ...,
+            pages: int,
+        ) -> None: ...
