@@ -181,7 +181,7 @@ def test_any_value_arrives_intact_or_is_refused(send, server, value):
         ("query deepObject 1", {"a][b": 1}, "separator"),
         ("query form 1", float("nan"), "not JSON compliant"),
         ("query form 1", "\ud800", "cannot hold"),
-        ("query form 1", {1, 2}, "a set cannot be sent"),
+        ("query form 1", 1j, "a complex cannot be sent"),
         ("cookie cookie 1", "a; admin=1", "';'"),
         ("reserved", ["a,b"], "holds ','"),
         ("day", "20240101", "RFC 3339 date"),
