@@ -8,6 +8,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from clientsmith.distribution import Distribution
+
 # The one copy of the runtime that a project puts beside its clients.
 PROJECT_RUNTIME = "_clientsmith_runtime"
 
@@ -66,6 +68,9 @@ class Job(Choices):
     defaults: Mapping[str, Any] = field(default_factory=dict)
     """The client's `retry`, `rate_limit` and `routes`, as the runtime's objects."""
     pyproject: bool = False
+    distribution: Distribution | None = None
+    project_folder: Path | None = None
+    """The folder of the project file that defines it, if one does."""
     strict: bool = False
     headers: Mapping[str, str] = field(default_factory=dict, repr=False)
     allow_refs: Sequence[str] = ()
@@ -74,6 +79,25 @@ class Job(Choices):
     def package(self) -> str:
         """The client's import name, which is the name of its folder."""
         return Path(os.path.abspath(self.out)).name
+
+    @property
+    def builds_in_place(self) -> bool:
+        """Whether it is a project's published client, whose own folder builds a wheel."""
+        return bool(self.project_folder and self.distribution)
+
+    @property
+    def module(self) -> str:
+        """The client's dotted name, for a program that has not installed it."""
+        top = out = Path(os.path.abspath(self.out))
+        if self.project_folder:
+            root = Path(os.path.abspath(self.project_folder))
+            root = root / "src" if root / "src" in out.parents else root
+            while root in top.parent.parents and is_name(top.parent.name):
+                top = top.parent
+            top = top if top.parent == root else out
+        while is_name(top.parent.name) and (top.parent / "__init__.py").is_file():
+            top = top.parent
+        return ".".join(out.relative_to(top.parent).parts)
 
 
 def is_name(text: str) -> bool:

@@ -53,10 +53,15 @@ def build(job: Job, previous: manifest.Manifest, progress: Progress = len) -> Bu
             job.templates,
             job.defaults,
             previous.earlier_styles(),
+            distribution=job.distribution,
+            is_wheel=job.pyproject or job.builds_in_place,
+            module=job.module,
         )
         files = render.render(api, target)
         if job.runtime == PROJECT_RUNTIME:
             files |= _reexports(files)
+        if job.builds_in_place:
+            files |= render.build_files(api, target)
         pyproject = render.pyproject_text(api, target) if job.pyproject else None
         ids = {
             f"{method} {path}": operation["operationId"]

@@ -88,12 +88,12 @@ def ready_to_write(
 
 def plan_client(job: Job, progress: Callable[[str], object]) -> Plan:
     """Return the plan for a job's client, building it unless its stamp is current."""
-    stamp = Stamp(job.out, repr(job), job.templates)
+    stamp = Stamp(job.out, repr((job, job.module)), job.templates)
     if report := stamp.recall():
         return Plan(job.out, report, stamp)
     from clientsmith import manifest, output, pipeline
     from clientsmith.diff import pagination_notes
-    from clientsmith.render.guide import first_call
+    from clientsmith.render.first_call import first_call
 
     previous = manifest.read(job.out)
     built = pipeline.build(job, previous, progress)
@@ -104,7 +104,7 @@ def plan_client(job: Job, progress: Callable[[str], object]) -> Plan:
         counted(len(built.api.definitions), "model"),
         counted(len(built.warnings), "warning"),
     ]
-    call = first_call(built.api, job.package)
+    call = first_call(built.api, job.package if job.pyproject else job.module)
     report = Report(", ".join(counts), call, built.warnings)
     notes = pagination_notes(previous, built.manifest)
     advice = ""

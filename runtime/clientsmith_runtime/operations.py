@@ -161,6 +161,7 @@ class Api:
     env_prefix: str = "CLIENTSMITH"
     operation_variables: Sequence[str] = ()
     """The variables of the servers that single operations name."""
+    user_agent: str = "clientsmith"
 
     @property
     def variables(self) -> set[str]:

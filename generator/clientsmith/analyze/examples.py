@@ -9,7 +9,7 @@ import json
 from typing import Any
 
 from clientsmith import ir
-from clientsmith.analyze.patterns import sample
+from clientsmith.patterns import sample
 from clientsmith.spec import Document
 
 _FORMATS = {

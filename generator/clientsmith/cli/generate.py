@@ -10,6 +10,7 @@ from typing import Any
 import click
 
 from clientsmith.cli import options
+from clientsmith.cli.publishing import distribution_options, with_distribution
 from clientsmith.cli.terminal import printable, progress, show_warnings
 from clientsmith.diagnostics import InputError, counted
 from clientsmith.job import PROJECT_RUNTIME, Job, is_taken
@@ -50,6 +51,7 @@ from clientsmith.regeneration import Plan, plan_client, plan_runtime, ready_to_w
 @click.option(
     "--pyproject", is_flag=True, help="Write a pyproject.toml beside the package."
 )
+@distribution_options
 @options.spec_header
 @options.allow_ref
 @options.verbose
@@ -72,7 +74,7 @@ def generate(
         _refuse_client_options(given)
         jobs, runtime = _project_jobs(project_file, sources)
     elif len(sources) == 1 and not project_file:
-        jobs = [Job(spec=sources[0], out=out, **given)]
+        jobs = [Job(spec=sources[0], out=out, **with_distribution(given))]
     else:
         raise click.UsageError("--out goes with exactly one SPEC, and no --project")
     planners = [partial(plan_runtime, runtime)] if runtime else []

@@ -10,6 +10,7 @@ from typing import Any
 from clientsmith import editions, policies
 from clientsmith.diagnostics import InputError
 from clientsmith.job import PROJECT_RUNTIME, Job, Override, is_module, is_name
+from clientsmith.project.publishing import read_distributions
 from clientsmith.spec.download import is_url
 from clientsmith.spec.entries import Entry
 from clientsmith_runtime.base.checks import UnknownOptionError, did_you_mean
@@ -22,6 +23,7 @@ FORMAT = 1
 _API_KEYS = (
     *("spec", "edition", "headers", "allow_refs", "overlays", "include", "exclude"),
     *("operations", *policies.READERS, "templates", "strict"),
+    "publish",
 )
 _VARIABLE = re.compile(r"\$\{(\w+)\}")
 
@@ -98,6 +100,8 @@ def read(file: Path) -> Project:
         jobs[name] = _job(settings[name], file, out / name, runtime)
     if not jobs:
         raise top["apis"].error("apis lists no API")
+    for name, distribution in read_distributions(settings, runtime).items():
+        jobs[name] = replace(jobs[name], distribution=distribution)
     return Project(file, out, runtime, jobs, settings)
 
 
@@ -125,6 +129,7 @@ def _job(settings: Mapping[str, Entry], file: Path, out: Path, runtime: str) -> 
         spec=settings["spec"].text(),
         out=out,
         runtime=runtime,
+        project_folder=file.parent,
         edition=_edition(settings["edition"]) if "edition" in settings else None,
         overlays=[_path(entry.text(), file) for entry in listed("overlays")],
         allow_refs=[_source(entry.text(), file) for entry in listed("allow_refs")],

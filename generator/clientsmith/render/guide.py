@@ -1,31 +1,14 @@
-"""What a client's README and the generator's summary tell a new user."""
+"""What a client's README and reference say, and text that is safe in their Markdown."""
 
 import re
 
 from clientsmith import ir, names
-from clientsmith.ir import Scalar
+from clientsmith.render.html import to_markdown
 from clientsmith.render.python import quote
-from clientsmith_runtime import Api, Scheme, Server
-from clientsmith_runtime.auth import Auth
+from clientsmith_runtime import Api, Scheme
 from clientsmith_runtime.auth.environment import variables
-from clientsmith_runtime.base.urls import origin_of
 
 REQUIREMENTS = ("httpx>=0.28.1,<1", "pydantic>=2.12,<3", "typing-extensions>=4.12")
-_SAMPLES = {
-    Scalar.INTEGER: "1",
-    Scalar.NUMBER: "1",
-    Scalar.BOOLEAN: "True",
-    Scalar.DATE: '"2030-01-31"',
-    Scalar.DATETIME: '"2030-01-31T12:00:00Z"',
-}
-# Some APIs take GET for everything.
-_CHANGES = frozenset("""
-    accept activate add apply associate attach buy cancel clear close copy create
-    deactivate delete deregister destroy detach disable disassociate enable execute
-    import invoke kill logout modify move pay purchase purge put reboot register reject
-    release remove replace reset restart restore revoke run send set shutdown start
-    stop submit terminate update upload
-    """.split())  # noqa: SIM905
 _FLOWS = {
     "clientCredentials": 'auth.OAuth2ClientCredentials("ID", "SECRET")',
     "password": 'auth.OAuth2Password("USER", "PASSWORD", client_id="ID")',
@@ -33,6 +16,23 @@ _FLOWS = {
     "deviceAuthorization": 'auth.OAuth2DeviceCode("ID")',
     "implicit": 'auth.OAuth2Implicit("ID")',
 }
+_OAUTH2 = ("oauth2", "openIdConnect")
+_BROWSER_FLOWS = ("authorizationCode", "implicit")
+# Each variable is listed for an API that has one of these kinds of scheme, or flows.
+_SERVES = {
+    "TOKEN": ("bearer", *_OAUTH2),
+    **dict.fromkeys(("USERNAME", "PASSWORD"), ("basic", "digest", "password")),
+    **dict.fromkeys(("API_KEY", "API_KEY_PREFIX"), ("apiKey",)),
+    **dict.fromkeys(("API_KEY_HEADER", "API_KEY_QUERY", "API_KEY_COOKIE"), ("apiKey",)),
+    **dict.fromkeys(("AUTHORIZATION_URL", "REDIRECT_URI"), _BROWSER_FLOWS),
+    "DEVICE_URL": ("deviceAuthorization",),
+}
+_CODE_OR_MARKUP = re.compile(
+    r"(?P<code>(?<!`)(?P<ticks>`+)(?!`).+?(?<!`)(?P=ticks)(?!`))"
+    r"|\\[^|]|<https?://[^\s<>|]+>|\\?(?P<mark>[<`|])"
+)
+# A link that is relative to the vendor's site leads nowhere from a client's folder.
+_LOCAL_LINK = re.compile(r"!?\[([^\[\]]*)\]\((?!https?://|mailto:)[^()]*\)")
 
 
 def markdown(text: str) -> str:
@@ -47,6 +47,31 @@ def code_span(text: str) -> str:
     return f"{fence} {text} {fence}" if "`" in text else f"`{text}`"
 
 
+def prose(text: str) -> str:
+    """Return a description's first paragraph as one line of Markdown, for a table too."""
+    paragraphs = re.split(r"\n\s*\n", re.sub(r"(?ms)^ *(#|```.*?```)[^\n]*", "", text))
+    line = one_line(next(filter(str.strip, paragraphs), ""))
+
+    def shown(found: re.Match[str]) -> str:
+        if found["code"]:
+            return found[0].replace("|", "\\|")
+        return f"\\{found['mark']}" if found["mark"] else found[0]
+
+    line = _CODE_OR_MARKUP.sub(shown, _LOCAL_LINK.sub(r"\1", line))
+    return re.sub(r"^(?=~~~|\[[^]]*\]:)", r"\\", line)
+
+
+def summary(operation: ir.Operation) -> str:
+    """Return an operation's summary, or else the first sentence of its description."""
+    first = re.split(r"(?<=[a-z)]\.) (?=[A-Z])", prose(operation.description))[0]
+    return prose(operation.summary) or first
+
+
+def server_note(description: str) -> str:
+    """Return a server's description, which the client keeps as the spec has it."""
+    return prose(to_markdown(description))
+
+
 def one_line(text: str) -> str:
     """Return text with single spaces, and without unprintable characters."""
     return "".join(filter(str.isprintable, " ".join(text.split())))
@@ -58,8 +83,23 @@ def env_prefix(package: str) -> str:
 
 
 def environment(api: ir.Api, package: str) -> dict[str, str]:
-    """Return what each variable of `Client.from_env()` holds, by its name."""
-    return variables(Api(schemes=api.schemes, env_prefix=env_prefix(package)))
+    """Return the variables of `Client.from_env()` that the API has a use for."""
+    prefix = env_prefix(package)
+    has = {scheme.kind for scheme in api.schemes.values()}
+    for scheme in api.schemes.values():
+        # Only the discovery document tells which flows there are.
+        has.update(_FLOWS if scheme.discovery_url else scheme.flows)
+    found = variables(Api(schemes=api.schemes, env_prefix=prefix))
+    if "password" not in has:
+        found[f"{prefix}_USERNAME"] = "The user"
+    if flows := [flow for flow in _FLOWS if flow in has]:
+        found[f"{prefix}_OAUTH_FLOW"] = f"The flow to use: {', '.join(flows)}"
+    return {
+        name: purpose
+        for name, purpose in found.items()
+        if (serves := _SERVES.get(name.removeprefix(f"{prefix}_"))) is None
+        or has.intersection(serves)
+    }
 
 
 def place(scheme: Scheme) -> tuple[str, str] | None:
@@ -82,71 +122,3 @@ def credential(scheme: Scheme, api: ir.Api) -> str | None:
         return _FLOWS["clientCredentials"]
     found = (code for flow, code in _FLOWS.items() if scheme.flows.get(flow))
     return next(found, None if scheme.kind == "other" else 'auth.Bearer("TOKEN")')
-
-
-def first_call(api: ir.Api, package: str) -> str:
-    """A program that makes the simplest call that only reads."""
-    options = []
-    server = api.servers[0] if api.servers else Server("")
-    url = re.sub(r"\{(.*?)\}", lambda m: server.variables.get(m[1], m[0]), server.url)
-    if "{" in url:  # a variable with no default
-        options.append(f"base_url={quote(url)}")
-    elif not origin_of(url):
-        options.append(
-            f"base_url={quote('https://HOST/' + url.strip('/'))}".replace('/"', '"')
-        )
-    operation = min(api.operations, key=_effort, default=None)
-    found = _credentials(api, operation)
-    options += [f"auth={found}"] if found else []
-    line = 'client.request("GET", "/").status'
-    if operation:
-        given = [
-            ("" if each.location == "path" else f"{each.name}=")
-            + _sample(each.type, api)
-            for each in operation.parameters
-            if each.required
-        ]
-        given += ["body=..."] if operation.body and operation.body.required else []
-        line = f"client.{operation.full_name}({', '.join(given)})"
-    return (
-        f"from {package} import Client{', auth' if found else ''}\n\n"
-        f"with Client({', '.join(options)}) as client:\n"
-        f"    print({line})"
-    )
-
-
-def _credentials(api: ir.Api, operation: ir.Operation | None) -> str | None:
-    """For the best way to log in that the operation takes; else for any scheme."""
-    security = (operation.security if operation else None) or api.security or ()
-    ranks = {name: Auth().rank(scheme) for name, scheme in api.schemes.items()}
-    stated = sorted(security, key=lambda needs: sum(ranks.get(n, 0) for n in needs))
-    for needs in (*stated, *([name] for name in sorted(ranks, key=ranks.__getitem__))):
-        codes = [credential(api.schemes[n], api) for n in needs if n in api.schemes]
-        if found := list(dict.fromkeys(filter(None, codes))):
-            return f"[{', '.join(found)}]" if found[1:] else found[0]
-    return None
-
-
-def _effort(operation: ir.Operation) -> tuple[object, ...]:
-    required = sum(parameter.required for parameter in operation.parameters)
-    is_dull = not ir.references([operation.result])
-    words = operation.name.split("_")
-    verb = words[1] if words[0] == "get" and words[1:] else words[0]
-    return (
-        operation.method != "GET",
-        verb in _CHANGES,
-        operation.deprecated,
-        required,
-        is_dull,
-        len(operation.path),
-    )
-
-
-def _sample(kind: ir.Type, api: ir.Api) -> str:
-    kind = ir.options(kind, api.definitions)[0]
-    if isinstance(kind, ir.Constants):
-        value = kind.values[0]
-        return quote(value) if isinstance(value, str) else repr(value)
-    if isinstance(kind, Scalar):
-        return _SAMPLES.get(kind, '"..."')
-    return "[...]" if isinstance(kind, ir.Array) else "{...}"

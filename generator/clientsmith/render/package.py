@@ -11,7 +11,8 @@ import clientsmith_runtime
 from clientsmith import ir
 from clientsmith.models.declarations import Declarations
 from clientsmith.models.modules import lay_out, written
-from clientsmith.render import endpoints, guide, models, python
+from clientsmith.render import endpoints, first_call, guide, models, python, reference
+from clientsmith.render.descriptions import in_markdown
 from clientsmith.render.examples import examples_text
 from clientsmith.render.imports import exports, import_lines, module_order
 from clientsmith.render.overrides import Overrides, environment, public_view
@@ -23,7 +24,7 @@ from clientsmith_runtime import public
 
 def render(api: ir.Api, target: Target) -> dict[str, str]:
     """The text of each file, by its path in the package."""
-    return _Renderer(api, target).files()
+    return _Renderer(in_markdown(api), target).files()
 
 
 def runtime_files(
@@ -54,12 +55,16 @@ class _Renderer:
             exports=exports,
             reexported="{0} as {0}".format,
             code_span=guide.code_span,
+            prose=guide.prose,
         )
         self._templates.globals.update(
             api=api,
             package=target.package,
             python=python,
             guide=guide,
+            target=target,
+            first_call=first_call,
+            reference=reference,
             import_lines=import_lines,
         )
 
@@ -90,6 +95,8 @@ class _Renderer:
                 files[f"api/{group.name}/{operation.name}.py"] = self._endpoint(
                     operation
                 )
+        for group in filter(lambda each: each.operations, api.groups):
+            files[reference.page(group.name)] = self._reference(group)
         for module in lay_out(definitions):
             files[f"models/{module.name}.py"] = self._models(module)
         if shared := self._target.runtime:
@@ -118,6 +125,11 @@ class _Renderer:
             "group.py", lambda: {"group": public_view(group)}, group=group
         )
 
+    def _reference(self, group: ir.Group) -> str:
+        return self._text(
+            "reference.md", lambda: {"group": public_view(group)}, group=group
+        )
+
     def _client(self) -> str:
         api = self._api
         scope = Scope(api, self._declarations, 0)
@@ -130,6 +142,7 @@ class _Renderer:
             security=api.security,
             env_prefix=guide.env_prefix(self._target.package),
             operation_variables=tuple(sorted(variables)),
+            user_agent=self._target.user_agent(api.version),
         )
         groups = sorted(api.groups, key=lambda group: module_order(group.name))
         defaults = [

@@ -23,7 +23,7 @@ from ..wire.paths import fill_path
 from ..wire.uploads import is_upload
 from .settings import Settings
 
-_STANDARD_HEADERS = {"Accept-Encoding": "gzip, deflate", "User-Agent": "clientsmith"}
+_STANDARD_HEADERS = {"Accept-Encoding": "gzip, deflate"}
 _ByLocation = dict[str, list[tuple[Parameter, Any]]]
 
 
@@ -72,6 +72,7 @@ def _build(call: AnyCall, settings: Settings, changes: Changes) -> Request:
     url = changes.url or _build_url(call, values, settings, changes)
     accept = settings.accept or next(iter(operation.success), "") or "*/*"
     headers = httpx.Headers({"Accept": accept, **_STANDARD_HEADERS}, encoding="utf-8")
+    headers["User-Agent"] = settings.api.user_agent
     request = Request(call.name, operation.method, url, headers)
     request.is_trusted = settings.trusts(url, operation)
     # The client's default headers and cookies may be credentials, just as `auth` is.

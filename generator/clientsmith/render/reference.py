@@ -1,0 +1,129 @@
+"""What a group's page in a client's docs/ says of each operation."""
+
+import json
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from clientsmith import ir
+from clientsmith.render import endpoints, guide, python
+from clientsmith_runtime.paging.style_data import style_data
+
+# The model's or the endpoint's module has the rest of a longer list.
+_MOST_CHOICES = 8
+
+
+@dataclass(frozen=True)
+class Row:
+    """An argument or a field, in Markdown."""
+
+    name: str
+    type: str
+    description: str
+
+
+def page(group: str) -> str:
+    """Return the path of a group's page. A nested group's has the dots of its name."""
+    return f"docs/{group}.md"
+
+
+def link(operation: ir.Operation) -> str:
+    """Return the address of an operation's section, from the package's folder."""
+    return f"{page(operation.group)}#{operation.name}"
+
+
+def source(operation: ir.Operation) -> str:
+    """Return the address of an operation's module, from a page."""
+    return f"../api/{operation.full_name.replace('.', '/')}.py"
+
+
+def paragraphs(operation: ir.Operation) -> list[str]:
+    """Return an operation's summary and the start of its description."""
+    summary, description = map(guide.prose, (operation.summary, operation.description))
+    is_repeated = description.startswith(summary.rstrip("."))
+    return list(filter(None, ["" if is_repeated else summary, description]))
+
+
+def signature(operation: ir.Operation, api: ir.Api) -> str:
+    """Return a call with every argument, in which only those of the path are positional."""
+    items = [
+        name if required else f"{name}=None"
+        for name, _, required in endpoints.arguments(operation, api.definitions)
+    ]
+    in_path = sum(each.location == "path" for each in operation.parameters)
+    if len(items) > in_path:
+        items.insert(in_path, "*")
+    line = f"client.{operation.full_name}({', '.join(items)})"
+    return "\n".join(python.wrapped(line, python.WIDTH, python.INDENT))
+
+
+def arguments(operation: ir.Operation, api: ir.Api) -> list[Row]:
+    """Return a row for each argument, in the signature's order."""
+    declared: dict[str, ir.Parameter | ir.Body | None] = {"body": operation.body}
+    declared.update((each.name, each) for each in operation.parameters)
+    return [
+        _row(name, each.type, required, each.description, api)
+        for name, _, required in endpoints.arguments(operation, api.definitions)
+        if (each := declared.get(name))
+    ]
+
+
+def body_fields(operation: ir.Operation, api: ir.Api) -> list[Row]:
+    """Return a row for each key of a body that is one model."""
+    kinds = ir.options(operation.body.type, api.definitions) if operation.body else []
+    if len(kinds) != 1 or not isinstance(kinds[0], ir.Ref):
+        return []
+    return [
+        _row(field.wire_name, field.type, field.required, field.description, api)
+        for field in api.definitions[kinds[0].location].fields
+        if not field.read_only
+    ]
+
+
+def errors(operation: ir.Operation, api: ir.Api) -> str:
+    """Return the statuses that the spec declares as failures, with their bodies' types."""
+    statuses: dict[str, list[str]] = {}
+    for reply in operation.replies:
+        if not reply.is_success:
+            body = f" with {type_text(reply.type, api)}" if reply.contents else ""
+            statuses.setdefault(body, []).append(guide.markdown(reply.status))
+    return "; ".join(", ".join(each) + body for body, each in statuses.items())
+
+
+def paging_style(pagination: ir.Pagination) -> str:
+    """Return the name of a pagination's style, such as "cursor"."""
+    return str(style_data(pagination.style)["style"])
+
+
+def type_text(kind: ir.Type, api: ir.Api) -> str:
+    """Return a type in words, with a link to the module of each model."""
+    if isinstance(kind, ir.Ref):
+        named = api.definitions[kind.location]
+        module = api.definitions[named.same_as or kind.location].module
+        return f"[`{named.name}`](../models/{module}.py)"
+    if isinstance(kind, ir.Union):
+        return _either(type_text(each, api) for each in kind.members) or "nothing"
+    if isinstance(kind, ir.Constants):
+        return _either(guide.code_span(_constant(value)) for value in kind.values)
+    if isinstance(kind, ir.Limited):
+        return type_text(kind.item, api)
+    if isinstance(kind, ir.Array | ir.Map):
+        item = type_text(kind.item, api)
+        item = f"({item})" if " or " in item else item
+        return f"{'list' if isinstance(kind, ir.Array) else 'dict'} of {item}"
+    return f"`{kind.value.removeprefix('dt.')}`"
+
+
+def _constant(value: object) -> str:
+    return json.dumps(value, ensure_ascii=False) if type(value) is str else repr(value)
+
+
+def _either(texts: Iterable[str]) -> str:
+    choices = list(dict.fromkeys(texts))
+    if len(choices) > _MOST_CHOICES + 1:
+        choices[_MOST_CHOICES:] = [f"{len(choices) - _MOST_CHOICES} more"]
+    return " or ".join(choices)
+
+
+def _row(name: str, kind: ir.Type, required: bool, text: str, api: ir.Api) -> Row:
+    label = guide.code_span(name) + (" (required)" if required else "")
+    return Row(label, type_text(kind, api), guide.prose(text))
