@@ -1,6 +1,7 @@
 """The program that a client's README and the generator's summary open with."""
 
 import re
+from dataclasses import replace
 
 from clientsmith import ir
 from clientsmith.render import guide, python
@@ -31,11 +32,15 @@ def first_call(api: ir.Api, module: str) -> str:
     client = python.call(
         "with Client", base_url=base_url and quote(base_url), auth=credentials
     )
+    call = python.call("print", line).lines(python.INDENT)
+    if call[1:] and isinstance(line, python.Brackets):
+        named = replace(line, opening=f"result = {line.opening}")
+        call = [*named.lines(python.INDENT), f"{python.INDENT}print(result)"]
     lines = [
         f"from {module} import Client{', auth' if credentials else ''}",
         "",
         *client.lines("", " as client:"),
-        *python.call("print", line).lines(python.INDENT),
+        *call,
     ]
     return "\n".join(lines)
 

@@ -10,9 +10,9 @@ from dataclasses import dataclass
 from functools import cache, lru_cache
 from typing import Any
 
-_INLINE = (
-    "a b code del em font i kbd nobr s samp small span strong sub sup tt u".split()
-)  # noqa: SIM905
+_INLINE = """
+    a b code del em font i kbd nobr s samp small span strong sub sup tt u
+    """.split()  # noqa: SIM905
 _BLOCKS = """
     blockquote caption center dd details div dl dt h1 h2 h3 h4 h5 h6 li ol p para pre
     section summary table tbody td tfoot th thead tr ul

@@ -9,7 +9,7 @@ from clientsmith import ir
 from clientsmith.diagnostics import InputError
 from clientsmith.distribution import Distribution
 from clientsmith.job import PROJECT_RUNTIME
-from clientsmith.render import guide, python
+from clientsmith.render import guide
 from clientsmith.render.target import Target
 
 _Tables = Mapping[str, Mapping[str, object]]
@@ -17,14 +17,12 @@ _Tables = Mapping[str, Mapping[str, object]]
 _EXTRAS = {"http2": "h2>=4", "pkcs12": "cryptography>=42", "socks": "socksio>=1"}
 # The dot keeps type checkers, and programs that import every module, away from it.
 _HOOK_FILE = ".hatch_build.py"
-_HOOK = '''\
+_HOOK = f'''\
 """Gives a built distribution its own copy of the runtime that the project shares."""
 
 from pathlib import Path
 
 from hatchling.builders.hooks.plugin.interface import BuildHookInterface
-
-PACKAGE = "{package}"
 
 
 class RuntimeHook(BuildHookInterface):
@@ -34,9 +32,9 @@ class RuntimeHook(BuildHookInterface):
         root = Path(self.root)
         # A source archive already has the copy in its place.
         is_archive = (root / "PKG-INFO").exists()
-        source = root / "_runtime" if is_archive else root.parent / "{runtime}"
-        target = f"{{PACKAGE}}/_runtime" if self.target_name == "wheel" else "_runtime"
-        build_data["force_include"][str(source)] = target
+        shared = root.parent / "{PROJECT_RUNTIME}"
+        source = root / "_runtime" if is_archive else shared
+        build_data["force_include"][str(source)] = "_runtime"
 '''
 
 
@@ -67,7 +65,6 @@ def build_files(api: ir.Api, target: Target) -> dict[str, str]:
         "tool.hatch.build": {"ignore-vcs": True, "dev-mode-dirs": [".."]},
         "tool.hatch.build.targets.sdist": {"exclude": [*unwanted, f"!/{_HOOK_FILE}"]},
         "tool.hatch.build.targets.wheel": {
-            "include": ["*"],
             "exclude": [*unwanted, "/pyproject.toml", "/PKG-INFO"],
         },
         "tool.hatch.build.targets.wheel.sources": {'""': package},
@@ -75,8 +72,7 @@ def build_files(api: ir.Api, target: Target) -> dict[str, str]:
     files = {}
     if is_shared:
         tables["tool.hatch.build.hooks.custom"] = {"path": _HOOK_FILE}
-        hook = _HOOK.format(package=package, runtime=PROJECT_RUNTIME)
-        files[_HOOK_FILE] = python.formatted(hook)
+        files[_HOOK_FILE] = _HOOK
     return files | {"pyproject.toml": _toml(tables)}
 
 
