@@ -1,16 +1,13 @@
 """Installing as a user does. This needs a package index, so `make live` runs it."""
 
 import shutil
-import subprocess
 import sys
-import venv
-from pathlib import Path
 
 import pytest
 
+from tests.packaging.support import ROOT, environment, run
 from tests.support.server import reply
 
-ROOT = Path(__file__).parents[2]
 PROGRAM = """\
 import sys
 from importlib.util import find_spec
@@ -21,21 +18,6 @@ assert not any(map(find_spec, ["clientsmith", "clientsmith_runtime", "yaml"]))
 with Client(base_url=sys.argv[1]) as client:
     print(client.covers.upload_cover(1, body=b"png").size + 1)
 """
-
-
-def run(folder, *command):
-    done = subprocess.run(command, cwd=folder, capture_output=True, text=True)
-    assert done.returncode == 0, done.stdout + done.stderr
-    return done.stdout
-
-
-def environment(folder, *requirements):
-    """The programs of a new environment that has only `requirements`, and no pip."""
-    venv.create(folder, symlinks=True)
-    pip = [sys.executable, "-m", "pip", "--python", folder / "bin/python"]
-    pins = ["--constraint", ROOT / "constraints.txt"]
-    run(folder, *pip, "install", "--no-compile", *pins, *requirements)
-    return folder / "bin"
 
 
 @pytest.fixture(scope="module")

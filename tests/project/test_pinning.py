@@ -155,6 +155,7 @@ def test_a_new_operation_touches_its_own_files_and_the_indexes(home):
         "README.md"
     } == {
         "api/pets/a.py",
+        "docs/pets.md",
         "models/a_response.py",
         "api/pets/__init__.py",
         "models/__init__.py",

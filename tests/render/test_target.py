@@ -68,7 +68,7 @@ def test_an_override_extends_the_original_and_is_formatted(api, tmp_path):
 
 def test_every_template_can_include_its_original(api, tmp_path):
     names = ["README.md", "client.py", "group.py", "index.py", "models.py"]
-    names += ["package.py", "runtime.py", "testing.py"]
+    names += ["package.py", "reference.md", "runtime.py", "testing.py"]
     own = {f"{n}.jinja": f'{{% include "original/{n}.jinja" %}}' for n in names}
     own["endpoint.py.jinja"] = (
         "{{ original.imports }}\n{{ code.operation }}\n{{ code.decorator }}\n"
