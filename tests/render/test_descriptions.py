@@ -8,12 +8,14 @@ import pytest
 
 from clientsmith.render.guide import prose
 from clientsmith.render.html import to_markdown
+from clientsmith.render.python import docstring
 from tests.render.support import folder_of
 from tests.support.clients import write_spec
 
 CONVERTED = [
     ("<p>One.</p>", "One."),
     ("<p>One.</p>\n\n<p>Two &amp; <em>three</em>.</p>", "One.\n\nTwo & *three*."),
+    ("<p> <code>a</code>.</p> <p>b </p>", "`a`.\n\nb"),
     ("One<p>Two<p>Three", "One\n\nTwo\n\nThree"),
     ("<p>Set <code>a_b</code> or *c_d*.</p>", "Set `a_b` or *c_d*."),
     ("<ul><li>a<li>b</ul>", "- a\n- b"),
@@ -100,6 +102,11 @@ def test_every_description_of_a_client_is_converted(generate):
 )
 def test_a_description_fits_in_a_table(text, expected):
     assert prose(text) == expected
+
+
+def test_a_docstring_keeps_a_bullet_with_its_item():
+    link = f"[a](https://a.test/{'b' * 90})"
+    assert f"\n- {link}\n" in docstring(f"See:\n\n- {link} c")
 
 
 @pytest.mark.slow

@@ -103,7 +103,10 @@ def _credentials(api: ir.Api, operation: ir.Operation | None) -> Code | None:
     """For the best way to log in that the operation takes; else for any scheme."""
     security = (operation.security if operation else None) or api.security or ()
     ranks = {name: Auth().rank(scheme) for name, scheme in api.schemes.items()}
-    stated = sorted(security, key=lambda needs: sum(ranks.get(n, 0) for n in needs))
+    basic = {name for name, scheme in api.schemes.items() if scheme.kind == "basic"}
+    # Among equals, a token is simpler to show than a user and a password.
+    stated = sorted(security, key=lambda needs: not basic.isdisjoint(needs))
+    stated.sort(key=lambda needs: sum(ranks.get(n, 0) for n in needs))
     for needs in (*stated, *([name] for name in sorted(ranks, key=ranks.__getitem__))):
         codes = [_credential(api.schemes[n], api) for n in needs if n in api.schemes]
         if found := list(dict.fromkeys(filter(None, codes))):

@@ -35,13 +35,15 @@ _STAND_INS = {
 }
 _SCRIPT_MARKS = {"sup": "^", "sub": "_"}
 _MAY_HAVE_TAG = re.compile(r"</|<(?:br|hr|img|li|p)\b", re.IGNORECASE)
-_PLAIN_PARAGRAPH = re.compile(r"<p>([^<&\n]*)</p>")
+_PLAIN_PARAGRAPHS = re.compile(
+    r"(?:<p>(?:[^<&`\r\n]++|<code>[^<&`\s]++</code>)*+</p>\s*+)++"
+)
 _LINK_IN_CODE = re.compile(r"<code>\s*(<a href[^<>]*>)([^<>]*)</a>\s*</code>")
 _TOKEN = re.compile(
     r"""
       (?P<fence>^[ \t>]*(?P<marks>`{3,}(?=[^`\n]*$)|~{3,})(?s:.*?)(?:(?P=marks)|\Z))
     | (?P<indented>(?<=\n\n)(?:(?:[ ]{4}|\t).*\n?)+)
-    | (?P<span>(?<!`)(?P<ticks>`+)(?!`)(?:(?!\n\n|</p>)(?s:.))+?(?<!`)(?P=ticks)(?!`))
+    | (?P<span>(?<!`)(?P<ticks>`+)(?!`)(?:(?!\n\n)(?s:.))+?(?<!`)(?P=ticks)(?!`))
     | (?P<escape>\\[`<](?!/))
     | <(?P<end>/?)(?P<name>[A-Za-z][A-Za-z0-9]*)(?P<rest>\s[^<>=]*=[^<>]*|\s*/?)>
     """,
@@ -73,9 +75,10 @@ def to_markdown(text: str) -> str:
     """Return `text` with its HTML as Markdown. Text that has none is not changed."""
     if not _MAY_HAVE_TAG.search(text) or re.search(f"[{_SPACE}-{_NOTHING}]", text):
         return text
-    # Most HTML descriptions are one such paragraph, and parsing each takes long.
-    if plain := _PLAIN_PARAGRAPH.fullmatch(text):
-        return plain[1].strip()
+    # Most HTML descriptions are this plain, and parsing each of them takes long.
+    if _PLAIN_PARAGRAPHS.fullmatch(text):
+        paragraphs = re.split("</?p>", re.sub("</?code>", "`", text))
+        return "\n\n".join(filter(None, map(str.strip, paragraphs)))
     source = _LINK_IN_CODE.sub(r"\1<code>\2</code></a>", text.replace("\r\n", "\n"))
     pieces = [piece for piece in _pieces(source) if piece.html is not None]
     if not any(piece.name for piece in pieces):
@@ -115,7 +118,7 @@ def _pieces(text: str) -> list[_Piece]:
         piece = _Piece(*token.span(), name, bool(token["end"]))
         if not name:
             inside = {each.name for each, _ in opened if f"</{each.name}>" in text}
-            if inside & {"code", "pre"} or (inside and token["indented"]):
+            if _is_only_text(token, inside):
                 position = token.start() + 1
                 continue
             piece.html = token[0].translate(_HIDE)
@@ -125,6 +128,13 @@ def _pieces(text: str) -> list[_Piece]:
             _match(piece, token, opened)
         pieces.append(piece)
     return pieces
+
+
+def _is_only_text(code: re.Match[str], inside: set[str]) -> bool:
+    """Return whether what looks like Markdown's code is none, inside these elements."""
+    leaves_paragraph = "p" in inside and "</p>" in code[0].partition("<p>")[0]
+    is_layout = bool(inside and code["indented"])
+    return bool(inside & {"code", "pre"}) or is_layout or leaves_paragraph
 
 
 def _is_in_table(tag: re.Match[str]) -> bool:

@@ -65,6 +65,8 @@ def build_files(api: ir.Api, target: Target) -> dict[str, str]:
         "tool.hatch.build": {"ignore-vcs": True, "dev-mode-dirs": [".."]},
         "tool.hatch.build.targets.sdist": {"exclude": [*unwanted, f"!/{_HOOK_FILE}"]},
         "tool.hatch.build.targets.wheel": {
+            # Without it, hatch would look for a package inside this folder.
+            "include": ["*"],
             "exclude": [*unwanted, "/pyproject.toml", "/PKG-INFO"],
         },
         "tool.hatch.build.targets.wheel.sources": {'""': package},

@@ -43,14 +43,17 @@ def wrapped(text: str, width: int, hang: str = "") -> list[str]:
             lines.append(start + line)
         else:
             margin = line[: min(len(line) - len(line.lstrip()), width // 2)]
-            lines += textwrap.wrap(
-                line.lstrip(),
+            # A bullet that ended a line would no longer start an item of a list.
+            line = re.sub(r"^([-*+]|\d+\.) ", "\\1\xa0", line.lstrip())
+            parts = textwrap.wrap(
+                line,
                 width,
                 initial_indent=start + margin,
                 subsequent_indent=hang + margin,
                 break_long_words=False,
                 break_on_hyphens=False,
             )
+            lines += [part.replace("\xa0", " ") for part in parts]
     return lines
 
 

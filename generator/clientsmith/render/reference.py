@@ -85,7 +85,8 @@ def errors(operation: ir.Operation, api: ir.Api) -> str:
     for reply in operation.replies:
         if not reply.is_success:
             body = f" with {type_text(reply.type, api)}" if reply.contents else ""
-            statuses.setdefault(body, []).append(guide.markdown(reply.status))
+            status = "any status" if reply.status == "default" else reply.status
+            statuses.setdefault(body, []).append(guide.markdown(status))
     return "; ".join(", ".join(each) + body for body, each in statuses.items())
 
 
