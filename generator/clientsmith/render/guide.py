@@ -85,7 +85,7 @@ def env_prefix(package: str) -> str:
 def environment(api: ir.Api, package: str) -> dict[str, str]:
     """Return the variables of `Client.from_env()` that the API has a use for."""
     prefix = env_prefix(package)
-    has = {scheme.kind for scheme in api.schemes.values()}
+    has: set[str] = {scheme.kind for scheme in api.schemes.values()}
     for scheme in api.schemes.values():
         # Only the discovery document tells which flows there are.
         has.update(_FLOWS if scheme.discovery_url else scheme.flows)

@@ -307,6 +307,8 @@ def test_a_spent_refresh_token_in_the_environment(
         ({"REFRESH_TOKEN": "r", "EXPIRES_AT": "noon"}, "EXPIRES_AT must be"),
     ],
 )
-def test_bad_variables(with_oauth2, from_env, values, message):
+def test_bad_variables(with_oauth2, from_env, monkeypatch, values, message):
+    for name, value in values.items():
+        monkeypatch.setenv(f"{with_oauth2.__name__.upper()}_{name}", value)
     with pytest.raises(ConfigError, match=message):
-        from_env(with_oauth2, values)
+        from_env(with_oauth2, {})
