@@ -65,6 +65,15 @@ def test_the_version_and_the_user_agent(generate, server, mode, flags, version, 
     assert [seen.headers["User-Agent"] for seen in server.requests] == [agent, "mine"]
 
 
+def test_a_login_has_the_user_agent_too(generate, server):
+    package = generate(SPEC, "--dist-name", "acme")
+    server.answer(reply({"access_token": "t"}), reply("a"))
+    login = package.auth.OAuth2ClientCredentials("i", "s", token_url=f"{server.url}/t")
+    with package.Client(base_url=server.url, auth=login) as client:
+        client.pets.list_pets()
+    assert [seen.headers["User-Agent"] for seen in server.requests] == ["acme/1"] * 2
+
+
 @pytest.mark.parametrize(
     ("flags", "message"),
     [
