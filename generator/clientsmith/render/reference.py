@@ -97,7 +97,7 @@ def paging_style(pagination: ir.Pagination) -> str:
 
 def type_text(kind: ir.Type, api: ir.Api) -> str:
     """Return a type in words, with a link to the module of each model."""
-    if isinstance(kind, ir.Ref):
+    if isinstance(kind, ir.Ref | ir.DictRef):
         named = api.definitions[kind.location]
         module = api.definitions[named.same_as or kind.location].module
         return f"[`{named.name}`](../models/{module}.py)"

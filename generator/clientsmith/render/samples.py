@@ -13,15 +13,14 @@ from clientsmith.ir import Scalar
 from clientsmith.render import python
 from clientsmith.render.python import Code, literal
 
-# By the name of a Scalar.
 _FIXED = {
-    "NULL": "None",
-    "BOOLEAN": "True",
-    "DATE": '"2030-01-31"',
-    "DATETIME": '"2030-01-31T12:00:00Z"',
-    "UUID": '"00000000-0000-4000-8000-000000000001"',
-    "BYTES": 'b"CONTENT"',
-    "UPLOAD": 'b"CONTENT"',
+    Scalar.NULL: "None",
+    Scalar.BOOLEAN: "True",
+    Scalar.DATE: '"2030-01-31"',
+    Scalar.DATETIME: '"2030-01-31T12:00:00Z"',
+    Scalar.UUID: '"00000000-0000-4000-8000-000000000001"',
+    Scalar.BYTES: 'b"CONTENT"',
+    Scalar.UPLOAD: 'b"CONTENT"',
 }
 # A larger example teaches nothing, and a schema may require itself without end.
 _MOST_VALUES = 60
@@ -77,7 +76,7 @@ class Samples:
             return self.code(kind, name)
         if kind in (Scalar.INTEGER, Scalar.NUMBER):
             return self._number(limits)
-        return _FIXED.get(kind.name) or self._text(name, limits)
+        return _FIXED.get(kind) or self._text(name, limits)
 
     def _number(self, limits: Mapping[str, Any]) -> Code:
         low = limits.get("minimum", limits.get("exclusiveMinimum", -math.inf))
