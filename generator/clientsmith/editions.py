@@ -19,6 +19,8 @@ class Edition:
     """A string with `format: uuid` is a UUID."""
     client_parameters_from_spec: bool = False
     """The client holds the parameters that the spec marks as the client's."""
+    constants_by_keyword: bool = False
+    """A path parameter with one legal value takes up no position among the arguments."""
 
 
 FIRST = Edition(1)
@@ -29,5 +31,6 @@ LATEST = Edition(
     typed_dicts=True,
     uuid_values=True,
     client_parameters_from_spec=True,
+    constants_by_keyword=True,
 )
 BY_NUMBER = {edition.number: edition for edition in (FIRST, LATEST)}

@@ -274,11 +274,35 @@ class Parameter:
     media_type: str | None = None
     keeps: str | None = None
     parts: Mapping[str, Part] = field(default_factory=dict, hash=False)
+    constant: str | int | float | None = None
+    """Its one legal value, if that is its argument's default."""
+    from_client: str | None = None
+    """The client's keyword that gives it a value when the call gives none."""
+    is_needed: bool = False
+    """Whether the server requires it, though a constant or the client lets a call omit it."""
+    by_keyword: bool = False
+    """Whether it takes up no position, even if it is in the path."""
+
+    @property
+    def is_positional(self) -> bool:
+        """Whether a call may give it by position."""
+        return self.location == "path" and not self.by_keyword
 
     @property
     def key(self) -> str:
         """Its name in the manifest, such as "query:limit"."""
         return f"{self.location}:{self.wire_name}"
+
+
+@dataclass(frozen=True)
+class ClientParameter:
+    """A keyword of the client, which gives its value to the parameters that name it."""
+
+    name: str
+    type: Type
+    """It refers to no model, so that making a client imports none."""
+    description: str = ""
+    default: Any = None
 
 
 @dataclass(frozen=True)
@@ -365,7 +389,7 @@ class Operation:
     description: str = ""
     deprecated: bool = False
     parameters: tuple[Parameter, ...] = ()
-    """Those in the path come first, in its order."""
+    """The positional ones come first, in the path's order."""
     body: Body | None = None
     replies: tuple[Reply, ...] = ()
     reply_headers: Type | None = None
@@ -445,6 +469,9 @@ class Api:
     definitions: Definitions
     """By location."""
     edition: editions.Edition = editions.FIRST
+    client_parameters: tuple[ClientParameter, ...] = ()
+    scopes: Mapping[str, Mapping[str, list[str]]] = field(default_factory=dict)
+    """The OAuth 2 scopes that its operations need, by scheme and by flow."""
 
     @property
     def operations(self) -> list[Operation]:

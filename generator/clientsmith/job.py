@@ -42,6 +42,8 @@ class Choices:
     overrides: Sequence[Override] = ()
     origins: Mapping[tuple[str, str, str], str] = field(default_factory=dict)
     """The file and line of each of `filters` that a project file gave."""
+    client_parameters: Mapping[str, str] = field(default_factory=dict)
+    """The wire names of the parameters that the client holds, with their file and line."""
 
     @property
     def filters(self) -> list[tuple[str, str, str]]:

@@ -11,6 +11,7 @@ from typing import Any
 from clientsmith.spec.entries import Entry
 from clientsmith_runtime import RateLimit, Retry
 from clientsmith_runtime.base.checks import did_you_mean
+from clientsmith_runtime.base.headers import check_header
 from clientsmith_runtime.errors import ConfigError
 from clientsmith_runtime.policies.route_table import RouteTable
 from clientsmith_runtime.policies.routes import Action
@@ -83,6 +84,17 @@ def read_for_client(settings: Mapping[str, Entry]) -> dict[str, Any]:
     return {
         key: read(settings[key]) for key, read in READERS.items() if key in settings
     }
+
+
+def read_key(settings: Mapping[str, Entry]) -> dict[str, str]:
+    """Return the `idempotency_header` among an API's settings, as a client's option."""
+    if not (entry := settings.get("idempotency_header")):
+        return {}
+    if not isinstance(entry.value, str):
+        raise entry.error(f"{entry.label} must be a name, such as Idempotency-Key")
+    with blamed_on(entry):
+        check_header(entry.text(), "", ConfigError)
+    return {entry.label: entry.text()}
 
 
 def read_for_operation(settings: Mapping[str, Entry]) -> dict[str, Any]:

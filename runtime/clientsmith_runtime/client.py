@@ -74,7 +74,10 @@ class BaseClient(Generic[Mode]):
             headers: Headers for every request. A call's own argument wins.
             query: Query parameters for every request.
             cookies: Cookies for every request. Those that a server sets are not kept.
+            extra_body: Fields that the spec lacks, to merge unchecked into every body.
             retry: A `Retry`, by default with 5 retries. None switches retries off.
+            idempotency_header: The header in which each write gets a key, so that it can
+                be retried, for a server that takes one though its spec does not say so.
             rate_limit: A quota to keep to, such as `RateLimit("10/s", "1000/h")`.
             routes: What to do for a status, such as `{409: RETRY, 404: SKIP}`.
             hooks: `Hooks` that run before each attempt, after it, before a retry, and on
@@ -105,7 +108,8 @@ class BaseClient(Generic[Mode]):
         Raises:
             ConfigError: An option is unknown, or its value cannot work.
         """
-        merged = merge_options(merge_options({}, self._defaults), options)
+        defaults = merge_options(self._api.client_parameters, self._defaults, self._api)
+        merged = merge_options(defaults, options, self._api)
         settings = Settings(merged, self._api, CallerChoices().merge(options))
         self._session = Session(self._driver, settings, SharedState())
         self._is_owner = True
@@ -134,7 +138,8 @@ class BaseClient(Generic[Mode]):
 
         It takes the constructor's options. `headers`, `query`, `cookies`,
         `server_variables` and `routes` merge by key, and None removes a key. `middleware`
-        is added inside the earlier middleware. Any other option is replaced.
+        is added inside the earlier middleware, and `extra_body` is merged at every depth.
+        Any other option is replaced.
         """
         return with_session(self, self._session.with_options(options), is_owner=False)
 

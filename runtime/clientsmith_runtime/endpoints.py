@@ -13,7 +13,7 @@ from .base.drivers import Async, Sync, run
 from .base.lazy import cached_property, import_submodule, list_submodules
 from .calls.exchange import Exchange, result_of
 from .calls.session import Session
-from .messages.response import Response
+from .messages.response import ApiError, Response
 from .operations import (
     AnyCall,
     Call,
@@ -120,6 +120,15 @@ class _Bound(Generic[P, Result, Error, Headers, Record]):
         signature = inspect.signature(self._endpoint)
         result = typing.get_args(signature.return_annotation)[0]
         return signature.replace(return_annotation=result)
+
+    def error_body(self, error: ApiError) -> Error | None:
+        """Return a caught error's body, if it has a type that this endpoint declares.
+
+        Any other body, such as a proxy's HTML page, gives None, and is in `error.body`.
+        """
+        from .messages.error_bodies import if_declared
+
+        return cast("Error | None", if_declared(error.body, self._endpoint))
 
     # Type checkers must not see this, or they would accept any attribute.
     if not TYPE_CHECKING:

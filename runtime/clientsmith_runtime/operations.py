@@ -54,6 +54,10 @@ class Parameter:
     """
     parts: Mapping[str, Part] = field(default_factory=dict, hash=False)
     """How the fields are written, in a whole query that is a form."""
+    from_client: str | None = None
+    """The client's keyword whose value is sent if the call gives none."""
+    required: bool = False
+    """Whether the call or the client must give one. It is stated with `from_client`."""
 
 
 class Path(Parameter):
@@ -161,6 +165,10 @@ class Api:
     env_prefix: str = "CLIENTSMITH"
     operation_variables: Sequence[str] = ()
     """The variables of the servers that single operations name."""
+    client_parameters: Mapping[str, Any] = field(default_factory=dict)
+    """The keywords that the client takes for parameters, each with its default or None."""
+    scopes: Mapping[str, Mapping[str, Sequence[str]]] = field(default_factory=dict)
+    """The OAuth 2 scopes that the operations need, by scheme and by flow."""
 
     @property
     def variables(self) -> set[str]:

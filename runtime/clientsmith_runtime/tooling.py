@@ -24,7 +24,7 @@ from .policies.httpx_auth import HttpxAuth
 from .policies.routes import Routes
 from .schema.markers import Forward, Mark
 
-VERSION = 2
+VERSION = 3
 
 
 class ClientFacts(NamedTuple):
@@ -62,6 +62,13 @@ def describe_bounds(client: Client) -> Bounds:
     return Bounds(
         settings.trusted_origins, settings.alias_origins, settings.max_reply_size
     )
+
+
+def client_parameters(client: Client) -> dict[str, Any]:
+    """Return the values that a client holds, by keyword. This is new in version 3."""
+    settings = session_of(client).settings
+    values = {key: settings.options[key] for key in settings.api.client_parameters}
+    return {key: value for key, value in values.items() if value is not None}
 
 
 def _class_name(auth: Auth) -> str:

@@ -4,11 +4,14 @@ from dataclasses import replace
 
 from clientsmith import editions, ir, names
 from clientsmith.analyze.access import schemes, servers
+from clientsmith.analyze.client_parameters import hold_parameters
+from clientsmith.analyze.constants import fill_constants
 from clientsmith.analyze.moves import follow_moves
 from clientsmith.analyze.naming import operation_names, overrides_by_key
 from clientsmith.analyze.operations import OperationReader
 from clientsmith.analyze.pagination import pagination_of
 from clientsmith.analyze.policies import policies_of
+from clientsmith.analyze.scopes import needed_scopes
 from clientsmith.analyze.selection import Reach, select
 from clientsmith.diagnostics import Diagnostics, InputError
 from clientsmith.job import Choices, Override
@@ -65,6 +68,10 @@ def analyze(
         )
         for at, each in wanted.items()
     ]
+    operations, held = hold_parameters(
+        operations, document, definitions, choices.client_parameters, edition
+    )
+    operations = [fill_constants(each, definitions, edition) for each in operations]
     if choices.filters:
         diagnostics.keep(Reach(document, kept, definitions).covers)
     info = document.data["info"]
@@ -80,6 +87,8 @@ def analyze(
         ),
         definitions=definitions,
         edition=edition,
+        client_parameters=held,
+        scopes=needed_scopes(operations, every.values(), document),
     )
 
 

@@ -23,7 +23,6 @@ from clientsmith.spec import Document, child, segments
 
 Json = dict[str, Any]
 _IDEMPOTENCY_KEY = re.compile(r"([\w-]+-)?idempotency[-_]?(key|token)", re.IGNORECASE)
-# The client sets these itself, so a caller never has to.
 _MANAGED_HEADERS = {
     "accept",
     "authorization",
@@ -158,11 +157,7 @@ class OperationReader:
         kind = as_text(self._flattener.type_of(node, place))
         parts = self._flattener.nodes.parts([node])
         is_managed = f"{location}:{name}".lower() in self._credentials or (
-            location == "header"
-            and (
-                name.lower() in _MANAGED_HEADERS
-                or bool(_IDEMPOTENCY_KEY.fullmatch(name))
-            )
+            location == "header" and is_managed_header(name)
         )
         usual = "form" if location in ("query", "cookie") else "simple"
         style, explode = spec.get("style", usual), spec.get("explode")
@@ -291,6 +286,11 @@ class OperationReader:
         if kinds in ({"integer"}, {"number"}, {"boolean"}):
             return Scalar[kinds.pop().upper()]
         return Scalar.STRING
+
+
+def is_managed_header(name: str) -> bool:
+    """Return whether the client sets a header itself, so that a caller never has to."""
+    return name.lower() in _MANAGED_HEADERS or bool(_IDEMPOTENCY_KEY.fullmatch(name))
 
 
 def _successes(declared: Json) -> list[str]:

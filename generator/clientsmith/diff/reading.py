@@ -4,6 +4,7 @@ import ast
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
+from itertools import zip_longest
 from pathlib import Path
 from typing import Any
 
@@ -206,7 +207,7 @@ def _operation(
         given = ", ".join(f"{k}={ast.unparse(v)}" for k, v in encoding.items())
         places["body"] = f"Body({given})"
     defaults = [
-        *((each, None) for each in signature.args),
+        *reversed([*zip_longest(signature.args[::-1], signature.defaults[::-1])]),
         *zip(signature.kwonlyargs, signature.kw_defaults, strict=True),
     ]
     arguments = {}

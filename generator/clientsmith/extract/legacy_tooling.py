@@ -37,14 +37,22 @@ def _bounds_of(settings: Any) -> Bounds:
     )
 
 
-class ToolingVersion1:
-    """A `tooling` module of version 1, with what version 2 has added."""
+class ToolingVersion2:
+    """A `tooling` module of version 2, with what version 3 has added."""
 
     def __init__(self, module: Any) -> None:
         self._module = module
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self._module, name)
+
+    def client_parameters(self, client: Any) -> dict[str, Any]:
+        """Return no values, since such a client cannot hold any."""
+        return {}
+
+
+class ToolingVersion1(ToolingVersion2):
+    """A `tooling` module of version 1, with what later versions have added."""
 
     def describe_bounds(self, client: Any) -> Bounds:
         """Return a client's bounds."""
@@ -59,6 +67,9 @@ class LegacyTooling:
 
     def __init__(self, runtime: Any) -> None:
         self._runtime = runtime
+
+    def client_parameters(self, client: Any) -> dict[str, Any]:
+        return {}
 
     def describe_client(self, client: Any) -> ClientFacts:
         api, settings = client._api, client._session.settings

@@ -37,6 +37,8 @@ class Operation:
     """A name that is the same from run to run, and holds no secrets."""
     path: str
     parameters: dict[str, Parameter]
+    client_arguments: Arguments = {}
+    """The values that the client gives to the parameters that a call leaves out."""
     media_types: tuple[str, ...]
     """The request's media types. It is empty if the request has no body."""
     needs_body = False
@@ -89,7 +91,9 @@ class Operation:
 class _Declared(Operation):
     """An endpoint of a generated client."""
 
-    def __init__(self, runtime: Any, package: Any, key: str, entry: Any) -> None:
+    def __init__(
+        self, runtime: Any, package: Any, key: str, entry: Any, held: Arguments
+    ) -> None:
         name, earlier_style = entry["name"], entry.get("earlier_pagination")
         self.earlier_style = earlier_style if isinstance(earlier_style, dict) else None
         self._group, self._name = name.split(".")
@@ -102,6 +106,14 @@ class _Declared(Operation):
             for each in inspect.signature(function).parameters.values()
             if each.default is each.empty
         }
+        # The parameters of an older runtime have no `from_client`.
+        self.client_arguments = {}
+        for python_name, each in declared.parameters.items():
+            if keyword := getattr(each, "from_client", None):
+                if keyword in held:
+                    self.client_arguments[python_name] = held[keyword]
+                elif each.required:
+                    required.add(python_name)
         self.identity, self.path, self.style = key, declared.path, declared.pagination
         self.parameters = {
             python_name: Parameter(
@@ -208,7 +220,8 @@ def find_operation(client: Any, name: str, headers: Mapping[str, str]) -> Operat
     names = {key: entry["name"] for key, entry in entries.items()}
     for key, python_name in names.items():
         if wanted in (key, python_name):
-            return _Declared(runtime, package, key, entries[key])
+            held = tooling_of(runtime).client_parameters(client)
+            return _Declared(runtime, package, key, entries[key], held)
     if starts_with_a_link(target) or "{+" in target:
         return _Url(client, method.upper(), target, headers)
     raise InputError(

@@ -170,9 +170,9 @@ def _identity(tasks: Tasks) -> Any:
     Secrets are left out, because they may be rotated between two runs.
     """
     job, each = tasks.job, tasks.job.each
+    given = {**tasks.operation.client_arguments, **tasks.fixed_arguments}
     arguments = {
-        name: _fingerprint(to_json_data(value))
-        for name, value in tasks.fixed_arguments.items()
+        name: _fingerprint(to_json_data(value)) for name, value in given.items()
     }
     headers = {name.lower(): value for name, value in job.headers.items()}
     return [

@@ -22,6 +22,7 @@ FORMAT = 1
 _API_KEYS = (
     *("spec", "edition", "headers", "allow_refs", "overlays", "include", "exclude"),
     *("operations", *policies.READERS, "templates", "strict"),
+    *("client_parameters", "idempotency_header"),
 )
 _VARIABLE = re.compile(r"\$\{(\w+)\}")
 
@@ -130,7 +131,8 @@ def _job(settings: Mapping[str, Entry], file: Path, out: Path, runtime: str) -> 
         allow_refs=[_source(entry.text(), file) for entry in listed("allow_refs")],
         templates=_path(templates.text(), file) if templates else None,
         strict="strict" in settings and settings["strict"].flag(),
-        defaults=policies.read_for_client(settings),
+        defaults=policies.read_for_client(settings) | policies.read_key(settings),
+        client_parameters={e.text(): e.origin for e in listed("client_parameters")},
         overrides=(
             [*map(_override, operations.mapping().values())] if operations else ()
         ),

@@ -61,15 +61,15 @@ def as_argument(
 def arguments(
     operation: ir.Operation, definitions: ir.Definitions
 ) -> list[tuple[str, ir.Type, bool]]:
-    """The name and type of each argument, and whether it is required."""
+    """The name and type of each argument, and whether it must have a value."""
     found = [
-        (p.name, as_argument(p.type, definitions), p.required)
+        (p.name, as_argument(p.type, definitions), p.required or p.constant is not None)
         for p in operation.parameters
     ]
     if body := operation.body:
         kind = as_argument(body.type, definitions)
         raw = [] if Scalar.UPLOAD in ir.members(kind) else [Scalar.RAW_BODY]
-        in_path = sum(p.location == "path" for p in operation.parameters)
+        in_path = sum(p.is_positional for p in operation.parameters)
         found.insert(in_path, ("body", ir.union([kind, *raw]), body.required))
     return [
         (name, kind if required else ir.union([kind, Scalar.NULL]), required)
@@ -176,6 +176,8 @@ class EndpointCode:
             media_type=_given(parameter.media_type),
             keeps=_given(parameter.keeps),
             parts=self._scope.literal(parameter.parts) if parameter.parts else None,
+            from_client=_given(parameter.from_client),
+            required="True" if parameter.from_client and parameter.is_needed else None,
         )
 
     def _body(self, body: ir.Body) -> Code:
@@ -220,11 +222,16 @@ class EndpointCode:
     def signature(self) -> str:
         """Return the function's `def`, in which only path arguments are positional."""
         operation, scope = self._operation, self._scope
+        defaults: dict[str, Any] = {n: None for n, _, v in self._arguments if not v}
+        defaults |= {
+            p.name: p.constant for p in operation.parameters if p.constant is not None
+        }
         items = [
-            f"{name}: {scope.annotation(kind)}{'' if required else ' = None'}"
-            for name, kind, required in self._arguments
+            f"{name}: {scope.annotation(kind)}"
+            + (f" = {literal(defaults[name])}" if name in defaults else "")
+            for name, kind, _ in self._arguments
         ]
-        in_path = sum(p.location == "path" for p in operation.parameters)
+        in_path = sum(p.is_positional for p in operation.parameters)
         if len(items) > in_path:
             items.insert(in_path, "*")
         kinds = [operation.result, operation.error]

@@ -59,7 +59,11 @@ def env_prefix(package: str) -> str:
 
 def environment(api: ir.Api, package: str) -> dict[str, str]:
     """Return what each variable of `Client.from_env()` holds, by its name."""
-    return variables(Api(schemes=api.schemes, env_prefix=env_prefix(package)))
+    held = {each.name: each.default for each in api.client_parameters}
+    prefix = env_prefix(package)
+    return variables(
+        Api(schemes=api.schemes, env_prefix=prefix, client_parameters=held)
+    )
 
 
 def place(scheme: Scheme) -> tuple[str, str] | None:
@@ -100,6 +104,7 @@ def first_call(api: ir.Api, package: str) -> str:
     options += [f"auth={found}"] if found else []
     line = 'client.request("GET", "/").status'
     if operation:
+        options += _client_values(api, operation)
         given = [
             ("" if each.location == "path" else f"{each.name}=")
             + _sample(each.type, api)
@@ -113,6 +118,14 @@ def first_call(api: ir.Api, package: str) -> str:
         f"with Client({', '.join(options)}) as client:\n"
         f"    print({line})"
     )
+
+
+def _client_values(api: ir.Api, operation: ir.Operation) -> list[str]:
+    """The client's keywords without which the operation cannot be called."""
+    unset = {each.name for each in api.client_parameters if each.default is None}
+    needed = [p for p in operation.parameters if p.is_needed and p.from_client in unset]
+    samples = {each.from_client: _sample(each.type, api) for each in needed}
+    return [f"{keyword}={sample}" for keyword, sample in samples.items()]
 
 
 def _credentials(api: ir.Api, operation: ir.Operation | None) -> str | None:

@@ -60,6 +60,7 @@ class _Renderer:
             package=target.package,
             python=python,
             guide=guide,
+            as_argument=endpoints.as_argument,
             import_lines=import_lines,
         )
 
@@ -130,6 +131,8 @@ class _Renderer:
             security=api.security,
             env_prefix=guide.env_prefix(self._target.package),
             operation_variables=tuple(sorted(variables)),
+            client_parameters={p.name: p.default for p in api.client_parameters},
+            scopes=api.scopes,
         )
         groups = sorted(api.groups, key=lambda group: module_order(group.name))
         defaults = [

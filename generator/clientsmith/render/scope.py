@@ -16,6 +16,7 @@ _LIBRARIES = {
         ("TYPE_CHECKING", "Annotated", "Any", "ClassVar", "Literal", "TypeAlias"),
         "typing",
     ),
+    **dict.fromkeys(("Self", "Unpack"), "typing"),
     "Field": "pydantic",
 }
 _BUILTINS = ("bool", "bytes", "dict", "float", "int", "list", "str")

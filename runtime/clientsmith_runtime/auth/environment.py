@@ -1,4 +1,4 @@
-"""A client's base URL and credentials, from environment variables."""
+"""A client's base URL, credentials and parameters, from environment variables."""
 
 from __future__ import annotations
 
@@ -12,6 +12,7 @@ from urllib.parse import parse_qsl
 from ..errors import ConfigError
 from ..operations import Api
 from ..policies.credentials import Auth
+from ..wire.untyped import UntypedText
 from .api_key import ApiKey
 from .basic import Basic
 from .bearer import Bearer
@@ -39,6 +40,7 @@ _OAUTH2_VARIABLES = {
     "REFRESH_TOKEN": "A refresh token that you already have",
     "EXPIRES_AT": "When the bearer token beside it expires, in seconds since 1970",
     "SCOPES": "Scopes, with spaces between",
+    "SPEC_SCOPES": "true, to ask also for the scopes that the operations need",
     "PARAMETERS": "More fields for the login, as a query or a JSON object",
     "SECRET_IN": "Where the login carries the secret: header or body",
     "TOKEN_IN": "Where requests carry the token: header or query",
@@ -63,6 +65,12 @@ _OAUTH2_TEXT_OPTIONS = (
     "token_in",
 )
 _OAUTH1_URLS = ("request_token_url", "authorization_url", "access_token_url")
+_LOGIN_VARIABLES = {
+    *_COMMON_VARIABLES,
+    *_OAUTH2_VARIABLES,
+    *map(str.upper, _OAUTH1_URLS),
+    *("CONSUMER_KEY", "CONSUMER_SECRET", "TOKEN_SECRET", "SIGNATURE_METHOD", "REALM"),
+}
 
 
 def variables(api: Api) -> dict[str, str]:
@@ -73,11 +81,13 @@ def variables(api: Api) -> dict[str, str]:
             purposes[variable] = f"The key for the scheme {name}"
     if any(s.kind in ("oauth2", "openIdConnect") for s in api.schemes.values()):
         purposes |= _OAUTH2_VARIABLES
+    for variable, keyword in _parameter_variables(api).items():
+        purposes[variable] = f"The client's parameter {keyword}"
     return {f"{api.env_prefix}_{name}": purpose for name, purpose in purposes.items()}
 
 
 def options_from(environment: Mapping[str, str], api: Api) -> dict[str, Any]:
-    """Return the `base_url` and `auth` options that the variables give, if any."""
+    """Return the `base_url`, the `auth` and the parameters that the variables give."""
     prefix = f"{api.env_prefix}_"
     # A space at one end may be part of a password, but of no other value.
     values = {
@@ -99,7 +109,18 @@ def options_from(environment: Mapping[str, str], api: Api) -> dict[str, Any]:
     except ConfigError as error:
         raise ConfigError(f"{prefix}* variables: {error}") from None
     options = {"base_url": values.get("BASE_URL"), "auth": credentials}
+    for variable, keyword in _parameter_variables(api).items():
+        options[keyword] = UntypedText(values.get(variable, ""))
     return {name: value for name, value in options.items() if value}
+
+
+def _parameter_variables(api: Api) -> dict[str, str]:
+    """Return the client's parameters by their variables, none of which is a login's."""
+    taken = {*_LOGIN_VARIABLES, *_key_schemes(api)}
+    return {
+        "PARAM_" * (keyword.upper() in taken) + keyword.upper(): keyword
+        for keyword in api.client_parameters
+    }
 
 
 def _pick_options(values: Mapping[str, str], *names: str) -> dict[str, Any]:
@@ -170,6 +191,10 @@ def _make_logins(values: Mapping[str, str], api: Api) -> list[Auth]:
 
 def _read_oauth2_options(values: Mapping[str, str]) -> dict[str, Any]:
     options = _pick_options(values, *_OAUTH2_TEXT_OPTIONS)
+    if answer := values.get("SPEC_SCOPES", "").lower():
+        if answer not in ("true", "1", "false", "0"):
+            raise ConfigError("SPEC_SCOPES must be true or false")
+        options["spec_scopes"] = answer in ("true", "1")
     if "TOKEN_FILE" in values:
         options["store"] = FileTokenStore(values["TOKEN_FILE"])
     if text := values.get("PARAMETERS"):

@@ -54,7 +54,10 @@ class _BrowserFlow(OAuth2):
         state, client_id = secrets.token_urlsafe(24), self._client["client_id"]
         with listen_at(self._redirect_uri) as login:
             query |= self._with_scope(
-                client_id=client_id, redirect_uri=login.redirect_uri, state=state
+                context,
+                client_id=client_id,
+                redirect_uri=login.redirect_uri,
+                state=state,
             )
             for name, value in (self._parameters | query).items():
                 url = with_query_value(url, name, value)
@@ -189,7 +192,9 @@ class OAuth2DeviceCode(OAuth2):
 
     async def _log_in(self, context: AuthContext) -> Token:
         driver = context.driver
-        response = await self._post_form("device_url", self._with_scope(), context)
+        response = await self._post_form(
+            "device_url", self._with_scope(context), context
+        )
         device = fields_of(response)
         if not response.ok or "device_code" not in device:
             raise login_error(response, "device_code")

@@ -2,12 +2,19 @@
 
 from __future__ import annotations
 
+import copy
 import time
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, ClassVar, Literal, TypedDict, Unpack
 from urllib.parse import quote, urljoin
 
-from ..base.checks import check_number, check_option_names, check_secret, check_text
+from ..base.checks import (
+    check_bool,
+    check_number,
+    check_option_names,
+    check_secret,
+    check_text,
+)
 from ..base.masking import SECRET_NAME
 from ..base.urls import origin_of
 from ..errors import AuthError, ConfigError
@@ -55,6 +62,8 @@ class OAuth2Options(TypedDict, total=False):
     """An OpenID Connect document that lists the other URLs."""
     scopes: Sequence[str] | str
     """The scopes to ask for, as a list or with spaces between. By default, none."""
+    spec_scopes: bool
+    """Whether to ask also for the scopes that the spec lists for the client's operations."""
     parameters: Mapping[str, str]
     """More fields for the token and authorization requests, such as an audience."""
     secret_in: Literal["header", "body"]
@@ -74,6 +83,7 @@ def _check_options(owner: str, options: Mapping[str, Any]) -> None:
             check_url(f"{owner}: {name}", value)
     if not isinstance(options.get("scopes", ()), Iterable):
         raise ConfigError(f"{owner}: scopes must be a list of strings")
+    check_bool(f"{owner}: spec_scopes", options.get("spec_scopes", False))
     if not isinstance(options.get("parameters", {}), Mapping):
         raise ConfigError(f"{owner}: parameters must be a dict of strings")
 
@@ -173,6 +183,25 @@ class OAuth2(Renewing):
         client_id = self._client.get("client_id")
         return [self._flow, client_id, sorted(self._scopes), self._parameters]
 
+    def _grants(self, context: AuthContext) -> list[str]:
+        """Return the spec's scopes for this flow, if the user has asked for them."""
+        if not self._options.get("spec_scopes"):
+            return []
+        # One token serves all the schemes that have its issuer.
+        issuer, tables = self._issuer(context), []
+        for name, by_flow in context.api.scopes.items():
+            other = copy.copy(context)
+            other.scheme = context.api.schemes[name]
+            tables += [by_flow] if self._issuer(other) == issuer else []
+        lists = [by_flow[self._flow] for by_flow in tables if self._flow in by_flow]
+        lists = lists or [scopes for by_flow in tables for scopes in by_flow.values()]
+        if not (context.api.scopes or self._scopes):
+            raise ConfigError(
+                f"{type(self).__name__}: spec_scopes is set, but the spec lists no scopes"
+                " for this client's operations; leave it out, or pass scopes"
+            )
+        return sorted({scope for scopes in lists for scope in scopes})
+
     async def _log_in(self, context: AuthContext) -> Token:
         """Run the flow from its start."""
         raise NotImplementedError
@@ -191,8 +220,10 @@ class OAuth2(Renewing):
             return await self._log_in(context)
         return read_token(response, old.refresh_token)
 
-    def _with_scope(self, **fields: str) -> dict[str, str]:
-        return fields | ({"scope": " ".join(self._scopes)} if self._scopes else {})
+    def _with_scope(self, context: AuthContext, **fields: str) -> dict[str, str]:
+        added = [scope for scope in self._grants(context) if scope not in self._scopes]
+        scope = " ".join([*self._scopes, *added])
+        return fields | ({"scope": scope} if scope else {})
 
     async def _post_form(
         self, setting: str, fields: dict[str, str], context: AuthContext
@@ -255,6 +286,7 @@ class OAuth2ClientCredentials(OAuth2):
         device_url: Where a device code is requested, for that flow.
         discovery_url: An OpenID Connect document that lists the other URLs.
         scopes: The scopes to ask for. By default none, whatever the spec lists.
+        spec_scopes: True to ask also for those that the client's operations need.
         parameters: More fields for the token and authorization requests.
         secret_in: Where the client's secret goes: "header", the default, or "body".
         token_in: Where requests carry the token: "header", the default, or "query".
@@ -273,7 +305,7 @@ class OAuth2ClientCredentials(OAuth2):
         super().__init__(client_id or "", client_secret or "", options)
 
     async def _log_in(self, context: AuthContext) -> Token:
-        fields = self._with_scope(grant_type="client_credentials")
+        fields = self._with_scope(context, grant_type="client_credentials")
         return read_token(await self._post_form("token_url", fields, context))
 
 
@@ -313,7 +345,7 @@ class OAuth2Password(OAuth2):
 
     async def _log_in(self, context: AuthContext) -> Token:
         fields = self._with_scope(
-            grant_type="password", username=self._user, password=self._password
+            context, grant_type="password", username=self._user, password=self._password
         )
         return read_token(await self._post_form("token_url", fields, context))
 
@@ -370,6 +402,10 @@ class OAuth2Token(OAuth2):
         # With the initial token in the key, a new one from the user ignores stored ones.
         initial = self._initial_token
         return [*super()._identity(), initial.refresh_token or initial.access_token]
+
+    def _grants(self, context: AuthContext) -> list[str]:
+        # These tokens have their scopes already, and a new key would lose a rotated one.
+        return []
 
     async def refresh(
         self, request: Request, response: AnyResponse, context: AuthContext

@@ -112,6 +112,10 @@ class Renewing(Auth, OnePerProcess):
         """Return JSON data that tells this login from others at the same issuer."""
         raise NotImplementedError
 
+    def _grants(self, context: AuthContext) -> list[str]:
+        """Return what a token must allow, where that depends on the client's spec."""
+        return []
+
     async def _fetch_token(self, old: Token | None, context: AuthContext) -> Token:
         """Get a new token from the issuer, by the refresh token of `old` if it can."""
         raise NotImplementedError
@@ -146,13 +150,14 @@ class Renewing(Auth, OnePerProcess):
             return _renewal_locks.setdefault(key, Semaphore())
 
     def _cache_for(self, context: AuthContext) -> _TokenCache:
-        issuer = self._issuer(context)
-        if issuer not in self._cache_by_issuer:
+        issuer, grants = self._issuer(context), self._grants(context)
+        key = " ".join([issuer, *grants])
+        if key not in self._cache_by_issuer:
             # Users' stores hold these keys: a change here would log all of them out.
-            text = json.dumps([issuer, self._identity()], sort_keys=True)
+            text = json.dumps([issuer, self._identity(), *grants], sort_keys=True)
             store_key = hashlib.sha256(text.encode()).hexdigest()[:32]
-            self._cache_by_issuer.setdefault(issuer, _TokenCache(store_key))
-        return self._cache_by_issuer[issuer]
+            self._cache_by_issuer.setdefault(key, _TokenCache(store_key))
+        return self._cache_by_issuer[key]
 
     async def _get_token(self, context: AuthContext) -> Token:
         """Return a usable token, after a renewal if one is due."""

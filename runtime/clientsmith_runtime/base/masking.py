@@ -61,25 +61,6 @@ def _any_spelling(character: str) -> str:
     return f"(?:(?i:{in_html}|{escaped})|{re.escape(character)})"
 
 
-def mask_excerpt(body: bytes, secrets: Iterable[str]) -> str:
-    """Return the start of a body as one masked line, for an error message."""
-    text = scrub(body[:8000].decode(errors="replace"), secrets)
-    if title := re.search(r"<title>(.*?)</title>", text, re.I | re.S):
-        text = f"an HTML page titled {title[1].strip()!r}"
-    text = mask_fields(" ".join(text.split())[:400])
-    return "".join(filter(str.isprintable, text))[:300]
-
-
-def mask_fields(text: str) -> str:
-    """In JSON or a form, mask the values whose names say that they are secret."""
-    fields = re.finditer(r"""(?<![\w-])([\w-]+)("\s*:\s*"|=["']?)""", text)
-    for field in reversed([each for each in fields if SECRET_NAME.search(each[1])]):
-        quote = field[2][-1]
-        value = r'^[^"&\s]*' if quote == "=" else rf"^(\\.|[^{quote}])*"
-        text = text[: field.end()] + re.sub(value, MASK, text[field.end() :], count=1)
-    return text
-
-
 def mask_url(url: str, secrets: Iterable[str] = ()) -> str:
     """Drop the user and password, and mask query values that may be credentials."""
     url, fields = without_userinfo(url), []

@@ -11,14 +11,13 @@ import httpx
 
 from ..base import urls
 from ..base.headers import add_cookies, check_header
-from ..base.masking import SECRET_NAME
+from ..base.masking import SECRET_NAME, may_be_credential
 from ..errors import ArgumentError, MissingBaseUrlError
 from ..messages.request import Request
 from ..operations import AnyCall, Parameter, argument_data, argument_shapes
 from ..schema.json_data import KeyPath, to_json_data
 from ..schema.shapes import ValidationContext, raise_for_problems
 from ..wire import styles
-from ..wire.media import family
 from ..wire.paths import fill_path
 from ..wire.uploads import is_upload
 from .settings import Settings
@@ -94,15 +93,19 @@ def _build(call: AnyCall, settings: Settings, changes: Changes) -> Request:
 
         add_cookies(headers, cookie_pairs(parameter, value, call.url is None))
     for parameter, value in (pair for pairs in values.values() for pair in pairs):
-        if isinstance(value, str) and SECRET_NAME.search(parameter.name):
+        # A header that the client holds is as suspect as one in its `headers` option.
+        is_held = parameter.from_client and parameter.location in ("header", "cookie")
+        is_secret = may_be_credential if is_held else SECRET_NAME.search
+        if isinstance(value, str) and is_secret(parameter.name):
             request.secrets.add(value)
     # A range of a compressed body cannot be decompressed, or joined to another.
     is_usual = headers["Accept-Encoding"] == _STANDARD_HEADERS["Accept-Encoding"]
     if is_usual and headers.get("Range", "").lower().startswith("bytes="):
         headers["Accept-Encoding"] = "identity"
-    if operation.idempotency_header:
-        headers.setdefault(operation.idempotency_header, str(uuid.uuid4()))
-    if operation.body or changes.body:
+    # Another server may ignore the key, and would then act on a repeated write twice.
+    if request.is_trusted and (key_header := settings.key_header_for(operation)):
+        headers.setdefault(key_header, str(uuid.uuid4()))
+    if operation.body or changes.body or settings.options.get("extra_body"):
         from .request_body import add_body
 
         add_body(request, call, settings, changes.body)
@@ -160,13 +163,9 @@ def _encode_arguments(values: _ByLocation) -> list[str]:
         escape = styles.escape_allowing_reserved if allows_reserved else styles.escape
         fields += map("=".join, styles.parameter_pairs(parameter, value, escape))
     for parameter, value in values.get("querystring", ()):
-        if family(parameter.media_type or "") == "form":
-            from ..wire.bodies import form_text
+        from ..wire.bodies import whole_query
 
-            fields += form_text(value, parameter.parts).split("&")
-        else:
-            text = styles.text_of(styles.apply_media_type(parameter, value))
-            fields.append(styles.escape(text))
+        fields += whole_query(parameter, value)
     return list(filter(None, fields))
 
 

@@ -56,9 +56,9 @@ class Exchange:
         *,
         only_reads: bool = False,
     ) -> None:
-        self.session, self.call = session, call
+        self.session, self.call = session, session.settings.complete(call)
         self.driver, self.settings = session.driver, session.settings
-        self.original = build_request(call, self.settings, changes)
+        self.original = build_request(self.call, self.settings, changes)
         """The request that each attempt starts from."""
         self.attempted = self.original
         """The latest attempt's request, as the request hook left it."""
@@ -72,7 +72,7 @@ class Exchange:
             from .flow_sender import FlowSender
 
             sender_class = FlowSender
-        self._sender = sender_class(session, call, policies, self._state)
+        self._sender = sender_class(session, self.call, policies, self._state)
         self._only_reads = only_reads
         self._signers = self._choose_signers() if self.original.is_trusted else []
 
@@ -260,7 +260,7 @@ class Exchange:
 
     @property
     def _has_idempotency_key(self) -> bool:
-        key_header = self.call.operation.idempotency_header
+        key_header = self.settings.key_header_for(self.call.operation)
         return has_idempotency_key(self.original, key_header)
 
     # An attempt sends one request, and then those that its redirects ask for.

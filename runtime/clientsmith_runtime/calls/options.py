@@ -10,6 +10,7 @@ import httpx
 
 from ..base.checks import check_option_names
 from ..errors import ConfigError, Drift
+from ..operations import Api
 from ..policies.keyring import Credentials
 from ..policies.rate_limit import RateLimit
 from ..policies.retry import Retry
@@ -29,8 +30,10 @@ class Options(TypedDict, total=False):
     headers: Mapping[str, str | None]
     query: Mapping[str, Any]
     cookies: Mapping[str, str | None]
+    extra_body: Mapping[str, Any] | None
 
     retry: Retry | None
+    idempotency_header: str | None
     rate_limit: RateLimit | None
     routes: Routes
     hooks: Hooks | None
@@ -58,15 +61,20 @@ class Options(TypedDict, total=False):
 
 
 _MERGED_BY_KEY = ("headers", "query", "cookies", "server_variables", "routes")
+_Values = Mapping[str, Any]
 
 
-def merge_options(old: Mapping[str, Any], new: Mapping[str, Any]) -> dict[str, Any]:
+def merge_options(old: _Values, new: _Values, api: Api) -> dict[str, Any]:
     """Return `old` updated by `new`. Mappings merge by key, and middleware is appended."""
-    check_option_names(new, Options.__annotations__)
+    check_option_names(new, [*Options.__annotations__, *api.client_parameters])
     options = {**old, **new}
     for name in _MERGED_BY_KEY:
         if name in new:
             options[name] = _merge_mapping(name, old.get(name, {}), new[name])
+    if (fields := new.get("extra_body")) is not None:
+        from .extra_body import merge_extra_body
+
+        options["extra_body"] = merge_extra_body(old.get("extra_body"), fields)
     if (added := new.get("middleware")) is not None:
         if not isinstance(added, Sequence) or not all(map(callable, added)):
             raise ConfigError(

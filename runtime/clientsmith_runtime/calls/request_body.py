@@ -16,6 +16,7 @@ from ..wire.media import best_match, family
 from ..wire.media_choice import choose_media_type
 from ..wire.text import array_in, objects_in
 from ..wire.uploads import UPLOAD, File, is_chunks
+from .extra_body import with_extra_body
 from .settings import Settings
 
 
@@ -28,7 +29,8 @@ def add_body(
     """Give `request` the call's body, with `changes` made to it, and its Content-Type."""
     body = call.operation.body or Body(required=False)
     shape = argument_shapes(call).get("body", ANY_SHAPE)
-    data = argument_data(call, "body")
+    extra = settings.options.get("extra_body")
+    data = with_extra_body(call, argument_data(call, "body"), extra)
     for path, value in changes:
         data = with_value(data, path, value)
     if data is None and not body.required:

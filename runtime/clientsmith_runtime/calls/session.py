@@ -106,7 +106,7 @@ class Session:
         kept |= {"rate_limit": RateLimit(), "max_redirects": 0}
         if self.settings.deadline:
             kept["deadline"] = self.settings.deadline + _LOGIN_GRACE_SECONDS
-        settings = Settings(merge_options(kept, options), Api(), CallerChoices())
+        settings = Settings(merge_options(kept, options, Api()), Api(), CallerChoices())
         return Session(self.driver, settings, self.shared)
 
     def __getstate__(self) -> tuple[Any, ...]:

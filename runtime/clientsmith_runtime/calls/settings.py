@@ -10,12 +10,12 @@ from typing import Any, NamedTuple, TypeVar
 
 import httpx
 
-from ..base.checks import check_function, check_number, check_optional, did_you_mean
+from ..base.checks import check_function, check_number, check_optional
 from ..base.headers import check_header
 from ..base.masking import MIN_GUESSED_SECRET, may_be_credential
 from ..base.urls import has_userinfo, origin_of, query_items
 from ..errors import ConfigError, Drift
-from ..operations import Api, Operation, Server
+from ..operations import AnyCall, Api, Operation, Server
 from ..policies.keyring import Keyring
 from ..policies.rate_limit import RateLimit
 from ..policies.retry import Retry
@@ -64,6 +64,9 @@ class Settings:
 
         is_off = options.get("retry", True) is None
         self.retry = self._get("retry", Retry) or (Retry(0) if is_off else Retry())
+        self.idempotency_header = self._get("idempotency_header", str)
+        if self.idempotency_header is not None:
+            check_header(self.idempotency_header, "", ConfigError)
         self.rate_limit = self._get("rate_limit", RateLimit)
         self.routes = Router()
         if options.get("routes"):
@@ -98,8 +101,22 @@ class Settings:
 
     def with_options(self, options: Mapping[str, Any]) -> Settings:
         """Return these settings, updated by the caller's `options`."""
-        merged = merge_options(self.options, options)
+        merged = merge_options(self.options, options, self.api)
         return Settings(merged, self.api, self.caller.merge(options))
+
+    def complete(self, call: AnyCall) -> AnyCall:
+        """Return a call with the client's value for each parameter that it leaves to it."""
+        if not self.api.client_parameters:
+            return call
+        from .client_parameters import with_client_values
+
+        return with_client_values(call, self.options)
+
+    def key_header_for(self, operation: Operation) -> str | None:
+        """Return the header in which an operation gets an idempotency key, if any."""
+        is_read = operation.method in ("GET", "HEAD", "OPTIONS", "TRACE", "QUERY")
+        own = operation.idempotency_header
+        return own if own or is_read else self.idempotency_header
 
     def _get(self, name: str, expected: type[T]) -> T | None:
         return check_optional(name, self.options.get(name), expected)
@@ -151,16 +168,11 @@ class Settings:
 
     def _server_url(self, server: Server) -> str:
         values = _to_texts(self.options.get("server_variables", {}))
-        url = server.url
-        for name, default in server.variables.items():
-            value, choices = values.get(name, default), server.choices.get(name)
-            if name in values and choices and value not in choices:
-                raise ConfigError(f"server_variables: {name} must be one of {choices}")
-            url = url.replace(f"{{{name}}}", value)
-        for name in values.keys() - self.api.variables:
-            hint = did_you_mean(name, self.api.variables)
-            raise ConfigError(f"server_variables: no server has {name!r}{hint}")
-        return url
+        if not (values or server.variables):
+            return server.url
+        from .server_variables import fill_variables
+
+        return fill_variables(server, values, self.api)
 
     def base_url_for(self, operation: Operation) -> str:
         """Return the base URL of an operation, which may have a server of its own."""

@@ -9,15 +9,13 @@ from __future__ import annotations
 import copy
 from collections.abc import Callable, Mapping
 from dataclasses import KW_ONLY, dataclass, field
-from http import HTTPStatus
 from typing import Any, Generic, TypeAlias, TypeVar, cast
 
 import httpx
 
 from ..base.headers import header_items
 from ..base.lazy import cached_property
-from ..base.masking import mask_excerpt, mask_url, scrub
-from ..base.urls import without_query
+from ..base.masking import scrub
 from ..errors import ClientsmithError, DriftError
 from ..operations import AnyCall, Call, Error, Headers, Result
 from ..schema.model_shapes import object_shape
@@ -114,6 +112,13 @@ class Response(Generic[Result, Error, Headers]):
         return self.headers.get("Content-Type", "")
 
     @cached_property
+    def request_id(self) -> str | None:
+        """The server's ID for the request, from a header such as X-Request-Id."""
+        from .describing import request_id_in
+
+        return request_id_in(self.headers, self._context.secrets)
+
+    @cached_property
     def data(self) -> Result | None:
         """A success's body as its declared type; None for a failure or no body.
 
@@ -185,7 +190,7 @@ class Response(Generic[Result, Error, Headers]):
 
     def __getstate__(self) -> dict[str, Any]:
         # Shapes, hooks and open uploads do not pickle, so the body is read beforehand.
-        names = ("status", "headers", "url", "content", "attempts", "ok")
+        names = ("status", "headers", "url", "content", "attempts", "ok", "request_id")
         state = {name: getattr(self, name) for name in names}
         unreadable: dict[str, Exception] = {}
         for name in ("data", "typed_headers"):
@@ -280,6 +285,8 @@ def decode_with(response: AnyResponse, decode: Callable[..., T], *arguments: Any
     try:
         return decode(*arguments)
     except ReportedFailure as failure:
+        from .describing import mask_excerpt
+
         text, vars(response)[_LENIENT_BODY] = failure.args
         said = mask_excerpt(text, context_of(response).secrets)
         problem = f"the stream reports an error: {said}"
@@ -326,19 +333,18 @@ def read_leniently(response: AnyResponse) -> Any:
 
 def describe(response: AnyResponse, problem: str) -> str:
     """Return an error message with the request, the status and the body's start."""
+    from .describing import headline
+
     context = context_of(response)
-    phrase = next((s.phrase for s in HTTPStatus if s == response.status), "")
-    method, url = context.call.operation.method, mask_url(without_query(response.url))
-    text = f"{method} {url}: {response.status} {phrase}".rstrip()
-    if context.call.is_declared:
-        text = f"{context.call.name}: {text}"
-    if response.attempts > 1:
-        text += f" after {response.attempts} attempts"
-    parts = filter(None, [text, context.note, problem, _excerpt(response)])
+    text = headline(context.call, response.url, response.status, response.attempts)
+    request_id = response.request_id and f"request ID {response.request_id}"
+    parts = filter(None, [text, context.note, problem, _excerpt(response), request_id])
     return scrub("; ".join(parts), context.secrets)
 
 
 def _excerpt(response: AnyResponse) -> str:
+    from .describing import mask_excerpt
+
     context = context_of(response)
     if context.excerpt is not None:
         return context.excerpt
@@ -366,6 +372,8 @@ class ApiError(ClientsmithError):
     """The HTTP status code."""
     response: AnyResponse
     """The last attempt's response."""
+    request_id: str | None
+    """The server's ID for the request, which its support will ask for."""
 
     def __init__(self, message: str, response: AnyResponse) -> None:
         super().__init__(message)
@@ -375,6 +383,7 @@ class ApiError(ClientsmithError):
         # Users' tests raise this error with a stand-in for the response.
         self._is_real = issubclass(type(response), Response)
         self.skipped = self._is_real and context_of(response).is_skipped
+        self.request_id = response.request_id if self._is_real else None
 
     @property
     def body(self) -> Any:

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from itertools import takewhile
 from typing import Any
 
-from ..base.masking import mask_excerpt
+from ..messages.describing import mask_excerpt
 from ..schema.json_data import KeyPath
 from .envelope import has_value
 from .paths import EACH, steps_of

@@ -26,6 +26,7 @@ from ..base.urls import (
 )
 from ..calls.build_request import Changes, build_request
 from ..calls.exchange import Exchange
+from ..calls.extra_body import with_extra_body
 from ..calls.session import Session
 from ..errors import PaginationError
 from ..messages.response import AnyResponse
@@ -46,12 +47,22 @@ class PageRequests:
     """The requests for the pages of one call."""
 
     def __init__(self, session: Session, call: AnyCall) -> None:
+        call = session.settings.complete(call)
         self._session, self._call = session, call
+        self._extra_body = session.settings.options.get("extra_body")
         self._original = build_request(call, session.settings)
         self._query = query_fields(self._original.url)
         parts = urlsplit(without_query(self._original.url))
         self._origin, self._path = f"{parts.scheme}://{parts.netloc}", parts.path or "/"
-        self._key_header = call.operation.idempotency_header or "Idempotency-Key"
+        key_header = session.settings.key_header_for(call.operation)
+        self._key_header = key_header or "Idempotency-Key"
+        self._client_query = {*session.settings.query} | {
+            each.name
+            for each in call.operation.parameters.values()
+            if each.location == "query"
+            and each.from_client
+            and session.settings.options.get(each.from_client) is not None
+        }
         # Logs mask these values for their names, but checkpoints must keep them.
         self._masked_filters = {
             str(call.arguments[name])
@@ -90,7 +101,8 @@ class PageRequests:
 
     @cached_property
     def _body(self) -> Any:
-        return to_json_data(self._call.arguments.get("body"))
+        body = to_json_data(self._call.arguments.get("body"))
+        return to_json_data(with_extra_body(self._call, body, self._extra_body))
 
     @property
     def has_body(self) -> bool:
@@ -140,7 +152,7 @@ class PageRequests:
         ]
 
     def _is_sent_everywhere(self, field: str) -> bool:
-        return field_name(field) in self._session.settings.query or self._is_secret(
+        return field_name(field) in self._client_query or self._is_secret(
             field, self._original.secrets
         )
 
@@ -220,7 +232,8 @@ class PageRequests:
         url = None if request.url is None else self._url_to_send(request.url)
         body = tuple(values["body"].items())
         if only_with is not None and body:
-            body = (("$", {}), *self._body_fields_among(only_with), *body)
+            fresh = with_extra_body(self._call, {}, self._extra_body)
+            body = (("$", fresh), *self._body_fields_among(only_with), *body)
         changes = Changes(values["query"], values["header"], body, url)
         exchange = Exchange(self._session, self._call, changes, only_reads=True)
         outgoing = exchange.original
@@ -266,8 +279,8 @@ class PageRequests:
                 " Without credentials it could give fewer rows and no error, so list it"
                 " in trusted_origins, or in alias_origins if it means the base URL"
             )
-        # The server's link may lack the values of the client's `query` option, and a
-        # checkpoint lacks the secrets, so both are added again.
+        # The server's link may lack the values that the client holds for every query,
+        # and a checkpoint lacks the secrets, so both are added again.
         present = set(map(field_name, query_fields(url)))
         missing = [
             field

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from ..operations import JSON, Body, Part
+from ..operations import JSON, Body, Parameter, Part
 from ..schema.shapes import Shape
 from . import styles
 from .media import OCTET_STREAM, essence, family, request_charset
@@ -88,6 +88,13 @@ def _encode_upload(
     from .payload import Payload
 
     return Payload([file]), media_type
+
+
+def whole_query(parameter: Parameter, value: Any) -> list[str]:
+    """Return the fields of a query that is one value, written as a body would be."""
+    if family(parameter.media_type or "") == "form":
+        return form_text(value, parameter.parts).split("&")
+    return [styles.escape(styles.text_of(styles.apply_media_type(parameter, value)))]
 
 
 def form_text(data: Any, parts: Mapping[str, Part], charset: str = "utf-8") -> str:

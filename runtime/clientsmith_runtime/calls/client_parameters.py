@@ -1,0 +1,46 @@
+"""Giving a call the parameters that its client holds, such as an account's ID."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+from ..errors import ArgumentError
+from ..operations import AnyCall, argument_shapes
+from ..schema.model_shapes import ANY_SHAPE
+from ..schema.shapes import LiteralShape, Shape
+from ..wire.untyped import UntypedText
+
+
+def with_client_values(call: AnyCall, options: Mapping[str, Any]) -> AnyCall:
+    """Return a copy of a call, with the client's value wherever the call has none.
+
+    The call itself is unchanged, since another client may run it too.
+    """
+    arguments = dict(call.arguments)
+    for name, parameter in call.operation.parameters.items():
+        if not parameter.from_client or arguments.get(name) is not None:
+            continue
+        shape = argument_shapes(call).get(name, ANY_SHAPE)
+        value = options.get(parameter.from_client)
+        if isinstance(value, UntypedText):
+            value = value.read_as(shape)
+        if value is None and parameter.required:
+            value = _only_choice(shape)
+            if value is None:
+                error = ArgumentError(
+                    f"{call.name}: {name} is required; pass {parameter.from_client}=..."
+                    f" to the client, or {name}=... to the call"
+                )
+                error.path = (name,)
+                raise error
+        arguments[name] = value
+    return replace(call, arguments=arguments)
+
+
+def _only_choice(shape: Shape) -> Any:
+    """Return the one value other than null that a shape allows, or else None."""
+    options = [s for s in shape.alternatives() if s.json_types != {type(None)}]
+    if len(options) != 1 or not isinstance(options[0], LiteralShape):
+        return None
+    values = [value for value in options[0].values if value is not None]
+    return values[0] if len(values) == 1 else None
