@@ -10,6 +10,9 @@ from clientsmith.spec import Document
 Json = dict[str, Any]
 _LOCATION = "x-ms-parameter-location"
 _SIGNS_OF_AUTOREST = ("x-ms-examples", "x-ms-long-running-operation")
+_API_VERSION = "query:api-version"
+# AutoRest's common types share these, which a spec that was made one file has inline.
+_ALWAYS_SHARED = (_API_VERSION, "path:subscriptionId")
 _DATED_VERSION = re.compile(r"\d{4}-\d\d-\d\d[\w.-]*")
 
 
@@ -68,22 +71,21 @@ class Marks:
         return listed or self._autorest_mark(spec, pointer)
 
     def _autorest_mark(self, spec: Json, pointer: str) -> Mark | None:
-        """AutoRest gives the client `api-version` and each shared parameter by default."""
+        """AutoRest gives the client each shared parameter that is not marked "method"."""
         if not self._is_autorest or spec.get(_LOCATION) == "method":
             return None
-        is_version = (spec["in"], spec["name"]) == ("query", "api-version")
+        key = f"{spec['in']}:{spec['name']}"
         # A spec that never says "method" has not told its filters from its settings.
         is_shared = pointer.startswith("#/components/parameters/") and (
             self._states_locations or spec["required"]
         )
-        if not (is_version or is_shared or spec.get(_LOCATION) == "client"):
+        if not (is_shared or key in _ALWAYS_SHARED or spec.get(_LOCATION) == "client"):
             return None
         default = _plain(spec.get("x-ms-client-default"))
         version = self._document.data["info"]["version"]
-        is_free = isinstance(s := spec.get("schema"), dict) and not (
-            s.keys() & {"enum", "const", "$ref"}
-        )
-        if is_version and is_free and _DATED_VERSION.fullmatch(version):
+        schema = spec.get("schema")
+        is_free = isinstance(schema, dict) and not {"enum", "const", "$ref"} & {*schema}
+        if key == _API_VERSION and is_free and _DATED_VERSION.fullmatch(version):
             default = default or version
         return Mark(spec["name"], default)
 

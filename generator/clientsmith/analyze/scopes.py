@@ -1,7 +1,7 @@
 """The OAuth 2 scopes that a client's operations need."""
 
 from collections import Counter
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Sequence
 from typing import Any
 
 from clientsmith import ir
@@ -9,6 +9,9 @@ from clientsmith.spec import Document
 
 _Choices = list[frozenset[str]]
 """The sets of scopes of which one operation needs any one."""
+_Reach = Counter[tuple[str, bool]]
+"""How many operations take a scope, by the scope and by whether they only read."""
+_READS = ("GET", "HEAD", "QUERY")
 
 
 def needed_scopes(
@@ -23,18 +26,22 @@ def needed_scopes(
         if scheme.get("type") not in ("oauth2", "openIdConnect"):
             continue
         offers = _offers(scheme)
-        needs = [_choices(operation, name, document) for operation in kept]
-        reach = Counter(
-            scope
+        reach: _Reach = Counter(
+            (scope, operation.method in _READS)
             for operation in every
             for scope in set[str]().union(*_choices(operation, name, document))
         )
         listed = set[str]().union(*offers.values())
-        by_flow = {
+        by_flow = {}
+        for flow, own in offers.items():
+            # A server refuses a scope that only its other flows offer.
+            foreign = listed - own if own else set()
+            chosen = (
+                _best(operation, _choices(operation, name, document), foreign, reach)
+                for operation in kept
+            )
             # Where no operation names a scope, the flow's list is all that the spec says.
-            flow: _cover(needs, listed - own if own else set(), reach) if reach else own
-            for flow, own in offers.items()
-        }
+            by_flow[flow] = set[str]().union(*chosen) if reach else own
         if any(by_flow.values()):
             found[name] = {flow: sorted(scopes) for flow, scopes in by_flow.items()}
     return found
@@ -62,15 +69,18 @@ def _choices(operation: ir.Operation, scheme: str, document: Document) -> _Choic
     return [frozenset(_names(needs[scheme])) for needs in security if scheme in needs]
 
 
-def _cover(
-    needs: Iterable[_Choices], foreign: set[str], reach: Counter[str]
-) -> set[str]:
-    """Return scopes that serve each operation, with the narrowest where it has a choice.
+def _best(
+    operation: ir.Operation, choices: _Choices, foreign: set[str], reach: _Reach
+) -> frozenset[str]:
+    """Return the choice that allows most, except that writes count against it for a read.
 
-    `foreign` has the scopes that only other flows offer, which a server would refuse.
+    The narrowest is not safe: a scope for some of the rows hides the rest with no error.
     """
-    possible = ([each for each in choices if not each & foreign] for choices in needs)
-    chosen: set[str] = set()
-    for choices in sorted(filter(None, possible), key=len):
-        chosen |= min(choices, key=lambda each: sum(reach[s] for s in each - chosen))
-    return chosen
+    weight = -1 if operation.method in _READS else 1
+    return max(
+        (scopes for scopes in choices if not scopes & foreign),
+        key=lambda scopes: sum(
+            reach[s, True] + weight * reach[s, False] for s in scopes
+        ),
+        default=frozenset(),
+    )

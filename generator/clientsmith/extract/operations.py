@@ -8,6 +8,7 @@ import re
 import typing
 from collections.abc import Mapping
 from pathlib import Path
+from types import MappingProxyType
 from typing import Any
 
 from clientsmith.diagnostics import InputError
@@ -37,7 +38,7 @@ class Operation:
     """A name that is the same from run to run, and holds no secrets."""
     path: str
     parameters: dict[str, Parameter]
-    client_arguments: Arguments = {}
+    client_arguments: Arguments = MappingProxyType({})
     """The values that the client gives to the parameters that a call leaves out."""
     media_types: tuple[str, ...]
     """The request's media types. It is empty if the request has no body."""
@@ -106,13 +107,14 @@ class _Declared(Operation):
             for each in inspect.signature(function).parameters.values()
             if each.default is each.empty
         }
+        shapes = {key: Shape(runtime, [hints[key]]) for key in declared.parameters}
         # The parameters of an older runtime have no `from_client`.
-        self.client_arguments = {}
+        self.client_arguments = from_client = dict[str, Any]()
         for python_name, each in declared.parameters.items():
             if keyword := getattr(each, "from_client", None):
                 if keyword in held:
-                    self.client_arguments[python_name] = held[keyword]
-                elif each.required:
+                    from_client[python_name] = held[keyword]
+                elif each.required and len(shapes[python_name].constants) != 1:
                     required.add(python_name)
         self.identity, self.path, self.style = key, declared.path, declared.pagination
         self.parameters = {
@@ -121,7 +123,7 @@ class _Declared(Operation):
                 p.name,
                 p.location,
                 python_name in required,
-                Shape(runtime, [hints[python_name]]),
+                shapes[python_name],
             )
             for python_name, p in declared.parameters.items()
         }

@@ -372,8 +372,6 @@ class ApiError(ClientsmithError):
     """The HTTP status code."""
     response: AnyResponse
     """The last attempt's response."""
-    request_id: str | None
-    """The server's ID for the request, which its support will ask for."""
 
     def __init__(self, message: str, response: AnyResponse) -> None:
         super().__init__(message)
@@ -383,7 +381,12 @@ class ApiError(ClientsmithError):
         # Users' tests raise this error with a stand-in for the response.
         self._is_real = issubclass(type(response), Response)
         self.skipped = self._is_real and context_of(response).is_skipped
-        self.request_id = response.request_id if self._is_real else None
+
+    # Unlike a plain property, this lets a user's subclass set an attribute of its name.
+    @cached_property
+    def request_id(self) -> str | None:
+        """The server's ID for the request, which its support will ask for."""
+        return self.response.request_id if self._is_real else None
 
     @property
     def body(self) -> Any:
