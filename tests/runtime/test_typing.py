@@ -14,7 +14,7 @@ pytestmark = pytest.mark.slow
 SPEC = Path(__file__).parents[2] / "samples/bookshop.openapi.yaml"
 HEAD = """\
 from typing import assert_type
-from shop import AsyncClient, Client, models
+from shop import ApiError, AsyncClient, Client, models
 from shop.api.products.list_products import list_products
 """
 # The async form of each line has "await" in place of "~".
@@ -24,6 +24,7 @@ INFERRED = [
     "assert_type(~client.products.delete_product(product_id=1), None)",
     "assert_type((~client.products.list_products.raw()).data, models.ProductPage | None)",
     "assert_type((~client.products.list_products.raw()).error, models.Problem | None)",
+    "assert_type(client.products.get_product.error_body(error), models.Problem | None)",
     "assert_type((~client.products.get_product(1)).id, int)",
     "assert_type((~client.request('GET', '/x')).status, int)",
     "assert_type(~client.execute(list_products()), models.ProductPage)",
@@ -53,7 +54,7 @@ def errors_in(folder):
     assert cli("generate", SPEC, "--out", folder / "shop").exit_code == 0
     lines, places = HEAD.splitlines(), {}
     for kind, wait in MODES.items():
-        lines.append(f"async def use_{kind}(client: {kind}) -> None:")
+        lines.append(f"async def use_{kind}(client: {kind}, error: ApiError) -> None:")
         for line in [*INFERRED, *REJECTED]:
             lines.append("    " + line.replace("~", wait))
             places[f"program.py:{len(lines)}"] = kind, line

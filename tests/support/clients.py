@@ -51,3 +51,22 @@ def generate(folder, spec, *flags):
     package = import_from(folder, out.name)
     package.stderr = result.stderr
     return package
+
+
+def generate_with(folder, spec, **settings):
+    """The imported package of a project file's one API, which has these settings."""
+    name = f"client_{next(_serial)}"
+    result = cli("generate", "--project", write_project(folder, spec, name, settings))
+    assert result.exit_code == 0, result.output
+    return import_from(folder, name)
+
+
+def write_project(folder, spec, name, settings):
+    """Write a project file, in which the first of `settings` is on line 7."""
+    write_spec(folder, spec)
+    lines = ["format: 1", "out: .", "runtime: clientsmith_runtime", "apis:"]
+    lines += [f"  {name}:", "    spec: spec.yaml"]
+    lines += [f"    {key}: {json.dumps(value)}" for key, value in settings.items()]
+    path = folder / "clientsmith.yaml"
+    path.write_text("\n".join(lines), encoding="utf-8")
+    return path

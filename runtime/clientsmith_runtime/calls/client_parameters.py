@@ -27,14 +27,19 @@ def with_client_values(call: AnyCall, options: Mapping[str, Any]) -> AnyCall:
         if value is None and parameter.required:
             value = _only_choice(shape)
             if value is None:
-                error = ArgumentError(
-                    f"{call.name}: {name} is required; pass {parameter.from_client}=..."
-                    f" to the client, or {name}=... to the call"
-                )
-                error.path = (name,)
-                raise error
+                raise _missing(call, name, parameter.from_client)
         arguments[name] = value
     return replace(call, arguments=arguments)
+
+
+def _missing(call: AnyCall, name: str, keyword: str) -> ArgumentError:
+    other = "" if keyword == name else f" {name}=..."
+    error = ArgumentError(
+        f"{call.name}: {name} is required; pass {keyword}=... to the client, or{other}"
+        " to the call"
+    )
+    error.path = (name,)
+    return error
 
 
 def _only_choice(shape: Shape) -> Any:
