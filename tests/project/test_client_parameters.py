@@ -63,7 +63,7 @@ def held(tmp_path_factory):
         tmp_path_factory.mktemp("held"),
         SPEC,
         client_parameters=HELD,
-        operations={"all": {"pagination": {"style": "link_header", "items": "$"}}},
+        operations={"all": {"pagination": {"style": "link", "items": "$"}}},
     )
 
 
