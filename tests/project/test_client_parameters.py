@@ -171,7 +171,7 @@ def test_call_and_extract(held, server, monkeypatch, tmp_path):
     monkeypatch.setenv(f"{prefix}_API_VERSION", "7")
     assert "needs --param account=VALUE" in cli("call", folder, "r.all").stderr
     assert cli("call", folder, "r.odd").exit_code == 0
-    command = ["extract", folder, "r.all", "--out", tmp_path / "rows.jsonl", "--resume"]
+    command = ["extract", folder, "r.all", "--to", tmp_path / "rows.jsonl", "--resume"]
     monkeypatch.setenv(f"{prefix}_ACCOUNT", "a")
     assert cli(*command, "--limit", 1).exit_code == 0
     monkeypatch.setenv(f"{prefix}_ACCOUNT", "b")
