@@ -98,6 +98,8 @@ class _Reader:
                 k: source.data(v) for k, v in entries(api.get("schemes")).items()
             }
             defaults = entries(facts.get("_defaults"))
+            held = entries(api.get("client_parameters"))
+            defaults |= {k: v for k, v in held.items() if literal(v) is not None}
             return Surface(
                 operations=operations,
                 models=models,
