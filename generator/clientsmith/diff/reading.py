@@ -4,6 +4,7 @@ import ast
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
+from itertools import zip_longest
 from pathlib import Path
 from typing import Any
 
@@ -97,6 +98,8 @@ class _Reader:
                 k: source.data(v) for k, v in entries(api.get("schemes")).items()
             }
             defaults = entries(facts.get("_defaults"))
+            held = entries(api.get("client_parameters"))
+            defaults |= {k: v for k, v in held.items() if literal(v) is not None}
             return Surface(
                 operations=operations,
                 models=models,
@@ -206,7 +209,7 @@ def _operation(
         given = ", ".join(f"{k}={ast.unparse(v)}" for k, v in encoding.items())
         places["body"] = f"Body({given})"
     defaults = [
-        *((each, None) for each in signature.args),
+        *reversed([*zip_longest(signature.args[::-1], signature.defaults[::-1])]),
         *zip(signature.kwonlyargs, signature.kw_defaults, strict=True),
     ]
     arguments = {}

@@ -30,7 +30,10 @@ def first_call(api: ir.Api, module: str) -> str:
     credentials = _credentials(api, operation)
     base_url = _base_url(api, operation)
     client = python.call(
-        "with Client", base_url=base_url and quote(base_url), auth=credentials
+        "with Client",
+        base_url=base_url and quote(base_url),
+        auth=credentials,
+        **_client_values(api, operation),
     )
     call = python.call("print", line).lines(python.INDENT)
     if call[1:] and isinstance(line, python.Brackets):
@@ -85,6 +88,16 @@ def _arguments(operation: ir.Operation, samples: Samples) -> list[Code]:
         value = samples.code(operation.body.contents[0].whole, "body")
         given.append(python.prefixed("body=", value))
     return given
+
+
+def _client_values(api: ir.Api, operation: ir.Operation | None) -> dict[str, Code]:
+    """Return the client's keywords without which the operation cannot be called."""
+    unset = {each.name for each in api.client_parameters if each.default is None}
+    return {
+        each.from_client: Samples(api.definitions).code(each.type, each.name)
+        for each in (operation.parameters if operation else ())
+        if each.is_needed and each.from_client and each.from_client in unset
+    }
 
 
 def _base_url(api: ir.Api, operation: ir.Operation | None) -> str | None:

@@ -89,7 +89,10 @@ def environment(api: ir.Api, package: str) -> dict[str, str]:
     for scheme in api.schemes.values():
         # Only the discovery document tells which flows there are.
         has.update(_FLOWS if scheme.discovery_url else scheme.flows)
-    found = variables(Api(schemes=api.schemes, env_prefix=prefix))
+    held = {each.name: each.default for each in api.client_parameters}
+    found = variables(
+        Api(schemes=api.schemes, env_prefix=prefix, client_parameters=held)
+    )
     if "password" not in has:
         found[f"{prefix}_USERNAME"] = "The user"
     if flows := [flow for flow in _FLOWS if flow in has]:

@@ -10,6 +10,7 @@ import jinja2
 
 import clientsmith_runtime
 from clientsmith import ir
+from clientsmith.models.arguments import as_argument
 from clientsmith.models.declarations import Declarations
 from clientsmith.models.dicts import dict_modules, dict_name
 from clientsmith.models.modules import lay_out, written
@@ -75,6 +76,7 @@ class _Renderer:
             target=target,
             first_call=first_call,
             reference=reference,
+            as_argument=as_argument,
             import_lines=import_lines,
         )
 
@@ -159,6 +161,8 @@ class _Renderer:
             env_prefix=guide.env_prefix(self._target.package),
             operation_variables=tuple(sorted(variables)),
             user_agent=self._target.user_agent(api.version),
+            client_parameters={p.name: p.default for p in api.client_parameters},
+            scopes=api.scopes,
         )
         groups = sorted(api.groups, key=lambda group: module_order(group.name))
         defaults = [

@@ -17,7 +17,7 @@ _LIBRARIES = {
         ("TYPE_CHECKING", "Annotated", "Any", "ClassVar", "Literal", "TypeAlias"),
         "typing",
     ),
-    **dict.fromkeys(("Required", "TypedDict"), "typing"),
+    **dict.fromkeys(("Required", "Self", "TypedDict", "Unpack"), "typing"),
     "UUID": "uuid",
     "Field": "pydantic",
 }

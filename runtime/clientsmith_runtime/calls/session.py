@@ -107,7 +107,7 @@ class Session:
         if self.settings.deadline:
             kept["deadline"] = self.settings.deadline + _LOGIN_GRACE_SECONDS
         api = Api(user_agent=self.settings.api.user_agent)
-        settings = Settings(merge_options(kept, options), api, CallerChoices())
+        settings = Settings(merge_options(kept, options, api), api, CallerChoices())
         return Session(self.driver, settings, self.shared)
 
     def __getstate__(self) -> tuple[Any, ...]:
