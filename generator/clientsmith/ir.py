@@ -426,9 +426,26 @@ class Group:
     """The operations that share an attribute of the client, such as `client.pets`."""
 
     name: str
+    """It has dots if the group is nested, as in "checkout.sessions"."""
     class_name: str
     description: str
     operations: tuple[Operation, ...]
+    """It may be empty if other groups are nested in this one."""
+
+    @property
+    def parent(self) -> str:
+        """The name of the group that this one is nested in, or else empty."""
+        return self.name.rpartition(".")[0]
+
+    @property
+    def attribute(self) -> str:
+        """The last part of its name."""
+        return self.name.rpartition(".")[2]
+
+    @property
+    def folder(self) -> str:
+        """Its package's path in the client, such as "api/checkout/sessions"."""
+        return f"api/{self.name.replace('.', '/')}"
 
 
 @dataclass(frozen=True, kw_only=True)

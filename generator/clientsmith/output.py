@@ -142,7 +142,7 @@ class Update:
         bytecode = path.with_name("__pycache__")
         if path.suffix == ".py" and not bytecode.is_symlink():
             for compiled in bytecode.glob("*.pyc"):
-                if compiled.name.startswith(f"{path.stem}."):
+                if not path.with_name(f"{compiled.name.split('.')[0]}.py").exists():
                     compiled.unlink()
         _remove_empty([bytecode, *path.parents[: name.count("/")]])
 

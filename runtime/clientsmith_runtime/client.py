@@ -25,7 +25,7 @@ from .calls.exchange import Exchange, result_of
 from .calls.options import Options, merge_options
 from .calls.session import Session, SharedState
 from .calls.settings import CallerChoices, Settings
-from .endpoints import Group, Mode
+from .endpoints import Group, Mode, group_class
 from .fanout import Input, Many, Outcome
 from .messages.response import Response
 from .operations import (
@@ -154,9 +154,7 @@ class BaseClient(Generic[Mode]):
             if not self._groups:
                 raise AttributeError(f"{type(self).__name__} has no {name!r}")
             module = import_submodule(self._groups, name)
-            classes = (v for v in vars(module).values() if isinstance(v, type))
-            group = next(v for v in classes if v.__module__ == module.__name__)
-            setattr(self, name, group(self._session))
+            setattr(self, name, group_class(module.__name__)(self._session))
             return vars(self)[name]
 
     def __dir__(self) -> list[str]:

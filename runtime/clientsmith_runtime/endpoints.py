@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 import inspect
+import sys
 import typing
 import warnings
 from collections.abc import Callable
@@ -35,7 +36,7 @@ Mode = TypeVar("Mode", Sync, Async)
 
 
 class Group(Generic[Mode]):
-    """The endpoints of one tag. Each is imported on first use."""
+    """The endpoints of one tag, and the groups in it. Each is imported on first use."""
 
     def __init__(self, session: Session) -> None:
         self._session = session
@@ -45,12 +46,22 @@ class Group(Generic[Mode]):
 
         def __getattr__(self, name: str) -> Any:
             module = import_submodule(type(self).__module__, name)
-            bound = getattr(module, name).__get__(self)
+            nested = group_class(module.__name__)
+            bound = (
+                nested(self._session) if nested else getattr(module, name).__get__(self)
+            )
             setattr(self, name, bound)
             return bound
 
     def __dir__(self) -> list[str]:
         return list_submodules(type(self).__module__)
+
+
+def group_class(module: str) -> Any:
+    """Return the group that an imported module defines, if it defines one."""
+    values = getattr(sys.modules.get(module), "__dict__", {}).copy().values()
+    own = (v for v in values if isinstance(v, type) and v.__module__ == module)
+    return next((cls for cls in own if issubclass(cls, Group)), None)
 
 
 class _Endpoint(Generic[P]):
@@ -60,7 +71,11 @@ class _Endpoint(Generic[P]):
     def __init__(self, function: Callable[P, AnyCall]) -> None:
         functools.update_wrapper(self, function)
         self._function = function
-        self.name = ".".join(function.__module__.split(".")[-2:])
+        # Both a group and a package around the client may be called "api".
+        package = function.__module__.rsplit(".", 2)[0]
+        while group_class(package):
+            package = package.rpartition(".")[0]
+        self.name = function.__module__.removeprefix(f"{package}.")
 
     @cached_property
     def shapes(self) -> dict[str, Shape]:

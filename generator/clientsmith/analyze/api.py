@@ -2,8 +2,9 @@
 
 from dataclasses import replace
 
-from clientsmith import editions, ir, names
+from clientsmith import editions, ir
 from clientsmith.analyze.access import schemes, servers
+from clientsmith.analyze.groups import groups_of
 from clientsmith.analyze.moves import follow_moves
 from clientsmith.analyze.naming import operation_names, overrides_by_key
 from clientsmith.analyze.operations import OperationReader
@@ -75,7 +76,7 @@ def analyze(
         servers=servers(document.data),
         schemes=schemes(document.data),
         security=document.data.get("security") or None,
-        groups=_groups(
+        groups=groups_of(
             operations, {group for group, _ in chosen.values()}, document, pins
         ),
         definitions=definitions,
@@ -112,31 +113,3 @@ def _configure(
     if isinstance(found, ir.Unpaged):
         return replace(operation, unpaged=found, policies=policies)
     return replace(operation, pagination=found, policies=policies)
-
-
-def _groups(
-    operations: list[ir.Operation],
-    every_group: set[str],
-    document: Document,
-    pins: Manifest,
-) -> tuple[ir.Group, ...]:
-    tags = document.data.get("tags")
-    descriptions = {
-        names.snake(str(tag.get("name")), "api"): str(tag.get("description") or "")
-        for tag in (tags if isinstance(tags, list) else ())
-        if isinstance(tag, dict)
-    }
-    members: dict[str, list[ir.Operation]] = {}
-    for operation in sorted(operations, key=lambda each: (each.group, each.name)):
-        members.setdefault(operation.group, []).append(operation)
-    wishes = {group: [names.pascal(group) + "Api"] for group in sorted(every_group)}
-    classes = names.Namespace(separator="").assign(wishes, pins.groups)
-    return tuple(
-        ir.Group(
-            name,
-            classes[name],
-            descriptions.get(name.rstrip("_"), ""),
-            tuple(found),
-        )
-        for name, found in members.items()
-    )

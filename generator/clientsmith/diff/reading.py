@@ -85,8 +85,8 @@ class _Reader:
     def read(self) -> Surface:
         operations = {}
         for key, entry in self._manifest.operations.items():
-            group, name = entry["name"].split(".")
-            with self._open(f"api/{group}/{name}.py") as source:
+            name = entry["name"].rpartition(".")[2]
+            with self._open(f"api/{entry['name'].replace('.', '/')}.py") as source:
                 paging = entry.get("pagination")
                 operations[entry["name"]] = _operation(source, name, key, paging)
         models = self._models()

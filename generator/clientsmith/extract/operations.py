@@ -7,6 +7,7 @@ import json
 import re
 import typing
 from collections.abc import Mapping
+from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
@@ -92,9 +93,10 @@ class _Declared(Operation):
     def __init__(self, runtime: Any, package: Any, key: str, entry: Any) -> None:
         name, earlier_style = entry["name"], entry.get("earlier_pagination")
         self.earlier_style = earlier_style if isinstance(earlier_style, dict) else None
-        self._group, self._name = name.split(".")
+        self._bound_to = attrgetter(name)
         module = importlib.import_module(f"{package.__name__}.api.{name}")
-        self._endpoint, declared = getattr(module, self._name), module.OPERATION
+        self._endpoint = getattr(module, name.rpartition(".")[2])
+        declared = module.OPERATION
         function = inspect.unwrap(self._endpoint)
         hints = typing.get_type_hints(function, include_extras=True)
         required = {
@@ -124,7 +126,7 @@ class _Declared(Operation):
         return self._endpoint(**arguments)
 
     def send(self, client: Any, arguments: Arguments) -> Any:
-        return getattr(getattr(client, self._group), self._name).raw(**arguments)
+        return self._bound_to(client).raw(**arguments)
 
 
 class _Url(Operation):
@@ -219,7 +221,7 @@ def find_operation(client: Any, name: str, headers: Mapping[str, str]) -> Operat
 
 def _suggest(wanted: str, names: dict[str, str]) -> str:
     """Return a hint for a wrong name, such as an operationId or a path with values."""
-    by_method = {name.partition(".")[2]: name for name in names.values()}
+    by_method = {name.rpartition(".")[2]: name for name in names.values()}
     method = snake(wanted.rpartition(".")[2])
     meant = [name for name in names.values() if name.endswith(f".{method}")]
     for key in names:

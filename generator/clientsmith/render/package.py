@@ -85,11 +85,9 @@ class _Renderer:
             "py.typed": "",
         }
         for group in api.groups:
-            files[f"api/{group.name}/__init__.py"] = self._group(group)
+            files[f"{group.folder}/__init__.py"] = self._group(group)
             for operation in group.operations:
-                files[f"api/{group.name}/{operation.name}.py"] = self._endpoint(
-                    operation
-                )
+                files[f"{group.folder}/{operation.name}.py"] = self._endpoint(operation)
         for module in lay_out(definitions):
             files[f"models/{module.name}.py"] = self._models(module)
         if shared := self._target.runtime:
@@ -115,8 +113,15 @@ class _Renderer:
 
     def _group(self, group: ir.Group) -> str:
         return self._text(
-            "group.py", lambda: {"group": public_view(group)}, group=group
+            "group.py",
+            lambda: {"group": public_view(group)},
+            group=group,
+            subgroups=self._groups_in(group.name),
         )
+
+    def _groups_in(self, parent: str) -> list[ir.Group]:
+        found = (group for group in self._api.groups if group.parent == parent)
+        return sorted(found, key=lambda group: module_order(group.name))
 
     def _client(self) -> str:
         api = self._api
@@ -131,7 +136,7 @@ class _Renderer:
             env_prefix=guide.env_prefix(self._target.package),
             operation_variables=tuple(sorted(variables)),
         )
-        groups = sorted(api.groups, key=lambda group: module_order(group.name))
+        groups = self._groups_in("")
         defaults = [
             (option, client_policy(value, scope))
             for option, value in sorted(self._target.defaults.items())
@@ -144,7 +149,8 @@ class _Renderer:
         definitions = self._api.definitions
         used = ir.references(s.type for s in endpoints.slots(operation, definitions))
         names = {operation.name, *(definitions[location].name for location in used)}
-        scope = Scope(self._api, self._declarations, 2, names)
+        depth = 2 + operation.group.count(".")
+        scope = Scope(self._api, self._declarations, depth, names)
         earlier_style = self._target.earlier_styles.get(operation.key)
         code = endpoints.EndpointCode(operation, scope, earlier_style)
 
