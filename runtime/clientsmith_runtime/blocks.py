@@ -3,6 +3,8 @@
 None may be removed or changed, because older clients run on newer runtimes.
 """
 
+import typing
+
 from .base.drivers import Async, Sync
 from .base.lazy import import_on_first_use
 from .client import BaseClient
@@ -32,6 +34,12 @@ from .schema.markers import (
     forward,
 )
 from .wire.uploads import RawBody, Upload
+
+# Type checkers take this name for true, and Jedi goes by its value. So only Jedi follows
+# the import below, which never runs.
+TYPE_CHECKING = False
+if not TYPE_CHECKING and typing.TYPE_CHECKING:
+    from .for_jedi import endpoint, paged_endpoint
 
 __all__ = [
     "ABSENT",

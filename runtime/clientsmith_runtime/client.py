@@ -9,7 +9,6 @@ from typing import (
     Any,
     ClassVar,
     Generic,
-    Self,
     TypeVar,
     Unpack,
     cast,
@@ -46,6 +45,7 @@ if TYPE_CHECKING:
     from .fanout.jobs import FanOut
     from .paging.protocol import Style
 
+# Methods return this and not Self, which Jedi takes for the class that defines them.
 AnyClient = TypeVar("AnyClient", bound="BaseClient[Any]")
 
 
@@ -111,7 +111,7 @@ class BaseClient(Generic[Mode]):
         self._is_owner = True
 
     @classmethod
-    def from_env(cls, **options: Unpack[Options]) -> Self:
+    def from_env(cls: type[AnyClient], **options: Unpack[Options]) -> AnyClient:
         """Make a client from the environment variables in its README. `options` win."""
         from .auth.environment import options_from
 
@@ -127,7 +127,7 @@ class BaseClient(Generic[Mode]):
         """How many requests, retries, skips and drifted values there have been."""
         return self._session.counts
 
-    def with_options(self, **options: Unpack[Options]) -> Self:
+    def with_options(self: AnyClient, **options: Unpack[Options]) -> AnyClient:
         """Return a client with other options, on the same connections and limiter.
 
             client.with_options(timeout=300, routes={404: SKIP}).reports.export()
@@ -274,7 +274,7 @@ class Client(BaseClient[Sync]):
         """Close the connections. For a client from `with_options`, this does nothing."""
         run(self._close())
 
-    def __enter__(self) -> Self:
+    def __enter__(self: AnyClient) -> AnyClient:
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -364,7 +364,7 @@ class AsyncClient(BaseClient[Async]):
 
     aclose = close
 
-    async def __aenter__(self) -> Self:
+    async def __aenter__(self: AnyClient) -> AnyClient:
         return self
 
     async def __aexit__(self, *_: object) -> None:

@@ -46,10 +46,8 @@ class Group(Generic[Mode]):
 
         def __getattr__(self, name: str) -> Any:
             module = import_submodule(type(self).__module__, name)
-            nested = group_class(module.__name__)
-            bound = (
-                nested(self._session) if nested else getattr(module, name).__get__(self)
-            )
+            make = group_class(module.__name__)
+            bound = make(self._session) if make else getattr(module, name).__get__(self)
             setattr(self, name, bound)
             return bound
 
@@ -58,9 +56,10 @@ class Group(Generic[Mode]):
 
 
 def group_class(module: str) -> Any:
-    """Return the group that an imported module defines, if it defines one."""
-    values = getattr(sys.modules.get(module), "__dict__", {}).copy().values()
-    own = (v for v in values if isinstance(v, type) and v.__module__ == module)
+    """Return the last group that an imported module defines, or else None."""
+    # The values are copied, since another thread may be importing an endpoint.
+    values = list(getattr(sys.modules.get(module), "__dict__", {}).values())
+    own = (v for v in values[::-1] if isinstance(v, type) and v.__module__ == module)
     return next((cls for cls in own if issubclass(cls, Group)), None)
 
 
@@ -81,9 +80,7 @@ class _Endpoint(Generic[P]):
     def shapes(self) -> dict[str, Shape]:
         """What each argument is checked against."""
         hints = typing.get_type_hints(self._function, include_extras=True)
-        return {
-            name: shape_of(hint) for name, hint in hints.items() if name != "return"
-        }
+        return {key: shape_of(hint) for key, hint in hints.items() if key != "return"}
 
     def __call__(self, /, *args: P.args, **kwargs: P.kwargs) -> AnyCall:
         call = self._function(*args, **kwargs)

@@ -117,6 +117,7 @@ class _Renderer:
             lambda: {"group": public_view(group)},
             group=group,
             subgroups=self._groups_in(group.name),
+            imported=sorted((each.name for each in group.operations), key=module_order),
         )
 
     def _groups_in(self, parent: str) -> list[ir.Group]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import deque
 from collections.abc import AsyncGenerator, AsyncIterator, Iterator
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any, Generic, Self, cast
+from typing import TYPE_CHECKING, Any, Generic, Self, TypeVar, cast
 
 from ..base.checks import check_number
 from ..base.drivers import iterate, run
@@ -18,6 +18,9 @@ from .page import OnInvalid, Page, Plan
 
 if TYPE_CHECKING:
     from .protocol import Style
+
+# Jedi takes Self for the class that defines a method, which cannot be iterated.
+_Self = TypeVar("_Self", bound="_Pager[Any]")
 
 
 def plan_for(call: AnyCall, style: Style | None) -> Plan:
@@ -51,7 +54,9 @@ class _Pager(Generic[Item]):
             raise ConfigError("set a pager's options before reading from it")
         return type(self)(self._session, replace(self._plan, **changes))
 
-    def limit(self, *, items: int | None = None, requests: int | None = None) -> Self:
+    def limit(
+        self: _Self, *, items: int | None = None, requests: int | None = None
+    ) -> _Self:
         """Return a pager that stops early. Its `checkpoint` then resumes with the rest.
 
         Args:
@@ -65,7 +70,7 @@ class _Pager(Generic[Item]):
             check_number(f"limit: {name}", count, whole=True)
         return self._with_options(**limits)
 
-    def resume(self, checkpoint: str | None) -> Self:
+    def resume(self: _Self, checkpoint: str | None) -> _Self:
         """Return a pager that continues from a checkpoint, or from the start for None.
 
         The checkpoint goes on in the style that it began with, unless the caller has
@@ -77,12 +82,12 @@ class _Pager(Generic[Item]):
         """
         return self._with_options(checkpoint=checkpoint)
 
-    def using(self, style: Style) -> Self:
+    def using(self: _Self, style: Style) -> _Self:
         """Return a pager with another style, such as `paging.Offset(param="skip")`."""
         style = plan_for(self._plan.call, style).style
         return self._with_options(style=style, is_reversed=False)
 
-    def backwards(self) -> Self:
+    def backwards(self: _Self) -> _Self:
         """Return a pager that goes to the previous pages. Each keeps its own order.
 
         Raises:
@@ -90,7 +95,7 @@ class _Pager(Generic[Item]):
         """
         return self._with_options(style=self._walk.reversed_style(), is_reversed=True)
 
-    def on_invalid(self, handler: OnInvalid) -> Self:
+    def on_invalid(self: _Self, handler: OnInvalid) -> _Self:
         """Return a pager that leaves out the records that strict validation refuses.
 
         Args:
