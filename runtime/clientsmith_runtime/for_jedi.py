@@ -2,7 +2,8 @@
 
 Jedi knows neither ParamSpec nor overloads of `__get__`, so it learns nothing from the
 types in `endpoints.py`. It does follow arguments and results through code that is typed
-as Any. It finds a signature only through a closure, so the classes are in functions.
+as Any. It finds a signature whole only through a closure that is not a method, which
+is why these classes are built as they are.
 """
 
 # Jedi would drop the first parameter of the signature if `*args` had a type.
@@ -24,25 +25,17 @@ def endpoint(function: Any) -> Any:
 
 def paged_endpoint(function: Any) -> Any:
     """Stand for the decorator of an endpoint whose responses are pages."""
-    sync_class, async_class = _sync_class(function), _async_class(function)
-
-    class SyncPaged(sync_class):
-        def paginate(self, *args, **kwargs):
-            """Iterate over the items of all pages, fetched as they are needed."""
-            return _pager(function(*args, **kwargs))
-
-    class AsyncPaged(async_class):
-        def paginate(self, *args, **kwargs):
-            """Iterate over the items of all pages, fetched as they are needed."""
-            return _async_pager(function(*args, **kwargs))
-
-    return _unbound(function, SyncPaged, AsyncPaged)
+    sync_class = _paged_class(function, _sync_class(function), _pager)
+    async_class = _paged_class(function, _async_class(function), _async_pager)
+    return _unbound(function, sync_class, async_class)
 
 
 def _unbound(function: Any, sync_class: Any, async_class: Any) -> Any:
+    def call(self, *args, **kwargs):
+        return function(*args, **kwargs)
+
     class Endpoint:
-        def __call__(self, *args, **kwargs):
-            return function(*args, **kwargs)
+        __call__ = staticmethod(call)
 
         def __get__(self, group: Any, owner: Any) -> Any:
             if _mode(group).is_async:
@@ -53,35 +46,57 @@ def _unbound(function: Any, sync_class: Any, async_class: Any) -> Any:
 
 
 def _sync_class(function: Any) -> Any:
+    def call(self, *args, **kwargs):
+        return _result(function(*args, **kwargs))
+
+    def raw(*args, **kwargs):
+        """Make the call, and return its response, of any status."""
+        return _response(function(*args, **kwargs))
+
+    def stream(*args, **kwargs):
+        """Return a stream that reads the response's body as it arrives."""
+        return _stream(function(*args, **kwargs))
+
     class SyncEndpoint:
-        def __call__(self, *args, **kwargs):
-            return _result(function(*args, **kwargs))
+        __call__ = staticmethod(call)
 
-        def raw(self, *args, **kwargs):
-            """Make the call, and return its response, of any status."""
-            return _response(function(*args, **kwargs))
-
-        def stream(self, *args, **kwargs):
-            """Return a stream that reads the response's body as it arrives."""
-            return _stream(function(*args, **kwargs))
+        def __init__(self) -> None:
+            self.raw, self.stream = raw, stream
 
     return SyncEndpoint
 
 
 def _async_class(function: Any) -> Any:
+    async def call(self, *args, **kwargs):
+        return _result(function(*args, **kwargs))
+
+    async def raw(*args, **kwargs):
+        """Make the call, and return its response, of any status."""
+        return _response(function(*args, **kwargs))
+
+    def stream(*args, **kwargs):
+        """Return a stream that reads the response's body as it arrives."""
+        return _async_stream(function(*args, **kwargs))
+
     class AsyncEndpoint:
-        async def __call__(self, *args, **kwargs):
-            return _result(function(*args, **kwargs))
+        __call__ = staticmethod(call)
 
-        async def raw(self, *args, **kwargs):
-            """Make the call, and return its response, of any status."""
-            return _response(function(*args, **kwargs))
-
-        def stream(self, *args, **kwargs):
-            """Return a stream that reads the response's body as it arrives."""
-            return _async_stream(function(*args, **kwargs))
+        def __init__(self) -> None:
+            self.raw, self.stream = raw, stream
 
     return AsyncEndpoint
+
+
+def _paged_class(function: Any, base: Any, pager_of: Any) -> Any:
+    def paginate(*args, **kwargs):
+        """Iterate over the items of all pages, which are fetched as they are needed."""
+        return pager_of(function(*args, **kwargs))
+
+    class PagedEndpoint(base):
+        def __init__(self) -> None:
+            self.paginate = paginate
+
+    return PagedEndpoint
 
 
 # Jedi reads only the types of these.
