@@ -18,6 +18,7 @@ FORMAT = 3
 PYPROJECT = "../pyproject.toml"
 _EARLIER = "earlier_pagination"
 _SAME = "same"
+_EARLIER_ARGUMENTS = "earlier_arguments"
 _ALWAYS = ("operations", "models", "files")
 _WHICH_VARIANT = re.compile(r" \| \S+| \(\d+\)")
 _BY_POSITION = re.compile(r" \| Option\d+| \(\d+\)")
@@ -38,6 +39,9 @@ class Manifest:
     An operation that paged under a manifest of format 1 also has `earlier_pagination`:
     its style at that time, or "same". The checkpoints and extracts of that time do not
     hold their style, so it is kept here for good.
+
+    One whose arguments were ever renamed has `earlier_arguments`: for each earlier
+    version, the names that differ from today's. An extract's state depends on them.
     """
     models: Mapping[str, Any] = field(default_factory=dict)
     """By location: its name and module, and its fields' names or its twin."""
@@ -153,6 +157,24 @@ def keeping_earlier_styles(new: Manifest, old: Manifest) -> Manifest:
     return replace(new, operations=operations)
 
 
+def keeping_earlier_arguments(new: Manifest, old: Manifest) -> Manifest:
+    """Return `new` with the other names that its operations' arguments have had."""
+    operations = dict(new.operations)
+    for key, was in {**old.set_aside.get("operations", {}), **old.operations}.items():
+        now = operations.get(key, {}).get("arguments", {})
+        versions = []
+        for earlier in (*was.get(_EARLIER_ARGUMENTS, ()), {}):
+            names = was["arguments"] | earlier
+            differing = {
+                k: name for k, name in names.items() if now.get(k, name) != name
+            }
+            if differing and differing not in versions:
+                versions.append(differing)
+        if versions:
+            operations[key] = {**operations[key], _EARLIER_ARGUMENTS: versions}
+    return replace(new, operations=operations)
+
+
 def setting_aside(new: Manifest, old: Manifest) -> Manifest:
     """`new`, keeping the names of what a filter has dropped for when it comes back."""
     former = {
@@ -212,6 +234,10 @@ def _both_branches(path: Path, content: bytes) -> Any:
         for side in (rb"\g<ours>", rb"\g<theirs>")
     )
     both = _joined(ours, theirs)
+    numbers = {side.get("edition", editions.FIRST.number) for side in (ours, theirs)}
+    if len(numbers) > 1:
+        problem = f"the client is of both edition {min(numbers)} and {max(numbers)}"
+        raise _disagreement(path, problem)
     for section in ("operations", "models"):
         owners: dict[str, str] = {}
         for key, entry in (*ours[section].items(), *theirs[section].items()):
@@ -222,14 +248,18 @@ def _both_branches(path: Path, content: bytes) -> Any:
                 problem = f"{name} is both {owners[name]} and {key}"
             else:
                 continue
-            raise InputError(
-                f"{path}: the merged branches disagree: {problem}. Take the client's"
-                " folder from one of them, regenerate, and correct the other's callers"
-            )
+            raise _disagreement(path, problem)
     for name, own in theirs["files"].items():
         if own != both["files"][name]:  # the merge may have taken either file
             both.setdefault("unfinished", {}).setdefault(name, []).append(own)
     return both
+
+
+def _disagreement(path: Path, problem: str) -> InputError:
+    return InputError(
+        f"{path}: the merged branches disagree: {problem}. Take the client's"
+        " folder from one of them, regenerate, and correct the other's callers"
+    )
 
 
 def _joined(ours: Any, theirs: Any) -> Any:
@@ -268,5 +298,7 @@ def _names(sections: Mapping[str, Any]) -> Iterator[str]:
     for entry in sections.get("operations", {}).values():
         group, name = entry["name"].rsplit(".", 1)
         yield from (*group.split("."), name, *entry["arguments"].values())
+        for earlier in entry.get(_EARLIER_ARGUMENTS, ()):
+            yield from earlier.values()
     for entry in sections.get("models", {}).values():
         yield from (entry["name"], entry["module"], *entry.get("fields", {}).values())

@@ -69,6 +69,7 @@ def build(job: Job, previous: manifest.Manifest, progress: Progress = len) -> Bu
             pyproject=pyproject and digest(pyproject.encode()),
         )
         described = manifest.keeping_earlier_styles(described, previous)
+        described = manifest.keeping_earlier_arguments(described, previous)
         if job.filters:
             pins = previous.in_edition(job.edition)
             described = manifest.setting_aside(described, pins)

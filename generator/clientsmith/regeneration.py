@@ -39,7 +39,7 @@ class Plan:
     inputs: Mapping[str, str | None] | None = None
     """None where one is a URL, which only fetching it shows to be unchanged."""
     notes: Sequence[str] = ()
-    """What the update changes in how operations page. The stamp does not keep them."""
+    """What the update changes in the edition and in paging. The stamp does not keep them."""
     advice: str = ""
     """A line for the user of a new client."""
 
@@ -92,7 +92,7 @@ def plan_client(job: Job, progress: Callable[[str], object]) -> Plan:
     if report := stamp.recall():
         return Plan(job.out, report, stamp)
     from clientsmith import manifest, output, pipeline
-    from clientsmith.diff import pagination_notes
+    from clientsmith.diff import move_notes, pagination_notes
     from clientsmith.render.guide import first_call
 
     previous = manifest.read(job.out)
@@ -106,7 +106,8 @@ def plan_client(job: Job, progress: Callable[[str], object]) -> Plan:
     ]
     call = first_call(built.api, job.package)
     report = Report(", ".join(counts), call, built.warnings)
-    notes = pagination_notes(previous, built.manifest)
+    notes = move_notes(previous, built.manifest)
+    notes += pagination_notes(previous, built.manifest)
     advice = ""
     if job.edition is None and not previous.files:
         advice = _NEWER_EDITION

@@ -21,6 +21,7 @@ class Finding:
 
     message: str
     breaks: Use = Use.NEITHER
+    renamed: tuple[str, str] | None = None
 
     def used(self, use: Use) -> "Finding":
         """Return the finding for a value that travels only as `use` says."""
@@ -29,14 +30,16 @@ class Finding:
 
 @dataclass(frozen=True)
 class Change:
-    """One line of the report: a difference in the client, an operation or a model."""
+    """One line of the report: a difference in a part of the client."""
 
-    scope: Literal["client", "operation", "model"]
+    scope: Literal["client", "group", "operation", "model"]
     subject: str
     message: str
     is_breaking: bool
     also: tuple[str, ...] = ()
     """Other models that share the changed class or inherit the changed field."""
+    renamed: tuple[str, str] | None = None
+    """The old name and the new one, if the change is a rename."""
 
 
 def about(part: str, findings: Iterable[Finding], use: Use) -> Iterator[Finding]:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from clientsmith.diff.changes import Change
 from clientsmith.diff.classes import ClassComparison, Replacements
+from clientsmith.diff.renames import Renames
 from clientsmith.diff.surface import Surface
 from clientsmith.diff.types import TypeComparison
 from clientsmith.diff.usage import mentioned, uses
@@ -13,14 +14,15 @@ from clientsmith.manifest import site
 class ModelComparison:
     """Compares all the models of two versions of a client."""
 
-    def __init__(self, old: Surface, new: Surface) -> None:
-        self._old, self._new = old, new
+    def __init__(self, old: Surface, new: Surface, renames: Renames) -> None:
+        self._old, self._new, self._renames = old, new, renames
         self.types = TypeComparison(old, new, Replacements(old, new).judge)
         self._classes = ClassComparison(old, self.types)
 
     def changes(self) -> list[Change]:
-        """Return the removed, changed and added models, in order of name."""
-        found = [*self._removed(), *self._changed(), *self._added()]
+        """Return the renamed, removed, changed and added models, in order of name."""
+        found = [*self._renames.model_changes(), *self._removed()]
+        found += [*self._changed(), *self._added()]
         return sorted(found, key=lambda change: change.subject.split("."))
 
     def _removed(self) -> Iterator[Change]:
@@ -29,7 +31,7 @@ class ModelComparison:
         holders = gone.keys() | {
             each.key
             for name, each in old.operations.items()
-            if name not in new.operations
+            if name not in self._renames.heirs
         }
         fresh = sorted(new.models.keys() - old.models.keys(), reverse=True)
         by_meaning = {

@@ -5,47 +5,43 @@ from collections.abc import Iterator
 from clientsmith.diff.access import security_changes, server_changes
 from clientsmith.diff.changes import Change, Finding, Use, about, policy_changes
 from clientsmith.diff.pagination import pagination_changes
+from clientsmith.diff.renames import Names, Renames, rename_message
 from clientsmith.diff.surface import NONE, Operation, Surface, Type, spelled
 from clientsmith.diff.types import TypeComparison
 
 
 def operation_changes(
-    old: Surface, new: Surface, types: TypeComparison
+    old: Surface, new: Surface, types: TypeComparison, renames: Renames
 ) -> Iterator[Change]:
-    """Yield the changes to every operation, in order of name."""
-    fresh = {
-        o.key: name for name, o in new.operations.items() if name not in old.operations
-    }
-    renamed = {
-        name: fresh[each.key]
-        for name, each in old.operations.items()
-        if name not in new.operations and each.key in fresh
-    }
-    for name in sorted(old.operations.keys() | new.operations.keys()):
-        was, now = old.operations.get(name), new.operations.get(renamed.get(name, name))
-        found = (
-            [Finding(f"renamed to {renamed[name]}", Use.BOTH)]
-            if name in renamed
-            else []
-        )
-        if was and now:
-            found += [*_operation(was, now, types), *_access(was, now, old, new)]
-        elif was:
+    """Yield the changes to every operation, in order of its old name."""
+    fresh = new.operations.keys() - renames.heirs.values()
+    for name in sorted(old.operations.keys() | fresh):
+        found = []
+        if heir := renames.heirs.get(name):
+            was, now = old.operations[name], new.operations[heir]
+            if heir != name:
+                successor = "operation" if name in new.operations else ""
+                message = rename_message(heir, successor)
+                found.append(Finding(message, Use.BOTH, (name, heir)))
+            found += _operation(was, now, types, renames.arguments[name])
+            found += _access(was, now, old, new)
+        elif name in old.operations:
             found.append(Finding("removed", Use.BOTH))
-        elif name not in renamed.values():
+        if name in fresh:
             found.append(Finding("new operation"))
-        for finding in dict.fromkeys(found):
-            yield Change("operation", name, finding.message, bool(finding.breaks))
+        for each in dict.fromkeys(found):
+            is_breaking = bool(each.breaks)
+            yield Change("operation", name, each.message, is_breaking, (), each.renamed)
 
 
 def _operation(
-    old: Operation, new: Operation, types: TypeComparison
+    old: Operation, new: Operation, types: TypeComparison, renamed: Names
 ) -> Iterator[Finding]:
     if old.key != new.key:
         yield Finding(f"request {old.key} -> {new.key}")
     if old.deprecated != new.deprecated:
         yield Finding("deprecated" if new.deprecated else "no longer deprecated")
-    yield from _arguments(old, new, types)
+    yield from _arguments(old, new, types, renamed)
     yield from _body_media(old.media_types, new.media_types)
     # No code makes use of a result that is always None.
     use = Use.NEITHER if old.result == (NONE,) else Use.RECEIVED
@@ -81,20 +77,24 @@ def _access(
 
 
 def _arguments(
-    old: Operation, new: Operation, types: TypeComparison
+    old: Operation, new: Operation, types: TypeComparison, renamed: Names
 ) -> Iterator[Finding]:
     renamed = {
         was: now
         for was, now in zip(old.positional, new.positional, strict=False)
         if was not in new.arguments and now not in old.arguments
-    }
+    } | renamed
+    heirs = {name: name for name in old.arguments if name not in renamed.values()}
+    heirs |= {was: now for was, now in renamed.items() if was in old.arguments}
     for name, before in old.arguments.items():
-        after = new.arguments.get(renamed.get(name, name))
+        after = new.arguments.get(heirs.get(name, ""))
         if after is None:
             yield Finding(f"argument {name} removed", Use.SENT)
             continue
         if name in renamed:
-            yield Finding(f"argument {name} renamed to {renamed[name]}", Use.SENT)
+            successor = "argument" if name in new.arguments else ""
+            message = f"argument {name} {rename_message(renamed[name], successor)}"
+            yield Finding(message, Use.SENT, (name, renamed[name]))
         elif before.place != after.place and name not in new.positional:
             yield Finding(f"argument {name}: sent as {before.place} -> {after.place}")
         if after.required and not before.required:
@@ -108,13 +108,14 @@ def _arguments(
             f"argument {name}", types.compare(was, now, Use.SENT), Use.SENT
         )
     for name, argument in new.arguments.items():
-        if name not in old.arguments and name not in renamed.values():
+        if name not in heirs.values():
             if argument.required:
                 yield Finding(f"new required argument {name}", Use.SENT)
             else:
                 yield Finding(f"new optional argument {name}")
     if any(
-        name in new.arguments and new.positional[index : index + 1] != (name,)
+        heirs.get(name) in new.arguments
+        and new.positional[index : index + 1] != (heirs[name],)
         for index, name in enumerate(old.positional)
     ):
         orders = (f"({', '.join(side.positional)})" for side in (old, new))

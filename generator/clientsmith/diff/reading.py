@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from clientsmith.diagnostics import InputError
+from clientsmith.diff.renames import Renames
 from clientsmith.diff.source import (
     Source,
     assigned,
@@ -36,8 +37,12 @@ from clientsmith_runtime.operations import JSON
 _MARKS = {"ReadOnly": Presence.READ_ONLY, "WriteOnly": Presence.WRITE_ONLY}
 
 
-def read_folder(folder: Path, manifest: Manifest) -> Surface:
-    """Return the surface of the client that is on disk in `folder`."""
+def read_folder(folder: Path, manifest: Manifest, renames: Renames) -> Surface:
+    """Return the surface of the client that is on disk in `folder`.
+
+    Its models and their fields have their new names, so that a rename is one change
+    and not one for each use.
+    """
 
     def refuse(path: str, problem: str) -> str:
         return (
@@ -45,7 +50,21 @@ def read_folder(folder: Path, manifest: Manifest) -> Surface:
             " Restore it from version control"
         )
 
-    return _Reader(lambda path: (folder / path).read_bytes(), manifest, refuse).read()
+    def text(path: str) -> bytes:
+        return (folder / path).read_bytes()
+
+    names = renames.model_names()
+    models = {
+        location: entry | {"name": names.get(entry["name"], entry["name"])}
+        for location, entry in manifest.models.items()
+    }
+    surface = _Reader(text, replace(manifest, models=models), refuse, names).read()
+    renamed = dict(surface.models)
+    for old_name, fields in renames.fields.items():
+        model = renamed[name := names.get(old_name, old_name)]
+        own = {fields.get(key, key): field for key, field in model.fields.items()}
+        renamed[name] = replace(model, fields=own)
+    return replace(surface, models=renamed)
 
 
 def read_files(files: Mapping[str, str], manifest: Manifest) -> Surface:
@@ -54,7 +73,7 @@ def read_files(files: Mapping[str, str], manifest: Manifest) -> Surface:
     def refuse(path: str, problem: str) -> str:
         return f"the templates write a {path} that cannot be compared ({problem})"
 
-    return _Reader(files.__getitem__, manifest, refuse).read()
+    return _Reader(files.__getitem__, manifest, refuse, {}).read()
 
 
 class _Reader:
@@ -63,7 +82,9 @@ class _Reader:
         text: Callable[[str], str | bytes],
         manifest: Manifest,
         refuse: Callable[[str, str], str],
+        renamed: Mapping[str, str],
     ) -> None:
+        self._renamed = renamed
         self._text, self._manifest, self._refuse = text, manifest, refuse
         self._locations = {e["name"]: at for at, e in manifest.models.items()}
 
@@ -71,7 +92,7 @@ class _Reader:
     def _open(self, path: str) -> Iterator[Source]:
         """Anyone may have edited the file, so it may hold anything."""
         try:
-            yield Source(self._text(path), self._locations)
+            yield Source(self._text(path), self._locations, self._renamed)
         except KeyError as error:
             raise InputError(self._refuse(path, f"it lacks {error}")) from None
         except FileNotFoundError:

@@ -50,10 +50,17 @@ def _json(changes: Sequence[Change]) -> str:
             "subject": change.subject,
             "message": change.message,
             "also": change.also,
+            **_renamed(change),
         }
         for change in changes
     ]
     return json.dumps({"format": JSON_FORMAT, "changes": entries}, indent=2)
+
+
+def _renamed(change: Change) -> dict[str, dict[str, str]]:
+    if change.renamed is None:
+        return {}
+    return {"renamed": {"from": change.renamed[0], "to": change.renamed[1]}}
 
 
 FORMATS: dict[str, Callable[[Sequence[Change]], str]] = {

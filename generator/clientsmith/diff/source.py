@@ -1,7 +1,7 @@
 """The expressions of one generated module. It is parsed, and never run."""
 
 import ast
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from copy import deepcopy
 from dataclasses import replace
 from typing import Any, TypeVar
@@ -23,7 +23,10 @@ _NOT_LIMITS = ("alias", "deprecated")
 class Source:
     """A parsed module, which reads names and types from its expressions."""
 
-    def __init__(self, text: str | bytes, models: Collection[str]) -> None:
+    def __init__(
+        self, text: str | bytes, models: Collection[str], renamed: Mapping[str, str]
+    ) -> None:
+        """`renamed` has the names to read in place of some models' own."""
         self.statements = ast.parse(text).body
         self._models = models
         self._imported = {
@@ -32,6 +35,12 @@ class Source:
             if isinstance(statement, ast.ImportFrom) and statement.module in _LIBRARIES
             for each in statement.names
         }
+        for statement in self.statements if renamed else ():
+            for node in ast.walk(statement):
+                if isinstance(node, ast.ClassDef):
+                    node.name = renamed.get(node.name, node.name)
+                elif isinstance(node, ast.Name) and node.id not in self._imported:
+                    node.id = renamed.get(node.id, node.id)
 
     def name(self, node: ast.expr) -> str:
         """What `node` names, calls or subscripts, by its library's name for it."""

@@ -2,7 +2,7 @@
 
 import shlex
 import warnings
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from typing import Any, NamedTuple
 
 from clientsmith.diagnostics import InputError, counted
@@ -71,6 +71,21 @@ class Bindings:
                 " PARAMETER=FIELD, or send it with --as-body"
             )
         return {parameter.name: parameter.read(value) for parameter, value in pairs}
+
+    def renamed(
+        self, records: Iterable[Record], earlier: Iterable[Mapping[str, str]]
+    ) -> list[str]:
+        """Return the parameters that records fill, or did, under more than one name."""
+        pairs = {pair for names in earlier for pair in names.items()}
+        found = {b.parameter.name for b in self._named} & {new for new, _ in pairs}
+        watched = [
+            (p, old) for p in self._by_name for new, old in pairs if new == p.name
+        ]
+        for record in records if watched else ():
+            found |= {
+                p.name for p, old in watched if old in record or _field_for(p, record)
+            }
+        return sorted(found)
 
     def report(self, records: Iterable[Record]) -> None:
         """Note the bindings in use, and warn of each optional one that nobody named."""

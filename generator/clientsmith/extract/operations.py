@@ -6,7 +6,7 @@ import inspect
 import json
 import re
 import typing
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from operator import attrgetter
 from pathlib import Path
 from typing import Any
@@ -46,6 +46,8 @@ class Operation:
     style: Any = None
     earlier_style: Any = None
     """As data, the style of the runs whose state does not hold their own."""
+    earlier_names: Sequence[Mapping[str, str]] = ()
+    """For each earlier version of the client, its other names for today's arguments."""
     is_declared = True
     """Whether a spec describes it."""
     only_accepts = False
@@ -93,6 +95,11 @@ class _Declared(Operation):
     def __init__(self, runtime: Any, package: Any, key: str, entry: Any) -> None:
         name, earlier_style = entry["name"], entry.get("earlier_pagination")
         self.earlier_style = earlier_style if isinstance(earlier_style, dict) else None
+        today = entry.get("arguments", {})
+        self.earlier_names = [
+            {today[key]: old for key, old in names.items() if key in today}
+            for names in entry.get("earlier_arguments", ())
+        ]
         self._bound_to = attrgetter(name)
         module = importlib.import_module(f"{package.__name__}.api.{name}")
         self._endpoint = getattr(module, name.rpartition(".")[2])
@@ -207,24 +214,26 @@ def find_operation(client: Any, name: str, headers: Mapping[str, str]) -> Operat
     if package is None:
         raise InputError(f"Without a generated client, give a method and a URL: {name}")
     entries = _read_entries(Path(package.__file__).with_name(clients.MANIFEST))
-    names = {key: entry["name"] for key, entry in entries.items()}
-    for key, python_name in names.items():
-        if wanted in (key, python_name):
-            return _Declared(runtime, package, key, entries[key])
+    for key, entry in entries.items():
+        if wanted in (key, entry["name"]):
+            return _Declared(runtime, package, key, entry)
     if starts_with_a_link(target) or "{+" in target:
         return _Url(client, method.upper(), target, headers)
     raise InputError(
         f"{package.__name__} has no operation {name!r}"
-        + (_suggest(wanted, names) or ". Its README.md lists them.")
+        + (_suggest(wanted, entries) or ". Its README.md lists them.")
     )
 
 
-def _suggest(wanted: str, names: dict[str, str]) -> str:
+def _suggest(wanted: str, entries: dict[str, Any]) -> str:
     """Return a hint for a wrong name, such as an operationId or a path with values."""
+    names = {key: entry["name"] for key, entry in entries.items()}
     by_method = {name.rpartition(".")[2]: name for name in names.values()}
     method = snake(wanted.rpartition(".")[2])
     meant = [name for name in names.values() if name.endswith(f".{method}")]
-    for key in names:
+    for key, entry in entries.items():
+        if snake(str(entry.get("id"))) in (method, snake(wanted)):
+            meant.append(entry["name"])
         pattern = "[^/]+".join(map(re.escape, re.split(r"\{[^{}]*\}", key)))
         if re.fullmatch(pattern, without_query(wanted)):
             meant.append(key)

@@ -87,26 +87,36 @@ class Subject:
     def _plan(
         self, style: Any, output: Output, resumes: Literal["output", "draft"] | None
     ) -> Plan:
-        digests = self._digests(style, output.table)
+        digests = self._digests(style, output.table, {})
         return Plan(style, style_data(style), output, *digests, resumes)
 
     def _plan_to_resume(
         self, state: State, output: Output, place: Literal["output", "draft"]
     ) -> Plan | None:
         for style in styles_to_resume(self.tasks, state.style):
-            if state.subject in self._digests(style, output.table):
-                return self._plan(style, output, place)
+            for names in ({}, *self.tasks.operation.earlier_names):
+                if state.subject in self._digests(style, output.table, names):
+                    return self._plan(style, output, place)
         return None
 
-    def _digests(self, style: Any, table: str) -> tuple[str, str]:
-        """Return the digest of a run, and that of the same run without `errors`."""
+    def _digests(
+        self, style: Any, table: str, names: Mapping[str, str]
+    ) -> tuple[str, str]:
+        """Return the digest of a run, and that of the same run without `errors`.
+
+        `names` has what the arguments were called when the run began, if not as today.
+        """
         folder = self.path.parent
         errors = self.errors and relative_path(self.errors, folder)
-        identity = [_identity(self.tasks), style_identity(style)]
+        identity = [_identity(self.tasks, names), style_identity(style)]
         # These count only where they are used, since stored digests lack them.
         identity += filter(
             None, [_without_secrets(self.tasks.undeclared_query), list(self.flags)]
         )
+        # A parameter's name chooses the record's field, and names a column of the output.
+        # So a run cannot go on across a rename of one that records fill.
+        if self.tasks.renamed_bindings:
+            identity.append({"renamed": self.tasks.renamed_bindings})
         options = [table, self.add_status, list(self.add_headers)]
         return (
             values.digest([*identity, [*options, errors]]),
@@ -115,7 +125,13 @@ class Subject:
 
     def _advice(self, state: State) -> str:
         beside = " To put this extract beside that one, name it with --table."
-        return beside * self.output_class.holds_tables + self._advice_on_style(state)
+        advice = beside * self.output_class.holds_tables + self._advice_on_style(state)
+        if renamed := ", ".join(self.tasks.renamed_bindings):
+            advice += (
+                f" The records fill {renamed}, which had another name in an earlier version"
+                " of the client. A run that began with that version needs it to finish."
+            )
+        return advice
 
     def _advice_on_style(self, state: State) -> str:
         if state.style is None:
@@ -164,14 +180,14 @@ def _names_from_path(path: str, row: Shape) -> list[str]:
     return [plural, last] if is_noun else [last, plural]
 
 
-def _identity(tasks: Tasks) -> Any:
+def _identity(tasks: Tasks, names: Mapping[str, str]) -> Any:
     """Return the inputs that decide the rows, which a resumed run must repeat.
 
     Secrets are left out, because they may be rotated between two runs.
     """
     job, each = tasks.job, tasks.job.each
     arguments = {
-        name: _fingerprint(to_json_data(value))
+        names.get(name, name): _fingerprint(to_json_data(value))
         for name, value in tasks.fixed_arguments.items()
     }
     headers = {name.lower(): value for name, value in job.headers.items()}

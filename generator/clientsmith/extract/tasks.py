@@ -91,10 +91,15 @@ class Tasks:
         self.client = self._configure(client)
         self.fixed_arguments = self._read_fixed_arguments()
         self.records: Records | None = None
+        self.renamed_bindings: list[str] = []
+        """The parameters that records fill, and that once had another name."""
         if job.each:
             self._bindings = Bindings(operation, job.each, self.fixed_arguments)
             self.records = _read_records(store, job.each)
             self._bindings.report(record for _, record in self.records)
+            self.renamed_bindings = self._bindings.renamed(
+                (record for _, record in self.records), operation.earlier_names
+            )
         elif missing := [
             p.name
             for p in operation.parameters.values()
