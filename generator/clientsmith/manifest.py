@@ -163,7 +163,8 @@ def keeping_earlier_arguments(new: Manifest, old: Manifest) -> Manifest:
     for key, was in {**old.set_aside.get("operations", {}), **old.operations}.items():
         now = operations.get(key, {}).get("arguments", {})
         versions = []
-        for earlier in (*was.get(_EARLIER_ARGUMENTS, ()), {}):
+        stored: list[dict[str, str]] = was.get(_EARLIER_ARGUMENTS, [])
+        for earlier in [*stored, {}]:
             names = was["arguments"] | earlier
             differing = {
                 k: name for k, name in names.items() if now.get(k, name) != name

@@ -85,9 +85,13 @@ class Subject:
         return self._plan(style, outputs[0], None)
 
     def _plan(
-        self, style: Any, output: Output, resumes: Literal["output", "draft"] | None
+        self,
+        style: Any,
+        output: Output,
+        resumes: Literal["output", "draft"] | None,
+        names: Mapping[str, str] | None = None,
     ) -> Plan:
-        digests = self._digests(style, output.table, {})
+        digests = self._digests(style, output.table, names or {})
         return Plan(style, style_data(style), output, *digests, resumes)
 
     def _plan_to_resume(
@@ -96,7 +100,7 @@ class Subject:
         for style in styles_to_resume(self.tasks, state.style):
             for names in ({}, *self.tasks.operation.earlier_names):
                 if state.subject in self._digests(style, output.table, names):
-                    return self._plan(style, output, place)
+                    return self._plan(style, output, place, names)
         return None
 
     def _digests(
