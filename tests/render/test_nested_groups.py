@@ -82,7 +82,7 @@ def test_the_fake_tells_endpoints_with_the_same_ending_apart(shop):
     assert client.api.get("1").title != "inner"
     assert list(client.checkout.sessions.items.list.paginate())
     called = ["api.api.get", "api.get", "checkout.sessions.items.list"]
-    assert [call.endpoint for call in fake.calls][:3] == called
+    assert [call.name for call in fake.calls][:3] == called
 
 
 def test_call_and_extract_take_a_nested_name(folder, shop, server, tmp_path):
