@@ -16,9 +16,9 @@ from clientsmith_runtime.paging.style_data import style_data
 FILE_NAME = "clientsmith.json"
 FORMAT = 3
 PYPROJECT = "../pyproject.toml"
+_EARLIER_ARGUMENTS = "earlier_arguments"
 _EARLIER = "earlier_pagination"
 _SAME = "same"
-_EARLIER_ARGUMENTS = "earlier_arguments"
 _ALWAYS = ("operations", "models", "files")
 _WHICH_VARIANT = re.compile(r" \| \S+| \(\d+\)")
 _BY_POSITION = re.compile(r" \| Option\d+| \(\d+\)")
@@ -297,9 +297,9 @@ def _check(manifest: Manifest) -> None:
 def _names(sections: Mapping[str, Any]) -> Iterator[str]:
     yield from sections.get("groups", {}).values()
     for entry in sections.get("operations", {}).values():
-        group, name = entry["name"].rsplit(".", 1)
-        yield from (*group.split("."), name, *entry["arguments"].values())
         for earlier in entry.get(_EARLIER_ARGUMENTS, ()):
             yield from earlier.values()
+        group, name = entry["name"].rsplit(".", 1)
+        yield from (*group.split("."), name, *entry["arguments"].values())
     for entry in sections.get("models", {}).values():
         yield from (entry["name"], entry["module"], *entry.get("fields", {}).values())
