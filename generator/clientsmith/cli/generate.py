@@ -173,12 +173,13 @@ def _write(plans: Sequence[Plan], force: bool, is_one_of_many: bool) -> None:
         prefix = f"{plan.folder.name}: " if is_one_of_many else ""
         for note in plan.notes:
             click.echo(printable(f"{prefix}note: {note}"), err=True)
-        if plan.advice:
-            click.echo(prefix + plan.advice)
-        call = textwrap.indent(plan.report.first_call, "    ")
-        click.echo(
-            _summary(plan) + ("" if is_one_of_many else f" A first call:\n\n{call}")
-        )
+        if is_one_of_many:
+            click.echo(_summary(plan) + (plan.advice and f"\n{prefix}{plan.advice}"))
+        else:
+            # As a comment, the advice leaves all that follows the summary fit to run.
+            code = plan.report.first_call + (plan.advice and f"\n\n# {plan.advice}")
+            call = textwrap.indent(code, "    ")
+            click.echo(f"{_summary(plan)} A first call:\n\n{call}")
 
 
 def _summary(plan: Plan) -> str:
