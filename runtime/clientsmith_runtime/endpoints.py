@@ -222,9 +222,8 @@ class AsyncPaged(
 
     def paginate(self, /, *args: P.args, **kwargs: P.kwargs) -> AsyncPager[Item]:
         """Iterate over the items of all pages, which are fetched as they are needed."""
-        return AsyncPager(
-            self._session, plan_for(self._endpoint(*args, **kwargs), None)
-        )
+        plan = plan_for(self._endpoint(*args, **kwargs), None)
+        return AsyncPager(self._session, plan)
 
 
 def endpoint(

@@ -7,7 +7,7 @@ import jedi
 import pytest
 
 from tests.editors.language_server import pyright_on
-from tests.support.nested import NAMES, generate_nested
+from tests.support.nested import generate_nested
 
 pytestmark = pytest.mark.slow
 
@@ -18,7 +18,12 @@ from shop.api.chat import get as module
 from shop.api.chat.get import get
 async def use(client: Client, later: AsyncClient) -> None:
 """
-ENDPOINTS = [f"{client}.{name}" for client in ("client", "later") for name in NAMES]
+ENDPOINTS = [
+    "client.chat.get",
+    "client.chat.chat.list",
+    "later.checkout.sessions.type",
+    "later.checkout.sessions.items.list",
+]
 ARGUMENTS = {
     "client.chat.get(": ["id", "words"],
     "later.checkout.sessions.get(": ["id", "words"],
