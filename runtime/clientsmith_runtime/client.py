@@ -9,7 +9,6 @@ from typing import (
     Any,
     ClassVar,
     Generic,
-    Self,
     TypeVar,
     Unpack,
     cast,
@@ -25,7 +24,7 @@ from .calls.exchange import Exchange, result_of
 from .calls.options import Options, merge_options
 from .calls.session import Session, SharedState
 from .calls.settings import CallerChoices, Settings
-from .endpoints import Group, Mode
+from .endpoints import Group, Mode, group_class
 from .fanout import Input, Many, Outcome
 from .messages.response import Response
 from .operations import (
@@ -46,6 +45,7 @@ if TYPE_CHECKING:
     from .fanout.jobs import FanOut
     from .paging.protocol import Style
 
+# Methods return this and not Self, which Jedi takes for the class that defines them.
 AnyClient = TypeVar("AnyClient", bound="BaseClient[Any]")
 
 
@@ -115,7 +115,7 @@ class BaseClient(Generic[Mode]):
         self._is_owner = True
 
     @classmethod
-    def from_env(cls, **options: Unpack[Options]) -> Self:
+    def from_env(cls: type[AnyClient], **options: Unpack[Options]) -> AnyClient:
         """Make a client from the environment variables in its README. `options` win."""
         from .auth.environment import options_from
 
@@ -131,7 +131,7 @@ class BaseClient(Generic[Mode]):
         """How many requests, retries, skips and drifted values there have been."""
         return self._session.counts
 
-    def with_options(self, **options: Unpack[Options]) -> Self:
+    def with_options(self: AnyClient, **options: Unpack[Options]) -> AnyClient:
         """Return a client with other options, on the same connections and limiter.
 
             client.with_options(timeout=300, routes={404: SKIP}).reports.export()
@@ -159,9 +159,7 @@ class BaseClient(Generic[Mode]):
             if not self._groups:
                 raise AttributeError(f"{type(self).__name__} has no {name!r}")
             module = import_submodule(self._groups, name)
-            classes = (v for v in vars(module).values() if isinstance(v, type))
-            group = next(v for v in classes if v.__module__ == module.__name__)
-            setattr(self, name, group(self._session))
+            setattr(self, name, group_class(module.__name__)(self._session))
             return vars(self)[name]
 
     def __dir__(self) -> list[str]:
@@ -281,7 +279,7 @@ class Client(BaseClient[Sync]):
         """Close the connections. For a client from `with_options`, this does nothing."""
         run(self._close())
 
-    def __enter__(self) -> Self:
+    def __enter__(self: AnyClient) -> AnyClient:
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -371,7 +369,7 @@ class AsyncClient(BaseClient[Async]):
 
     aclose = close
 
-    async def __aenter__(self) -> Self:
+    async def __aenter__(self: AnyClient) -> AnyClient:
         return self
 
     async def __aexit__(self, *_: object) -> None:

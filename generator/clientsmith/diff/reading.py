@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from clientsmith.diagnostics import InputError
+from clientsmith.diff.renames import Renames
 from clientsmith.diff.source import (
     Source,
     assigned,
@@ -37,8 +38,12 @@ from clientsmith_runtime.operations import JSON
 _MARKS = {"ReadOnly": Presence.READ_ONLY, "WriteOnly": Presence.WRITE_ONLY}
 
 
-def read_folder(folder: Path, manifest: Manifest) -> Surface:
-    """Return the surface of the client that is on disk in `folder`."""
+def read_folder(folder: Path, manifest: Manifest, renames: Renames) -> Surface:
+    """Return the surface of the client that is on disk in `folder`.
+
+    Its models and their fields have their new names, so that a rename is one change
+    and not one for each use.
+    """
 
     def refuse(path: str, problem: str) -> str:
         return (
@@ -46,7 +51,21 @@ def read_folder(folder: Path, manifest: Manifest) -> Surface:
             " Restore it from version control"
         )
 
-    return _Reader(lambda path: (folder / path).read_bytes(), manifest, refuse).read()
+    def text(path: str) -> bytes:
+        return (folder / path).read_bytes()
+
+    names = renames.model_names()
+    models = {
+        location: entry | {"name": names.get(entry["name"], entry["name"])}
+        for location, entry in manifest.models.items()
+    }
+    surface = _Reader(text, replace(manifest, models=models), refuse, names).read()
+    renamed = dict(surface.models)
+    for old_name, fields in renames.fields.items():
+        model = renamed[name := names.get(old_name, old_name)]
+        own = {fields.get(key, key): field for key, field in model.fields.items()}
+        renamed[name] = replace(model, fields=own)
+    return replace(surface, models=renamed)
 
 
 def read_files(files: Mapping[str, str], manifest: Manifest) -> Surface:
@@ -55,7 +74,7 @@ def read_files(files: Mapping[str, str], manifest: Manifest) -> Surface:
     def refuse(path: str, problem: str) -> str:
         return f"the templates write a {path} that cannot be compared ({problem})"
 
-    return _Reader(files.__getitem__, manifest, refuse).read()
+    return _Reader(files.__getitem__, manifest, refuse, {}).read()
 
 
 class _Reader:
@@ -64,7 +83,9 @@ class _Reader:
         text: Callable[[str], str | bytes],
         manifest: Manifest,
         refuse: Callable[[str, str], str],
+        renamed: Mapping[str, str],
     ) -> None:
+        self._renamed = renamed
         self._text, self._manifest, self._refuse = text, manifest, refuse
         self._locations = {e["name"]: at for at, e in manifest.models.items()}
 
@@ -72,7 +93,7 @@ class _Reader:
     def _open(self, path: str) -> Iterator[Source]:
         """Anyone may have edited the file, so it may hold anything."""
         try:
-            yield Source(self._text(path), self._locations)
+            yield Source(self._text(path), self._locations, self._renamed)
         except KeyError as error:
             raise InputError(self._refuse(path, f"it lacks {error}")) from None
         except FileNotFoundError:
@@ -86,8 +107,8 @@ class _Reader:
     def read(self) -> Surface:
         operations = {}
         for key, entry in self._manifest.operations.items():
-            group, name = entry["name"].split(".")
-            with self._open(f"api/{group}/{name}.py") as source:
+            name = entry["name"].rpartition(".")[2]
+            with self._open(f"api/{entry['name'].replace('.', '/')}.py") as source:
                 paging = entry.get("pagination")
                 operations[entry["name"]] = _operation(source, name, key, paging)
         models = self._models()

@@ -116,7 +116,7 @@ def prefixed(prefix: str, code: Code) -> Code:
     return dataclasses.replace(code, opening=prefix + code.opening)
 
 
-def call(function: str, *positional: Code, **named: Code | None) -> Brackets:
+def call(function: str, /, *positional: Code, **named: Code | None) -> Brackets:
     """Return a call of `function`, without the keyword arguments that are None."""
     keywords = (prefixed(f"{k}=", v) for k, v in named.items() if v is not None)
     return brackets(f"{function}(", [*positional, *keywords], ")")
