@@ -197,6 +197,8 @@ class Definition:
     xml: Xml | None = None
     same_as: str | None = None
     """An identical class elsewhere, for which this is only another name."""
+    renamed_from: str | None = None
+    """The name that it has without the project file's `rename`, if that is another."""
 
     def expressions(self) -> list[Type]:
         """The types that are evaluated when its module runs, not only annotations."""
@@ -361,6 +363,8 @@ class Operation:
     path: str
     group: str
     name: str
+    renamed_from: str | None = None
+    """The full name that it has without the project file's `rename`, if another."""
     summary: str = ""
     description: str = ""
     deprecated: bool = False

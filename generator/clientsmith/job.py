@@ -27,6 +27,20 @@ class Override:
     """Its `routes`, `retry` and `rate_limit`, as the runtime's objects or None."""
 
 
+@dataclass(frozen=True)
+class Rename:
+    """A project file's new name for a group, an operation or a model, or for many."""
+
+    kind: str
+    """One of "group", "operation" and "model"."""
+    old: str
+    """A name, in which `*` matches any text."""
+    new: str
+    """Each `*` stands for what the same `*` of `old` has matched."""
+    origin: str
+    """The file and line, for errors."""
+
+
 @dataclass(frozen=True, kw_only=True)
 class Choices:
     """Which operations a client has, and what the user says about some of them."""
@@ -40,6 +54,7 @@ class Choices:
     exclude_operations: Sequence[str] = ()
     exclude_paths: Sequence[str] = ()
     overrides: Sequence[Override] = ()
+    renames: Sequence[Rename] = ()
     origins: Mapping[tuple[str, str, str], str] = field(default_factory=dict)
     """The file and line of each of `filters` that a project file gave."""
 

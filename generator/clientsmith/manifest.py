@@ -18,6 +18,7 @@ FORMAT = 3
 PYPROJECT = "../pyproject.toml"
 _EARLIER = "earlier_pagination"
 _SAME = "same"
+_RENAMED = "renamed_from"
 _ALWAYS = ("operations", "models", "files")
 _WHICH_VARIANT = re.compile(r" \| \S+| \(\d+\)")
 _BY_POSITION = re.compile(r" \| Option\d+| \(\d+\)")
@@ -120,6 +121,7 @@ def describe(api: ir.Api, ids: Mapping[str, str], files: Mapping[str, str]) -> M
         operation.key: {
             **({"id": ids[operation.key]} if operation.key in ids else {}),
             "name": operation.full_name,
+            **_renaming(operation),
             "arguments": {each.key: each.name for each in operation.parameters},
             "pagination": (
                 style_data(operation.pagination.style) if operation.pagination else None
@@ -132,6 +134,7 @@ def describe(api: ir.Api, ids: Mapping[str, str], files: Mapping[str, str]) -> M
     for location, definition in api.definitions.items():
         entry = models[location] = {}
         entry |= {"name": definition.name, "module": definition.module}
+        entry |= _renaming(definition)
         if definition.same_as:
             entry["same_as"] = definition.same_as
         elif definition.fields:
@@ -141,6 +144,18 @@ def describe(api: ir.Api, ids: Mapping[str, str], files: Mapping[str, str]) -> M
     digests = {path: digest(text.encode()) for path, text in files.items()}
     groups = {group.name: group.class_name for group in api.groups}
     return Manifest(operations, models, digests, groups, edition=api.edition.number)
+
+
+def _renaming(owner: ir.Operation | ir.Definition) -> dict[str, str]:
+    return {_RENAMED: owner.renamed_from} if owner.renamed_from else {}
+
+
+def own_name(entry: Mapping[str, Any]) -> str:
+    """Return the name that an entry has without `rename`, which is the one that is pinned.
+
+    Rules are matched against it, so none is ever applied to its own result.
+    """
+    return str(entry.get(_RENAMED, entry["name"]))
 
 
 def keeping_earlier_styles(new: Manifest, old: Manifest) -> Manifest:
@@ -162,11 +177,11 @@ def setting_aside(new: Manifest, old: Manifest) -> Manifest:
     aside = {}
     for section, entries in former.items():
         current = getattr(new, section)
-        taken = {entry["name"] for entry in current.values()}
+        taken = set(map(own_name, current.values()))
         if found := {
             key: entry
             for key, entry in {**old.set_aside.get(section, {}), **entries}.items()
-            if key not in current and entry["name"] not in taken
+            if key not in current and own_name(entry) not in taken
         }:
             aside[section] = found
     return replace(new, set_aside=aside, groups={**old.groups, **new.groups})
@@ -268,5 +283,8 @@ def _names(sections: Mapping[str, Any]) -> Iterator[str]:
     for entry in sections.get("operations", {}).values():
         group, name = entry["name"].rsplit(".", 1)
         yield from (*group.split("."), name, *entry["arguments"].values())
+        group, name = own_name(entry).rsplit(".", 1)
+        yield from (*group.split("."), name)
     for entry in sections.get("models", {}).values():
         yield from (entry["name"], entry["module"], *entry.get("fields", {}).values())
+        yield own_name(entry)

@@ -58,6 +58,19 @@ def snake(text: str, prefix: str = "field") -> str:
     return _identifier("_".join(words(text)).lower(), f"{prefix}_", str.isidentifier)
 
 
+def joined(parts: Sequence[str], prefix: str, longest: int = LONGEST) -> str:
+    """Return words as a name in snake case. One that is too long loses whole words."""
+    return snake(" ".join(_fitted(parts, longest, gap=1)), prefix)
+
+
+def _fitted(parts: Sequence[str], longest: int, gap: int) -> list[str]:
+    """The ends of a long name say the most, so it loses the words in its middle."""
+    kept = list(parts)
+    while kept[1:] and len((" " * gap).join(kept).encode()) > longest:
+        del kept[len(kept) // 2]
+    return kept
+
+
 @cache
 def capitalized(text: str) -> str:
     """The words joined, for a part of a class's name."""
@@ -70,6 +83,14 @@ def capitalized(text: str) -> str:
 def pascal(text: str) -> str:
     """It starts with a capital, so no module, field or argument can hide it."""
     return _identifier(capitalized(text), "Schema", lambda name: name[:1].isupper())
+
+
+def pascal_of_whole_words(text: str) -> str:
+    """The same, but a name that is too long loses whole words."""
+    name = capitalized(text)
+    if len(name.encode()) > LONGEST:
+        name = "".join(_fitted(re.split(r"(?<=[^A-Z])(?=[A-Z])", name), LONGEST, gap=0))
+    return pascal(name)
 
 
 _SINGULARS = (

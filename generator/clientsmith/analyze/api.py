@@ -31,7 +31,8 @@ def analyze(
     pins = follow_moves(pins.in_edition(choices.edition), entries)
     edition = editions.BY_NUMBER[pins.edition]
     overrides = overrides_by_key(entries, choices.overrides)
-    chosen = operation_names(entries, pins, overrides, diagnostics)
+    naming = operation_names(document, pins, overrides, choices.renames, diagnostics)
+    chosen, pins = naming.chosen, naming.without_outdated_models(pins)
     webhooks = [event for event in events if _root(event[3]) == event[3]]
     kept = select([*entries, *webhooks], chosen, choices)
 
@@ -45,6 +46,7 @@ def analyze(
         entry[3]: reader.operation(*entry, *chosen[f"{entry[0]} {entry[1]}"])
         for entry in entries
     }
+    every = {pointer: naming.marked(each) for pointer, each in every.items()}
     wanted = {pointer: each for pointer, each in every.items() if pointer in kept}
     used = [] if choices.filters else components
     used += [kind for operation in wanted.values() for kind in operation.types()]
@@ -58,7 +60,7 @@ def analyze(
         for content in (operation.body.contents if operation.body else ())
         if family(content.media_type) == "multipart"
     ]
-    definitions = finish(flattener.drafts, used, uploads, pins)
+    definitions = finish(flattener.drafts, used, uploads, pins, choices.renames)
     operations = [
         _configure(
             each, at, document, definitions, diagnostics, overrides.get(each.key)
@@ -68,7 +70,7 @@ def analyze(
     if choices.filters:
         diagnostics.keep(Reach(document, kept, definitions).covers)
     info = document.data["info"]
-    return ir.Api(
+    api = ir.Api(
         title=info["title"],
         version=info["version"],
         description=str(info.get("description") or ""),
@@ -81,6 +83,7 @@ def analyze(
         definitions=definitions,
         edition=edition,
     )
+    return naming.with_descriptions(api, document)
 
 
 def _root(pointer: str) -> str:

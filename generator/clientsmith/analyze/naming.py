@@ -2,23 +2,30 @@
 
 import keyword
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
-from clientsmith import names
+from clientsmith import editions, ir, names
+from clientsmith.analyze.renaming import (
+    CLIENT_MEMBERS,
+    MODULE_NAMES,
+    Name,
+    completed,
+    refuse_clashes,
+    renamed,
+    split_name,
+    with_parents,
+)
+from clientsmith.analyze.resources import Wishes, argument_name, resource_wishes
 from clientsmith.diagnostics import Diagnostics, Flaw, InputError
-from clientsmith.job import Override, is_name
-from clientsmith.manifest import Manifest
+from clientsmith.job import Override, Rename
+from clientsmith.manifest import Manifest, own_name
+from clientsmith.spec import Document
 from clientsmith_runtime.base.checks import did_you_mean
 
 DUPLICATE_ID = Flaw("operation-id-duplicate", "Give each operation an id of its own.")
 
-CLIENT_MEMBERS = frozenset("""
-    aclose base_url call_counts close execute from_env map map_items map_outcomes
-    open_stream paginate request with_options
-    """.split())  # noqa: SIM905
-# An endpoint's module needs these names for itself.
-_MODULE_NAMES = frozenset({"builtins", "dt", "endpoint", "paged_endpoint", "paging"})
 _VERSION = r"v\d[\w.-]*|\d[\d._-]*((alpha|beta|preview)\w*)?"
 _SAYS_NOTHING = re.compile(rf"api|apis|rest|{_VERSION}|\W*", re.IGNORECASE)
 PLACEHOLDER = re.compile(r"\{([^{}]*)\}")
@@ -60,71 +67,150 @@ def overrides_by_key(
     return found
 
 
+@dataclass(frozen=True)
+class Naming:
+    """The names of all operations. Its mappings are by "METHOD path"."""
+
+    chosen: Mapping[str, Name]
+    own: Mapping[str, Name]
+    """The names that they have without the project file's `rename`."""
+    tags: Mapping[str, str]
+    """The tag that an operation's group is named for, if there is one."""
+
+    def marked(self, operation: ir.Operation) -> ir.Operation:
+        """Return `operation`, with its own name if it has been renamed."""
+        own = ".".join(self.own[operation.key])
+        is_renamed = own != operation.full_name
+        return replace(operation, renamed_from=own) if is_renamed else operation
+
+    def without_outdated_models(self, pins: Manifest) -> Manifest:
+        """Return `pins` less the models that are named after an operation's old name."""
+        if not _has_resource_names(pins):
+            return pins
+        outdated = tuple(
+            f"{key} > "
+            for key, name in self.chosen.items()
+            if key in pins.operations and pins.operations[key]["name"] != ".".join(name)
+        )
+        kept = {at: e for at, e in pins.models.items() if not at.startswith(outdated)}
+        return replace(pins, models=kept)
+
+    def with_descriptions(self, api: ir.Api, document: Document) -> ir.Api:
+        """Return `api`, where each group that is no longer spelled as its tag has its text."""
+        tags = document.data.get("tags")
+        by_tag = {
+            str(tag.get("name")): str(tag.get("description") or "")
+            for tag in (tags if isinstance(tags, list) else ())
+            if isinstance(tag, dict)
+        }
+        texts = {self.chosen[k][0]: by_tag.get(tag, "") for k, tag in self.tags.items()}
+        groups = [
+            replace(group, description=group.description or texts.get(group.name, ""))
+            for group in api.groups
+        ]
+        return replace(api, groups=tuple(groups))
+
+
 def operation_names(
-    entries: Sequence[Entry],
+    document: Document,
     pins: Manifest,
     overrides: Mapping[str, Override],
+    renames: Sequence[Rename],
     diagnostics: Diagnostics,
-) -> dict[str, tuple[str, str]]:
-    """The group and the name of each operation, by "METHOD path"."""
-    wishes: dict[str, dict[str, list[str]]] = {}
-    pinned, ids = {}, set()
-    owners: dict[str, list[str]] = {}
-    for method, path, operation, pointer in entries:
-        key, given = f"{method} {path}", operation.get("operationId", "")
-        label = _group_label(path, operation)
-        group = names.snake(label, "api")
-        if keyword.iskeyword(group) or group in CLIENT_MEMBERS | names.DEVICE_FILES:
-            group += "_"
-        if key in pins.operations:
-            group, pinned[key] = pins.operations[key]["name"].rsplit(".", 1)
-        if key in overrides and overrides[key].name:
-            group, pinned[key] = _configured(overrides[key], group)
-        if key in pinned:
-            owners.setdefault(f"{group}.{pinned[key]}", []).append(key)
-        found = _from_path(method, path, label)
-        if own := own_id(method, path, operation):
-            found = [_from_id(own, label), names.snake(given, "call"), *found]
-        wishes.setdefault(group, {})[key] = found
+) -> Naming:
+    """Name each operation: as the user says, else as it is pinned, else as it wishes."""
+    entries = list(document.operations())
+    _warn_of_duplicates(entries, diagnostics)
+    if _has_resource_names(pins):
+        wishes = resource_wishes(document)
+    else:
+        wishes = {f"{entry[0]} {entry[1]}": _tag_wishes(*entry[:3]) for entry in entries}
+    fixed = {
+        key: split_name(own_name(pins.operations[key]))
+        for key in wishes
+        if key in pins.operations
+    }
+    pinned_methods = {".".join(name) for name in fixed.values()}
+    groups = {key: _usable(each.group, pinned_methods) for key, each in wishes.items()}
+    configured = {key: each for key, each in overrides.items() if each.name}
+    for key, override in configured.items():
+        usual = fixed[key][0] if key in fixed else groups[key]
+        fixed[key] = completed(str(override.name), usual, override.origin)
+    origins = {key: override.origin for key, override in configured.items()}
+    refuse_clashes(fixed, origins)
+    own = _distinct(wishes, groups | {key: name[0] for key, name in fixed.items()}, fixed)
+    tags = {
+        key: each.tag
+        for key, each in wishes.items()
+        if each.tag and own[key][0] == groups[key]
+    }
+    return Naming(renamed(own, configured, renames), own, tags)
+
+
+def _has_resource_names(pins: Manifest) -> bool:
+    return editions.BY_NUMBER[pins.edition].resource_names
+
+
+def _warn_of_duplicates(entries: Sequence[Entry], diagnostics: Diagnostics) -> None:
+    ids = set()
+    for _, _, operation, pointer in entries:
+        given = operation.get("operationId", "")
         if given and given in ids:
             diagnostics.warn(DUPLICATE_ID, pointer, f"{given!r} is used more than once")
         ids.add(given)
-    _refuse_shared_names(owners, overrides)
-    return {
-        key: (group, name)
-        for group, found in wishes.items()
-        for key, name in names.Namespace(_MODULE_NAMES | names.DEVICE_FILES, fold=True)
-        .assign(found, pinned)
-        .items()
-    }
 
 
-def _configured(override: Override, group: str) -> tuple[str, str]:
-    given, dot, name = str(override.name).rpartition(".")
-    checks = [(name, _MODULE_NAMES), *([(given, CLIENT_MEMBERS)] if dot else [])]
-    for part, reserved in checks:
-        usual = names.snake(part, "call")
-        if part in reserved | names.DEVICE_FILES or not is_name(usual):
-            usual += "_"
-        if part not in (usual, f"{usual}_"):
-            raise InputError(
-                f"{override.origin}: {part!r} cannot be a name here; use {usual!r}"
-            )
-    return given or group, name
+def _tag_wishes(method: str, path: str, operation: dict[str, Any]) -> Wishes:
+    """Return the names for a client whose groups are its tags, and do not nest."""
+    label = _group_label(path, operation)
+    found = _from_path(method, path, label)
+    if own := own_id(method, path, operation):
+        whole = names.snake(operation["operationId"], "call")
+        found = [_from_id(own, label), whole, *found]
+    tag = label if label in operation.get("tags", ()) else ""
+    return Wishes((names.snake(label, "api"),), found, tag)
 
 
-def _refuse_shared_names(
-    owners: Mapping[str, list[str]], overrides: Mapping[str, Override]
-) -> None:
-    """Callers of the name's old owner would reach another operation unawares."""
-    for name, keys in owners.items():
-        for key in keys if keys[1:] else ():
-            if key in overrides and overrides[key].name:
-                other = next(each for each in keys if each != key)
-                raise InputError(
-                    f"{overrides[key].origin}: {name} is the name of {other};"
-                    " choose another, or rename that operation too"
-                )
+def _usable(levels: Sequence[str], methods: Collection[str]) -> str:
+    """Return a group's name, clear of reserved names and of the pinned `methods`."""
+    group = ""
+    for level in levels:
+        reserved = names.DEVICE_FILES if group else CLIENT_MEMBERS | names.DEVICE_FILES
+        group = f"{group}.{level}" if group else level
+        if keyword.iskeyword(level) or level in reserved:
+            group += "_"
+        while group in methods:
+            group += "_"
+    return group
+
+
+def _distinct(
+    wishes: Mapping[str, Wishes], groups: Mapping[str, str], fixed: Mapping[str, Name]
+) -> dict[str, Name]:
+    """A group's methods and subgroups lie in one folder, so they share its names."""
+    members: dict[str, dict[str, Sequence[str]]] = {}
+    for key, each in wishes.items():
+        members.setdefault(groups[key], {})[key] = each.methods
+    subgroups: dict[str, list[str]] = {}
+    for parent, child in map(split_name, with_parents(*members)):
+        subgroups.setdefault(parent, []).append(child)
+    pinned = {key: name for key, (_, name) in fixed.items()}
+    chosen = {}
+    for group, found in members.items():
+        space = names.Namespace(MODULE_NAMES | names.DEVICE_FILES, fold=True)
+        for subgroup in subgroups.get(group, ()):
+            space.keep({subgroup: subgroup}, [subgroup])
+        for key, name in space.assign(found, pinned).items():
+            chosen[key] = group, name
+    return chosen
+
+
+def model_label(
+    method: str, path: str, operation: dict[str, Any], name: str, pins: Manifest
+) -> str:
+    """Return how the names of an operation's inline models start. `name` is its own."""
+    given = "" if _has_resource_names(pins) else own_id(method, path, operation)
+    return names.capitalized(given or name)
 
 
 def own_id(method: str, path: str, operation: dict[str, Any]) -> str:
@@ -187,13 +273,21 @@ def _by(parameters: list[str]) -> list[str]:
     return ["by", " and ".join(parameters)] if parameters else []
 
 
-def argument_names(keys: Sequence[str], pinned: Mapping[str, str]) -> dict[str, str]:
+def argument_names(
+    keys: Sequence[str],
+    declared: Sequence[dict[str, Any]],
+    operation: str,
+    pins: Manifest,
+) -> dict[str, str]:
     """By "location:name". Where two would be alike, the later says where it goes."""
+    specs = {f"{each['in']}:{each['name']}": each for each in declared}
     wishes = {}
     for key in keys:
         location, _, wire_name = key.partition(":")
         name = names.snake(wire_name, "param")
+        if _has_resource_names(pins):
+            name = argument_name(specs[key])
         wishes[key] = [name, f"{name}_{location}"]
     space = names.Namespace()
     space.claim("body")
-    return space.assign(wishes, pinned)
+    return space.assign(wishes, pins.operations.get(operation, {}).get("arguments", {}))

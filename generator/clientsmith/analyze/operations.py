@@ -9,7 +9,7 @@ from clientsmith import ir, names
 from clientsmith.analyze.access import schemes, servers
 from clientsmith.analyze.contents import ContentReader, field_encodings
 from clientsmith.analyze.examples import ExampleReader
-from clientsmith.analyze.naming import argument_names, own_id
+from clientsmith.analyze.naming import argument_names, model_label
 from clientsmith.analyze.path_values import kept_in_path
 from clientsmith.diagnostics import Diagnostics
 from clientsmith.ir import Scalar
@@ -73,8 +73,8 @@ class OperationReader:
         self, method: str, path: str, spec: Json, pointer: str, group: str, name: str
     ) -> ir.Operation:
         """Return the operation at `pointer`, as yet without pagination or policies."""
-        given = own_id(method, path, spec) or f"{group} {name}"
-        place = Place(f"{method} {path}", names.capitalized(given))
+        label = model_label(method, path, spec, f"{group} {name}", self._pins)
+        place = Place(f"{method} {path}", label)
         parameters = self._parameters(spec, pointer, place, path)
         security, root = spec.get("security"), self._document.data
         own_servers = servers(spec)
@@ -143,8 +143,9 @@ class OperationReader:
                 path.find(f"{{{p.wire_name}}}") if p.location == "path" else len(path)
             )
         )
-        pinned = self._pins.operations.get(place.location, {}).get("arguments", {})
-        chosen = argument_names([parameter.key for parameter in found], pinned)
+        declared = [self._document.follow(p, pointer)[0] for p in spec["parameters"]]
+        keys = [parameter.key for parameter in found]
+        chosen = argument_names(keys, declared, place.location, self._pins)
         return tuple(replace(each, name=chosen[each.key]) for each in found)
 
     def _parameter(

@@ -5,6 +5,7 @@ from fnmatch import fnmatchcase
 from typing import Any
 
 from clientsmith.analyze.naming import Entry, spelled
+from clientsmith.analyze.renaming import with_parents
 from clientsmith.diagnostics import InputError
 from clientsmith.job import Choices
 from clientsmith.spec import Document, child, segments
@@ -45,7 +46,7 @@ def _labels(entry: Entry, names: Mapping[str, tuple[str, str]]) -> dict[str, lis
     name = names.get(key, ())
     known_as = [key, operation.get("operationId", ""), ".".join(name)]
     return {
-        "tag": [*operation.get("tags", ())] or [*name[:1]],
+        "tag": [*operation.get("tags", ())] or with_parents(*name[:1]),
         "operation": [text for text in known_as if text],
         "path": [path],
     }

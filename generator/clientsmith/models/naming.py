@@ -5,11 +5,13 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
-from clientsmith import ir, names
+from clientsmith import editions, ir, names
 from clientsmith.ir import Scalar
-from clientsmith.manifest import Manifest
+from clientsmith.job import Rename
+from clientsmith.manifest import Manifest, own_name
 from clientsmith.models.pinning import relocated
 from clientsmith.models.places import Draft, Place
+from clientsmith.models.renaming import RESERVED_CLASSES, renamed_classes
 from clientsmith.models.sharing import twins
 
 # Spelled out, not read from pydantic: its next version must not rename a field.
@@ -31,6 +33,7 @@ def finish(
     used: Iterable[ir.Type],
     uploads: Iterable[ir.Type],
     pins: Manifest,
+    renames: Sequence[Rename] = (),
 ) -> dict[str, ir.Definition]:
     """The definitions that `used` reaches. `uploads` are the multipart bodies."""
     definitions = {location: draft.definition for location, draft in drafts.items()}
@@ -47,12 +50,16 @@ def finish(
         for cut in ancestors[::-1][_MOST_ANCESTORS::_MOST_ANCESTORS]:
             definitions[cut] = replace(definitions[cut], base=None)
 
-    class_names = _class_names(drafts, pins)
+    own_names = _class_names(drafts, pins)
+    class_names = renamed_classes(own_names, drafts, renames, pins)
     modules = _module_names(drafts, class_names, pins)
     kept = reached(definitions, used)
     definitions = {
         location: replace(
-            definition, name=class_names[location], module=modules[location]
+            definition,
+            name=(name := class_names[location]),
+            module=modules[location],
+            renamed_from=None if own_names[location] == name else own_names[location],
         )
         for location, definition in definitions.items()
         if location in kept
@@ -122,8 +129,10 @@ def _can_inherit(location: str, base: str, definitions: ir.Definitions) -> bool:
 
 
 def _class_names(drafts: Mapping[str, Draft], pins: Manifest) -> dict[str, str]:
-    space = names.Namespace({"OPERATION"}, separator="")
-    chosen = space.keep({k: entry["name"] for k, entry in pins.models.items()}, drafts)
+    space = names.Namespace(RESERVED_CLASSES, separator="")
+    chosen = space.keep({k: own_name(e) for k, e in pins.models.items()}, drafts)
+    keeps_words = editions.BY_NUMBER[pins.edition].resource_names
+    spell = names.pascal_of_whole_words if keeps_words else names.pascal
     short = _without_namespaces([d.place.label for d in drafts.values() if d.is_named])
     ranks: dict[str, tuple[bool, int, bool]] = {}
     for location, draft in drafts.items():  # a parent precedes its children
@@ -139,7 +148,7 @@ def _class_names(drafts: Mapping[str, Draft], pins: Manifest) -> dict[str, str]:
             else:
                 label = short.get(place.label, place.label)
                 wishes = [label, place.label, names.pascal(place.label) + place.suffix]
-            chosen[location] = space.claim(*map(names.pascal, wishes))
+            chosen[location] = space.claim(*map(spell, wishes))
     return chosen
 
 
@@ -182,7 +191,16 @@ def _module_names(
         for location, draft in drafts.items()
         if draft.place.parent is None
     }
-    pinned = {location: entry["module"] for location, entry in pins.models.items()}
+    outdated = {  # a renamed class takes its module along
+        entry["module"]
+        for location, entry in pins.models.items()
+        if location in wishes and entry["name"] != class_names[location]
+    }
+    pinned = {
+        location: entry["module"]
+        for location, entry in pins.models.items()
+        if entry["module"] not in outdated
+    }
     held = {pinned[location] for location in wishes if location in pinned}
     for location, draft in drafts.items():
         # A class that has become a union's variant stays in its module.

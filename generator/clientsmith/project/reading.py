@@ -10,6 +10,7 @@ from typing import Any
 from clientsmith import editions, policies
 from clientsmith.diagnostics import InputError
 from clientsmith.job import PROJECT_RUNTIME, Job, Override, is_module, is_name
+from clientsmith.project.renames import read_renames
 from clientsmith.spec.download import is_url
 from clientsmith.spec.entries import Entry
 from clientsmith_runtime.base.checks import UnknownOptionError, did_you_mean
@@ -22,6 +23,7 @@ FORMAT = 1
 _API_KEYS = (
     *("spec", "edition", "headers", "allow_refs", "overlays", "include", "exclude"),
     *("operations", *policies.READERS, "templates", "strict"),
+    "rename",
 )
 _VARIABLE = re.compile(r"\$\{(\w+)\}")
 
@@ -134,6 +136,7 @@ def _job(settings: Mapping[str, Entry], file: Path, out: Path, runtime: str) -> 
         overrides=(
             [*map(_override, operations.mapping().values())] if operations else ()
         ),
+        renames=read_renames(settings["rename"]) if "rename" in settings else (),
         **_filters(settings),
     )
 

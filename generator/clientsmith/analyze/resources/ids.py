@@ -1,0 +1,137 @@
+"""Telling an operationId that a person chose from one that a machine made."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from clientsmith.analyze.resources import vocabulary
+from clientsmith.analyze.resources.routes import Route
+from clientsmith.analyze.resources.vocabulary import Words, is_version, split
+
+_METHODS = frozenset({"get", "post", "put", "patch", "delete", "head", "options"})
+# What Django REST framework, Rails, Laravel and API Platform put after a path.
+_AFTER_PATH = re.compile(
+    r"(bulk_)?(list|create|read|retrieve|(partial_)?update|delete|destroy|index|show"
+    r"|store)|(get|post|put|patch|delete)_(collection|item|subresource)"
+)
+_TEMPLATE = re.compile(r"(Create|Fetch|List|Update|Delete)[A-Z][A-Za-z\d]*")
+_CLASS_WORDS = ("controller", "handler", "resource", "api", "service", "view", "viewset")
+_NO_NAME = re.compile(r"[\da-f]{32}|[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}|[\W\d_]*")
+
+
+@dataclass(frozen=True)
+class Id:
+    """The parts of an operationId."""
+
+    words: Words = ()
+    """What a person wrote, which may be the name of a function inside a machine's ID."""
+    owners: tuple[Words, ...] = ()
+    """What stands before it, as `storage` and `buckets` in `storage.buckets.list`."""
+    is_chosen: bool = False
+    """Whether it was meant as the operation's name."""
+
+
+def read_ids(routes: Sequence[Route]) -> dict[str, Id]:
+    """Return each operation's ID, by "METHOD path"."""
+    given = {route.key: route.spec.get("operationId", "") for route in routes}
+    if is_templated(routes):
+        return {key: Id(split(text)) for key, text in given.items()}
+    echoes = {route.key: _echo(route, split(given[route.key])) for route in routes}
+    # `getUsers` may be a person's or a machine's, and the spec's other IDs tell which.
+    found = [echo for key, echo in echoes.items() if given[key]]
+    is_habit = "sure" in found and found.count("") <= len(found) / 2
+    ids = {
+        route.key: (
+            Id()
+            if echoes[route.key] == "sure" or (echoes[route.key] and is_habit)
+            else _read(route, given[route.key])
+        )
+        for route in routes
+    }
+    # The service's name before every ID tells none from another.
+    firsts = {each.owners[:1] for each in ids.values() if each.words}
+    if len(firsts) == 1 and any(each.owners[1:] for each in ids.values()):
+        return {k: replace(each, owners=each.owners[1:]) for k, each in ids.items()}
+    return ids
+
+
+def is_templated(routes: Sequence[Route]) -> bool:
+    """Return whether one template made all IDs, as `FetchCall` and `ListCall`."""
+    found = [_TEMPLATE.fullmatch(r.spec.get("operationId", "")) for r in routes]
+    lists = [split(each[0]) for each in found if each and each[1] == "List"]
+    return (
+        all(found)
+        and any(each and each[1] == "Fetch" for each in found)
+        and sum(map(vocabulary.is_plural, lists)) <= len(lists) / 2
+    )
+
+
+def _echo(route: Route, words: Words) -> str:
+    """Return "sure" or "maybe" if an ID only repeats the method and the path."""
+    method = route.method.lower()
+    while words and words[-1].isdigit() and words[-1] not in route.path_words:
+        words = words[:-1]
+    for size in (1, 2, 3):
+        ending = "_".join(words[-size:])
+        is_snake = ending in route.spec.get("operationId", "")
+        if ending == method or (is_snake and _AFTER_PATH.fullmatch(ending)):
+            if _says_path(route, words[:-size]):
+                is_plain = ending in ("list", "create", "update", "delete", "get")
+                return "maybe" if is_plain and not words[size + 1 :] else "sure"
+    if words[:1] == (method,) and _says_path(route, words[1:]):
+        fixed = "".join(word for step in route.steps for word in step.words)
+        has_more = len("".join(words[1:])) > len(fixed) and "by" not in words
+        return "sure" if has_more or method not in ("get", "delete") else "maybe"
+    return ""
+
+
+def _says_path(route: Route, words: Words) -> bool:
+    """Return whether `words` hold the path's fixed steps, and nothing that it lacks."""
+    text = "".join(words)
+    steps = ["".join(step.words) for step in route.steps[route.start :]]
+    if not all(step in text for step in steps):
+        return False
+    known = {*route.path_words, *steps, "by", "and", "with", "api"}
+    known |= {"".join(split(name)) for name in route.placeholders}
+    return text in "".join(route.path_words) or all(
+        word in known or is_version(word) for word in words
+    )
+
+
+def _read(route: Route, given: str) -> Id:
+    if _NO_NAME.fullmatch(given):
+        return Id()
+    method = route.method
+    appended = re.sub(r"\W", "_", f"{route.path}_{method.lower()}")
+    own = re.sub(rf"_?[Uu]sing_?(?i:{re.escape(method)})(_?\d+)?$", "", given)
+    own = own.removesuffix(appended)
+    tags = " ".join(route.spec.get("tags", ())[:1])
+    is_function = own != given or tags.endswith("-controller")
+    own = re.sub(r"_\d{1,2}$", "", own)
+    pieces = [own] if " " in own else re.split(r"[./#\\]|::", own)
+    if not pieces[1:]:  # as Runs_List and UsersController_findAll
+        parts = re.fullmatch(r"([A-Za-z][A-Za-z\d]+)_([A-Za-z][A-Za-z\d]*)", own)
+        if parts and not own.islower() and not _has_verb(split(parts[1])):
+            pieces = [*parts.groups()]
+    *owners, words = [each for each in map(split, pieces) if each] or [()]
+    if words[1:] and words[-1] == method.lower() and vocabulary.is_verb(words[0]):
+        words = words[:-1]
+    if "controller" in words[1:-1] and not _has_verb(words):
+        index = words.index("controller") + 1
+        owners, words = [*owners, words[:index]], words[index:]
+    is_function |= any(owner[-1] == "controller" for owner in owners)
+    owners = [without_class_word(owner) for owner in owners]
+    owners = [o for o in owners if o[0] not in ("api", "controllers") or o[1:]]
+    owners = [owner for owner in owners if not is_version(owner[0])]
+    return Id(words, tuple(owners), bool(words) and not is_function)
+
+
+def _has_verb(words: Words) -> bool:
+    return words[0] in vocabulary.PLAIN_VERBS - {"store", "index"} | _METHODS
+
+
+def without_class_word(words: Words) -> Words:
+    """Return the name of a framework's class without its kind: `pet` for `PetHandler`."""
+    while words[1:] and words[-1] in _CLASS_WORDS:
+        words = words[:-1]
+    return words

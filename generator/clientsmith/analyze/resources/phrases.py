@@ -1,0 +1,115 @@
+"""Shortening a name that a person chose, without changing what it says."""
+
+from collections.abc import Sequence
+
+from clientsmith.analyze.resources import vocabulary
+from clientsmith.analyze.resources.routes import Route
+from clientsmith.analyze.resources.vocabulary import (
+    ARTICLES,
+    JOINERS,
+    PREPOSITIONS,
+    Words,
+    find,
+    is_adjective,
+    is_verb,
+    stem,
+)
+
+COMFORTABLE = 36
+"""A longer name loses the words that its call says anyway."""
+_CONDITIONS = frozenset({"by", "for", "in", "of", "on", "using", "via", "within"})
+
+
+def without_noun(words: Words, noun: Words, route: Route) -> Words:
+    """Return `words` less a group's `noun`, wherever the rest still says the same."""
+    # Of the group "Issue resolutions", a name may say only "resolution".
+    for phrase in (noun[start:] for start in range(len(noun))):
+        for start, end in reversed(find(phrase, words)):
+            if words[start:end] and vocabulary.key(words[start:end]) == vocabulary.key(
+                phrase
+            ):
+                words = _without(words, start, end, route)
+    return words
+
+
+def _without(words: Words, start: int, end: int, route: Route) -> Words:
+    before, after = words[:start], words[end:]
+    ends_phrase = not after or after[0] in JOINERS
+    if after[:1] in (("and",), ("or",)) and not (after[1:] and is_verb(after[1])):
+        return words  # get_post_and_comments
+    if not before:
+        is_own_verb = is_verb(words[0]) and words[0] in vocabulary.PLAIN_VERBS
+        return words if is_own_verb and after and not is_verb(after[0]) else after
+    if before[-1] in ("and", "or"):
+        return words
+    if before[-1] in PREPOSITIONS:
+        if not ends_phrase:  # get_by_user_id
+            return before + after
+        # The group says whose they are in list_orders_for_user, but convert_to_order
+        # needs its object.
+        is_needed = len(before) < 3 and before[-1] not in ("for", "of", "by")
+        return words if is_needed else before[:-1] + after
+    if not ends_phrase and not is_verb(after[0]) or len(before) == 1:
+        return before + after if _is_bare(before) or not ends_phrase else words
+    if not PREPOSITIONS.isdisjoint(before):
+        return words
+    if _is_bare(before):
+        return before + after
+    # In get_project_users, the noun is what is got: `get_project` would mislead.
+    for step in route.steps[:-1]:
+        for first, last in find(step.words, before):
+            if step.keys and last == start and first and _is_bare(before[:first]):
+                return (*before[:first], "for", *before[first:], *after)
+    ending = route.steps[-1].words if route.steps else ()
+    is_in_path = bool(ending) and before[-len(ending) :] == ending
+    return before + after if is_in_path else words
+
+
+def _is_bare(words: Words) -> bool:
+    """Return whether the last of `words` is not a noun, which would seem the object."""
+    last = words[-1]
+    if last in ("up", "out", "off", "down") or is_adjective(last):
+        return True
+    if words[1:]:
+        return is_verb(last) and (words[-2] in JOINERS or is_adjective(words[-2]))
+    return True
+
+
+def tidied(words: Words, route: Route) -> Words:
+    """Return `words` without articles, and without what a framework has added."""
+    in_path = route.path_words
+    kept = tuple(
+        word
+        for index, word in enumerate(words)
+        if not (word in ARTICLES and 0 < index < len(words) - 1 and word not in in_path)
+    )
+    noise = ("controller", "endpoint", "handler", "async", "method", "resource")
+    while kept[2:] and kept[-1] in noise and stem(kept[-1]) not in map(stem, in_path):
+        if route.method != "GET" and kept[-1] == "async" or len(kept) < 3:
+            break
+        kept = kept[:-1]
+    return kept
+
+
+def shortened(words: Words, route: Route) -> Words:
+    """Return a long name without its last phrases, if its arguments say the same."""
+    said = set(map(stem, route.path_words)) | JOINERS | {"id", "given", "specified"}
+    while _length(words) > COMFORTABLE:
+        starts = [i for i, word in enumerate(words) if i > 1 and word in _CONDITIONS]
+        if not starts:
+            break
+        phrase = words[starts[-1] + 1 :]
+        if not all(stem(word) in said or is_adjective(word) for word in phrase):
+            break
+        words = words[: starts[-1]]
+    # The resources above it are named by its arguments.
+    for step in route.steps[:-1]:
+        for start, end in find(step.words, words)[:1] if step.keys else ():
+            is_modifier = words[end:] and words[end] not in JOINERS
+            if _length(words) > COMFORTABLE and start and is_modifier:
+                words = words[:start] + words[end:]
+    return words
+
+
+def _length(words: Sequence[str]) -> int:
+    return len("_".join(words))

@@ -1,0 +1,243 @@
+"""The names that each operation could have, from its extensions, its ID and its path."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from clientsmith import names
+from clientsmith.analyze.resources import phrases, vocabulary
+from clientsmith.analyze.resources.extensions import stated_group, stated_method
+from clientsmith.analyze.resources.ids import Id, read_ids
+from clientsmith.analyze.resources.routes import Route, Tree, read_routes
+from clientsmith.analyze.resources.tags import Group, first_tag, tag_groups
+from clientsmith.analyze.resources.vocabulary import Words, is_plural, is_verb, split
+from clientsmith.spec import Document
+
+# Groups are folders, and Windows allows a path 260 characters.
+_DEEPEST, _LONGEST_GROUP, _LONGEST_METHOD = 5, 48, 60
+_GENERIC = frozenset({"all", "one", "by", "id", "many", "partial", "single"})
+
+
+@dataclass(frozen=True)
+class Wishes:
+    """An operation's group, and the names that it could have there, the best first."""
+
+    group: tuple[str, ...]
+    methods: Sequence[str]
+    tag: str
+    """The tag that describes the group, if one does."""
+
+
+def resource_wishes(document: Document) -> dict[str, Wishes]:
+    """Return the wishes by "METHOD path", in the order in which they may choose."""
+    routes = read_routes(document)
+    namer = _Namer(routes, document)
+
+    def rank(route: Route) -> tuple[object, ...]:
+        return (
+            not stated_method(route.spec, document.data),
+            route.spec.get("deprecated") is True,
+            len(route.steps),
+            len(route.placeholders),
+        )
+
+    return {route.key: namer.wishes(route) for route in sorted(routes, key=rank)}
+
+
+class _Namer:
+    def __init__(self, routes: Sequence[Route], document: Document) -> None:
+        self._root = document.data
+        self._tree, self._ids = Tree(routes), read_ids(routes)
+        self._tags = tag_groups(routes)
+        self._members: dict[Group, list[Route]] = {}
+        for route in routes:
+            self._members.setdefault(self._given_group(route), []).append(route)
+        self._shared = {
+            group: _shared_steps(members) for group, members in self._members.items()
+        }
+        self._nested = {
+            (self._given_group(route), route.place(index))
+            for route in routes
+            if (index := self._collection(route)) and self._spells(route, index)
+        }
+
+    def wishes(self, route: Route) -> Wishes:
+        given = self._ids[route.key]
+        if given.is_chosen or self._says_more(route, given):
+            group, methods = self._from_id(route, given)
+        else:
+            group, methods = self._from_path(route)
+            if given.words:
+                methods.insert(1, self._less_nouns(given.words, group, route))
+        if (stated := stated_group(route.spec)) and stated != group:
+            below = [word for level in group[len(stated) :] for word in level]
+            group, methods = stated, [(*m[:1], *below, *m[1:]) for m in methods]
+        if method := stated_method(route.spec, self._root):
+            group = self._given_group(route) or group
+            methods.insert(0, method)
+        methods = [each for each in methods if each]
+        methods += _told_apart(methods[0], route)
+        levels = group if not group[_DEEPEST:] else (*group[:2], *group[2 - _DEEPEST :])
+        return Wishes(
+            tuple(names.joined(level, "api", _LONGEST_GROUP) for level in levels),
+            [names.joined(method, "call", _LONGEST_METHOD) for method in methods],
+            first_tag(route) if group == self._tags[first_tag(route)] else "",
+        )
+
+    def _given_group(self, route: Route) -> Group:
+        return stated_group(route.spec) or self._tags[first_tag(route)]
+
+    def _own_step(self, route: Route, group: Group) -> int | None:
+        """Return the index of the step that a group is named for."""
+        noun, steps = group[-1], route.steps
+        for phrase in (noun[start:] for start in range(len(noun))):
+            for end in range(len(steps)):
+                for start in range(max(end - 2, 0), end + 1):
+                    said = [word for step in steps[start : end + 1] for word in step.words]
+                    if vocabulary.key(said) == vocabulary.key(phrase):
+                        return end
+        return None
+
+    def _from_path(self, route: Route) -> tuple[Group, list[Words]]:
+        tree, group = self._tree, self._given_group(route)
+        first = route.start
+        if group:
+            own = self._own_step(route, group)
+            first = max(first, self._shared[group]) if own is None else own + 1
+        below = tuple(step.words for step in route.steps[first:])
+        if not below:
+            return group or (("default",),), [(tree.verb(route),)]
+        is_alone = not group and not below[1:]
+        if is_alone and first and is_verb(below[0][0]) and not tree.is_resource(route):
+            group, is_alone = (route.steps[first - 1].words,), False
+        if is_alone or tree.is_resource(route):
+            return group + below, [(tree.verb(route),)]
+        group += below[:-1]
+        action = tree.action(route)
+        return group, [self._less_nouns(action, group[-1:], route), action]
+
+    def _says_more(self, route: Route, given: Id) -> bool:
+        """Return whether a function's name says what its method and path do not."""
+        if not given.words:
+            return False
+        verb = given.words[0]
+        if verb in vocabulary.PLAIN_VERBS:
+            known = {*map(vocabulary.stem, route.path_words), *_GENERIC}
+            rest = given.words[1:]
+            is_blank = all(vocabulary.stem(word) in known for word in rest)
+            return not is_blank and not route.steps
+        return is_verb(verb) and verb not in route.path_words
+
+    def _from_id(self, route: Route, given: Id) -> tuple[Group, list[Words]]:
+        group = self._group_for_id(route, given)
+        whole = phrases.tidied(given.words, route)
+        short = self._less_nouns(whole, group, route)
+        methods = [phrases.shortened(short, route), short]
+        if short != whole and route.method != "GET" and is_plural(whole):
+            methods += [(*short, "many")] if len(short) == 1 else []
+        if len(short) > 2 and short[1] == "for" and "for" not in whole:
+            if self._shared.get(group):  # all of the group are for the same thing
+                methods.insert(0, short[:1])
+        return group, [*methods, whole, given.words]
+
+    def _less_nouns(self, words: Words, group: Group, route: Route) -> Words:
+        """Return a name less its groups' nouns, with a verb if it has lost its own."""
+        short = words
+        for noun in (tuple(w for level in group for w in level), *reversed(group)):
+            short = phrases.without_noun(short, noun, route)
+        if short == words:
+            return words
+        if not short or short[0] in vocabulary.PREPOSITIONS:
+            return self._tree.verb(route), *short
+        if short[0] in vocabulary.GETTING and short[1:2] in ((), ("for",), ("by",)):
+            # Of `getPets`, `get` alone would promise one pet.
+            gone = words[1 : 1 + len(words) - len(short) + (short[1:2] == ("for",)) * 2]
+            noun = tuple(word for word in gone if word not in short)
+            if noun and is_plural(noun) and self._tree.is_listing(route):
+                return "list", *short[1:]
+        return short
+
+    def _group_for_id(self, route: Route, given: Id) -> Group:
+        group = self._given_group(route)
+        if stated_group(route.spec):
+            return group
+        if given.owners:
+            return self._with_owners(route, group, given.owners)
+        index = self._collection(route)
+        if index and (group, route.place(index)) in self._nested:
+            outer = group or (route.steps[index - 1].words,)
+            return *outer, route.steps[index].words
+        if group or not route.steps:
+            return group or (("default",),)
+        step = route.steps[route.start]
+        if route.start and is_verb(step.words[0]) and not is_plural(step.words):
+            return (route.steps[route.start - 1].words,)
+        return (step.words,)
+
+    def _with_owners(self, route: Route, group: Group, owners: Group) -> Group:
+        """Return the group for an ID such as `shop.orders.items.list`."""
+        if not group:
+            return owners
+        keys = [vocabulary.key(owner) for owner in owners]
+        noun = group[-1]
+        for phrase in (noun[start:] for start in range(len(noun))):
+            if vocabulary.key(phrase) in keys:
+                return group + owners[keys.index(vocabulary.key(phrase)) + 1 :]
+        others = {self._ids[each.key].owners for each in self._members[group]} - {()}
+        is_synonym = len(others) == 1 and (
+            self._own_step(route, group) is not None
+            or self._own_step(route, owners) is None
+        )
+        return group if is_synonym else group + owners[-1:]
+
+    def _collection(self, route: Route) -> int | None:
+        """Return the index of a collection in the group's namespace, as in /chat/completions."""
+        group = self._given_group(route)
+        own = self._own_step(route, group) if group else route.start
+        if own is None or not route.steps[own + 1 :]:
+            return None
+        is_inside = self._tree.is_namespace(route, own)
+        return own + 1 if is_inside and is_plural(route.steps[own + 1].words) else None
+
+    def _spells(self, route: Route, index: int) -> bool:
+        """Return whether an ID is only a verb and the path, as `createChatCompletion`."""
+        outer, inner = route.steps[index - 1].words, route.steps[index].words
+        verb, *noun = self._ids[route.key].words or ("",)
+        return is_verb(verb) and vocabulary.key(noun) in (
+            vocabulary.key(outer + inner),
+            vocabulary.key(inner),
+        )
+
+
+def _shared_steps(routes: Sequence[Route]) -> int:
+    """Return how many steps lead to all of `routes` and end none of them."""
+    count = 0
+    while all(r.steps[count + 2 :] or _leads_on(r, count) for r in routes):
+        if len({route.place(count) for route in routes}) > 1:
+            break
+        count += 1
+    return count
+
+
+def _leads_on(route: Route, index: int) -> bool:
+    """Return whether the last step, which follows `index`, can do without that one."""
+    return len(route.steps) == index + 2 and is_plural(route.steps[-1].words)
+
+
+def _told_apart(method: Words, route: Route) -> Iterator[Words]:
+    """Yield longer names for an operation that has to yield `method` to another."""
+    keys = route.steps[-1].keys if route.steps else ()
+    parents = [
+        (*step.words[:-1], vocabulary.singular(step.words[-1]))
+        for step in route.steps[route.start : -1]
+        if not vocabulary.find(step.words, method)
+    ]
+    versions = [word for word in route.path_words if vocabulary.is_version(word)]
+    if route.spec.get("deprecated") is True:
+        yield *method, "deprecated"
+    if keys:
+        yield *method, "by", *split(keys[-1])
+    yield from ((*method, "for", *parent) for parent in parents)
+    yield from ((*method, version) for version in versions)
+    if route.placeholders:
+        yield *method, "by", *split(" and ".join(route.placeholders))
+    yield route.method.lower(), *method
