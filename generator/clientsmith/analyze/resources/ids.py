@@ -99,7 +99,7 @@ def _says_path(route: Route, words: Words) -> bool:
 
 
 def _read(route: Route, given: str) -> Id:
-    if _NO_NAME.fullmatch(given):
+    if _NO_NAME.fullmatch(given) or _is_run_together(route, given):
         return Id()
     method = route.method
     appended = re.sub(r"\W", "_", f"{route.path}_{method.lower()}")
@@ -124,6 +124,14 @@ def _read(route: Route, given: str) -> Id:
     owners = [o for o in owners if o[0] not in ("api", "controllers") or o[1:]]
     owners = [owner for owner in owners if not is_version(owner[0])]
     return Id(words, tuple(owners), bool(words) and not is_function)
+
+
+def _is_run_together(route: Route, given: str) -> bool:
+    """Return whether an ID is a sentence that has lost its spaces."""
+    return any(
+        len(word) > 18 and word.isascii() and word not in route.path_words
+        for word in split(given)
+    )
 
 
 def _has_verb(words: Words) -> bool:

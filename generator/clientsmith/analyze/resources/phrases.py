@@ -25,9 +25,7 @@ def without_noun(words: Words, noun: Words, route: Route) -> Words:
     # Of the group "Issue resolutions", a name may say only "resolution".
     for phrase in (noun[start:] for start in range(len(noun))):
         for start, end in reversed(find(phrase, words)):
-            if words[start:end] and vocabulary.key(words[start:end]) == vocabulary.key(
-                phrase
-            ):
+            if vocabulary.key(words[start:end]) == vocabulary.key(phrase):
                 words = _without(words, start, end, route)
     return words
 
@@ -49,8 +47,12 @@ def _without(words: Words, start: int, end: int, route: Route) -> Words:
         # needs its object.
         is_needed = len(before) < 3 and before[-1] not in ("for", "of", "by")
         return words if is_needed else before[:-1] + after
-    if not ends_phrase and not is_verb(after[0]) or len(before) == 1:
-        return before + after if _is_bare(before) or not ends_phrase else words
+    if len(before) == 1:
+        return before + after
+    if not ends_phrase and not is_verb(after[0]):
+        # It qualifies the next word, unless it is a plural, as in set_allowed_actions_org.
+        is_spare = _is_bare(before) and not vocabulary.is_plural(words[:end])
+        return before + after if is_spare else words
     if not PREPOSITIONS.isdisjoint(before):
         return words
     if _is_bare(before):
@@ -58,7 +60,7 @@ def _without(words: Words, start: int, end: int, route: Route) -> Words:
     # In get_project_users, the noun is what is got: `get_project` would mislead.
     for step in route.steps[:-1]:
         for first, last in find(step.words, before):
-            if step.keys and last == start and first and _is_bare(before[:first]):
+            if last == start and first and _is_bare(before[:first]):
                 return (*before[:first], "for", *before[first:], *after)
     ending = route.steps[-1].words if route.steps else ()
     is_in_path = bool(ending) and before[-len(ending) :] == ending

@@ -1,5 +1,6 @@
 """The names that each operation could have, from its extensions, its ID and its path."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
@@ -40,7 +41,7 @@ def resource_wishes(document: Document) -> dict[str, Wishes]:
             len(route.placeholders),
         )
 
-    return {route.key: namer.wishes(route) for route in sorted(routes, key=rank)}
+    return namer.all_wishes(sorted(routes, key=rank))
 
 
 class _Namer:
@@ -60,7 +61,24 @@ class _Namer:
             if (index := self._collection(route)) and self._spells(route, index)
         }
 
-    def wishes(self, route: Route) -> Wishes:
+    def all_wishes(self, routes: Sequence[Route]) -> dict[str, Wishes]:
+        found = [(route, *self._choices(route)) for route in routes]
+        briefest = {route.key: self._briefest(route, each[0]) for route, _, each in found}
+        uses = Counter((group, briefest[route.key]) for route, group, _ in found)
+        wishes = {}
+        for route, group, methods in found:
+            if uses[group, briefest[route.key]] == 1:
+                methods.insert(0, briefest[route.key])
+            tag = first_tag(route)
+            levels = (*group[:2], *group[2:][2 - _DEEPEST :])
+            wishes[route.key] = Wishes(
+                tuple(names.joined(level, "api", _LONGEST_GROUP) for level in levels),
+                [names.joined(method, "call", _LONGEST_METHOD) for method in methods],
+                tag if group == self._tags[tag] else "",
+            )
+        return wishes
+
+    def _choices(self, route: Route) -> tuple[Group, list[Words]]:
         given = self._ids[route.key]
         if given.is_chosen or self._says_more(route, given):
             group, methods = self._from_id(route, given)
@@ -75,13 +93,7 @@ class _Namer:
             group = self._given_group(route) or group
             methods.insert(0, method)
         methods = [each for each in methods if each]
-        methods += _told_apart(methods[0], route)
-        levels = group if not group[_DEEPEST:] else (*group[:2], *group[2 - _DEEPEST :])
-        return Wishes(
-            tuple(names.joined(level, "api", _LONGEST_GROUP) for level in levels),
-            [names.joined(method, "call", _LONGEST_METHOD) for method in methods],
-            first_tag(route) if group == self._tags[first_tag(route)] else "",
-        )
+        return group, [*methods, *_told_apart(methods[0], route)]
 
     def _given_group(self, route: Route) -> Group:
         return stated_group(route.spec) or self._tags[first_tag(route)]
@@ -131,13 +143,18 @@ class _Namer:
         group = self._group_for_id(route, given)
         whole = phrases.tidied(given.words, route)
         short = self._less_nouns(whole, group, route)
-        methods = [phrases.shortened(short, route), short]
+        methods = [short]
         if short != whole and route.method != "GET" and is_plural(whole):
             methods += [(*short, "many")] if len(short) == 1 else []
-        if len(short) > 2 and short[1] == "for" and "for" not in whole:
-            if self._shared.get(group):  # all of the group are for the same thing
-                methods.insert(0, short[:1])
         return group, [*methods, whole, given.words]
+
+    def _briefest(self, route: Route, method: Words) -> Words:
+        """Return a name without what only a rival in its group could make necessary."""
+        if stated_method(route.spec, self._root):
+            return method
+        if "for" in method and "for" not in self._ids[route.key].words:
+            return method[: method.index("for")] or method
+        return phrases.shortened(method, route)
 
     def _less_nouns(self, words: Words, group: Group, route: Route) -> Words:
         """Return a name less its groups' nouns, with a verb if it has lost its own."""
@@ -182,7 +199,7 @@ class _Namer:
         for phrase in (noun[start:] for start in range(len(noun))):
             if vocabulary.key(phrase) in keys:
                 return group + owners[keys.index(vocabulary.key(phrase)) + 1 :]
-        others = {self._ids[each.key].owners for each in self._members[group]} - {()}
+        others = {self._ids[each.key].owners for each in self._members[group]}
         is_synonym = len(others) == 1 and (
             self._own_step(route, group) is not None
             or self._own_step(route, owners) is None
