@@ -124,7 +124,9 @@ def operation_names(
     if _has_resource_names(pins):
         wishes = resource_wishes(document)
     else:
-        wishes = {f"{entry[0]} {entry[1]}": _tag_wishes(*entry[:3]) for entry in entries}
+        wishes = {
+            f"{entry[0]} {entry[1]}": _tag_wishes(*entry[:3]) for entry in entries
+        }
     fixed = {
         key: split_name(own_name(pins.operations[key]))
         for key in wishes
@@ -138,7 +140,9 @@ def operation_names(
         fixed[key] = completed(str(override.name), usual, override.origin)
     origins = {key: override.origin for key, override in configured.items()}
     refuse_clashes(fixed, origins)
-    own = _distinct(wishes, groups | {key: name[0] for key, name in fixed.items()}, fixed)
+    own = _distinct(
+        wishes, groups | {key: name[0] for key, name in fixed.items()}, fixed
+    )
     tags = {
         key: each.tag
         for key, each in wishes.items()

@@ -1,12 +1,14 @@
 """Telling an operationId that a person chose from one that a machine made."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from enum import Enum, auto
 
 from clientsmith.analyze.resources import vocabulary
 from clientsmith.analyze.resources.routes import Route
-from clientsmith.analyze.resources.vocabulary import Words, is_version, split
+from clientsmith.analyze.resources.vocabulary import Words, is_verb, is_version, split
 
 _METHODS = frozenset({"get", "post", "put", "patch", "delete", "head", "options"})
 # What Django REST framework, Rails, Laravel and API Platform put after a path.
@@ -14,8 +16,20 @@ _AFTER_PATH = re.compile(
     r"(bulk_)?(list|create|read|retrieve|(partial_)?update|delete|destroy|index|show"
     r"|store)|(get|post|put|patch|delete)_(collection|item|subresource)"
 )
+_JSON_API = re.compile(r"-[a-z]+_(instance|collection|to_(one|many)_relat\w+)$")
+_HUMAN = frozenset({"list", "get", "create", "update", "delete"})
+# Fewer IDs than this may be alike by chance.
+_MANY = 8
 _TEMPLATE = re.compile(r"(Create|Fetch|List|Update|Delete)[A-Z][A-Za-z\d]*")
-_CLASS_WORDS = ("controller", "handler", "resource", "api", "service", "view", "viewset")
+_CLASS_WORDS = (
+    "controller",
+    "handler",
+    "resource",
+    "api",
+    "service",
+    "view",
+    "viewset",
+)
 _NO_NAME = re.compile(r"[\da-f]{32}|[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}|[\W\d_]*")
 
 
@@ -31,31 +45,64 @@ class Id:
     """Whether it was meant as the operation's name."""
 
 
+class _Echo(Enum):
+    """Whether an ID only repeats its method and path."""
+
+    NO = auto()
+    MAYBE = auto()
+    """As `getUsers`, which a person may have written too."""
+    SURELY = auto()
+
+
 def read_ids(routes: Sequence[Route]) -> dict[str, Id]:
     """Return each operation's ID, by "METHOD path"."""
     given = {route.key: route.spec.get("operationId", "") for route in routes}
-    if is_templated(routes):
-        return {key: Id(split(text)) for key, text in given.items()}
-    echoes = {route.key: _echo(route, split(given[route.key])) for route in routes}
-    # `getUsers` may be a person's or a machine's, and the spec's other IDs tell which.
-    found = [echo for key, echo in echoes.items() if given[key]]
-    is_habit = "sure" in found and found.count("") <= len(found) / 2
+    named = [route for route in routes if given[route.key]]
+    echoes = {route.key: _echo(route, given[route.key]) for route in named}
+    counts = Counter(echoes.values())
+    is_habit = counts[_Echo.NO] <= len(named) / 2 and (
+        counts[_Echo.SURELY] >= len(named) / 4
+        or counts[_Echo.NO] <= (len(named) - _MANY) / 10
+    )
+    made = {_Echo.SURELY, _Echo.MAYBE} if is_habit else {_Echo.SURELY}
     ids = {
         route.key: (
-            Id()
-            if echoes[route.key] == "sure" or (echoes[route.key] and is_habit)
-            else _read(route, given[route.key])
+            Id() if echoes.get(route.key) in made else _read(route, given[route.key])
         )
         for route in routes
     }
-    # The service's name before every ID tells none from another.
-    firsts = {each.owners[:1] for each in ids.values() if each.words}
-    if len(firsts) == 1 and any(each.owners[1:] for each in ids.values()):
+    if _is_templated(named) or _starts_with_methods(named):
+        return {key: replace(each, is_chosen=False) for key, each in ids.items()}
+    return _without_common_start(ids)
+
+
+def _without_common_start(ids: dict[str, Id]) -> dict[str, Id]:
+    """The service's name before every ID tells none from another."""
+    found = [each for each in ids.values() if each.words]
+    if len({each.owners[:1] for each in found}) == 1 and any(
+        each.owners[1:] for each in found
+    ):
         return {k: replace(each, owners=each.owners[1:]) for k, each in ids.items()}
+    if (
+        found[_MANY:]
+        and len({each.words[0] for each in found}) == 1
+        and all(each.words[1:] and not is_verb(each.words[0]) for each in found)
+    ):
+        return {k: replace(each, words=each.words[1:]) for k, each in ids.items()}
     return ids
 
 
-def is_templated(routes: Sequence[Route]) -> bool:
+def _starts_with_methods(routes: Sequence[Route]) -> bool:
+    """Return whether the IDs are HTTP methods before the names of classes or paths."""
+    methods = [
+        route.method
+        for route in routes
+        if split(route.spec["operationId"])[:1] == (route.method.lower(),)
+    ]
+    return len(methods) >= max(_MANY, 0.95 * len(routes)) and "POST" in methods
+
+
+def _is_templated(routes: Sequence[Route]) -> bool:
     """Return whether one template made all IDs, as `FetchCall` and `ListCall`."""
     found = [_TEMPLATE.fullmatch(r.spec.get("operationId", "")) for r in routes]
     lists = [split(each[0]) for each in found if each and each[1] == "List"]
@@ -66,23 +113,33 @@ def is_templated(routes: Sequence[Route]) -> bool:
     )
 
 
-def _echo(route: Route, words: Words) -> str:
-    """Return "sure" or "maybe" if an ID only repeats the method and the path."""
-    method = route.method.lower()
+def _echo(route: Route, given: str) -> _Echo:
+    if _JSON_API.search(given):
+        return _Echo.SURELY
+    words, method = split(given), route.method.lower()
     while words and words[-1].isdigit() and words[-1] not in route.path_words:
         words = words[:-1]
     for size in (1, 2, 3):
         ending = "_".join(words[-size:])
-        is_snake = ending in route.spec.get("operationId", "")
-        if ending == method or (is_snake and _AFTER_PATH.fullmatch(ending)):
-            if _says_path(route, words[:-size]):
-                is_plain = ending in ("list", "create", "update", "delete", "get")
-                return "maybe" if is_plain and not words[size + 1 :] else "sure"
+        is_usual = ending == method or (
+            ending in given and _AFTER_PATH.fullmatch(ending)
+        )
+        if is_usual and _says_path(route, words[:-size]):
+            is_human = ending in _HUMAN and not _has_keys(route, words[:-size])
+            return _Echo.MAYBE if is_human else _Echo.SURELY
     if words[:1] == (method,) and _says_path(route, words[1:]):
-        fixed = "".join(word for step in route.steps for word in step.words)
-        has_more = len("".join(words[1:])) > len(fixed) and "by" not in words
-        return "sure" if has_more or method not in ("get", "delete") else "maybe"
-    return ""
+        is_human = method in _HUMAN and not _has_keys(route, words[1:])
+        return _Echo.MAYBE if is_human else _Echo.SURELY
+    if "by" in words and words[0] in vocabulary.PLAIN_VERBS:
+        return _Echo.MAYBE if _says_path(route, words[1:]) else _Echo.NO
+    return _Echo.NO
+
+
+def _has_keys(route: Route, words: Words) -> bool:
+    """Return whether `words` spell the path's end with its placeholders in their places."""
+    steps = route.steps[route.start :]
+    text = "".join(w for s in steps for w in (*s.words, *split(" ".join(s.keys))))
+    return any(step.keys for step in steps) and "".join(words).endswith(text)
 
 
 def _says_path(route: Route, words: Words) -> bool:
@@ -107,20 +164,20 @@ def _read(route: Route, given: str) -> Id:
     own = own.removesuffix(appended)
     tags = " ".join(route.spec.get("tags", ())[:1])
     is_function = own != given or tags.endswith("-controller")
-    own = re.sub(r"_\d{1,2}$", "", own)
+    own = re.sub(r"(_\d{1,2}|\(\d+\))$", "", own)
     pieces = [own] if " " in own else re.split(r"[./#\\]|::", own)
     if not pieces[1:]:  # as Runs_List and UsersController_findAll
         parts = re.fullmatch(r"([A-Za-z][A-Za-z\d]+)_([A-Za-z][A-Za-z\d]*)", own)
         if parts and not own.islower() and not _has_verb(split(parts[1])):
             pieces = [*parts.groups()]
     *owners, words = [each for each in map(split, pieces) if each] or [()]
-    if words[1:] and words[-1] == method.lower() and vocabulary.is_verb(words[0]):
+    if words[1:] and words[-1] == method.lower() and (owners or is_verb(words[0])):
         words = words[:-1]
     if "controller" in words[1:-1] and not _has_verb(words):
         index = words.index("controller") + 1
         owners, words = [*owners, words[:index]], words[index:]
     is_function |= any(owner[-1] == "controller" for owner in owners)
-    owners = [without_class_word(owner) for owner in owners]
+    owners = [_without_class_word(owner) for owner in owners]
     owners = [o for o in owners if o[0] not in ("api", "controllers") or o[1:]]
     owners = [owner for owner in owners if not is_version(owner[0])]
     return Id(words, tuple(owners), bool(words) and not is_function)
@@ -138,7 +195,7 @@ def _has_verb(words: Words) -> bool:
     return words[0] in vocabulary.PLAIN_VERBS - {"store", "index"} | _METHODS
 
 
-def without_class_word(words: Words) -> Words:
+def _without_class_word(words: Words) -> Words:
     """Return the name of a framework's class without its kind: `pet` for `PetHandler`."""
     while words[1:] and words[-1] in _CLASS_WORDS:
         words = words[:-1]

@@ -12,25 +12,30 @@ from clientsmith.analyze.resources.vocabulary import (
     find,
     is_adjective,
     is_verb,
+    key,
     stem,
 )
 
 COMFORTABLE = 36
 """A longer name loses the words that its call says anyway."""
+_NOISE = frozenset({"controller", "handler"})
 _CONDITIONS = frozenset({"by", "for", "in", "of", "on", "using", "via", "within"})
 
 
-def without_noun(words: Words, noun: Words, route: Route) -> Words:
-    """Return `words` less a group's `noun`, wherever the rest still says the same."""
+def without_noun(words: Words, noun: Words, route: Route, shared: int) -> Words:
+    """Return `words` less a group's `noun`, wherever the rest still says the same.
+
+    The first `shared` steps of the path are those of the whole group.
+    """
     # Of the group "Issue resolutions", a name may say only "resolution".
     for phrase in (noun[start:] for start in range(len(noun))):
         for start, end in reversed(find(phrase, words)):
-            if vocabulary.key(words[start:end]) == vocabulary.key(phrase):
-                words = _without(words, start, end, route)
+            if key(words[start:end]) == key(phrase):
+                words = _without(words, start, end, route, shared)
     return words
 
 
-def _without(words: Words, start: int, end: int, route: Route) -> Words:
+def _without(words: Words, start: int, end: int, route: Route, shared: int) -> Words:
     before, after = words[:start], words[end:]
     ends_phrase = not after or after[0] in JOINERS
     if after[:1] in (("and",), ("or",)) and not (after[1:] and is_verb(after[1])):
@@ -38,8 +43,10 @@ def _without(words: Words, start: int, end: int, route: Route) -> Words:
     if not before:
         is_own_verb = is_verb(words[0]) and words[0] in vocabulary.PLAIN_VERBS
         return words if is_own_verb and after and not is_verb(after[0]) else after
-    if before[-1] in ("and", "or"):
+    if before[-1] in ("and", "or") or after[:2] == ("of", "the") or before[-1] == "my":
         return words
+    if before[-2:] == ("by", "id") and ends_phrase:
+        return before + after
     if before[-1] in PREPOSITIONS:
         if not ends_phrase:  # get_by_user_id
             return before + after
@@ -52,19 +59,27 @@ def _without(words: Words, start: int, end: int, route: Route) -> Words:
     if not ends_phrase and not is_verb(after[0]):
         # It qualifies the next word, unless it is a plural, as in set_allowed_actions_org.
         is_spare = _is_bare(before) and not vocabulary.is_plural(words[:end])
+        if _is_shared(before[1:], route, shared):
+            return before[:1] + after
         return before + after if is_spare else words
     if not PREPOSITIONS.isdisjoint(before):
         return words
     if _is_bare(before):
         return before + after
     # In get_project_users, the noun is what is got: `get_project` would mislead.
-    for step in route.steps[:-1]:
+    for index, step in enumerate(route.steps[:-1]):
         for first, last in find(step.words, before):
             if last == start and first and _is_bare(before[:first]):
-                return (*before[:first], "for", *before[first:], *after)
+                owner = () if index < shared else ("for", *before[first:])
+                return before[:first] + owner + after
     ending = route.steps[-1].words if route.steps else ()
     is_in_path = bool(ending) and before[-len(ending) :] == ending
     return before + after if is_in_path else words
+
+
+def _is_shared(words: Words, route: Route, shared: int) -> bool:
+    """Return whether `words` name what all operations of the group belong to."""
+    return any(key(step.words) == key(words) for step in route.steps[:shared])
 
 
 def _is_bare(words: Words) -> bool:
@@ -85,16 +100,15 @@ def tidied(words: Words, route: Route) -> Words:
         for index, word in enumerate(words)
         if not (word in ARTICLES and 0 < index < len(words) - 1 and word not in in_path)
     )
-    noise = ("controller", "endpoint", "handler", "async", "method", "resource")
-    while kept[2:] and kept[-1] in noise and stem(kept[-1]) not in map(stem, in_path):
-        if route.method != "GET" and kept[-1] == "async" or len(kept) < 3:
-            break
+    while kept[2:] and kept[-1] in _NOISE and kept[-1] not in map(stem, in_path):
         kept = kept[:-1]
     return kept
 
 
 def shortened(words: Words, route: Route) -> Words:
-    """Return a long name without its last phrases, if its arguments say the same."""
+    """Return a name without its version and, if long, what its arguments say."""
+    if words[1:] and vocabulary.is_version(words[-1]) and words[-1] in route.path_words:
+        words = words[:-1]
     said = set(map(stem, route.path_words)) | JOINERS | {"id", "given", "specified"}
     while _length(words) > COMFORTABLE:
         starts = [i for i, word in enumerate(words) if i > 1 and word in _CONDITIONS]

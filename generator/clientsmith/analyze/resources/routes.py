@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import takewhile
 from typing import Any
 
 from clientsmith.analyze.resources import vocabulary
@@ -16,6 +17,7 @@ _NOISE = re.compile(
     re.IGNORECASE,
 )
 _FORMAT = re.compile(r"\.(json|xml|php|aspx?|\{[^{}]*\})$")
+_VERBS = {"PUT": "replace", "PATCH": "update"}
 # A start that this share of the operations have says nothing about any of them.
 _NEARLY_ALL = 0.8
 
@@ -86,13 +88,12 @@ def _steps(path: str) -> tuple[Step, ...]:
         segment = _FORMAT.sub("", segment)
         text = _PLACEHOLDER.sub(" ", segment).strip()
         if (words := split(text)) and not _NOISE.fullmatch(text):
-            steps.append(Step(words))
+            is_dotted = is_verb(words[-1]) and "." in text  # as /chat.messages.send
+            parts = map(split, text.split(".")) if is_dotted else [words]
+            steps += [Step(part) for part in parts if part]
         if steps:
             keys = (*steps[-1].keys, *_PLACEHOLDER.findall(segment))
             steps[-1] = replace(steps[-1], keys=keys)
-    # Some specs tell the operations of one path apart by `#Action=Send`.
-    if action := re.search(r"[?#&](?:action|method|op)=([\w.]+)", path, re.IGNORECASE):
-        steps += [Step(words) for words in [split(action[1])] if words]
     return tuple(steps)
 
 
@@ -170,8 +171,15 @@ class Tree:
             return "list" if self.is_listing(route) else "get"
         if route.method == "POST":
             return self._post_verb(route)
-        return {"PUT": "replace", "PATCH": "update"}.get(
-            route.method, route.method.lower()
+        return _VERBS.get(route.method, route.method.lower())
+
+    def is_bulk(self, route: Route) -> bool:
+        """Return whether it does to a collection what another does to one member."""
+        return (
+            route.method in ("PUT", "PATCH", "DELETE")
+            and bool(route.steps)
+            and not route.steps[-1].keys
+            and route.method in self._beside(route, keyed=True)
         )
 
     def is_listing(self, route: Route) -> bool:
@@ -214,6 +222,9 @@ class Tree:
     def _post_verb(self, route: Route) -> str:
         """A POST can do anything, so its summary is heard before its path."""
         said = summary_verb(route)
+        step = route.steps[-1] if route.steps else Step(("post",))
+        if step.keys and is_verb(said) and said not in vocabulary.PLAIN_VERBS:
+            return said
         if "201" in route.spec["responses"] or said in vocabulary.CREATING - {"post"}:
             return "create"
         if said in vocabulary.UPDATING:
@@ -222,18 +233,26 @@ class Tree:
             return "delete"
         if said in vocabulary.READING:
             return "get" if said in vocabulary.GETTING else vocabulary.singular(said)
-        if not route.steps:
-            return "post"
-        step = route.steps[-1]
         methods = self._beside(route, keyed=bool(step.keys))
-        if not step.keys and (self.is_listing(route) or self._beside(route, keyed=True)):
+        has_members = bool(self._beside(route, keyed=True))
+        if not step.keys and has_members:
+            return "create"
+        if is_verb(step.words[0]) and "GET" not in methods:
+            return "post"
+        if not step.keys and is_plural(step.words):
             return "create"
         if is_verb(said):
             return said
         is_known = "GET" in methods or "POST" in self._beside(route, keyed=False)
-        if step.keys and is_known or "GET" in methods:
+        if is_known and not is_verb(step.words[0]):
             return "post" if methods & {"PUT", "PATCH"} else "update"
         return "create" if _is_thing(route) and not step.keys else "post"
+
+
+def common_steps(routes: Sequence[Route]) -> int:
+    """Return how many steps all of `routes` start with."""
+    levels = zip(*([step.words for step in r.steps] for r in routes), strict=False)
+    return sum(1 for _ in takewhile(lambda level: len(set(level)) == 1, levels))
 
 
 def summary_verb(route: Route) -> str:

@@ -8,7 +8,9 @@ from clientsmith.analyze.resources.routes import Route
 from clientsmith.analyze.resources.vocabulary import ARTICLES, Words, is_version, split
 
 Group = tuple[Words, ...]
-_LAST_WORDS = frozenset({"api", "apis", "controller", "endpoints", "operations", "rest"})
+_LAST_WORDS = frozenset(
+    {"api", "apis", "controller", "endpoints", "operations", "rest"}
+)
 _SAYS_NOTHING = _LAST_WORDS - {"operations", "apis"} | {"default", "calls"}
 # A generator's tag, such as Api20100401Message or ChatV2Channel, is a class's name.
 _GENERATED = re.compile(r"([A-Z][A-Za-z]*V\d+|Api\d{8})[A-Z][A-Za-z\d]*")
@@ -22,24 +24,27 @@ def first_tag(route: Route) -> str:
 def tag_groups(routes: Sequence[Route]) -> dict[str, Group]:
     """Return the group for each tag; an empty one where the tag says nothing."""
     tags = dict.fromkeys(map(first_tag, routes))
-    plain = {tag: _group(tag, keep_versions=False) for tag in tags}
-    versioned = {tag: _group(tag, keep_versions=True) for tag in tags}
-    # A version stays where it tells two tags apart, as in batch_v1 and batch_v2.
-    rivals = Counter(dict(zip(versioned.values(), plain.values())).values())
+    plain = {tag: _group(tag, is_whole=False) for tag in tags}
+    whole = {tag: _group(tag, is_whole=True) for tag in tags}
+    # A version or a remark stays where it tells tags apart, as in batch_v1 and batch_v2.
+    rivals = Counter({whole[tag]: plain[tag] for tag in tags}.values())
     return {
-        tag: versioned[tag] if plain[tag] and rivals[plain[tag]] > 1 else plain[tag]
+        tag: whole[tag] if plain[tag] and rivals[plain[tag]] > 1 else plain[tag]
         for tag in tags
     }
 
 
-def _group(tag: str, *, keep_versions: bool) -> Group:
+def _group(tag: str, *, is_whole: bool) -> Group:
     if _GENERATED.fullmatch(tag):
         return ()
     levels = []
-    for text in re.split(r"\\|\s>\s|::|(?<=\w)/(?=\w)", re.sub(r"\.json$", "", tag)):
-        if not keep_versions:
+    tag = tag.removesuffix(".json")
+    if not is_whole:  # a remark, as in "Orders (beta)" or "Orders: find and change"
+        tag = re.sub(r"(?<=\w)\s*(\(.*|:\s.*)", "", tag)
+    for text in re.split(r"\\|\s[>-]\s|::" if " " in tag else r"[\\/]|::", tag):
+        if not is_whole:
             text = re.sub(r"(?i)\bv\d+(\.\d+)+|^\d+[.)]\s", " ", text)
-        words = tuple(w for w in split(text) if keep_versions or not is_version(w))
+        words = tuple(w for w in split(text) if is_whole or not is_version(w))
         while words[1:] and words[-1] in _LAST_WORDS:
             words = words[:-1]
         if words[1:] and words[0] in ARTICLES:

@@ -50,7 +50,7 @@ JOINERS = PREPOSITIONS | _set("and or that which if when")
 _ADJECTIVES = _set("""
     active all any available batch best bulk closest current custom daily default draft
     every existing external first full global historical inactive individual internal
-    last latest live local many monthly multi multiple my nearby nearest new next one
+    last latest live local manual many monthly multi multiple nearby nearest new next one
     open other outgoing incoming own particular pending popular previous private public
     random raw recent recurring running similar single specific top trending upcoming
     weekly
@@ -73,9 +73,10 @@ def split(text: str) -> Words:
 @cache
 def stem(word: str) -> str:
     """Return what a word's singular and plural have in common."""
-    return singular(word).removesuffix("s")
+    return re.sub(r"(?<![su])s$", "", singular(word))
 
 
+@cache
 def singular(word: str) -> str:
     """Return a word in the singular, or as it is if that is not safe."""
     return (names.singular(word.capitalize()) or word).lower()
@@ -93,6 +94,7 @@ def is_plural(words: Words) -> bool:
     return is_regular or last in ("apis", "ids", "ips")
 
 
+@cache
 def is_verb(word: str) -> bool:
     """Return whether a word is a verb in the imperative, as `cancel` and `unlock` are."""
     if singular(word) != word:

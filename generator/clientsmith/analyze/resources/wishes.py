@@ -8,7 +8,13 @@ from clientsmith import names
 from clientsmith.analyze.resources import phrases, vocabulary
 from clientsmith.analyze.resources.extensions import stated_group, stated_method
 from clientsmith.analyze.resources.ids import Id, read_ids
-from clientsmith.analyze.resources.routes import Route, Tree, read_routes
+from clientsmith.analyze.resources.routes import (
+    Route,
+    Step,
+    Tree,
+    common_steps,
+    read_routes,
+)
 from clientsmith.analyze.resources.tags import Group, first_tag, tag_groups
 from clientsmith.analyze.resources.vocabulary import Words, is_plural, is_verb, split
 from clientsmith.spec import Document
@@ -55,6 +61,14 @@ class _Namer:
         self._shared = {
             group: _shared_steps(members) for group, members in self._members.items()
         }
+        self._common = {
+            group: common_steps(members) if group else 0
+            for group, members in self._members.items()
+        }
+        self._owners = {
+            group: Counter(self._ids[route.key].owners for route in members)
+            for group, members in self._members.items()
+        }
         self._nested = {
             (self._given_group(route), route.place(index))
             for route in routes
@@ -63,7 +77,9 @@ class _Namer:
 
     def all_wishes(self, routes: Sequence[Route]) -> dict[str, Wishes]:
         found = [(route, *self._choices(route)) for route in routes]
-        briefest = {route.key: self._briefest(route, each[0]) for route, _, each in found}
+        briefest = {
+            route.key: self._briefest(route, each[0]) for route, _, each in found
+        }
         uses = Counter((group, briefest[route.key]) for route, group, _ in found)
         wishes = {}
         for route, group, methods in found:
@@ -93,7 +109,7 @@ class _Namer:
             group = self._given_group(route) or group
             methods.insert(0, method)
         methods = [each for each in methods if each]
-        return group, [*methods, *_told_apart(methods[0], route)]
+        return group, [*methods, *_told_apart(methods[0], group, route)]
 
     def _given_group(self, route: Route) -> Group:
         return stated_group(route.spec) or self._tags[first_tag(route)]
@@ -104,9 +120,15 @@ class _Namer:
         for phrase in (noun[start:] for start in range(len(noun))):
             for end in range(len(steps)):
                 for start in range(max(end - 2, 0), end + 1):
-                    said = [word for step in steps[start : end + 1] for word in step.words]
+                    said = [
+                        word for step in steps[start : end + 1] for word in step.words
+                    ]
                     if vocabulary.key(said) == vocabulary.key(phrase):
                         return end
+        for index, step in enumerate(steps):  # as /apps for the tag Application
+            short = vocabulary.key(step.words)
+            if not noun[1:] and short[2:] and noun[0].startswith(short):
+                return index
         return None
 
     def _from_path(self, route: Route) -> tuple[Group, list[Words]]:
@@ -116,14 +138,21 @@ class _Namer:
             own = self._own_step(route, group)
             first = max(first, self._shared[group]) if own is None else own + 1
         below = tuple(step.words for step in route.steps[first:])
+        verb = (
+            (tree.verb(route), "many") if tree.is_bulk(route) else (tree.verb(route),)
+        )
         if not below:
-            return group or (("default",),), [(tree.verb(route),)]
-        is_alone = not group and not below[1:]
-        if is_alone and first and is_verb(below[0][0]) and not tree.is_resource(route):
-            group, is_alone = (route.steps[first - 1].words,), False
-        if is_alone or tree.is_resource(route):
-            return group + below, [(tree.verb(route),)]
+            # DELETE /teams/{id}/users/{id} does not delete a user.
+            above = route.steps[max(route.start, self._common[group]) : -1]
+            owners = [("for", *_one(step.words)) for step in above if step.keys]
+            return group or (("default",),), [verb + (owners[-1] if owners else ())]
+        if tree.is_resource(route):
+            return group + below, [verb]
         group += below[:-1]
+        if not group:
+            group = self._first_group(route)
+            if group == below:
+                return group, [verb]
         action = tree.action(route)
         return group, [self._less_nouns(action, group[-1:], route), action]
 
@@ -148,28 +177,36 @@ class _Namer:
             methods += [(*short, "many")] if len(short) == 1 else []
         return group, [*methods, whole, given.words]
 
+    def _first_group(self, route: Route) -> Group:
+        """Return the group that the start of a path names."""
+        step = route.steps[route.start]
+        if route.steps[route.start + 1 :] or self._tree.is_resource(route):
+            return (step.words,)
+        if route.start and is_verb(step.words[0]):
+            return (route.steps[route.start - 1].words,)
+        return (_as_group(step),)
+
     def _briefest(self, route: Route, method: Words) -> Words:
         """Return a name without what only a rival in its group could make necessary."""
-        if stated_method(route.spec, self._root):
-            return method
-        if "for" in method and "for" not in self._ids[route.key].words:
-            return method[: method.index("for")] or method
-        return phrases.shortened(method, route)
+        is_stated = stated_method(route.spec, self._root)
+        return method if is_stated else phrases.shortened(method, route)
 
     def _less_nouns(self, words: Words, group: Group, route: Route) -> Words:
         """Return a name less its groups' nouns, with a verb if it has lost its own."""
-        short = words
+        short, shared = words, max(route.start, self._common[self._given_group(route)])
         for noun in (tuple(w for level in group for w in level), *reversed(group)):
-            short = phrases.without_noun(short, noun, route)
+            short = phrases.without_noun(short, noun, route, shared)
         if short == words:
             return words
         if not short or short[0] in vocabulary.PREPOSITIONS:
             return self._tree.verb(route), *short
-        if short[0] in vocabulary.GETTING and short[1:2] in ((), ("for",), ("by",)):
+        if short[0] in vocabulary.GETTING:
+            if short[1:] == ("list",):
+                return ("list",)
             # Of `getPets`, `get` alone would promise one pet.
-            gone = words[1 : 1 + len(words) - len(short) + (short[1:2] == ("for",)) * 2]
-            noun = tuple(word for word in gone if word not in short)
-            if noun and is_plural(noun) and self._tree.is_listing(route):
+            lost = tuple(word for word in words if word not in short)
+            is_bare = short[1:2] in ((), ("for",), ("by",))
+            if is_bare and lost and is_plural(lost) and self._tree.is_listing(route):
                 return "list", *short[1:]
         return short
 
@@ -183,12 +220,7 @@ class _Namer:
         if index and (group, route.place(index)) in self._nested:
             outer = group or (route.steps[index - 1].words,)
             return *outer, route.steps[index].words
-        if group or not route.steps:
-            return group or (("default",),)
-        step = route.steps[route.start]
-        if route.start and is_verb(step.words[0]) and not is_plural(step.words):
-            return (route.steps[route.start - 1].words,)
-        return (step.words,)
+        return group or (self._first_group(route) if route.steps else (("default",),))
 
     def _with_owners(self, route: Route, group: Group, owners: Group) -> Group:
         """Return the group for an ID such as `shop.orders.items.list`."""
@@ -199,8 +231,7 @@ class _Namer:
         for phrase in (noun[start:] for start in range(len(noun))):
             if vocabulary.key(phrase) in keys:
                 return group + owners[keys.index(vocabulary.key(phrase)) + 1 :]
-        others = {self._ids[each.key].owners for each in self._members[group]}
-        is_synonym = len(others) == 1 and (
+        is_synonym = self._owners[group][owners] > len(self._members[group]) / 2 and (
             self._own_step(route, group) is not None
             or self._own_step(route, owners) is None
         )
@@ -240,21 +271,36 @@ def _leads_on(route: Route, index: int) -> bool:
     return len(route.steps) == index + 2 and is_plural(route.steps[-1].words)
 
 
-def _told_apart(method: Words, route: Route) -> Iterator[Words]:
+def _told_apart(method: Words, group: Group, route: Route) -> Iterator[Words]:
     """Yield longer names for an operation that has to yield `method` to another."""
-    keys = route.steps[-1].keys if route.steps else ()
-    parents = [
-        (*step.words[:-1], vocabulary.singular(step.words[-1]))
-        for step in route.steps[route.start : -1]
-        if not vocabulary.find(step.words, method)
-    ]
-    versions = [word for word in route.path_words if vocabulary.is_version(word)]
+    said = {vocabulary.stem(word) for words in (*group, method) for word in words}
+
+    def unsaid(text: str) -> Words:
+        words = split(text)
+        return tuple(w for w in words if vocabulary.stem(w) not in said) or words
+
     if route.spec.get("deprecated") is True:
         yield *method, "deprecated"
-    if keys:
-        yield *method, "by", *split(keys[-1])
-    yield from ((*method, "for", *parent) for parent in parents)
-    yield from ((*method, version) for version in versions)
-    if route.placeholders:
-        yield *method, "by", *split(" and ".join(route.placeholders))
-    yield route.method.lower(), *method
+    if not is_verb(method[0]):
+        yield route.method.lower(), *method
+    if route.steps and route.steps[-1].keys:
+        yield *method, "by", *unsaid(route.steps[-1].keys[-1])
+    for step in reversed(route.steps[route.start : -1]):
+        if not said.issuperset(map(vocabulary.stem, step.words)):
+            yield *method, "for", *_one(step.words)
+    yield from ((*method, w) for w in route.path_words if vocabulary.is_version(w))
+    for name in reversed(route.placeholders):
+        yield *method, "by", *unsaid(name)
+    if method[0] != route.method.lower():
+        yield route.method.lower(), *method
+
+
+def _one(noun: Words) -> Words:
+    return *noun[:-1], vocabulary.singular(noun[-1])
+
+
+def _as_group(step: Step) -> Words:
+    """Return the noun of a path such as /closeAccount, and any other step whole."""
+    verb, *noun = step.words
+    is_call = is_verb(verb) and noun and noun[0] not in vocabulary.JOINERS
+    return tuple(noun) if is_call else step.words
