@@ -5,7 +5,8 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from clientsmith.analyze.naming import PLACEHOLDER, Entry
+from clientsmith.analyze.naming import Entry
+from clientsmith.analyze.resources import PLACEHOLDER
 from clientsmith.manifest import Manifest
 from clientsmith.spec import child
 

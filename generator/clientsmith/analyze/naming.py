@@ -17,7 +17,12 @@ from clientsmith.analyze.renaming import (
     split_name,
     with_parents,
 )
-from clientsmith.analyze.resources import Wishes, argument_name, resource_wishes
+from clientsmith.analyze.resources import (
+    PLACEHOLDER,
+    Wishes,
+    argument_name,
+    resource_wishes,
+)
 from clientsmith.diagnostics import Diagnostics, Flaw, InputError
 from clientsmith.job import Override, Rename
 from clientsmith.manifest import Manifest, own_name
@@ -28,7 +33,6 @@ DUPLICATE_ID = Flaw("operation-id-duplicate", "Give each operation an id of its 
 
 _VERSION = r"v\d[\w.-]*|\d[\d._-]*((alpha|beta|preview)\w*)?"
 _SAYS_NOTHING = re.compile(rf"api|apis|rest|{_VERSION}|\W*", re.IGNORECASE)
-PLACEHOLDER = re.compile(r"\{([^{}]*)\}")
 _EXTENSION = re.compile(r"\.(json|xml)$")
 
 Entry = tuple[str, str, dict[str, Any], str]
@@ -139,7 +143,7 @@ def operation_names(
         usual = fixed[key][0] if key in fixed else groups[key]
         fixed[key] = completed(str(override.name), usual, override.origin)
     origins = {key: override.origin for key, override in configured.items()}
-    refuse_clashes(fixed, origins)
+    refuse_clashes({key: (group, "") for key, group in groups.items()} | fixed, origins)
     own = _distinct(
         wishes, groups | {key: name[0] for key, name in fixed.items()}, fixed
     )
@@ -202,8 +206,9 @@ def _distinct(
     chosen = {}
     for group, found in members.items():
         space = names.Namespace(MODULE_NAMES | names.DEVICE_FILES, fold=True)
-        for subgroup in subgroups.get(group, ()):
-            space.keep({subgroup: subgroup}, [subgroup])
+        # Two merged manifests may pin a name twice, which must not pass in silence.
+        free = set(subgroups.get(group, ())) - {pinned.get(key) for key in found}
+        space.keep({subgroup: subgroup for subgroup in free}, free)
         for key, name in space.assign(found, pinned).items():
             chosen[key] = group, name
     return chosen

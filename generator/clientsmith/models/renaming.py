@@ -34,8 +34,9 @@ def renamed_classes(
         if found:
             rule, _, name = found
             causes[location] = rule
-        if parent in causes and parent and name.startswith(own[parent]):
-            if rule is None or ("*" in rule.old and rule != causes[parent]):
+        if parent and parent in causes and name.startswith(own[parent]):
+            is_own = rule and ("*" not in rule.old or rule == causes[parent])
+            if not is_own:
                 name = chosen[parent] + name.removeprefix(own[parent])
                 causes.setdefault(location, causes[parent])
                 followers += [] if rule else [location]
@@ -66,10 +67,11 @@ def renamed_classes(
 
 
 def _check(name: str, old: str, rule: Rename) -> None:
-    usual = names.pascal(name)
+    usual = names.pascal(name or old)
     if not is_name(usual) or usual in RESERVED_CLASSES:
         usual += "Model"
-    is_sound = is_name(name) and usual.replace("_", "") == name.replace("_", "")
+    is_sound = is_name(name) and name not in RESERVED_CLASSES
+    is_sound &= usual.replace("_", "") == name.replace("_", "")
     if not (is_sound and name[0].isupper()):
         raise InputError(
             f"{rule.origin}: {old} would be {name!r}, which cannot be a model's name;"

@@ -119,6 +119,8 @@ def _echo(route: Route, given: str) -> _Echo:
     words, method = split(given), route.method.lower()
     while words and words[-1].isdigit() and words[-1] not in route.path_words:
         words = words[:-1]
+    if words[-1:] == (method,) and "by" in words and not is_verb(words[0]):
+        return _Echo.SURELY  # as PetsByOwnerIdGet
     for size in (1, 2, 3):
         ending = "_".join(words[-size:])
         is_usual = ending == method or (

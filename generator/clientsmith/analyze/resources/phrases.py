@@ -30,7 +30,8 @@ def without_noun(words: Words, noun: Words, route: Route, shared: int) -> Words:
     # Of the group "Issue resolutions", a name may say only "resolution".
     for phrase in (noun[start:] for start in range(len(noun))):
         for start, end in reversed(find(phrase, words)):
-            if key(words[start:end]) == key(phrase):
+            is_own_verb = not start and phrase != noun and is_verb(words[0])
+            if key(words[start:end]) == key(phrase) and not is_own_verb:
                 words = _without(words, start, end, route, shared)
     return words
 
@@ -41,8 +42,12 @@ def _without(words: Words, start: int, end: int, route: Route, shared: int) -> W
     if after[:1] in (("and",), ("or",)) and not (after[1:] and is_verb(after[1])):
         return words  # get_post_and_comments
     if not before:
-        is_own_verb = is_verb(words[0]) and words[0] in vocabulary.PLAIN_VERBS
-        return words if is_own_verb and after and not is_verb(after[0]) else after
+        # In the group `invites`, invite_user needs its verb. `search.users` has one.
+        is_needed = is_verb(words[0]) and (
+            words[0] in vocabulary.PLAIN_VERBS
+            or (route.method != "GET" and words[0] not in vocabulary.READING)
+        )
+        return words if is_needed and after and not any(map(is_verb, after)) else after
     if before[-1] in ("and", "or") or after[:2] == ("of", "the") or before[-1] == "my":
         return words
     if before[-2:] == ("by", "id") and ends_phrase:

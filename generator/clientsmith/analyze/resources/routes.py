@@ -11,7 +11,7 @@ from clientsmith.analyze.resources import vocabulary
 from clientsmith.analyze.resources.vocabulary import Words, is_plural, is_verb, split
 from clientsmith.spec import Document
 
-_PLACEHOLDER = re.compile(r"\{([^{}]*)\}")
+PLACEHOLDER = re.compile(r"\{([^{}]*)\}")
 _NOISE = re.compile(
     r"api|rest|restapi|json|v|(api[-_]?)?v\d[\w.-]*|\d[\d._-]*((alpha|beta|preview)\w*)?",
     re.IGNORECASE,
@@ -50,7 +50,7 @@ class Route:
     @property
     def placeholders(self) -> list[str]:
         """The names in its path's braces."""
-        return _PLACEHOLDER.findall(self.path)
+        return PLACEHOLDER.findall(self.path)
 
     @property
     def path_words(self) -> Words:
@@ -86,13 +86,13 @@ def _steps(path: str) -> tuple[Step, ...]:
     steps: list[Step] = []
     for segment in re.split(r"/|:(?![^{]*\})", re.split(r"[?#]", path)[0]):
         segment = _FORMAT.sub("", segment)
-        text = _PLACEHOLDER.sub(" ", segment).strip()
+        text = PLACEHOLDER.sub(" ", segment).strip()
         if (words := split(text)) and not _NOISE.fullmatch(text):
             is_dotted = is_verb(words[-1]) and "." in text  # as /chat.messages.send
             parts = map(split, text.split(".")) if is_dotted else [words]
             steps += [Step(part) for part in parts if part]
         if steps:
-            keys = (*steps[-1].keys, *_PLACEHOLDER.findall(segment))
+            keys = (*steps[-1].keys, *PLACEHOLDER.findall(segment))
             steps[-1] = replace(steps[-1], keys=keys)
     return tuple(steps)
 
@@ -176,7 +176,7 @@ class Tree:
     def is_bulk(self, route: Route) -> bool:
         """Return whether it does to a collection what another does to one member."""
         return (
-            route.method in ("PUT", "PATCH", "DELETE")
+            route.method not in ("GET", "POST")
             and bool(route.steps)
             and not route.steps[-1].keys
             and route.method in self._beside(route, keyed=True)
@@ -243,7 +243,8 @@ class Tree:
             return "create"
         if is_verb(said):
             return said
-        is_known = "GET" in methods or "POST" in self._beside(route, keyed=False)
+        is_made = step.keys and "POST" in self._beside(route, keyed=False)
+        is_known = "GET" in methods or is_made
         if is_known and not is_verb(step.words[0]):
             return "post" if methods & {"PUT", "PATCH"} else "update"
         return "create" if _is_thing(route) and not step.keys else "post"

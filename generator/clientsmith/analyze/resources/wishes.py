@@ -1,5 +1,6 @@
 """The names that each operation could have, from its extensions, its ID and its path."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -9,6 +10,7 @@ from clientsmith.analyze.resources import phrases, vocabulary
 from clientsmith.analyze.resources.extensions import stated_group, stated_method
 from clientsmith.analyze.resources.ids import Id, read_ids
 from clientsmith.analyze.resources.routes import (
+    PLACEHOLDER,
     Route,
     Step,
     Tree,
@@ -16,12 +18,18 @@ from clientsmith.analyze.resources.routes import (
     read_routes,
 )
 from clientsmith.analyze.resources.tags import Group, first_tag, tag_groups
-from clientsmith.analyze.resources.vocabulary import Words, is_plural, is_verb, split
+from clientsmith.analyze.resources.vocabulary import (
+    Words,
+    is_plural,
+    is_verb,
+    key,
+    split,
+)
 from clientsmith.spec import Document
 
 # Groups are folders, and Windows allows a path 260 characters.
 _DEEPEST, _LONGEST_GROUP, _LONGEST_METHOD = 5, 48, 60
-_GENERIC = frozenset({"all", "one", "by", "id", "many", "partial", "single"})
+_DEFAULT: Group = (("default",),)
 
 
 @dataclass(frozen=True)
@@ -78,9 +86,14 @@ class _Namer:
     def all_wishes(self, routes: Sequence[Route]) -> dict[str, Wishes]:
         found = [(route, *self._choices(route)) for route in routes]
         briefest = {
-            route.key: self._briefest(route, each[0]) for route, _, each in found
+            route.key: self._briefest(route, group, each[0])
+            for route, group, each in found
         }
-        uses = Counter((group, briefest[route.key]) for route, group, _ in found)
+        uses = Counter(
+            (group, method)
+            for route, group, methods in found
+            for method in {briefest[route.key], methods[0]}
+        )
         wishes = {}
         for route, group, methods in found:
             if uses[group, briefest[route.key]] == 1:
@@ -123,10 +136,10 @@ class _Namer:
                     said = [
                         word for step in steps[start : end + 1] for word in step.words
                     ]
-                    if vocabulary.key(said) == vocabulary.key(phrase):
+                    if key(said) == key(phrase):
                         return end
         for index, step in enumerate(steps):  # as /apps for the tag Application
-            short = vocabulary.key(step.words)
+            short = key(step.words)
             if not noun[1:] and short[2:] and noun[0].startswith(short):
                 return index
         return None
@@ -143,9 +156,8 @@ class _Namer:
         )
         if not below:
             # DELETE /teams/{id}/users/{id} does not delete a user.
-            above = route.steps[max(route.start, self._common[group]) : -1]
-            owners = [("for", *_one(step.words)) for step in above if step.keys]
-            return group or (("default",),), [verb + (owners[-1] if owners else ())]
+            owner = self._owner(route)
+            return group or _DEFAULT, [(*verb, "for", *owner) if owner else verb]
         if tree.is_resource(route):
             return group + below, [verb]
         group += below[:-1]
@@ -162,10 +174,7 @@ class _Namer:
             return False
         verb = given.words[0]
         if verb in vocabulary.PLAIN_VERBS:
-            known = {*map(vocabulary.stem, route.path_words), *_GENERIC}
-            rest = given.words[1:]
-            is_blank = all(vocabulary.stem(word) in known for word in rest)
-            return not is_blank and not route.steps
+            return not route.steps
         return is_verb(verb) and verb not in route.path_words
 
     def _from_id(self, route: Route, given: Id) -> tuple[Group, list[Words]]:
@@ -186,14 +195,35 @@ class _Namer:
             return (route.steps[route.start - 1].words,)
         return (_as_group(step),)
 
-    def _briefest(self, route: Route, method: Words) -> Words:
+    def _briefest(self, route: Route, group: Group, method: Words) -> Words:
         """Return a name without what only a rival in its group could make necessary."""
-        is_stated = stated_method(route.spec, self._root)
-        return method if is_stated else phrases.shortened(method, route)
+        if stated_method(route.spec, self._root):
+            return method
+        last = len(route.steps) - 1
+        if self._own_step(route, group) == last and not self._owner(route):
+            # At GET /health, the server's health is the only one that there is.
+            for start, end in vocabulary.find(group[-1], method):
+                is_object = vocabulary.JOINERS.isdisjoint(method[:start]) and (
+                    not method[end:] or method[end] in vocabulary.PREPOSITIONS
+                )
+                if start and is_object and is_verb(method[0]):
+                    method = self._less_nouns(
+                        (method[0], *method[start:]), group, route
+                    )
+                    break
+        return phrases.shortened(method, route)
+
+    def _owner(self, route: Route) -> Words:
+        """Return what a resource belongs to, if not all of its group belong to that."""
+        above = route.steps[self._shared_by_group(route) : -1]
+        return next((_one(step.words) for step in reversed(above) if step.keys), ())
+
+    def _shared_by_group(self, route: Route) -> int:
+        return max(route.start, self._common[self._given_group(route)])
 
     def _less_nouns(self, words: Words, group: Group, route: Route) -> Words:
         """Return a name less its groups' nouns, with a verb if it has lost its own."""
-        short, shared = words, max(route.start, self._common[self._given_group(route)])
+        short, shared = words, self._shared_by_group(route)
         for noun in (tuple(w for level in group for w in level), *reversed(group)):
             short = phrases.without_noun(short, noun, route, shared)
         if short == words:
@@ -220,20 +250,22 @@ class _Namer:
         if index and (group, route.place(index)) in self._nested:
             outer = group or (route.steps[index - 1].words,)
             return *outer, route.steps[index].words
-        return group or (self._first_group(route) if route.steps else (("default",),))
+        return group or (self._first_group(route) if route.steps else _DEFAULT)
 
     def _with_owners(self, route: Route, group: Group, owners: Group) -> Group:
         """Return the group for an ID such as `shop.orders.items.list`."""
         if not group:
             return owners
-        keys = [vocabulary.key(owner) for owner in owners]
+        keys = [key(owner) for owner in owners]
         noun = group[-1]
         for phrase in (noun[start:] for start in range(len(noun))):
-            if vocabulary.key(phrase) in keys:
-                return group + owners[keys.index(vocabulary.key(phrase)) + 1 :]
+            if key(phrase) in keys:
+                return group + owners[keys.index(key(phrase)) + 1 :]
+        own = self._own_step(route, group)
+        if own is not None and own == self._own_step(route, owners):
+            return group
         is_synonym = self._owners[group][owners] > len(self._members[group]) / 2 and (
-            self._own_step(route, group) is not None
-            or self._own_step(route, owners) is None
+            own is not None or self._own_step(route, owners) is None
         )
         return group if is_synonym else group + owners[-1:]
 
@@ -244,15 +276,16 @@ class _Namer:
         if own is None or not route.steps[own + 1 :]:
             return None
         is_inside = self._tree.is_namespace(route, own)
+        is_inside &= not is_verb(route.steps[own].words[0])
         return own + 1 if is_inside and is_plural(route.steps[own + 1].words) else None
 
     def _spells(self, route: Route, index: int) -> bool:
         """Return whether an ID is only a verb and the path, as `createChatCompletion`."""
         outer, inner = route.steps[index - 1].words, route.steps[index].words
-        verb, *noun = self._ids[route.key].words or ("",)
-        return is_verb(verb) and vocabulary.key(noun) in (
-            vocabulary.key(outer + inner),
-            vocabulary.key(inner),
+        words = self._ids[route.key].words or ("",)
+        return any(
+            is_verb(verb) and key(noun) in (key(outer + inner), key(inner))
+            for verb, noun in ((words[0], words[1:]), (words[-1], words[:-1]))
         )
 
 
@@ -279,9 +312,13 @@ def _told_apart(method: Words, group: Group, route: Route) -> Iterator[Words]:
         words = split(text)
         return tuple(w for w in words if vocabulary.stem(w) not in said) or words
 
+    # Some specs tell the operations of one path apart by `?view=status`.
+    for query in re.split(r"[?#]", PLACEHOLDER.sub("", route.path))[1:2]:
+        if words := [word for word in split(query) if word != "true"]:
+            yield *method, *words[-3:]
     if route.spec.get("deprecated") is True:
         yield *method, "deprecated"
-    if not is_verb(method[0]):
+    if not is_verb(method[0]) and method[0] != route.method.lower():
         yield route.method.lower(), *method
     if route.steps and route.steps[-1].keys:
         yield *method, "by", *unsaid(route.steps[-1].keys[-1])
