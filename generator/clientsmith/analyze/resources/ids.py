@@ -71,7 +71,7 @@ def read_ids(routes: Sequence[Route]) -> dict[str, Id]:
         )
         for route in routes
     }
-    if _is_templated(named) or _starts_with_methods(named):
+    if _is_templated(named) or _says_methods(named):
         return {key: replace(each, is_chosen=False) for key, each in ids.items()}
     return _without_common_start(ids)
 
@@ -92,12 +92,13 @@ def _without_common_start(ids: dict[str, Id]) -> dict[str, Id]:
     return ids
 
 
-def _starts_with_methods(routes: Sequence[Route]) -> bool:
-    """Return whether the IDs are HTTP methods before the names of classes or paths."""
+def _says_methods(routes: Sequence[Route]) -> bool:
+    """Return whether the IDs are the names of classes or paths, with the HTTP method."""
     methods = [
         route.method
         for route in routes
-        if split(route.spec["operationId"])[:1] == (route.method.lower(),)
+        if (words := split(route.spec["operationId"]))
+        and route.method.lower() in (words[0], words[-1])
     ]
     return len(methods) >= max(_MANY, 0.95 * len(routes)) and "POST" in methods
 
@@ -127,10 +128,14 @@ def _echo(route: Route, given: str) -> _Echo:
             ending in given and _AFTER_PATH.fullmatch(ending)
         )
         if is_usual and _says_path(route, words[:-size]):
-            is_human = ending in _HUMAN and not _has_keys(route, words[:-size])
+            is_plain = ending in _HUMAN or given.endswith(f".{method}")
+            is_human = is_plain and not _has_keys(route, words[:-size])
             return _Echo.MAYBE if is_human else _Echo.SURELY
     if words[:1] == (method,) and _says_path(route, words[1:]):
-        is_human = method in _HUMAN and not _has_keys(route, words[1:])
+        is_versioned = any(map(is_version, words[1:2]))
+        is_human = method in _HUMAN and not (
+            is_versioned or _has_keys(route, words[1:])
+        )
         return _Echo.MAYBE if is_human else _Echo.SURELY
     if "by" in words and words[0] in vocabulary.PLAIN_VERBS:
         return _Echo.MAYBE if _says_path(route, words[1:]) else _Echo.NO
@@ -166,7 +171,8 @@ def _read(route: Route, given: str) -> Id:
     own = own.removesuffix(appended)
     tags = " ".join(route.spec.get("tags", ())[:1])
     is_function = own != given or tags.endswith("-controller")
-    own = re.sub(r"(_\d{1,2}|\(\d+\))$", "", own)
+    own, is_numbered = re.subn(r"(_\d{1,2}|\(\d+\))$", "", own)
+    is_function |= bool(is_numbered) and not own.islower()  # as findAll_1
     pieces = [own] if " " in own else re.split(r"[./#\\]|::", own)
     if not pieces[1:]:  # as Runs_List and UsersController_findAll
         parts = re.fullmatch(r"([A-Za-z][A-Za-z\d]+)_([A-Za-z][A-Za-z\d]*)", own)

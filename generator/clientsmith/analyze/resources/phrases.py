@@ -27,6 +27,9 @@ def without_noun(words: Words, noun: Words, route: Route, shared: int) -> Words:
 
     The first `shared` steps of the path are those of the whole group.
     """
+    is_short_form = words[0][2:] and noun[0].startswith(words[0]) if words else False
+    if is_short_form and words[1:] and is_verb(words[1]) and not is_verb(words[0]):
+        words = words[1:]  # as repo_delete_tag in the group `repository`
     # Of the group "Issue resolutions", a name may say only "resolution".
     for phrase in (noun[start:] for start in range(len(noun))):
         for start, end in reversed(find(phrase, words)):

@@ -8,7 +8,13 @@ from itertools import takewhile
 from typing import Any
 
 from clientsmith.analyze.resources import vocabulary
-from clientsmith.analyze.resources.vocabulary import Words, is_plural, is_verb, split
+from clientsmith.analyze.resources.vocabulary import (
+    Words,
+    is_call,
+    is_plural,
+    is_verb,
+    split,
+)
 from clientsmith.spec import Document
 
 PLACEHOLDER = re.compile(r"\{([^{}]*)\}")
@@ -130,13 +136,14 @@ class Tree:
 
     def __init__(self, routes: Sequence[Route]) -> None:
         self._methods: dict[tuple[tuple[Words, ...], bool], set[str]] = {}
-        self._keyed: set[tuple[Words, ...]] = set()
+        self._most_keys: dict[tuple[Words, ...], int] = {}
         self._parents: set[tuple[Words, ...]] = set()
         for route in routes:
             for index, step in enumerate(route.steps):
                 place = route.place(index)
                 if step.keys:
-                    self._keyed.add(place)
+                    most = max(len(step.keys), self._most_keys.get(place, 0))
+                    self._most_keys[place] = most
                 if route.steps[index + 1 :]:
                     self._parents.add(place)
                 else:
@@ -146,7 +153,7 @@ class Tree:
     def is_namespace(self, route: Route, index: int) -> bool:
         """Return whether a step only holds others, as `chat` in /chat/completions."""
         place = route.place(index)
-        return place not in self._keyed and (place, False) not in self._methods
+        return place not in self._most_keys and (place, False) not in self._methods
 
     def is_resource(self, route: Route) -> bool:
         """Return whether the last step deserves a group, rather than one method."""
@@ -154,16 +161,20 @@ class Tree:
         methods = self._beside(route, keyed=False) | self._beside(route, keyed=True)
         if step.words[0] in vocabulary.PREPOSITIONS:
             return False
-        if is_verb(step.words[0]):  # such as /search, but not /test_clocks/{id}
-            has_members = step.words[1:] and is_plural(step.words)
-            return place in self._parents or (
-                len(methods) > 1
-                and (place in self._keyed or bool(has_members))
-                and step.words[0] not in vocabulary.PLAIN_VERBS - {"post", "list"}
+        has_members = place in self._most_keys and bool(
+            self._beside(route, keyed=False)
+        )
+        if is_call(
+            step.words
+        ):  # such as /search, but not /transfer beside /transfer/{id}
+            is_noun = step.words[0] not in vocabulary.PLAIN_VERBS and (
+                step.words[0] not in vocabulary.READING or is_plural(step.words)
             )
-        if place in self._parents or len(methods) > 1 or is_plural(step.words):
-            return True
-        return bool(self._beside(route, keyed=False) and place in self._keyed)
+            return place in self._parents or (has_members and is_noun)
+        if is_verb(step.words[0]) and methods == {"POST"}:  # as /verify_deposits
+            return place in self._parents
+        is_busy = place in self._parents or len(methods) > 1
+        return is_busy or has_members or is_plural(step.words)
 
     def verb(self, route: Route) -> str:
         """Return what the method does to the resource at the end of the path."""
@@ -184,8 +195,14 @@ class Tree:
 
     def is_listing(self, route: Route) -> bool:
         """Return whether the path ends in a collection, and not in one member."""
-        if not route.steps or route.steps[-1].keys:
-            return route.returns_array and not self._has_list(route)
+        if not route.steps:
+            return route.returns_array
+        if (step := route.steps[-1]).keys:  # as /flags/{project} beside its /{flag}
+            is_outer = (
+                len(step.keys) < self._most_keys[route.place(len(route.steps) - 1)]
+            )
+            is_many = route.returns_array or (is_outer and is_plural(step.words))
+            return is_many and "GET" not in self._beside(route, keyed=False)
         has_members = "GET" in self._beside(route, keyed=True)
         return route.returns_array or has_members or is_plural(route.steps[-1].words)
 
@@ -203,17 +220,13 @@ class Tree:
             is_many = route.returns_array or is_plural(words)
             return ("list" if is_many and not is_verb(first) else "get", *words)
         if is_verb(first):
-            is_undoing = route.method == "DELETE" and (
-                first not in vocabulary.DELETING and len(methods) > 1
+            is_other = route.method in ("HEAD", "OPTIONS") or (
+                route.method == "DELETE" and not vocabulary.is_undoing(first)
             )
-            is_asking = route.method in ("HEAD", "OPTIONS")
-            return (self.verb(route), *words) if is_undoing or is_asking else words
+            return (self.verb(route), *words) if is_other else words
         if route.method == "POST" and not step.keys and not _is_thing(route):
             return words
         return self.verb(route), *words
-
-    def _has_list(self, route: Route) -> bool:
-        return bool(route.steps) and "GET" in self._beside(route, keyed=False)
 
     def _beside(self, route: Route, *, keyed: bool) -> set[str]:
         """Return the methods on the last step's members, or on the step itself."""
@@ -237,15 +250,18 @@ class Tree:
         has_members = bool(self._beside(route, keyed=True))
         if not step.keys and has_members:
             return "create"
-        if is_verb(step.words[0]) and "GET" not in methods:
+        if is_verb(step.words[0]) and "GET" not in methods and not step.keys:
             return "post"
         if not step.keys and is_plural(step.words):
             return "create"
         if is_verb(said):
             return said
-        is_made = step.keys and "POST" in self._beside(route, keyed=False)
-        is_known = "GET" in methods or is_made
-        if is_known and not is_verb(step.words[0]):
+        if step.keys:
+            is_stored = "GET" in methods or "POST" in self._beside(route, keyed=False)
+        else:  # many searches take both a GET and a POST
+            is_part = route.placeholders or step.words[-1] in vocabulary.COLLECTIVES
+            is_stored = "GET" in methods and bool(is_part)
+        if is_stored and not is_call(step.words):
             return "post" if methods & {"PUT", "PATCH"} else "update"
         return "create" if _is_thing(route) and not step.keys else "post"
 
@@ -265,8 +281,9 @@ def summary_verb(route: Route) -> str:
 
 def _is_thing(route: Route) -> bool:
     """Return whether the last step of a POST is a noun, rather than an unknown verb."""
+    words = route.steps[-1].words
     return (
         "201" in route.spec["responses"]
         or summary_verb(route) in vocabulary.PLAIN_VERBS
-        or bool(re.search(r"(ion|ment|ity|nce|ure|token)$", route.steps[-1].words[-1]))
+        or bool(re.search(r"(ion|ment|ity|nce|token)$", words[0]))
     )

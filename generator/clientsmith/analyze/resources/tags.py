@@ -13,6 +13,7 @@ _LAST_WORDS = frozenset(
 )
 _SAYS_NOTHING = _LAST_WORDS - {"operations", "apis"} | {"default", "calls"}
 # A generator's tag, such as Api20100401Message or ChatV2Channel, is a class's name.
+# One with a placeholder is a path.
 _GENERATED = re.compile(r"([A-Z][A-Za-z]*V\d+|Api\d{8})[A-Z][A-Za-z\d]*")
 
 
@@ -35,7 +36,7 @@ def tag_groups(routes: Sequence[Route]) -> dict[str, Group]:
 
 
 def _group(tag: str, *, is_whole: bool) -> Group:
-    if _GENERATED.fullmatch(tag):
+    if _GENERATED.fullmatch(tag) or "{" in tag:
         return ()
     levels = []
     tag = tag.removesuffix(".json")

@@ -16,7 +16,7 @@ def _set(text: str) -> frozenset[str]:
 GETTING = _set("get gets fetch read retrieve retrieves return returns show view")
 READING = GETTING | _set("""
     autocomplete browse calculate check compare convert count describe download
-    estimate export find generate list lists login logout lookup ping preview query
+    estimate export find generate has is list lists login logout lookup ping preview query
     resolve search suggest translate validate verify
     """)
 """The verbs that a GET can have."""
@@ -29,9 +29,9 @@ _ACTIONS = _set("""
     abort accept acknowledge activate adjust advance analyze append apply approve
     archive assign associate attach authenticate authorize ban block cancel capture
     claim clear clone close commit complete compute configure confirm connect copy
-    decline decode decrypt deny deploy detach detect disable discard dismiss dispatch
+    decline decode decrypt deny deploy detach detect disable disassociate discard disconnect dismiss dispatch
     do duplicate enable encode encrypt enroll evaluate execute expire extend extract
-    fail finalize finish flush follow forgot fulfill grant hide ignore import initiate
+    fail finalize finish flush follow forgot fulfill fund grant hide ignore import increment initiate
     install invite invoke join kill launch leave link load lock make mark merge migrate
     move mute notify open parse pause pay perform pin predict process promote publish
     purge push redeem refresh refund register reject release render renew reply report
@@ -39,6 +39,10 @@ _ACTIONS = _set("""
     run scan schedule select sell send share ship sign signin signup simulate skip
     split star start stop submit subscribe succeed suspend swap switch sync terminate
     test toggle track transfer trigger upgrade upload upsert void vote watch withdraw
+    """)
+_UNDOING = DELETING | _set("""
+    abort cancel clear close flush kill leave logout purge reject release reset revoke
+    stop terminate withdraw
     """)
 _VERBS = (READING | PLAIN_VERBS | _ACTIONS) - {"new", "index"}
 ARTICLES = _set("a an the")
@@ -56,7 +60,7 @@ _ADJECTIVES = _set("""
     weekly
     """)
 # These end as a plural does, but a GET of them gives one thing.
-_COLLECTIVES = _set("""
+COLLECTIVES = _set("""
     analytics contents credentials details diagnostics preferences settings statistics
     stats totals
     """)
@@ -90,7 +94,7 @@ def key(words: Sequence[str]) -> str:
 def is_plural(words: Words) -> bool:
     """Return whether a noun phrase names several things of a kind."""
     last = words[-1]
-    is_regular = singular(last) != last and last not in _COLLECTIVES
+    is_regular = singular(last) != last and last not in COLLECTIVES
     return is_regular or last in ("apis", "ids", "ips")
 
 
@@ -99,7 +103,21 @@ def is_verb(word: str) -> bool:
     """Return whether a word is a verb in the imperative, as `cancel` and `unlock` are."""
     if singular(word) != word:
         return False
-    return word in _VERBS or re.sub(r"^(un|re|de|dis)", "", word) in _VERBS
+    is_derived = re.sub(r"^(un|re|de)", "", word) in _VERBS
+    return word in _VERBS or (
+        is_derived and word not in ("design", "research", "review")
+    )
+
+
+def is_call(words: Words) -> bool:
+    """Return whether words say what to do, rather than name things as `test_clocks` does."""
+    is_sure = words[0] in (READING | PLAIN_VERBS) - {"list", "post", "store", "view"}
+    return is_verb(words[0]) and (is_sure or not is_plural(words))
+
+
+def is_undoing(verb: str) -> bool:
+    """Return whether a verb can be all the name of a DELETE."""
+    return verb in _UNDOING or verb.startswith(("un", "de", "dis"))
 
 
 def is_adjective(word: str) -> bool:

@@ -52,6 +52,7 @@ def resource_wishes(document: Document) -> dict[str, Wishes]:
             not stated_method(route.spec, document.data),
             route.spec.get("deprecated") is True,
             len(route.steps),
+            not route.path.rstrip("/").endswith("}"),
             len(route.placeholders),
         )
 
@@ -114,6 +115,7 @@ class _Namer:
         else:
             group, methods = self._from_path(route)
             if given.words:
+                methods[0] = _corrected(methods[0], given.words[0], route)
                 methods.insert(1, self._less_nouns(given.words, group, route))
         if (stated := stated_group(route.spec)) and stated != group:
             below = [word for level in group[len(stated) :] for word in level]
@@ -330,6 +332,14 @@ def _told_apart(method: Words, group: Group, route: Route) -> Iterator[Words]:
         yield *method, "by", *unsaid(name)
     if method[0] != route.method.lower():
         yield route.method.lower(), *method
+
+
+def _corrected(method: Words, said: str, route: Route) -> Words:
+    """Return `method` with the verb that a machine's ID has `said`, if that is surer."""
+    guesses = {"GET": ("get", "list"), "POST": ("create", "update", "post")}
+    doubtful = guesses.get(route.method, ())
+    is_surer = said in doubtful and said != route.method.lower()
+    return (said, *method[1:]) if is_surer and method[0] in doubtful else method
 
 
 def _one(noun: Words) -> Words:
