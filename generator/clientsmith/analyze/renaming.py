@@ -102,8 +102,8 @@ def refuse_clashes(chosen: Mapping[str, Name], origins: Mapping[str, str]) -> No
     Callers of the name's old owner would reach another operation unawares.
     """
     methods: dict[str, list[str]] = {}
-    for key, name in chosen.items():
-        methods.setdefault(".".join(name), []).append(key)
+    for key, parts in chosen.items():
+        methods.setdefault(".".join(parts), []).append(key)
     groups = set(_groups(chosen))
     for key, origin in origins.items():
         full_name = ".".join(chosen[key])

@@ -79,9 +79,8 @@ def read_ids(routes: Sequence[Route]) -> dict[str, Id]:
 def _without_common_start(ids: dict[str, Id]) -> dict[str, Id]:
     """The service's name before every ID tells none from another."""
     found = [each for each in ids.values() if each.words]
-    if len({each.owners[:1] for each in found}) == 1 and any(
-        each.owners[1:] for each in found
-    ):
+    nested = [each for each in found if each.owners[1:]]
+    if len({each.owners[:1] for each in found}) == 1 and len(nested) > len(found) / 2:
         return {k: replace(each, owners=each.owners[1:]) for k, each in ids.items()}
     if (
         found[_MANY:]
@@ -179,8 +178,9 @@ def _read(route: Route, given: str) -> Id:
         if parts and not own.islower() and not _has_verb(split(parts[1])):
             pieces = [*parts.groups()]
     *owners, words = [each for each in map(split, pieces) if each] or [()]
-    if words[1:] and words[-1] == method.lower() and (owners or is_verb(words[0])):
-        words = words[:-1]
+    if words[1:] and words[-1] == method.lower() and is_verb(words[0]):
+        is_spare = method != "DELETE" or vocabulary.is_undoing(words[0])
+        words = words[:-1] if is_spare else words
     if "controller" in words[1:-1] and not _has_verb(words):
         index = words.index("controller") + 1
         owners, words = [*owners, words[:index]], words[index:]

@@ -18,6 +18,7 @@ from clientsmith.analyze.resources.vocabulary import (
 
 COMFORTABLE = 36
 """A longer name loses the words that its call says anyway."""
+_READS = vocabulary.PLAIN_VERBS & vocabulary.READING
 _NOISE = frozenset({"controller", "handler"})
 _CONDITIONS = frozenset({"by", "for", "in", "of", "on", "using", "via", "within"})
 
@@ -46,10 +47,8 @@ def _without(words: Words, start: int, end: int, route: Route, shared: int) -> W
         return words  # get_post_and_comments
     if not before:
         # In the group `invites`, invite_user needs its verb. `search.users` has one.
-        is_needed = is_verb(words[0]) and (
-            words[0] in vocabulary.PLAIN_VERBS
-            or (route.method != "GET" and words[0] not in vocabulary.READING)
-        )
+        is_write = route.method != "GET" and words[0] not in vocabulary.READING
+        is_needed = words[0] in _READS or (is_write and is_verb(words[0]))
         return words if is_needed and after and not any(map(is_verb, after)) else after
     if before[-1] in ("and", "or") or after[:2] == ("of", "the") or before[-1] == "my":
         return words

@@ -210,6 +210,8 @@ class Tree:
         """Return the method's name for a last step that is not a resource."""
         step = route.steps[-1]
         first, *_ = words = step.words
+        if step.keys and words[-1] in vocabulary.PREPOSITIONS:  # as /for/{thing}
+            words += split(step.keys[0])
         methods = self._beside(route, keyed=bool(step.keys))
         if route.method == "GET":
             is_own = first in vocabulary.READING and (
@@ -236,6 +238,8 @@ class Tree:
         """A POST can do anything, so its summary is heard before its path."""
         said = summary_verb(route)
         step = route.steps[-1] if route.steps else Step(("post",))
+        if said == "return" and step.words[-1] == "returns":
+            return "create"  # "Return a payment" at /returns reads nothing
         if step.keys and is_verb(said) and said not in vocabulary.PLAIN_VERBS:
             return said
         if "201" in route.spec["responses"] or said in vocabulary.CREATING - {"post"}:
@@ -282,8 +286,8 @@ def summary_verb(route: Route) -> str:
 def _is_thing(route: Route) -> bool:
     """Return whether the last step of a POST is a noun, rather than an unknown verb."""
     words = route.steps[-1].words
-    return (
+    return not any(map(is_verb, words)) and (
         "201" in route.spec["responses"]
-        or summary_verb(route) in vocabulary.PLAIN_VERBS
+        or summary_verb(route) in vocabulary.PLAIN_VERBS - vocabulary.DELETING
         or bool(re.search(r"(ion|ment|ity|nce|token)$", words[0]))
     )

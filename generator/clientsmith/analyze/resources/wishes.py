@@ -183,6 +183,8 @@ class _Namer:
         group = self._group_for_id(route, given)
         whole = phrases.tidied(given.words, route)
         short = self._less_nouns(whole, group, route)
+        if route.method == "DELETE" and not any(map(is_verb, whole)):
+            short = "delete", *short
         methods = [short]
         if short != whole and route.method != "GET" and is_plural(whole):
             methods += [(*short, "many")] if len(short) == 1 else []
