@@ -215,6 +215,8 @@ class Definition:
     """Whether it has a twin in the client's `dicts`."""
     has_rivals: bool = False
     """Whether a request can hold another sort of object in the same place."""
+    renamed_from: str | None = None
+    """The name that it has without the project file's `rename`, if that is another."""
 
     def expressions(self) -> list[Type]:
         """The types that are evaluated when its module runs, not only annotations."""
@@ -403,6 +405,8 @@ class Operation:
     path: str
     group: str
     name: str
+    renamed_from: str | None = None
+    """The full name that it has without the project file's `rename`, if another."""
     summary: str = ""
     description: str = ""
     deprecated: bool = False

@@ -36,7 +36,8 @@ def analyze(
     pins = follow_moves(pins.in_edition(choices.edition), entries)
     edition = editions.BY_NUMBER[pins.edition]
     overrides = overrides_by_key(entries, choices.overrides)
-    chosen = operation_names(entries, pins, overrides, diagnostics)
+    naming = operation_names(document, pins, overrides, choices.renames, diagnostics)
+    chosen, pins = naming.chosen, naming.without_outdated_models(pins)
     webhooks = [event for event in events if _root(event[3]) == event[3]]
     kept = select([*entries, *webhooks], chosen, choices)
 
@@ -50,6 +51,7 @@ def analyze(
         entry[3]: reader.operation(*entry, *chosen[f"{entry[0]} {entry[1]}"])
         for entry in entries
     }
+    every = {pointer: naming.marked(each) for pointer, each in every.items()}
     wanted = {pointer: each for pointer, each in every.items() if pointer in kept}
     used = [] if choices.filters else components
     used += [kind for operation in wanted.values() for kind in operation.types()]
@@ -63,7 +65,7 @@ def analyze(
         for content in (operation.body.contents if operation.body else ())
         if family(content.media_type) == "multipart"
     ]
-    definitions = finish(flattener.drafts, used, uploads, pins)
+    definitions = finish(flattener.drafts, used, uploads, pins, choices.renames)
     definitions = mark_sent(definitions, wanted.values(), edition.typed_dicts)
     operations = [
         _configure(
@@ -78,7 +80,7 @@ def analyze(
     if choices.filters:
         diagnostics.keep(Reach(document, kept, definitions).covers)
     info = document.data["info"]
-    return ir.Api(
+    api = ir.Api(
         title=info["title"],
         version=info["version"],
         description=str(info.get("description") or ""),
@@ -93,6 +95,7 @@ def analyze(
         client_parameters=held,
         scopes=needed_scopes(operations, every.values(), document),
     )
+    return naming.with_descriptions(api, document)
 
 
 def _root(pointer: str) -> str:
