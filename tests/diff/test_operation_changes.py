@@ -1,6 +1,16 @@
 import pytest
 
-from tests.diff.versions import CREATE, FIRST, GET, GONE, LIST, ref
+from tests.diff.versions import (
+    CREATE,
+    FIRST,
+    GET,
+    GONE,
+    LIST,
+    generated,
+    ref,
+    report,
+    version,
+)
 
 pytestmark = pytest.mark.slow
 
@@ -247,3 +257,41 @@ def test_server_variables_and_flows(changes):
         "!Client: security scheme key: flow password removed",
         "Client: security scheme key: new flow clientCredentials",
     ]
+
+
+def held(name, default=None, **fields):
+    marks = {"x-ms-parameter-location": "client", "x-ms-client-default": default}
+    return {"name": name, "in": "query", "schema": TEXT, **marks, **fields}
+
+
+NEEDED = "!pets.get: argument zone is now required, of the call or the client"
+ADDED = "pets.get: new argument zone, which the client can hold"
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "expected"),
+    [
+        (None, held("zone"), ["Client: new keyword zone", ADDED]),
+        (None, held("zone", "a", required=True), ["Client: new keyword zone", ADDED]),
+        (
+            None,
+            held("zone", required=True),
+            [NEEDED, "Client: new keyword zone", ADDED],
+        ),
+        (held("zone"), held("zone", required=True), [NEEDED]),
+        (held("zone", "a"), held("zone", "b"), ["Client: default of zone: 'a' -> 'b'"]),
+        (held("zone", "a"), held("zone"), ["!Client: default of zone: 'a' -> None"]),
+        (
+            held("zone"),
+            OWNER | {"name": "zone"},
+            [
+                "!Client: keyword zone removed",
+                "!pets.get: argument zone no longer comes from the client's zone",
+            ],
+        ),
+    ],
+)
+def test_parameters_that_the_client_holds(tmp_path, before, after, expected):
+    old = version({f"{GET} parameters +": before} if before else {})
+    client = generated(tmp_path, old, "--edition", 2)
+    assert report(client, tmp_path, version({f"{GET} parameters +": after})) == expected

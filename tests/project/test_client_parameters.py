@@ -310,3 +310,10 @@ def test_fern(tmp_path, server):
         client.with_options(tenant="t").r.one("7")
     sent = [server.last.headers[f"X-{n}"] for n in ("Tenant-Id", "Version", "Trace")]
     assert (server.last.path, sent) == ("/a/7", ["t", "2.10", None])
+
+
+def test_the_reference_shows_each_call_as_its_function_takes_it(held):
+    page = (Path(held.__file__).parent / "docs/r.md").read_text(encoding="utf-8")
+    assert "client.r.all(*, account=None, api_version=None)" in page
+    assert "client.r.one(id, *, account=None," in page
+    assert "| `account` (default: the client's `account`) |" in page

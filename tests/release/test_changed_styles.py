@@ -9,7 +9,7 @@ import pytest
 from tests.extract.support import column, tables, write_lines
 from tests.support.clients import cli, write_spec
 from tests.support.environment import python_path
-from tests.support.releases import ROOT, python
+from tests.support.releases import ROOT, only_early_releases, python
 from tests.support.server import Server, reply
 
 pytestmark = pytest.mark.slow
@@ -169,6 +169,7 @@ def test_stopped_extracts_resume_in_their_styles(changed, url, tmp_path):
     assert list(tables(folder / "changed.sqlite")) == ["pets"]
 
 
+@only_early_releases
 def test_only_a_style_that_checkpoints_need_is_in_the_code(changed):
     texts = {p.stem: p.read_text() for p in changed.glob("clients/shop/api/t/*.py")}
     assert [name for name in texts if "earlier" in texts[name]] == ["search"]
@@ -187,6 +188,7 @@ def test_only_a_style_that_checkpoints_need_is_in_the_code(changed):
     regenerate(changed, NEW, "--check")
 
 
+@only_early_releases
 def test_an_earlier_style_outlives_a_filter_but_not_its_own_return(project):
     file, module = (
         project / "clientsmith.yaml",
@@ -203,6 +205,7 @@ def test_an_earlier_style_outlives_a_filter_but_not_its_own_return(project):
     assert "earlier_pagination" not in module.read_text()
 
 
+@only_early_releases
 def test_without_the_manifest_the_refusal_says_how_to_go_on(project, url):
     shutil.rmtree(project / "clients")
     regenerate(project, NEW)

@@ -9,7 +9,7 @@ import pytest
 import clientsmith_runtime
 from tests.extract.support import SPEC, column, lines, paged, tables, write_lines
 from tests.support.clients import cli, import_from, write_spec
-from tests.support.releases import python
+from tests.support.releases import only_early_releases, python
 from tests.support.server import Reply, reply
 
 pytestmark = pytest.mark.slow
@@ -190,6 +190,7 @@ def test_an_extract_that_a_release_began_is_resumed(
     assert column(rows, "id") == column(PETS, "id")
 
 
+@only_early_releases
 @pytest.mark.parametrize(
     ("flags", "feature"),
     [
@@ -204,11 +205,16 @@ def test_a_released_runtime_is_too_old_for_a_new_setting(run, server, flags, fea
     assert server.requests == []
 
 
-def test_a_cut_page_is_found_again_on_a_released_runtime(run, server, tmp_path):
+def test_a_cut_page_is_found_again_on_a_released_runtime(
+    release, run, server, tmp_path
+):
     job = ["extract", "pets.list_pets", "--to", "pets.jsonl", "--resume"]
     run(*job, "--limit", 3)
     server.answer(paged([{"id": 0}, *PETS]))
-    assert "warning" not in run(*job).stderr
+    warnings = [line for line in run(*job).stderr.splitlines() if "warning" in line]
+    # Only the later runtimes notice that the rows have moved.
+    assert len(warnings) == (not release.is_early)
+    assert all("rows come again" in line for line in warnings)
     assert lines(tmp_path / "pets.jsonl") == PETS
 
 

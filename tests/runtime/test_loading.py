@@ -95,6 +95,7 @@ OPTIONAL_FILES = [
     "wire/cookies.py",
     "wire/event_reader.py",
     "wire/formats.py",
+    "wire/forms.py",
     "wire/header_fields.py",
     "wire/json_reader.py",
     "wire/lines.py",

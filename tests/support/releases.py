@@ -13,7 +13,10 @@ import pytest
 from tests.support.environment import python_path
 
 ROOT = Path(__file__).parents[2]
-RELEASES = ["9ba46c2", "a54998d", "2e4a454"]
+# These wrote manifests, checkpoints and extract states of format 1.
+EARLY_RELEASES = ["9ba46c2", "a54998d"]
+RELEASES = [*EARLY_RELEASES, "2e4a454"]
+only_early_releases = pytest.mark.parametrize("release", EARLY_RELEASES, indirect=True)
 _PACKAGE_FOLDERS = ["generator", "runtime", "templates"]
 
 
@@ -35,6 +38,7 @@ class Release:
     """The source of one released commit, unpacked in a folder."""
 
     folder: Path
+    is_early: bool
 
     def python(self, *arguments, cwd=None):
         path = python_path(*(self.folder / name for name in _PACKAGE_FOLDERS))
@@ -53,7 +57,7 @@ def unpack(commit, folder):
         give_up(f"this clone lacks commit {commit}; run `git fetch --unshallow`")
     with tarfile.open(fileobj=io.BytesIO(archive.stdout)) as files:
         files.extractall(folder, filter="data")
-    release = Release(folder)
+    release = Release(folder, commit in EARLY_RELEASES)
     where = "import clientsmith as g, clientsmith_runtime as r; print(g.__file__, r.__file__)"
     assert release.python("-c", where).count(str(folder)) == 2
     return release

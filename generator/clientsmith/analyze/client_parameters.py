@@ -8,7 +8,6 @@ from dataclasses import replace
 from clientsmith import ir, names
 from clientsmith.analyze.access import schemes
 from clientsmith.analyze.client_marks import GlobalHeader, Mark, Marks
-from clientsmith.analyze.naming import argument_names
 from clientsmith.analyze.operations import is_managed_header
 from clientsmith.diagnostics import InputError
 from clientsmith.editions import Edition
@@ -114,8 +113,11 @@ def _added_headers(
         for header in headers
         if not any(_is_called(p, f"header:{header.name}") for p in operation.parameters)
     }
-    own = {each.key: each.name for each in operation.parameters}
-    chosen = argument_names([*own, *missing], own) if missing else {}
+    space = names.Namespace()
+    for name in ("body", *(each.name for each in operation.parameters)):
+        space.claim(name)
+    words = {key: names.snake(header.name, "param") for key, header in missing.items()}
+    chosen = space.assign({key: [w, f"{w}_header"] for key, w in words.items()}, {})
     return [
         (
             ir.Parameter(

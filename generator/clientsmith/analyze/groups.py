@@ -1,9 +1,7 @@
 """The groups that hold the operations, and the groups that hold those."""
 
-from collections.abc import Iterable
-from itertools import accumulate
-
 from clientsmith import ir, names
+from clientsmith.analyze.renaming import with_parents
 from clientsmith.diagnostics import InputError
 from clientsmith.manifest import Manifest
 from clientsmith.spec import Document
@@ -26,7 +24,7 @@ def groups_of(
         if isinstance(tag, dict)
     }
     members: dict[str, list[ir.Operation]] = {
-        name: [] for name in _with_parents(each.group for each in operations)
+        name: [] for name in with_parents(*(each.group for each in operations))
     }
     for operation in sorted(operations, key=lambda each: each.name):
         if operation.full_name in members:
@@ -35,7 +33,7 @@ def groups_of(
                 " give that operation another `name` in clientsmith.yaml"
             )
         members[operation.group].append(operation)
-    wishes = {name: [names.pascal(name) + "Api"] for name in _with_parents(every_group)}
+    wishes = {name: [names.pascal(name) + "Api"] for name in with_parents(*every_group)}
     classes = names.Namespace(separator="").assign(wishes, pins.groups)
     return tuple(
         ir.Group(
@@ -46,8 +44,3 @@ def groups_of(
         )
         for name, found in members.items()
     )
-
-
-def _with_parents(groups: Iterable[str]) -> list[str]:
-    lines = (accumulate(group.split("."), "{}.{}".format) for group in groups)
-    return sorted({name for line in lines for name in line})

@@ -1,7 +1,8 @@
 """Changes to where requests go and the credentials that they need."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import fields
+from typing import Any
 
 from clientsmith.diff.changes import Change, Finding, Use, about, policy_changes
 from clientsmith.diff.surface import Surface
@@ -23,7 +24,19 @@ def client_changes(old: Surface, new: Surface) -> Iterator[Change]:
     found += security_changes(old.security, new.security)
     for change in policy_changes(old.defaults, new.defaults):
         found.append(Finding(f"default {change.message}"))
+    found += _keywords(old.client_parameters, new.client_parameters)
     return (Change("client", "Client", f.message, bool(f.breaks)) for f in found)
+
+
+def _keywords(old: Mapping[str, Any], new: Mapping[str, Any]) -> Iterator[Finding]:
+    for name in sorted(old.keys() | new.keys()):
+        if name not in new:
+            yield Finding(f"keyword {name} removed", Use.SENT)
+        elif name not in old:
+            yield Finding(f"new keyword {name}")
+        elif old[name] != new[name]:
+            breaks = Use.SENT if new[name] is None else Use.NEITHER
+            yield Finding(f"default of {name}: {old[name]!r} -> {new[name]!r}", breaks)
 
 
 def server_changes(old: Sequence[Server], new: Sequence[Server]) -> Iterator[Finding]:

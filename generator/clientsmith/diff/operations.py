@@ -25,6 +25,7 @@ def operation_changes(
                 found.append(Finding(message, Use.BOTH, (name, heir)))
             found += _operation(was, now, types, renames.arguments[name])
             found += _access(was, now, old, new)
+            found += _held(was, now, new, renames.arguments[name])
         elif name in old.operations:
             found.append(Finding("removed", Use.BOTH))
         if name in fresh:
@@ -76,6 +77,26 @@ def _access(
         )
 
 
+def _held(
+    was: Operation, now: Operation, new: Surface, renamed: Names
+) -> Iterator[Finding]:
+    """Yield the changes to the arguments that take their values from the client."""
+    earlier = {renamed.get(name, name): each for name, each in was.arguments.items()}
+    for name, after in now.arguments.items():
+        before = earlier.get(name)
+        if before and before.from_client and before.from_client != after.from_client:
+            message = f"argument {name} no longer comes from the client's"
+            yield Finding(f"{message} {before.from_client}", Use.SENT)
+        if (
+            after.from_client
+            and after.is_needed
+            and new.client_parameters[after.from_client] is None
+            and not (before and before.is_needed)
+        ):
+            message = f"argument {name} is now required, of the call or the client"
+            yield Finding(message, Use.SENT)
+
+
 def _arguments(
     old: Operation, new: Operation, types: TypeComparison, renamed: Names
 ) -> Iterator[Finding]:
@@ -111,6 +132,8 @@ def _arguments(
         if name not in heirs.values():
             if argument.required:
                 yield Finding(f"new required argument {name}", Use.SENT)
+            elif argument.from_client:
+                yield Finding(f"new argument {name}, which the client can hold")
             else:
                 yield Finding(f"new optional argument {name}")
     if any(

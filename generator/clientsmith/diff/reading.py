@@ -119,8 +119,6 @@ class _Reader:
                 k: source.data(v) for k, v in entries(api.get("schemes")).items()
             }
             defaults = entries(facts.get("_defaults"))
-            held = entries(api.get("client_parameters"))
-            defaults |= {k: v for k, v in held.items() if literal(v) is not None}
             return Surface(
                 operations=operations,
                 models=models,
@@ -129,6 +127,7 @@ class _Reader:
                 schemes={k: Scheme(*args, **kw) for k, (args, kw) in schemes.items()},
                 security=literal(api.get("security")),
                 defaults={key: ast.unparse(node) for key, node in defaults.items()},
+                client_parameters=literal(api.get("client_parameters")) or {},
             )
 
     def _models(self) -> dict[str, Model]:
@@ -219,7 +218,10 @@ def _operation(
     facts = keywords(expect(assigned(source.statements)["OPERATION"], ast.Call))
     functions = {s.name: s for s in source.statements if isinstance(s, ast.FunctionDef)}
     signature, returned = functions[name].args, functions[name].returns
-    places = {k: ast.unparse(v) for k, v in entries(facts.get("parameters")).items()}
+    declared = {
+        k: expect(v, ast.Call) for k, v in entries(facts.get("parameters")).items()
+    }
+    places = {name: _place(call) for name, call in declared.items()}
     media_types: tuple[str, ...] = ()
     if "body" in facts:
         body = expect(facts["body"], ast.Call)
@@ -237,7 +239,14 @@ def _operation(
     for each, default in defaults:
         kind = source.type(each.annotation)
         kind = without_none(kind) if default else kind
-        arguments[each.arg] = Argument(kind, not default, places.get(each.arg, ""))
+        held = keywords(declared[each.arg]) if each.arg in declared else {}
+        arguments[each.arg] = Argument(
+            kind,
+            required=not default,
+            place=places.get(each.arg, ""),
+            from_client=literal(held.get("from_client")),
+            is_needed=not default or bool(literal(held.get("required"))),
+        )
     return Operation(
         key=key,
         arguments=arguments,
@@ -256,6 +265,12 @@ def _operation(
         idempotency_header=literal(facts.get("idempotency_header")),
         deprecated=bool(literal(facts.get("deprecated"))),
     )
+
+
+def _place(parameter: ast.Call) -> str:
+    """Return how a parameter is sent, without where its value comes from."""
+    sent = [k for k in parameter.keywords if k.arg not in ("from_client", "required")]
+    return ast.unparse(ast.Call(parameter.func, parameter.args, sent))
 
 
 def _contents(source: Source, node: ast.expr) -> dict[str, Type]:

@@ -126,6 +126,10 @@ class Argument:
     required: bool
     place: str
     """How it is sent, such as `Query('limit')`."""
+    from_client: str | None = None
+    """The client's keyword that gives it a value when the call gives none."""
+    is_needed: bool = False
+    """Whether the call or the client must give it."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -163,6 +167,8 @@ class Surface:
     schemes: Mapping[str, Scheme]
     security: Security | None
     defaults: Mapping[str, str]
+    client_parameters: Mapping[str, Any]
+    """The client's keywords for parameters, each with its default or None."""
 
     def expanded(self, kind: Type, inside: tuple[str, ...] = ()) -> Type:
         """`kind`, with each alias among its members replaced by what it stands for."""

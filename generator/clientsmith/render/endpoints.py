@@ -38,6 +38,26 @@ def arguments(
     ]
 
 
+def defaults(operation: ir.Operation) -> dict[str, Any]:
+    """Return the default of each argument that a call may omit."""
+    found = {p.name: p.constant for p in operation.parameters if not p.required}
+    is_optional = operation.body and not operation.body.required
+    return found | ({"body": None} if is_optional else {})
+
+
+def in_signature(operation: ir.Operation, declared: Mapping[str, str]) -> list[str]:
+    """Return the arguments' declarations with their defaults, and the `*` among them."""
+    given = defaults(operation)
+    items = []
+    for name, text in declared.items():
+        equals = "=" if text == name else " = "
+        items.append(f"{text}{equals}{literal(given[name])}" if name in given else text)
+    in_path = sum(p.is_positional for p in operation.parameters)
+    if len(items) > in_path:
+        items.insert(in_path, "*")
+    return items
+
+
 def _distinct_types(body: ir.Body) -> dict[str, ir.Type]:
     """Return the type for each media type that holds data, unless all are the same."""
     first, *others = body.contents
@@ -183,18 +203,8 @@ class EndpointCode:
     def signature(self) -> str:
         """Return the function's `def`, in which only path arguments are positional."""
         operation, scope = self._operation, self._scope
-        defaults: dict[str, Any] = {n: None for n, _, v in self._arguments if not v}
-        defaults |= {
-            p.name: p.constant for p in operation.parameters if p.constant is not None
-        }
-        items = [
-            f"{name}: {scope.annotation(kind)}"
-            + (f" = {literal(defaults[name])}" if name in defaults else "")
-            for name, kind, _ in self._arguments
-        ]
-        in_path = sum(p.is_positional for p in operation.parameters)
-        if len(items) > in_path:
-            items.insert(in_path, "*")
+        typed = {n: f"{n}: {scope.annotation(kind)}" for n, kind, _ in self._arguments}
+        items = in_signature(operation, typed)
         kinds = [operation.result, operation.error]
         if operation.pagination:
             kinds += filter(None, [operation.pagination.item, operation.reply_headers])

@@ -45,13 +45,8 @@ def paragraphs(operation: ir.Operation) -> list[str]:
 
 def signature(operation: ir.Operation, api: ir.Api) -> str:
     """Return a call with every argument, in which only those of the path are positional."""
-    items = [
-        name if required else f"{name}=None"
-        for name, _, required in endpoints.arguments(operation, api.definitions)
-    ]
-    in_path = sum(each.location == "path" for each in operation.parameters)
-    if len(items) > in_path:
-        items.insert(in_path, "*")
+    names = [name for name, _, _ in endpoints.arguments(operation, api.definitions)]
+    items = endpoints.in_signature(operation, {name: name for name in names})
     line = f"client.{operation.full_name}({', '.join(items)})"
     return "\n".join(python.wrapped(line, python.WIDTH, python.INDENT))
 
@@ -61,10 +56,17 @@ def arguments(operation: ir.Operation, api: ir.Api) -> list[Row]:
     declared: dict[str, ir.Parameter | ir.Body | None] = {"body": operation.body}
     declared.update((each.name, each) for each in operation.parameters)
     return [
-        _row(name, each.type, required, each.description, api)
-        for name, _, required in endpoints.arguments(operation, api.definitions)
+        _row(name, each.type, _need(each), each.description, api)
+        for name, _, _ in endpoints.arguments(operation, api.definitions)
         if (each := declared.get(name))
     ]
+
+
+def _need(given: ir.Parameter | ir.Body | ir.Field) -> str:
+    """Return the note after a name that says whether a call must give it."""
+    if isinstance(given, ir.Parameter) and given.from_client:
+        return f" (default: the client's {guide.code_span(given.from_client)})"
+    return " (required)" if given.required else ""
 
 
 def body_fields(operation: ir.Operation, api: ir.Api) -> list[Row]:
@@ -73,7 +75,7 @@ def body_fields(operation: ir.Operation, api: ir.Api) -> list[Row]:
     if len(kinds) != 1 or not isinstance(kinds[0], ir.Ref):
         return []
     return [
-        _row(field.wire_name, field.type, field.required, field.description, api)
+        _row(field.wire_name, field.type, _need(field), field.description, api)
         for field in api.definitions[kinds[0].location].fields
         if not field.read_only
     ]
@@ -125,6 +127,5 @@ def _either(texts: Iterable[str]) -> str:
     return " or ".join(choices)
 
 
-def _row(name: str, kind: ir.Type, required: bool, text: str, api: ir.Api) -> Row:
-    label = guide.code_span(name) + (" (required)" if required else "")
-    return Row(label, type_text(kind, api), guide.prose(text))
+def _row(name: str, kind: ir.Type, need: str, text: str, api: ir.Api) -> Row:
+    return Row(guide.code_span(name) + need, type_text(kind, api), guide.prose(text))

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from ..operations import JSON, Body, Parameter, Part
 from ..schema.shapes import Shape
-from . import styles
+from . import forms, styles
 from .media import OCTET_STREAM, essence, family, request_charset
 from .text import array_in
 from .uploads import File, as_file, is_chunks, is_upload
@@ -100,12 +100,12 @@ def whole_query(parameter: Parameter, value: Any) -> list[str]:
 def form_text(data: Any, parts: Mapping[str, Part], charset: str = "utf-8") -> str:
     """Return a dict as a URL-encoded form. `parts` says how each field is encoded."""
     pairs = []
-    for name, value, part in styles.body_fields(data, parts):
+    for name, value, part in forms.body_fields(data, parts):
         if part.content_type and family(part.content_type) == "json":
             value = styles.json_text(value)
         escape = (
             styles.escape_allowing_reserved if part.allow_reserved else styles.escape
         )
         encode = partial(escape, charset=charset)
-        pairs += styles.field_pairs(name, value, part, encode)
+        pairs += forms.field_pairs(name, value, part, encode)
     return "&".join(f"{name}={value}" for name, value in pairs)

@@ -8,7 +8,7 @@ from ..base.headers import check_header
 from ..operations import JSON, Part
 from ..schema.model_shapes import ANY_SHAPE
 from ..schema.shapes import Shape
-from . import styles
+from . import forms, styles
 from .media import OCTET_STREAM, family, request_charset
 from .payload import Payload
 from .text import array_in, field_shapes
@@ -22,7 +22,7 @@ def encode_multipart(
     boundary = os.urandom(16).hex()
     shapes = field_shapes(shape)
     pieces = []
-    for name, value, part in styles.body_fields(data, parts):
+    for name, value, part in forms.body_fields(data, parts):
         field_shape = shapes.get(name, ANY_SHAPE)
         for part_name, file in _encode_field(name, value, part, field_shape):
             head = f"--{boundary}\r\nContent-Disposition: form-data"
@@ -63,7 +63,7 @@ def _encode_field(
         for item in value:
             yield from _encode_field(name, item, part, array.item if array else shape)
     elif is_styled:
-        for key, text in styles.field_pairs(name, value, part, str):
+        for key, text in forms.field_pairs(name, value, part, str):
             yield key, File(text)
     elif isinstance(value, dict) and family(declared) == "xml":
         from . import xml

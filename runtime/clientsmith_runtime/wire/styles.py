@@ -4,13 +4,13 @@ import json
 import math
 import os
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator
 from decimal import Decimal
 from typing import Any
 from urllib.parse import quote, unquote
 
 from ..errors import ArgumentError
-from ..operations import Parameter, Part
+from ..operations import Parameter
 from ..schema.markers import Exact
 from .media import family
 
@@ -146,26 +146,6 @@ def parameter_pairs(
     explode = explodes_by_default if parameter.explode is None else parameter.explode
     value = apply_media_type(parameter, value)
     return form_pairs(parameter.name, value, style, explode, encode)
-
-
-def body_fields(
-    data: Any, parts: Mapping[str, Part]
-) -> Iterator[tuple[str, Any, Part]]:
-    """Yield the name, value and encoding of each field of a form or multipart body."""
-    if not isinstance(data, dict):
-        raise ArgumentError("a form or multipart body must be a model or a dict")
-    for name, value in data.items():
-        yield name, value, parts.get(name) or Part()
-
-
-def field_pairs(
-    name: str, value: Any, part: Part, encode: Escape
-) -> list[tuple[str, str]]:
-    """Return the escaped pairs for one field of a body, in the style of its `part`."""
-    is_unstyled_object = isinstance(value, dict) and part.explode is None
-    style = part.style or ("deepObject" if is_unstyled_object else "form")
-    explode = style == "form" if part.explode is None else part.explode
-    return form_pairs(name, value, style, explode, encode)
 
 
 def _explode(name: str, value: Any) -> Iterable[tuple[str, Any]]:

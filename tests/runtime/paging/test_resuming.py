@@ -15,6 +15,7 @@ from clientsmith_runtime import (
     paging,
 )
 from tests.support.listing import first_checkpoint, ids, page, rows, window
+from tests.support.releases import only_early_releases
 from tests.support.server import reply
 
 pytestmark = pytest.mark.slow
@@ -191,13 +192,14 @@ def test_a_released_checkpoint_goes_on_in_its_own_style(
         f"paging.{type(old).__name__}(**{ {k: v for k, v in options.items() if v} })"
     )
     checkpoint = release.python("-c", RELEASED, server.url, "/rows", source, count)
-    assert checkpoint.startswith("cs1.")
+    assert checkpoint.startswith("cs1." if release.is_early else "cs2.")
     with Client(base_url=server.url) as client:
         pager = client.paginate(call(new, earlier)).resume(checkpoint)
         assert ids(pager) == [1, 2, 3, 4, 5][count:]
     assert type(pager.style) is type(old)
 
 
+@only_early_releases
 def test_a_released_checkpoint_that_turned_round_is_refused(release, server):
     server.answer(page(5, 6))
     source = "paging.LastId(param='after', previous_param='before', items='data')"

@@ -5,9 +5,17 @@ from ..._runtime import Group, Mode
 if TYPE_CHECKING:
     from . import upload_cover
 
+MYPY = False
 
-class CoversApi(Group[Mode]):
-    """Pictures of products."""
 
+class _Typed(Group[Mode]):
     if TYPE_CHECKING:
         upload_cover = upload_cover.upload_cover
+
+
+class CoversApi(_Typed[Mode]):
+    """Pictures of products."""
+
+    # These lead an editor to each function. mypy cannot type them, and reads _Typed.
+    if TYPE_CHECKING and not MYPY:
+        from ..covers.upload_cover import upload_cover

@@ -62,6 +62,8 @@ from ._runtime import (
 )
 from .client import AsyncClient, Client
 
+__version__ = "2"
+
 __all__ = [
     "ACCEPT",
     "FAIL",

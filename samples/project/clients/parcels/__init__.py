@@ -62,6 +62,8 @@ from ._runtime import (
 )
 from .client import AsyncClient, Client
 
+__version__ = "1"
+
 __all__ = [
     "ACCEPT",
     "FAIL",

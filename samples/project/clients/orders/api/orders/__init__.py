@@ -5,7 +5,15 @@ from ..._runtime import Group, Mode
 if TYPE_CHECKING:
     from . import search
 
+MYPY = False
 
-class OrdersApi(Group[Mode]):
+
+class _Typed(Group[Mode]):
     if TYPE_CHECKING:
         search = search.search
+
+
+class OrdersApi(_Typed[Mode]):
+    # These lead an editor to each function. mypy cannot type them, and reads _Typed.
+    if TYPE_CHECKING and not MYPY:
+        from ..orders.search import search
