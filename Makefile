@@ -16,7 +16,7 @@ SAMPLES := $(basename $(basename $(wildcard samples/*.openapi.yaml)))
 
 demo: $(BASE)
 	$(BIN)/clientsmith generate samples/bookshop.openapi.yaml --out samples/bookshop \
-		--runtime clientsmith_runtime
+		--edition 2 --runtime clientsmith_runtime
 	$(BIN)/python samples/bookshop_demo.py
 
 quick: $(DEV)
@@ -64,7 +64,7 @@ $(SPECS):
 samples: $(BASE)
 	@for sample in $(SAMPLES); do \
 		$(BIN)/clientsmith generate $$sample.openapi.yaml --out $$sample \
-			--runtime clientsmith_runtime --strict || exit; \
+			--edition 2 --runtime clientsmith_runtime --strict || exit; \
 	done
 	$(BIN)/clientsmith generate --project samples/project/clientsmith.yaml
 

@@ -66,7 +66,7 @@ def _is_storable(response: Response) -> bool:
 
 async def _read_async(url: str, token: auth.Auth, cache: EtagCache) -> models.Product:
     async with AsyncClient(base_url=url, auth=token, middleware=[cache]) as client:
-        return await client.products.get_product(1)
+        return await client.products.get(1)
 
 
 def main() -> None:
@@ -74,9 +74,9 @@ def main() -> None:
     cache, token = EtagCache(), auth.Bearer("demo-token")
     with serve() as url, Client(base_url=url, auth=token, middleware=[cache]) as client:
         for _ in range(2):
-            print(client.products.get_product(1).price_cents, f"(hits: {cache.hits})")
-        client.products.update_product(1, body=models.ProductPatch(price_cents=999))
-        print(client.products.get_product(1).price_cents, f"(hits: {cache.hits})")
+            print(client.products.get(1).price_cents, f"(hits: {cache.hits})")
+        client.products.update(1, body=models.ProductPatch(price_cents=999))
+        print(client.products.get(1).price_cents, f"(hits: {cache.hits})")
         product = asyncio.run(_read_async(url, token, cache))
         print(product.price_cents, f"(hits: {cache.hits})")
 

@@ -4,7 +4,7 @@ import sys
 from tempfile import TemporaryDirectory
 
 from bookshop import Client, RateLimit, auth
-from bookshop.api.products.get_product import get_product
+from bookshop.api.products.get import get as get_product
 from bookshop_server import serve
 from distributed import LocalCluster
 

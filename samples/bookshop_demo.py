@@ -20,11 +20,11 @@ def tour(url: str) -> None:
     """List, create, update and upload, and handle an error, with the sync client."""
     with Client(base_url=url, auth=TOKEN) as client:
         # Two to a page; the cursor is followed to the end.
-        for product in client.products.list_products.paginate(limit=2):
+        for product in client.products.list.paginate(limit=2):
             print("In stock:", describe(product))
 
         # The server sets the read-only id and added_at.
-        book = client.products.create_product(
+        book = client.products.create(
             body=models.Book(
                 kind="book",
                 title="Persuasion",
@@ -36,16 +36,15 @@ def tour(url: str) -> None:
         )
         print(f"Added: {book.title}, as number {book.id}, at {book.added_at:%H:%M} UTC")
 
-        # This sends {"note": null} and nothing else.
-        patch = models.ProductPatch(note=None)
-        book = client.products.update_product(book.id, body=patch)
+        # A body may be a dict too. This sends {"note": null} and nothing else.
+        book = client.products.update(book.id, body={"note": None})
         print(f"Updated: the note is {book.note}, the price still {book.price_cents}")
 
-        cover = client.covers.upload_cover(book.id, body=b"\x89PNG...")
+        cover = client.covers.upload(book.id, body=b"\x89PNG...")
         print(f"Uploaded: a cover of {cover.size} bytes")
 
         try:
-            client.products.get_product(999)
+            client.products.get(999)
         except NotFoundError as error:
             problem: models.Problem = error.body
             print(f"Refused: {error.status} {problem.code}. {problem.detail}")
@@ -54,7 +53,7 @@ def tour(url: str) -> None:
 async def tour_async(url: str) -> None:
     """Fetch three products at once with the async client."""
     async with AsyncClient(base_url=url, auth=TOKEN) as client:
-        products = await asyncio.gather(*map(client.products.get_product, [1, 2, 3]))
+        products = await asyncio.gather(*map(client.products.get, [1, 2, 3]))
         print("Fetched at once:", ", ".join(product.title for product in products))
 
 

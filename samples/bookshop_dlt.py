@@ -21,7 +21,7 @@ def load(url: str, folder: Path) -> None:
         dataset_name="shop",
     )
     with Client(base_url=url, auth=auth.Bearer("demo-token")) as client:
-        products = client.products.list_products.paginate(limit=2)
+        products = client.products.list.paginate(limit=2)
         rows = (product.to_dict() for product in products)
         pipeline.run(
             rows, table_name="products", primary_key="id", write_disposition="merge"

@@ -6,6 +6,7 @@ runtime: clientsmith_runtime
 apis:
   orders:
     spec: specs/orders.yaml
+    edition: 2
     overlays: [specs/orders.overlay.yaml]
     exclude: {tags: [internal]}
     operations:
@@ -15,6 +16,7 @@ apis:
     retry: {retries: 3, delays: [1, 5]}
     rate_limit: 10/s
     strict: true
+  # With no `edition`, a client has the names and types of edition 1.
   parcels:
     spec: specs/parcels.yaml
     routes: {404: SKIP}

@@ -1,6 +1,7 @@
 import datetime as dt
 from typing import TYPE_CHECKING, Literal
 
+from .._runtime import IsoText
 from .listing import Listing
 
 
@@ -18,8 +19,8 @@ class Book(Listing):
             id: int = ...,
             title: str,
             price_cents: int,
-            published_on: dt.date | None = ...,
-            added_at: dt.datetime = ...,
+            published_on: dt.date | IsoText | None = ...,
+            added_at: dt.datetime | IsoText = ...,
             note: str | None = ...,
             kind: Literal["book"] = ...,
             pages: int,

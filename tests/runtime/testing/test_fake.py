@@ -266,10 +266,11 @@ fake.on(fake.client().pets.get_pet).fails(404, 1)  # type: ignore[arg-type]
 
 def test_the_page_runs_and_production_loads_no_fake(tmp_path):
     spec = ROOT / "samples/bookshop.openapi.yaml"
-    assert cli("generate", spec, "--out", tmp_path / "bookshop").exit_code == 0
+    out = tmp_path / "bookshop"
+    assert cli("generate", spec, "--out", out, "--edition", 2).exit_code == 0
     page = (ROOT / "docs/testing.md").read_text(encoding="utf-8")
     program = (
-        "import sys, bookshop; bookshop.Client().products.list_products\n"
+        "import sys, bookshop; bookshop.Client().products.list\n"
         "assert not [m for m in sys.modules if 'bookshop' in m and 'testing' in m]\n"
     ) + re.findall(r"```python\n(.*?)```", page, re.S)[0]
     subprocess.run([sys.executable, "-c", program], cwd=tmp_path, check=True)

@@ -3,14 +3,14 @@ from typing import TYPE_CHECKING
 from ..._runtime import Group, Mode
 
 if TYPE_CHECKING:
-    from . import upload_cover
+    from . import upload
 
 MYPY = False
 
 
 class _Typed(Group[Mode]):
     if TYPE_CHECKING:
-        upload_cover = upload_cover.upload_cover
+        upload = upload.upload
 
 
 class CoversApi(_Typed[Mode]):
@@ -18,4 +18,4 @@ class CoversApi(_Typed[Mode]):
 
     # These lead an editor to each function. mypy cannot type them, and reads _Typed.
     if TYPE_CHECKING and not MYPY:
-        from ..covers.upload_cover import upload_cover
+        from ..covers.upload import upload

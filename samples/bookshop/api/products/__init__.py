@@ -3,24 +3,18 @@ from typing import TYPE_CHECKING
 from ..._runtime import Group, Mode
 
 if TYPE_CHECKING:
-    from . import (
-        create_product,
-        delete_product,
-        get_product,
-        list_products,
-        update_product,
-    )
+    from . import create, delete, get, list, update
 
 MYPY = False
 
 
 class _Typed(Group[Mode]):
     if TYPE_CHECKING:
-        create_product = create_product.create_product
-        delete_product = delete_product.delete_product
-        get_product = get_product.get_product
-        list_products = list_products.list_products
-        update_product = update_product.update_product
+        create = create.create
+        delete = delete.delete
+        get = get.get
+        list = list.list
+        update = update.update
 
 
 class ProductsApi(_Typed[Mode]):
@@ -28,8 +22,8 @@ class ProductsApi(_Typed[Mode]):
 
     # These lead an editor to each function. mypy cannot type them, and reads _Typed.
     if TYPE_CHECKING and not MYPY:
-        from ..products.create_product import create_product
-        from ..products.delete_product import delete_product
-        from ..products.get_product import get_product
-        from ..products.list_products import list_products
-        from ..products.update_product import update_product
+        from ..products.create import create
+        from ..products.delete import delete
+        from ..products.get import get
+        from ..products.list import list
+        from ..products.update import update

@@ -10,7 +10,7 @@ OPERATION = Operation(
 
 
 @endpoint
-def get_product(product_id: int) -> Call[Product, Problem]:
+def get(product_id: int) -> Call[Product, Problem]:
     """Find a product by its ID.
 
     Args:

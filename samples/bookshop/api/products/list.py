@@ -19,7 +19,7 @@ OPERATION = Operation(
 
 
 @paged_endpoint
-def list_products(
+def list(
     *,
     kind: Literal["book", "audiobook"] | None = None,
     cursor: str | None = None,

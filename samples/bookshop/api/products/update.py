@@ -1,5 +1,12 @@
+from typing import TYPE_CHECKING
+
 from ..._runtime import Body, Call, JsonObject, Operation, Path, RawBody, endpoint
 from ...models import Problem, Product, ProductPatch
+
+if TYPE_CHECKING:
+    from ...dicts import ProductPatchDict
+else:
+    ProductPatchDict = JsonObject
 
 OPERATION = Operation(
     "PATCH",
@@ -11,10 +18,10 @@ OPERATION = Operation(
 
 
 @endpoint
-def update_product(
+def update(
     product_id: int,
     *,
-    body: ProductPatch | JsonObject | RawBody,
+    body: ProductPatch | ProductPatchDict | RawBody,
 ) -> Call[Product, Problem]:
     """Change some fields of a product.
 

@@ -1,5 +1,12 @@
+from typing import TYPE_CHECKING
+
 from ..._runtime import Body, Call, JsonObject, Operation, RawBody, endpoint
 from ...models import Problem, Product
+
+if TYPE_CHECKING:
+    from ...dicts import ProductDict
+else:
+    ProductDict = JsonObject
 
 OPERATION = Operation(
     "POST",
@@ -10,6 +17,6 @@ OPERATION = Operation(
 
 
 @endpoint
-def create_product(*, body: Product | JsonObject | RawBody) -> Call[Product, Problem]:
+def create(*, body: Product | ProductDict | RawBody) -> Call[Product, Problem]:
     """Add a product to the catalogue."""
     return OPERATION.call(body=body)

@@ -11,7 +11,7 @@ OPERATION = Operation(
 
 
 @endpoint
-def upload_cover(product_id: int, *, body: Upload) -> Call[Cover, Problem]:
+def upload(product_id: int, *, body: Upload) -> Call[Cover, Problem]:
     """Set a product's cover picture.
 
     Args:

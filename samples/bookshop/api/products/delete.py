@@ -10,7 +10,7 @@ OPERATION = Operation(
 
 
 @endpoint
-def delete_product(product_id: int) -> Call[None, Problem]:
+def delete(product_id: int) -> Call[None, Problem]:
     """Take a product out of the catalogue.
 
     Args:
