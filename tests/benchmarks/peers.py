@@ -111,7 +111,7 @@ class Run:
         (folder / "samples.json").write_text(json.dumps(samples))
         self.full = self.generate(self.spec, "github")
 
-    def generate(self, spec, name, *flags):
+    def generate(self, spec, name, *flags, edition=2):
         command = [
             sys.executable,
             "-m",
@@ -120,6 +120,7 @@ class Run:
             spec,
             "--out",
             name,
+            f"--edition={edition}",
             *flags,
         ]
         return timed(command, self.folder, CLIENTSMITH_CACHE=str(self.folder / "cache"))
@@ -201,6 +202,17 @@ class Run:
             "githubkit",
         )
 
+    def editions(self):
+        seconds, _ = self.generate(self.spec, "earlier", edition=1)
+        show("Generate in edition 2", self.full[0], seconds, "s", "edition 1")
+        sizes = (lines(self.folder / name) / 1e3 for name in ("github", "earlier"))
+        show("Its lines of Python", *sizes, "thousand", "edition 1")
+        program = FIRST_REPLY["ours"]
+        programs = program, program.replace("from github", "from earlier")
+        rounds = [[self.start_up(p, self.url) for p in programs] for _ in range(3)]
+        best = map(min, zip(*rounds, strict=True))
+        show("Its first reply", *best, "s", "edition 1")
+
     def calls(self):
         found = self.probe("small_call")
         show(
@@ -230,7 +242,7 @@ class Run:
         url = serve(
             b'{"id": "cus_1", "object": "customer", "created": 1, "livemode": false}'
         )
-        program = "from stripe import Client\nClient(base_url=URL, validation='strict').customers.get_customers_customer('c').id"
+        program = "from stripe import Client\nClient(base_url=URL, validation='strict').customers.get('c').id"
         first = self.start_up(program, url)
         print(
             f"Stripe: generate {seconds:.2f} s in {megabytes:.0f} MB; first reply {first:.2f} s"
@@ -293,6 +305,7 @@ def main():
         "generation",
         "unchanged",
         "first_reply",
+        "editions",
         "calls",
         "throughput",
         "stripe",
