@@ -96,6 +96,17 @@ KINDS = {
         GET /2010-04-01/Accounts/{A}/Queues.json - ListQueue queues.list
         GET /2010-04-01/Accounts/{A}/Usage/Records.json - ListUsageRecord usage.records.list
     """,
+    "a method that does not say what is done": """
+        GET /jobs/{id}/cancel - - jobs.cancel
+        GET /sms/{id}/send - - sms.send_via_get
+        POST /sms/{id}/send - - sms.send
+        POST /annotations annotations getAnnotationsUsingPOST annotations.get
+    """,
+    "rivals": """
+        DELETE /customers/{id} Clients delete_1 clients.delete
+        DELETE /groups/{g}/roles/{role} Roles - roles.delete_for_group
+        DELETE /users/{u}/roles/{role} Roles - roles.delete_for_user
+    """,
     "a method and a subgroup that want one name": """
         GET /users/hints - users.hints users.get_hints
         GET /users/hints/{id} - users.hints.open users.hints.open

@@ -295,3 +295,16 @@ def test_parameters_that_the_client_holds(tmp_path, before, after, expected):
     old = version({f"{GET} parameters +": before} if before else {})
     client = generated(tmp_path, old, "--edition", 2)
     assert report(client, tmp_path, version({f"{GET} parameters +": after})) == expected
+
+
+def test_a_name_that_passes_to_another_operation_breaks(tmp_path):
+    def deleting(path, name):
+        given = {"name": "id", "in": "path", "required": True, "schema": TEXT}
+        operation = {"tags": ["pets"], "operationId": name, "parameters": [given]}
+        return version({f"paths {path}": {"delete": operation}})
+
+    client = generated(tmp_path, deleting("/pets/{id}", "deletePet"), "--edition", 2)
+    lines = report(client, tmp_path, deleting("/shops/{id}/pets", "deletePets"))
+    assert "!pets.delete: another operation now has this name" in lines
+    lines = report(client, tmp_path, deleting("/v2/pets/{id}", "deletePet"))
+    assert lines == ["pets.delete: request DELETE /pets/{id} -> DELETE /v2/pets/{id}"]

@@ -235,6 +235,53 @@ def test_a_constant_that_tells_members_apart_is_not_guessed(
         any_edition.models.Order(lines=[], pay=payment)
 
 
+NESTED = {
+    "paths": posting(job=ref("Job")),
+    "components": {
+        "schemas": {
+            "Receipt": obj(total=INTEGER),
+            "Delete": obj(["op"], op=constant("delete"), id=INTEGER),
+            "Keep": obj(["op"], op=constant("keep"), id=INTEGER),
+            "Job": obj(
+                versioned=obj(["apiVersion"], apiVersion=constant("v1")),
+                loose={"anyOf": [obj(act=ref("Delete")), obj(act=obj(id=INTEGER))]},
+                open={"anyOf": [obj(act=ref("Delete")), obj(other=STRING)]},
+                lists={"anyOf": [array(ref("Delete")), array(ref("Keep"))]},
+                lone={"anyOf": [STRING, array(ref("Delete"))]},
+                tagged={
+                    "anyOf": [
+                        obj(["by"], by=constant("a"), act=ref("Delete")),
+                        obj(["by"], by=constant("b"), act=ref("Keep")),
+                    ]
+                },
+            ),
+        }
+    },
+}
+
+
+@pytest.mark.parametrize("as_model", [False, True])
+def test_a_constant_inside_a_union_is_filled_in_only_for_a_settled_member(
+    generate, server, as_model
+):
+    package = generate(NESTED)
+    server.answer(reply({}))
+
+    def sent(**body):
+        job = package.Client(base_url=server.url).shop.job
+        job(body=package.models.Job(**body) if as_model else body)
+        return server.last.json
+
+    for name in ("loose", "open"):
+        assert sent(**{name: {"act": {"id": 1}}}) == {name: {"act": {"id": 1}}}
+    assert sent(lone=({"id": 1},)) == {"lone": [{"op": "delete", "id": 1}]}
+    assert sent(tagged={"by": "b", "act": {}})["tagged"]["act"] == {"op": "keep"}
+    with pytest.raises(package.ArgumentError, match="op: is required"):
+        sent(lists=[{"id": 1}])
+    with pytest.raises(package.ArgumentError, match="did you mean 'apiVersion'"):
+        sent(versioned={"api_version": "v2"})
+
+
 @pytest.mark.slow
 def test_checkers_let_a_constant_be_left_out_without_the_edition(generate):
     program = """

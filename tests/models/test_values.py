@@ -14,6 +14,7 @@ from tests.models.support import INTEGER, STRING, array, content, obj, ref
 from tests.support.checkers import flagged_lines
 from tests.support.server import reply
 
+NUMBER = {"type": "number"}
 ID = STRING | {"format": "uuid"}
 DURATION = STRING | {"format": "duration"}
 TEXT = "0f8fad5b-d9cb-469f-a165-70867728950e"
@@ -24,6 +25,8 @@ JOB = obj(
     tags=array(STRING),
     sizes=array(INTEGER),
     point={"type": "array", "prefixItems": [INTEGER, INTEGER]},
+    pair=array(NUMBER) | {"minItems": 2, "maxItems": 2},
+    weights=array(NUMBER),
     every=DURATION | {"pattern": "^-?P"},
     timeout=STRING | {"format": "google-duration"},
     name=STRING,
@@ -133,7 +136,7 @@ def test_any_collection_is_sent_as_an_array(package, save, server, make):
 @pytest.mark.parametrize(
     ("body", "problem"),
     [
-        ({"point": {1, 2}}, "point: expected an array or null, got set"),
+        ({"point": {1, 2}}, "point: expected a list or a tuple, got set"),
         ({"tags": "abc"}, "tags: expected an array or null, got a string"),
         ({"sizes": b"abc"}, "sizes: expected an array or null, got bytes"),
         ({"sizes": {"a"}}, r"sizes\[0\]: expected an integer"),
@@ -191,3 +194,24 @@ def test_checkers_take_these_values_as_arguments(request, edition, checker):
     """
     flagged, wrong = flagged_lines(checker, request.getfixturevalue(edition), program)
     assert flagged == wrong
+
+
+def test_a_set_is_sorted_but_fills_no_fixed_places(package, save, server):
+    save(TEXT, body={"weights": {10.5, 9.5, 2, -1.5}, "pair": (52.5, 13.4)})
+    assert server.last.json == {"weights": [-1.5, 2, 9.5, 10.5], "pair": [52.5, 13.4]}
+    with pytest.raises(package.ArgumentError, match="pair: expected a list or a tuple"):
+        save(TEXT, body={"pair": {52.5, 13.4}})
+
+
+def test_the_fake_makes_a_cursor_that_is_a_uuid(generate):
+    page = obj(items=array(INTEGER), next_cursor=ID)
+    operation = {
+        "parameters": [{"name": "cursor", "in": "query", "schema": ID}],
+        "responses": {"200": {"description": "", **content(page)}},
+    }
+    package = generate({"paths": {"/jobs": {"get": operation}}}, "--edition", "2")
+    fake = importlib.import_module(f"{package.__name__}.testing").Fake()
+    jobs = fake.client(validation="strict").jobs
+    fake.on(jobs.list).pages([1], [2], [3])
+    assert isinstance(jobs.list().next_cursor, UUID)
+    assert list(jobs.list.paginate()) == [1, 2, 3]

@@ -4,6 +4,8 @@ import json
 import re
 import shutil
 import sys
+import tarfile
+import zipfile
 
 from tests.packaging.support import ROOT, environment, run
 from tests.support.clients import cli
@@ -47,18 +49,25 @@ def test_each_wheel_works_alone_and_beside_another(tmp_path, server):
     shutil.copy(ROOT / "samples/bookshop.openapi.yaml", project)
     (project / "clientsmith.yaml").write_text(PROJECT, encoding="utf-8")
     assert cli("generate", "--project", project / "clientsmith.yaml").exit_code == 0
+    for name in ("shop", "other"):
+        (project / "clients" / name / "tokens.json").write_text("{}")
     # The first goes by way of the source archive, and the second does not.
     build = [sys.executable, "-m", "build", "--no-isolation"]
     run(project, *build, "clients/shop")
     run(project, *build, "--wheel", "clients/other")
     wheels = sorted(project.glob("clients/*/dist/*.whl"))
+    [archive] = project.glob("clients/shop/dist/*.tar.gz")
+    with tarfile.open(archive) as source, zipfile.ZipFile(wheels[0]) as wheel:
+        assert not [n for n in source.getnames() + wheel.namelist() if "tokens.j" in n]
     python = environment(elsewhere, *wheels) / "python"
 
     version, facts, files = json.loads(run(elsewhere, python, "-Ic", FACTS))
     assert (version, facts["version"]) == ("1.10", "1.10")
     assert (facts["summary"], facts["license_expression"]) == ("Acme's shop", "MIT")
     assert facts["project_url"] == ["Source, https://example.com/shop"]
-    assert {"shop/py.typed", "shop/docs/products.md"} <= set(files)
+    assert {"shop/py.typed", "shop/docs/products.md", "shop/examples.json"} <= set(
+        files
+    )
     tops = {name.partition("/")[0] for name in files}
     assert tops == {"shop", "acme_shop-1.10.dist-info"}
 

@@ -1,5 +1,6 @@
 """Parameters that a call need not repeat: constants, and those that the client holds."""
 
+import base64
 import importlib
 import inspect
 import json
@@ -42,7 +43,9 @@ SPEC = api(
             parameter("X-Auth-Key", "header"),
             parameter("region", "cookie"),
         ),
-        "/{account}/rows": read("all", ACCOUNT, required("api-version"), result=ROWS),
+        "/{account}/rows": read(
+            "all", ACCOUNT, required("api-version"), parameter("appKey"), result=ROWS
+        ),
         "/odd": read(
             "odd",
             parameter("timeout", schema=NUMBER),
@@ -54,7 +57,7 @@ SPEC = api(
     }
 )
 HELD = ["account", "api-version", "x-auth-key", "cookie:region"]
-HELD += ["timeout", "token", "list", "kind"]
+HELD += ["timeout", "token", "list", "kind", "appKey"]
 
 
 @pytest.fixture(scope="module")
@@ -158,6 +161,45 @@ def test_a_held_key_is_masked(client, server):
     assert SECRET not in str(caught.value)
 
 
+def test_a_held_key_in_the_query_stays_out_of_checkpoints_and_errors(client, server):
+    link = {"Link": f'<?page=2&appKey={SECRET}>; rel="next"'}
+    pages = reply([{"id": "1"}], headers=link), reply([{"id": "2"}, {"id": "3"}])
+    server.answer(*pages, reply(f"Not {SECRET}", 403))
+    keyed = client.with_options(app_key=SECRET)
+    pager = keyed.r.all.paginate()
+    next(row for row in pager if row.id == "2")
+    checkpoint = pager.checkpoint
+    stored = base64.urlsafe_b64decode(checkpoint.partition(".")[2] + "==")
+    assert b"page=2" in stored and SECRET.encode() not in stored
+    with pytest.raises(ApiError, match=r"Not \*\*\*"):
+        list(keyed.r.all.paginate().resume(checkpoint))
+    assert server.last.query["appKey"] == SECRET
+    other = client.with_options(app_key="another project")
+    with pytest.raises(PaginationError, match="other arguments"):
+        list(other.r.all.paginate().resume(checkpoint))
+
+
+def test_the_query_option_gives_the_value_or_is_a_conflict(client, server):
+    stated = client.with_options(query={"api-version": "9"})
+    with pytest.raises(ArgumentError, match="api_version and another from its query"):
+        stated.r.one("1")
+    stated.with_options(api_version=None).r.one("1")
+    stated.r.one("1", api_version="8")
+    assert targets(server) == ["/a/rows/1?api-version=9", "/a/rows/1?api-version=8"]
+
+
+def test_a_records_field_wins_over_the_environment(held, server, monkeypatch, tmp_path):
+    server.answer(reply("ok"))
+    for name, value in {"ACCOUNT": "a", "API_VERSION": "7"}.items():
+        monkeypatch.setenv(f"{held.__name__.upper()}_{name}", value)
+    records = tmp_path / "in.jsonl"
+    records.write_text('{"account": "b", "n": "1"}\n{"n": "2"}\n')
+    flags = ["--each", records, "--field", "id=n", "--base-url", server.url]
+    result = cli("call", Path(held.__file__).parent, "r.one", *flags)
+    assert result.exit_code == 0 and "warning" not in result.stderr
+    assert {seen.path for seen in server.requests} == {"/b/rows/1", "/a/rows/2"}
+
+
 def test_the_fake_sees_the_values(held):
     fake = importlib.import_module(f"{held.__name__}.testing").Fake()
     fake.client(account="a", api_version="7").r.one("1")
@@ -210,12 +252,16 @@ def test_the_keywords_are_typed(held):
         ("api_version", "has a parameter 'api_version'; did you mean 'api-version'?"),
         ("header:account", "has a parameter 'header:account'"),
         ("Idempotency-Key", "for a repeat of the first"),
+        ("X-Auth-Key", "for a repeat of the first"),
+        ("id", "the spec gives its keyword id to the parameter X-Row"),
         ({"a": 1}, "must be text"),
     ],
 )
 def test_a_name_that_cannot_be_held(tmp_path, name, problem):
     keyed = {"/k": read("k", parameter("Idempotency-Key", "header"))}
-    spec, settings = api(SPEC["paths"] | keyed), {"client_parameters": [name]}
+    settings = {"client_parameters": [name], "idempotency_header": "x-auth-key"}
+    marks = {"x-fern-global-headers": [{"header": "X-Row", "name": "id"}]}
+    spec, settings["edition"] = api(SPEC["paths"] | keyed) | marks, 2
     result = cli("generate", "--project", write_project(tmp_path, spec, "c", settings))
     assert "line 7: " in result.stderr and problem in result.stderr
 
@@ -314,6 +360,6 @@ def test_fern(tmp_path, server):
 
 def test_the_reference_shows_each_call_as_its_function_takes_it(held):
     page = (Path(held.__file__).parent / "docs/r.md").read_text(encoding="utf-8")
-    assert "client.r.all(*, account=None, api_version=None)" in page
+    assert "client.r.all(*, account=None, api_version=None, app_key=None)" in page
     assert "client.r.one(id, *, account=None," in page
     assert "| `account` (default: the client's `account`) |" in page

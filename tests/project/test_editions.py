@@ -220,3 +220,20 @@ def test_an_extract_whose_records_fill_a_renamed_parameter_is_refused(old, serve
     extract(old, server, *each, "--overwrite", "--limit", 3)
     extract(old, server, *each)
     assert len(lines(Path("rows.jsonl"))) == len(ROWS)
+
+
+def test_an_extract_is_refused_if_its_argument_now_means_another(home, server):
+    home.generate(SPEC)
+    data = home.manifest()
+    data["operations"][KEY]["arguments"] |= {"query:kind": "shop", "path:shop": "kind"}
+    write_manifest(home, data)
+    home.generate()
+    server.answer(paged(ROWS))
+    flags = ["--param", "shop=1", "--param", "kind=cat"]
+    extract(home, server, *flags, "--limit", 3)
+    home.generate(None, "--edition", "2")
+    extract(home, server, *flags, exit_code=2)
+    extract(home, server, "--param", "shop=cat", "--param", "kind=1")
+    assert lines(Path("rows.jsonl")) == ROWS
+    extract(home, server, *flags, "--overwrite", "--limit", 3)
+    extract(home, server, *flags)

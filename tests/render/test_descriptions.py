@@ -32,6 +32,7 @@ CONVERTED = [
     ("<i>a</i>\n\n- b\n    - c\n\n# d", "*a*\n\n- b\n    - c\n\n# d"),
     ("<i>a</i>\n```\n<p>b</p>\n\n\n  c\n```", "*a*\n```\n<p>b</p>\n\n\n  c\n```"),
     ("| a |\n| - |\n| <b>b</b><br>c |", "| a |\n| - |\n| **b**<br>c |"),
+    ("<table><tr><th>a|b</table>", "| a\\|b |\n| --- |"),
     (
         "<table><tr><th>a<th>b<tr><td>1<td>2</table>",
         "| a | b |\n| --- | --- |\n| 1 | 2 |",
@@ -41,6 +42,9 @@ UNCHANGED = [
     "# A\n\n* b_c  \n    * `<p>d</p>`\n\n<https://a.test> &amp; <me@a.test>",
     "Use <token>, Map<K, List<P>> and /files/<p>/x, where a < b and c > d.",
     "Returns <note><to>Ann</to></note>.",
+    "Matches are wrapped in <strong></strong>.",
+    'It starts with "<em>" and ends with "</em>".',
+    "Each newline becomes a <br/> tag.",
     "Such as:\n\n    <p>Hello</p>\n",
     "~~~html\n<b>a</b>\n~~~",
     "<div>" * 2000 + "a" + "</div>" * 2000,

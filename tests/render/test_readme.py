@@ -131,3 +131,19 @@ def test_the_reference_describes_each_call_and_its_links_lead_somewhere(generate
         for target, anchor in links:
             text = (path.parent / target).read_text(encoding="utf-8")
             assert not anchor or f"## `{anchor}`" in text
+
+
+def test_the_first_call_asks_for_the_scopes_that_it_needs(generate, server):
+    package = generate("""
+        security: [{login: [read]}]
+        paths: {/pets: {get: {responses: {}}}}
+        components:
+          securitySchemes:
+            login:
+              type: oauth2
+              flows: {clientCredentials: {tokenUrl: /token, scopes: {read: ''}}}
+    """)
+    program = readme_of(package).split("```python")[1].split("```")[0]
+    server.answer(reply({"access_token": "t", "token_type": "bearer"}), reply({}))
+    exec(program.replace("https://HOST", server.url), {})
+    assert b"scope=read" in server.requests[0].body

@@ -53,6 +53,7 @@ def hold_parameters(
             parameters.append(each)
         changed.append(replace(operation, parameters=tuple(parameters)))
     _check_names(configured, changed)
+    _check_keywords(configured, uses)
     held = (_client_parameter(name, uses[name], definitions) for name in sorted(uses))
     return changed, tuple(held)
 
@@ -81,6 +82,22 @@ def _check_names(
             raise InputError(
                 f"{origin}: the client cannot hold {name!r}, since the server would take"
                 " each write with that key for a repeat of the first"
+            )
+
+
+def _check_keywords(
+    configured: Mapping[str, str],
+    uses: Mapping[str, Sequence[tuple[ir.Parameter, Mark]]],
+) -> None:
+    """Refuse a name whose keyword the spec's marks have given to something else."""
+    for name, origin in configured.items():
+        own = _keyword(name.partition(":")[2] or name)
+        found = uses.get(own, ())
+        others = [each for each, _ in found if _keyword(each.wire_name) != own]
+        if others and any(_is_called(each, name) for each, _ in found):
+            raise InputError(
+                f"{origin}: the client cannot hold {name!r}, since the spec gives its"
+                f" keyword {own} to the parameter {others[0].wire_name}"
             )
 
 

@@ -23,6 +23,8 @@ def operation_changes(
                 successor = "operation" if name in new.operations else ""
                 message = rename_message(heir, successor)
                 found.append(Finding(message, Use.BOTH, (name, heir)))
+            if name in renames.replaced:
+                found.append(Finding("another operation now has this name", Use.BOTH))
             found += _operation(was, now, types, renames.arguments[name])
             found += _access(was, now, old, new)
             found += _held(was, now, new, renames.arguments[name])

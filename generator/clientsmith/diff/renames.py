@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
+from clientsmith.analyze.resources import PLACEHOLDER
 from clientsmith.diagnostics import counted
 from clientsmith.diff.changes import Change, listed
 from clientsmith.manifest import Manifest
@@ -26,6 +27,12 @@ class Renames:
             for was, now in pairs
         }
         """By the operation's old name."""
+        self.replaced = {
+            old.operations[was]["name"]
+            for was, now in self._keys.items()
+            if _is_another(was, now, old.operations[was], new.operations[now])
+        }
+        """The names that have passed to an operation with another ID and path."""
         self.groups = self._emptied_groups()
         self.models: Names = {}
         self.fields: dict[str, Names] = {}
@@ -130,6 +137,11 @@ def _paired_keys(old: Mapping[str, Any], new: Mapping[str, Any]) -> dict[str, st
             if value and len(before[value]) == len(after[value]) == 1:
                 pairs[before[value][0]] = after[value][0]
     return dict(sorted(pairs.items()))
+
+
+def _is_another(old_key: str, new_key: str, old: Any, new: Any) -> bool:
+    old_path, new_path = (PLACEHOLDER.sub("{}", key) for key in (old_key, new_key))
+    return bool(old_path != new_path and old.get("id") != new.get("id"))
 
 
 def _by_trait(

@@ -48,7 +48,7 @@ class Bindings:
         self._by_name = [
             parameter
             for parameter in operation.parameters.values()
-            if parameter.name not in taken and (parameter.is_required or takes_optional)
+            if parameter.name not in taken and (parameter.is_needed or takes_optional)
         ]
 
     def arguments_from(self, record: Record) -> dict[str, Any]:
@@ -104,9 +104,9 @@ class Bindings:
         )
         source = f"{counted(count, 'record')} of {self._each.path}"
         log.info("%s", f"{source}: {shown}" if shown else source)
-        required = [b for b in found.values() if b.parameter.is_required]
+        required = [b for b in found.values() if b.parameter.is_needed]
         for binding in found.values():
-            if not binding.parameter.is_required:
+            if not binding.parameter.is_needed:
                 warnings.warn(_warning(binding, required), stacklevel=2)
 
 

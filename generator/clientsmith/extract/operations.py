@@ -133,6 +133,7 @@ class _Declared(Operation):
                 p.location,
                 python_name in required,
                 shapes[python_name],
+                is_held=python_name in from_client and p.required,
             )
             for python_name, p in declared.parameters.items()
         }

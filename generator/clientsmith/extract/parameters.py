@@ -32,6 +32,13 @@ class Parameter:
     location: str
     is_required: bool
     shape: Shape
+    is_held: bool = False
+    """Whether the server requires it, and the client has a value for a call without."""
+
+    @property
+    def is_needed(self) -> bool:
+        """Whether every request has a value for it, so that it is no optional filter."""
+        return self.is_required or self.is_held
 
     def read(self, value: Any) -> Any:
         """Return a value converted to this parameter's type, or raise InputError."""

@@ -121,6 +121,9 @@ class Subject:
         # So a run cannot go on across a rename of one that records fill.
         if self.tasks.renamed_bindings:
             identity.append({"renamed": self.tasks.renamed_bindings})
+        # The same `--param` must not resume a run in which it meant another parameter.
+        if not names and (passed_on := _passed_on(self.tasks)):
+            identity.append({"passed_on": passed_on})
         options = [table, self.add_status, list(self.add_headers)]
         return (
             values.digest([*identity, [*options, errors]]),
@@ -206,6 +209,14 @@ def _identity(tasks: Tasks, names: Mapping[str, str]) -> Any:
         each and [each.batch_into, each.children and each.children.into],
         each and each.children and [each.children.key, each.children.parent_key],
     ]
+
+
+def _passed_on(tasks: Tasks) -> list[str]:
+    """Return the names of the given arguments that other parameters once had."""
+    pairs = (pair for names in tasks.operation.earlier_names for pair in names.items())
+    return sorted(
+        {old for new, old in pairs if old != new} & set(tasks.fixed_arguments)
+    )
 
 
 def _without_secrets(named: Mapping[str, Any]) -> dict[str, Any]:

@@ -63,6 +63,10 @@ def _rivals(kind: ir.Type, definitions: ir.Definitions) -> Iterator[str]:
         objects = [each for each in options if isinstance(each, ir.Ref | ir.Map)]
         if len(objects) > 1:
             yield from (each.location for each in objects if isinstance(each, ir.Ref))
+        for container in (ir.Array, ir.Map):
+            items = [each.item for each in options if isinstance(each, container)]
+            if len(items) > 1:
+                yield from ir.references(ir.options(ir.union(items), definitions))
         for member in kind.members:
             yield from _rivals(member, definitions)
 

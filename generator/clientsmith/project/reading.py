@@ -137,13 +137,25 @@ def _job(settings: Mapping[str, Entry], file: Path, out: Path, runtime: str) -> 
         templates=_path(templates.text(), file) if templates else None,
         strict="strict" in settings and settings["strict"].flag(),
         defaults=policies.read_for_client(settings) | policies.read_key(settings),
-        client_parameters={e.text(): e.origin for e in listed("client_parameters")},
+        client_parameters=_held(listed("client_parameters"), settings),
         overrides=(
             [*map(_override, operations.mapping().values())] if operations else ()
         ),
         renames=read_renames(settings["rename"]) if "rename" in settings else (),
         **_filters(settings),
     )
+
+
+def _held(entries: list[Entry], settings: Mapping[str, Entry]) -> dict[str, str]:
+    """Return the names under `client_parameters`, each with its file and line."""
+    key_header = policies.read_key(settings).get("idempotency_header") or ""
+    for entry in entries:
+        if entry.text().removeprefix("header:").lower() == key_header.lower() != "":
+            raise entry.error(
+                f"the client cannot hold {entry.text()!r}, since the server would take"
+                " each write with that key for a repeat of the first"
+            )
+    return {entry.text(): entry.origin for entry in entries}
 
 
 def _edition(entry: Entry) -> int:

@@ -121,7 +121,9 @@ def credential(scheme: Scheme, api: ir.Api) -> str | None:
         return 'auth.Basic("USER", "PASSWORD")'
     if scheme.kind == "digest":
         return 'auth.Digest("USER", "PASSWORD")'
-    if scheme.discovery_url:
-        return _FLOWS["clientCredentials"]
-    found = (code for flow, code in _FLOWS.items() if scheme.flows.get(flow))
-    return next(found, None if scheme.kind == "other" else 'auth.Bearer("TOKEN")')
+    flows = ["clientCredentials"] if scheme.discovery_url else scheme.flows
+    for flow, code in _FLOWS.items():
+        if flow in flows and (scheme.discovery_url or scheme.flows[flow]):
+            has_scopes = any(api.schemes[name] == scheme for name in api.scopes)
+            return f"{code[:-1]}, spec_scopes=True)" if has_scopes else code
+    return None if scheme.kind == "other" else 'auth.Bearer("TOKEN")'

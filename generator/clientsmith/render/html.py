@@ -122,7 +122,11 @@ def _pieces(text: str) -> list[_Piece]:
                 position = token.start() + 1
                 continue
             piece.html = token[0].translate(_HIDE)
-        elif name not in known or (name not in _INLINE and _is_in_table(token)):
+        elif (
+            name not in known
+            or (name not in _INLINE and _is_in_table(token))
+            or ("<p>" not in text and _is_mentioned(token))
+        ):
             continue
         else:
             _match(piece, token, opened)
@@ -141,6 +145,15 @@ def _is_in_table(tag: re.Match[str]) -> bool:
     """Return whether a tag is in a row of a Markdown table, which must stay one line."""
     text = tag.string
     return text.startswith("|", text.rfind("\n", 0, tag.start()) + 1)
+
+
+def _is_mentioned(tag: re.Match[str]) -> bool:
+    """Return whether prose speaks of a tag: in quotes, as "a tag", or as an empty pair."""
+    before, after = tag.string[: tag.start()], tag.string[tag.end() :]
+    name = tag["name"]
+    is_quoted = before[-1:] in ("'", '"') and after[:1] == before[-1:]
+    is_empty = after.startswith(f"</{name}>") and name in _INLINE and not tag["rest"]
+    return is_quoted or is_empty or bool(re.match(r" (tags?|elements?)\b", after))
 
 
 def _match(piece: _Piece, tag: re.Match[str], opened: list[tuple[_Piece, str]]) -> None:
@@ -201,6 +214,8 @@ def _plain(text: str, inside: list[str]) -> str:
         return re.sub(r"\n(?=[ \t]*\n)", _NEWLINE, text)
     if inside and not text.strip():
         return text
+    if "td" in inside or "th" in inside:
+        text = text.replace("|", "\\|")
     if {"details", "div"}.issuperset(inside):
         # Markdown's nested lists and hard breaks are made of spaces.
         margins = r"(?s)(?<=.\n)[ \t]+(?=\S)|(?<=\n) +(?=[-*+\d])|(?<=\S)  +(?=\n.)"

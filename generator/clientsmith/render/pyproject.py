@@ -15,6 +15,11 @@ from clientsmith.render.target import Target
 _Tables = Mapping[str, Mapping[str, object]]
 
 _EXTRAS = {"http2": "h2>=4", "pkcs12": "cryptography>=42", "socks": "socksio>=1"}
+# Any other file in a client's folder, such as a token file, must not reach an index.
+_PUBLISHED = [
+    *("*.py", "*.pyi", "py.typed", "/README.md", "/docs/*.md"),
+    *("/clientsmith.json", "/examples.json"),
+]
 # The dot keeps type checkers, and programs that import every module, away from it.
 _HOOK_FILE = ".hatch_build.py"
 _HOOK = f'''\
@@ -63,11 +68,13 @@ def build_files(api: ir.Api, target: Target) -> dict[str, str]:
     tables: dict[str, Mapping[str, object]] = {
         **_project(api, target, "README.md"),
         "tool.hatch.build": {"ignore-vcs": True, "dev-mode-dirs": [".."]},
-        "tool.hatch.build.targets.sdist": {"exclude": [*unwanted, f"!/{_HOOK_FILE}"]},
+        "tool.hatch.build.targets.sdist": {
+            "include": _PUBLISHED,
+            "exclude": [*unwanted, f"!/{_HOOK_FILE}"],
+        },
         "tool.hatch.build.targets.wheel": {
-            # Without it, hatch would look for a package inside this folder.
-            "include": ["*"],
-            "exclude": [*unwanted, "/pyproject.toml", "/PKG-INFO"],
+            "include": _PUBLISHED,
+            "exclude": unwanted,
         },
         "tool.hatch.build.targets.wheel.sources": {'""': package},
     }

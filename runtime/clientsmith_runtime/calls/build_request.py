@@ -11,7 +11,7 @@ import httpx
 
 from ..base import urls
 from ..base.headers import add_cookies, check_header
-from ..base.masking import SECRET_NAME, may_be_credential
+from ..base.masking import MIN_GUESSED_SECRET, SECRET_NAME, may_be_credential
 from ..errors import ArgumentError, MissingBaseUrlError
 from ..messages.request import Request
 from ..operations import AnyCall, Parameter, argument_data, argument_shapes
@@ -94,8 +94,8 @@ def _build(call: AnyCall, settings: Settings, changes: Changes) -> Request:
 
         add_cookies(headers, cookie_pairs(parameter, value, call.url is None))
     for parameter, value in (pair for pairs in values.values() for pair in pairs):
-        # A header that the client holds is as suspect as one in its `headers` option.
-        is_held = parameter.from_client and parameter.location in ("header", "cookie")
+        # A value that the client holds is as suspect as one in its `headers` option.
+        is_held = parameter.from_client and len(str(value)) >= MIN_GUESSED_SECRET
         is_secret = may_be_credential if is_held else SECRET_NAME.search
         if isinstance(value, str) and is_secret(parameter.name):
             request.secrets.add(value)

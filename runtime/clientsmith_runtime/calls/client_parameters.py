@@ -5,13 +5,17 @@ from dataclasses import replace
 from typing import Any
 
 from ..errors import ArgumentError
-from ..operations import AnyCall, argument_shapes
+from ..operations import AnyCall, Parameter, argument_shapes
 from ..schema.model_shapes import ANY_SHAPE
 from ..schema.shapes import LiteralShape, Shape
 from ..wire.untyped import UntypedText
 
+_OPTIONS = {"header": "headers", "query": "query", "cookie": "cookies"}
 
-def with_client_values(call: AnyCall, options: Mapping[str, Any]) -> AnyCall:
+
+def with_client_values(
+    call: AnyCall, options: Mapping[str, Any], defaults: Mapping[str, Any]
+) -> AnyCall:
     """Return a copy of a call, with the client's value wherever the call has none.
 
     The call itself is unchanged, since another client may run it too.
@@ -22,6 +26,14 @@ def with_client_values(call: AnyCall, options: Mapping[str, Any]) -> AnyCall:
             continue
         shape = argument_shapes(call).get(name, ANY_SHAPE)
         value = options.get(parameter.from_client)
+        if (stated := _stated_for_all(parameter, options)) is not None:
+            if value not in (None, stated, defaults.get(parameter.from_client)):
+                raise ArgumentError(
+                    f"{call.name}: {parameter.name} has one value from the client's"
+                    f" {parameter.from_client} and another from its"
+                    f" {_OPTIONS[parameter.location]}; give only one"
+                )
+            value = UntypedText(stated) if isinstance(stated, str) else stated
         if isinstance(value, UntypedText):
             value = value.read_as(shape)
         if value is None and parameter.required:
@@ -30,6 +42,13 @@ def with_client_values(call: AnyCall, options: Mapping[str, Any]) -> AnyCall:
                 raise _missing(call, name, parameter.from_client)
         arguments[name] = value
     return replace(call, arguments=arguments)
+
+
+def _stated_for_all(parameter: Parameter, options: Mapping[str, Any]) -> Any:
+    """Return a parameter's value in the client's `headers`, `query` or `cookies`."""
+    fold = str.lower if parameter.location == "header" else str
+    given = options.get(_OPTIONS.get(parameter.location, "")) or {}
+    return {fold(key): value for key, value in given.items()}.get(fold(parameter.name))
 
 
 def _missing(call: AnyCall, name: str, keyword: str) -> ArgumentError:

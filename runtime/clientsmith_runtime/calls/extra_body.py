@@ -1,12 +1,15 @@
 """The `extra_body` option: fields that the spec lacks, merged into a call's body."""
 
+import copy
 from collections.abc import Mapping
 from typing import Any
 
 from ..errors import ArgumentError, ConfigError
-from ..operations import AnyCall
+from ..operations import AnyCall, Body, Part
 from ..schema.outgoing import to_request_data
+from ..schema.shapes import Shape
 from ..wire.media import family
+from ..wire.text import array_in, objects_in
 
 _Fields = Mapping[str, Any]
 
@@ -34,6 +37,26 @@ def with_extra_body(call: AnyCall, data: Any, extra: _Fields | None) -> Any:
             " body is neither; use with_options(extra_body=None) for this call"
         )
     return _merge(data or {}, extra)
+
+
+def with_list_style(body: Body, shape: Shape, extra: _Fields) -> Body:
+    """Return a form's description, in which extra lists are written as its own lists are.
+
+    A server that reads `tags[0]=a&tags[1]=b` may keep only the last of `tags=a&tags=b`.
+    """
+    declared = {
+        k: p for model in objects_in(shape) for k, p in model.properties.items()
+    }
+    lists = [name for name, each in declared.items() if array_in(each.shape)]
+    styles = {(p.style, p.explode) for p in (body.parts.get(n, Part()) for n in lists)}
+    if len(styles) != 1:
+        return body
+    [(style, explode)] = styles
+    added = [k for k, v in extra.items() if isinstance(v, list) and k not in declared]
+    parts = dict.fromkeys(added, Part(style=style, explode=explode))
+    changed = copy.copy(body)
+    changed.parts = {**parts, **body.parts}
+    return changed
 
 
 def _expects_a_body(call: AnyCall) -> bool:

@@ -16,7 +16,7 @@ from ..wire.media import best_match, family
 from ..wire.media_choice import choose_media_type
 from ..wire.text import array_in, objects_in
 from ..wire.uploads import UPLOAD, File, is_chunks
-from .extra_body import with_extra_body
+from .extra_body import with_extra_body, with_list_style
 from .settings import Settings
 
 
@@ -39,6 +39,8 @@ def add_body(
     wanted = settings.content_type or request.headers.get("Content-Type")
     if wanted and (settings.content_type or best_match(wanted, body.media_types)):
         media_type = wanted
+    if extra and family(media_type) == "form":
+        body = with_list_style(body, shape, extra)
     if family(media_type) == "multipart" and isinstance(data, dict):
         data = _wrap_file_fields(data, shape)
     request.content, content_type = encode_body(

@@ -110,7 +110,7 @@ class Settings:
             return call
         from .client_parameters import with_client_values
 
-        return with_client_values(call, self.options)
+        return with_client_values(call, self.options, self.api.client_parameters)
 
     def key_header_for(self, operation: Operation) -> str | None:
         """Return the header in which an operation gets an idempotency key, if any."""

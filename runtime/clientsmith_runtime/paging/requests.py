@@ -176,10 +176,18 @@ class PageRequests:
             and parameter.name.lower() != self._key_header.lower()
             and _selects_rows(parameter)
         }
-        query = sorted(
-            (f for f in self._query if not self._is_secret(f, self._original.secrets)),
-            key=field_name,
-        )
+        # A held value such as `projectKey` is masked on suspicion, but may select rows.
+        selecting = {
+            each.name
+            for each in operation.parameters.values()
+            if each.from_client and each.location == "query" and _selects_rows(each)
+        }
+        secrets = self._original.secrets
+        query = [
+            field
+            for field in sorted(self._query, key=field_name)
+            if field_name(field) in selecting or not self._is_secret(field, secrets)
+        ]
         path = path_of(operation.path) if self._call.url else operation.path
         return digest([operation.method, path, filters, query, self._body])
 

@@ -32,6 +32,11 @@ class ConstrainedShape(WrapperShape):
 
     def read(self, value: Any, context: ValidationContext) -> Any:
         """Read `value` as the inner shape and, if that succeeds, check the limits."""
+        # An array of one length is a tuple, and a set has no order to fill its places.
+        if isinstance(value, set | frozenset) and (
+            self.limits.get("min_length") == self.limits.get("max_length", 0) > 1
+        ):
+            return context.add_wrong_type("a list or a tuple", value)
         start = len(context.problems)
         value = self.inner.read(value, context)
         if value is None or len(context.problems) > start:

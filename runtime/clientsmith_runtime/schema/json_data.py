@@ -39,7 +39,9 @@ def items_of(value: Any) -> list[Any] | None:
     """Return the items of a value that is sent as an array, or else None."""
     if isinstance(value, set | frozenset):
         # A set's own order differs between processes, and a checkpoint compares requests.
-        return sorted(value, key=lambda v: (v if type(v) is int else 0, str(v)))
+        return sorted(
+            value, key=lambda v: (v if type(v) in (int, float) else 0, str(v))
+        )
     if isinstance(value, Sequence | Set) and not isinstance(value, _TEXTS):
         return value if type(value) is list else list(value)
     return None

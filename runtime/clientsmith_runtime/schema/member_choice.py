@@ -4,7 +4,7 @@ Each member that is tried meets the unions inside it again. Their results are ca
 while the outermost one is read, or the work would double with each level.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from contextvars import ContextVar
 from dataclasses import replace
 from decimal import Decimal
@@ -13,7 +13,9 @@ from typing import Any, TypeVar, cast
 from pydantic import BaseModel
 
 from . import pydantic_compat as compat
+from .json_data import items_of
 from .shapes import (
+    WRONG_CONSTANT,
     Discriminator,
     LiteralShape,
     ModelShape,
@@ -52,6 +54,16 @@ def estimate_best(union: Shape, members: list[Shape], value: Any) -> tuple[int, 
     return _cached(union, value, lambda: min(fits, key=lambda fit: (fit[0], -fit[1])))
 
 
+def settles_member(members: Sequence[Shape], value: Any) -> bool:
+    """Return whether a value's JSON type and its constants leave only one member."""
+    json_type = dict if items_of(value) is None else list
+    members = [each for each in members if json_type in each.json_types]
+    if len(members) < 2:
+        return True
+    best, second, *_ = sorted(each.estimate_fit(value)[0] for each in members)
+    return best == 0 and second >= WRONG_CONSTANT
+
+
 def read(
     union: Shape,
     discriminator: Discriminator | None,
@@ -77,8 +89,11 @@ def read(
                 return value
     if len(members) == 1:
         return members[0].read(value, context)
-    key = union, context.request, context.fail_fast
-    result, problems = _cached(key, value, lambda: _try(union, members, value, context))
+    mode = context
+    if context.request and not context.is_undecided:
+        mode = replace(context, is_undecided=not settles_member(members, value))
+    key = union, mode.request, mode.fail_fast, mode.is_undecided
+    result, problems = _cached(key, value, lambda: _try(union, members, value, mode))
     context.problems += [replace(p, steps=list(p.steps)) for p in problems]
     is_new_model = result is not value and hasattr(type(result), "__additional__")
     if is_new_model and (discriminator or _lacks_tag(union, result, value)):
@@ -114,21 +129,8 @@ def _is_member(union: Shape, value: Any) -> bool:
 
 
 def _read(shape: Shape, value: Any, mode: ValidationContext) -> _Reading:
-    trial = ValidationContext(mode.request, mode.fail_fast)
+    trial = ValidationContext(mode.request, mode.fail_fast, [], mode.is_undecided)
     return shape.read(value, trial), trial.problems
-
-
-def _read_rival(shape: Shape, value: Any, mode: ValidationContext) -> _Reading:
-    """Read a value as one of several members, whose constants tell them apart.
-
-    To fill in a constant that a request lacks would be to guess which member is meant.
-    """
-    result, problems = _read(shape, value, mode)
-    if mode.request and result is not value and (data := mapping_of(value)) is not None:
-        for model in _models_in(shape):
-            missing = model.fixed.keys() - data if type(result) is model.model else ()
-            problems += [Problem("is required but missing", None, [k]) for k in missing]
-    return result, problems
 
 
 def _try(
@@ -146,7 +148,7 @@ def _try(
     for (penalty, _), member in fits:
         if penalty and failures:
             break
-        result, problems = _read_rival(member, value, mode)
+        result, problems = _read(member, value, mode)
         if not problems:
             return result, []
         failures.append((result, problems))
@@ -166,7 +168,7 @@ def _read_nearest(union: Shape, value: Any, mode: ValidationContext) -> _Reading
     if data is None or len(models) < 2:
         return None
     nearest = min(models, key=lambda model: _distance(model, value, data))
-    result, problems = _read_rival(nearest, value, mode)
+    result, problems = _read(nearest, value, mode)
     _name_member(nearest, problems)
     return (result, problems) if problems else None
 

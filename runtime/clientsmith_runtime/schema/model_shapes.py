@@ -190,7 +190,7 @@ class ObjectShape(shapes.ModelShape):
         }
 
     @cached_property
-    def fixed(self) -> dict[str, Any]:  # type: ignore[override]
+    def fixed(self) -> dict[str, Any]:
         """The value of each property that a request needs and that allows only one."""
         return {
             key: shape.values[0]
@@ -250,7 +250,9 @@ class ObjectShape(shapes.ModelShape):
         values: dict[str, Any] = dict.fromkeys(self.wire_names)
         set_names, extras, is_request = set(), {}, context.request
         problems, start = context.problems, len(context.problems)
-        data = {**self.fixed, **data} if is_request else data
+        given = data
+        if is_request and not context.is_undecided:
+            data = {**self.fixed, **data}
         for key, item in data.items():
             if prop := self.properties.get(key):
                 values[prop.name] = self._read_declared(key, data, context)
@@ -262,7 +264,7 @@ class ObjectShape(shapes.ModelShape):
                     from .spelling import find_misspelling
 
                     name = self.model.__name__
-                    problems += find_misspelling(name, self.wire_names, key, data)
+                    problems += find_misspelling(name, self.wire_names, key, given)
                 extras[key] = item
                 if key not in values:  # A field of that Python name must stay unset.
                     set_names.add(key)
@@ -321,7 +323,8 @@ class ObjectShape(shapes.ModelShape):
             p.required_in_responses and p.required_in_requests and key not in data
             for key, p in self.properties.items()
         )
-        return missing + 5 * len(trial.problems), len(self.properties.keys() & data)
+        wrong = shapes.WRONG_CONSTANT * len(trial.problems)
+        return missing + wrong, len(self.properties.keys() & data)
 
 
 def _drift_key(problem: Problem) -> tuple[str | int, str]:

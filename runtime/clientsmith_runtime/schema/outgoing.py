@@ -17,7 +17,7 @@ from .decimals import LongNumber, from_decimal
 from .durations import DurationShape
 from .json_data import items_of, to_json_data
 from .markers import Exact
-from .member_choice import is_guessed
+from .member_choice import is_guessed, settles_member
 from .model_shapes import ANY_SHAPE, ObjectShape, object_shape
 from .shapes import Discriminator, Shape, ValidationContext, mapping_of
 from .unions import UnionShape
@@ -28,10 +28,11 @@ _Place = tuple[Shape, ...]
 
 def to_request_data(value: Any, shape: Shape | None) -> Any:
     """Return `value` as the JSON data to send. It may hold files and Decimals."""
-    return _convert(value, (shape or ANY_SHAPE,))
+    return _convert(value, (shape or ANY_SHAPE,), is_settled=True)
 
 
-def _convert(value: Any, place: _Place) -> Any:
+def _convert(value: Any, place: _Place, is_settled: bool) -> Any:
+    """Constants are filled in only if every union around the value `is_settled`."""
     if isinstance(value, Decimal | Exact):
         return _convert_decimal(
             value.digits if isinstance(value, Exact) else value, place
@@ -41,9 +42,14 @@ def _convert(value: Any, place: _Place) -> Any:
         return next((shape.text_of(value) for shape in durations), value)
     if (items := items_of(value)) is not None:
         arrays = [s for s in _options(place) if isinstance(s, shapes.ArrayShape)]
+        is_settled = is_settled and settles_member(arrays, value)
         return [
-            item if _is_plain(item) else _convert(item, _at_index(arrays, index))
-            for index, item in enumerate(items)
+            (
+                item
+                if _is_plain(item)
+                else _convert(item, _at_index(arrays, n), is_settled)
+            )
+            for n, item in enumerate(items)
         ]
     if (data := mapping_of(value)) is None:
         return to_json_data(value)
@@ -57,10 +63,12 @@ def _convert(value: Any, place: _Place) -> Any:
             options = (object_shape(type(value)),)
     inner = [key for key, item in data.items() if not _is_plain(item)]
     is_own = isinstance(value, tuple(getattr(s, "model", ()) for s in options))
-    options = _likeliest(tuple(s for s in options if dict in s.json_types), place, data)
-    if len(options) == 1 and isinstance(options[0], ObjectShape) and not is_own:
+    options = _named(tuple(s for s in options if dict in s.json_types), place, data)
+    is_settled = is_own or (is_settled and settles_member(options, data))
+    options = _likeliest(options, data)
+    if is_settled and not is_own and options and isinstance(options[0], ObjectShape):
         tags = tags | options[0].fixed
-    converted = {key: _convert(data[key], _at_key(options, key)) for key in inner}
+    converted = {k: _convert(data[k], _at_key(options, k), is_settled) for k in inner}
     return {k: v for k, v in tags.items() if k not in data} | {**data, **converted}
 
 
@@ -83,13 +91,18 @@ def _options(place: _Place) -> _Place:
     return tuple(dict.fromkeys(s for shape in place for s in shape.alternatives()))
 
 
-def _likeliest(options: _Place, place: _Place, data: Mapping[str, Any]) -> _Place:
-    """Return the options that the object's tag names, or else that it may fit."""
+def _named(options: _Place, place: _Place, data: Mapping[str, Any]) -> _Place:
+    """Return the options that the object's tag names, or else all of them."""
+    for union in _reach(place) if len(options) > 1 else ():
+        if isinstance(union, UnionShape) and union.discriminator:
+            named = union.discriminator.pick(data)
+            options = _options((named,)) if named else options
+    return options
+
+
+def _likeliest(options: _Place, data: Mapping[str, Any]) -> _Place:
+    """Return the options that the object may fit, each as the subclass that it names."""
     if len(options) > 1:
-        for union in _reach(place):
-            if isinstance(union, UnionShape) and union.discriminator:
-                named = union.discriminator.pick(data)
-                options = _options((named,)) if named else options
         options = tuple(s for s in options if not s.estimate_fit(data)[0]) or options
     return tuple(
         s.pick_variant(data) if isinstance(s, ObjectShape) else s for s in options

@@ -31,6 +31,8 @@ JSON_TYPES: dict[type, str] = {
     dict: "an object",
 }
 """The Python types of JSON data, and what messages call each."""
+WRONG_CONSTANT = 5
+"""The penalty in `estimate_fit` for a constant with another value."""
 
 
 class MapKey(str):
@@ -92,6 +94,11 @@ class ValidationContext:
     fail_fast: bool = False
     """Whether it is enough to know that there is a problem, as when pydantic asks."""
     problems: list[Problem] = field(default_factory=list)
+    is_undecided: bool = False
+    """Whether the value is inside a union whose member it does not settle.
+
+    To fill in a constant there would be to guess which member is meant.
+    """
 
     def add_problem(self, message: str, value: Any) -> Any:
         """Record a problem with `value`, and return the value unchanged."""
@@ -282,7 +289,6 @@ class ModelShape(Shape):
     json_types = frozenset({dict})
     model: type[Any]
     constants: dict[str, Shape]
-    fixed: dict[str, Any]
 
 
 class WrapperShape(Shape):

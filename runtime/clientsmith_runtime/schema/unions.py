@@ -6,6 +6,7 @@ from typing import Any
 from pydantic import BaseModel
 
 from ..base.lazy import cached_property
+from .json_data import items_of
 from .shapes import JSON_TYPES, Discriminator, Shape, ValidationContext
 
 _OBJECTS = Mapping, BaseModel
@@ -44,6 +45,8 @@ class UnionShape(Shape):
         value_type = type(value)
         if value_type not in JSON_TYPES and isinstance(value, _OBJECTS):
             value_type = dict
+        elif value_type not in JSON_TYPES and items_of(value) is not None:
+            value_type = list
         return self._members_by_type.get(value_type, self.members)
 
     def estimate_fit(self, value: Any) -> tuple[int, int]:

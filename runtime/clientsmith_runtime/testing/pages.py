@@ -37,6 +37,8 @@ from .data import count_problems
 
 # The fake's own cursors and links carry the number of their page under this name.
 _PAGE_PARAMETER = "fake_page"
+# A cursor that must be a UUID is this, and then the page's number.
+_UUID_START = "00000000-0000-4000-8000-"
 _EMPTY_VALUES = [MISSING, None, "", 0]
 
 
@@ -62,6 +64,7 @@ def build_page(
     has_more, next_number = index + 1 < len(pages), index + 2
     next_url = with_query_value(request.url, _PAGE_PARAMETER, str(next_number))
     cursors = [str(next_number), next_number, {_PAGE_PARAMETER: next_number}]
+    cursors.append(f"{_UUID_START}{next_number:012}")
     links = [next_url, {"href": next_url}, next_number]
     # For each setting of a style, these are the ways in which a schema may want its value.
     spellings: dict[str, list[Any]] = {
@@ -152,6 +155,8 @@ def _choose_page(
         return len(pages), []
     if isinstance(position, dict):
         position = position.get(_PAGE_PARAMETER)
+    if isinstance(position, str) and position.startswith(_UUID_START):
+        position = position.removeprefix(_UUID_START).lstrip("0")
     number = whole_number(position) or 0
     if isinstance(style, PageNumber):
         index = max(number - (1 if style.first is None else style.first), 0)

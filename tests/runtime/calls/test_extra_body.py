@@ -112,3 +112,27 @@ def test_every_page_and_the_checkpoint_have_the_fields(client, server):
     other = client.with_options(extra_body={"beta": False})
     with pytest.raises(PaginationError, match="other arguments"):
         list(other.paginate(call, style).resume(pager.checkpoint))
+
+
+@pytest.mark.parametrize(
+    ("encoding", "expected"),
+    [("{}", ["new", "new"]), ("{tags: {style: deepObject}}", ["new[0]", "new[1]"])],
+)
+def test_a_list_in_a_form_is_written_as_the_declared_ones(
+    generate, server, encoding, expected
+):
+    package = generate(f"""
+        paths:
+          /pets:
+            post:
+              operationId: create
+              requestBody:
+                content:
+                  application/x-www-form-urlencoded:
+                    schema: {{properties: {{tags: {{type: array, items: {{}}}}}}}}
+                    encoding: {encoding}
+              responses: {{"204": {{description: ""}}}}
+    """)
+    with package.Client(base_url=server.url, extra_body={"new": ["a", "b"]}) as client:
+        client.pets.create.raw()
+    assert [name for name, _ in parse_qsl(server.last.body.decode())] == expected

@@ -213,6 +213,8 @@ class Tree:
         if step.keys and words[-1] in vocabulary.PREPOSITIONS:  # as /for/{thing}
             words += split(step.keys[0])
         methods = self._beside(route, keyed=bool(step.keys))
+        if route.method == "GET" and _is_done(route):
+            return words if methods == {"GET"} else (*words, "via", "get")
         if route.method == "GET":
             is_own = first in vocabulary.READING and (
                 first in vocabulary.GETTING or "POST" not in methods
@@ -277,10 +279,25 @@ def common_steps(routes: Sequence[Route]) -> int:
 
 
 def summary_verb(route: Route) -> str:
-    """Return the first word of the summary, if that is a verb."""
-    first = "".join(split(route.spec.get("summary", "")[:40])[:1])
+    """Return the verb that starts the summary, or a reading one from the description."""
+    if summary := route.spec.get("summary"):
+        return _first_verb(summary)
+    verb = _first_verb(route.spec.get("description", ""))
+    return verb if verb in vocabulary.ASKING else ""
+
+
+def _first_verb(text: str) -> str:
+    first = "".join(split(text[:40])[:1])
     verb = first if first in vocabulary.PLAIN_VERBS else vocabulary.singular(first)
     return verb if verb in vocabulary.PLAIN_VERBS or is_verb(verb) else ""
+
+
+def _is_done(route: Route) -> bool:
+    """Return whether a GET does what its last step says, and does not read about it."""
+    verb, *rest = words = route.steps[-1].words
+    is_noun = is_plural(words) or (rest and verb not in vocabulary.PLAIN_VERBS)
+    is_read = route.returns_array or summary_verb(route) in vocabulary.READING
+    return verb in vocabulary.CHANGING and not (is_noun or is_read)
 
 
 def _is_thing(route: Route) -> bool:

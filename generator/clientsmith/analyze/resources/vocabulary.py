@@ -44,6 +44,14 @@ _UNDOING = DELETING | _set("""
     abort cancel clear close flush kill leave logout purge reject release reset revoke
     stop terminate withdraw
     """)
+CHANGING = _set("""
+    abort accept activate add approve cancel create deactivate delete destroy disable
+    enable execute invoke kill purge reject remove reset restart restore revoke send
+    submit subscribe suspend terminate unsubscribe
+    """)
+"""The verbs that are no nouns, and so say that a GET changes something."""
+ASKING = _set("fetch find get list query retrieve search")
+"""The verbs that say of a POST that it only reads, wherever they stand."""
 _VERBS = (READING | PLAIN_VERBS | _ACTIONS) - {"new", "index"}
 ARTICLES = _set("a an the")
 PREPOSITIONS = _set("""

@@ -95,8 +95,18 @@ class _Namer:
             for route, group, methods in found
             for method in {briefest[route.key], methods[0]}
         )
+        shared = Counter(
+            (group, methods[0], method)
+            for _, group, methods in found
+            for method in set(methods[1:])
+        )
         wishes = {}
         for route, group, methods in found:
+            # Where a rival has the same key, only its owner says which of them is meant.
+            first, *longer = methods
+            own = [each for each in longer if shared[group, first, each] == 1]
+            if longer[:1] != own[:1] and own and own[0][len(first) :][:1] == ("for",):
+                methods.insert(1, own[0])
             if uses[group, briefest[route.key]] == 1:
                 methods.insert(0, briefest[route.key])
             tag = first_tag(route)
@@ -322,10 +332,18 @@ def _told_apart(method: Words, group: Group, route: Route) -> Iterator[Words]:
             yield *method, *words[-3:]
     if route.spec.get("deprecated") is True:
         yield *method, "deprecated"
+    if route.method == "POST" and method[0] in vocabulary.ASKING and not method[1:]:
+        yield *method, "via", "post"
     if not is_verb(method[0]) and method[0] != route.method.lower():
         yield route.method.lower(), *method
-    if route.steps and route.steps[-1].keys:
-        yield *method, "by", *unsaid(route.steps[-1].keys[-1])
+    last = route.steps[-1] if route.steps else Step(())
+    is_other = said.isdisjoint(map(vocabulary.stem, last.words))
+    if last.keys and is_other and not method[1:] and is_plural(last.words):
+        yield *method, *_one(
+            last.words
+        )  # `clients.delete_by_id` would delete a client.
+    if last.keys:
+        yield *method, "by", *unsaid(last.keys[-1])
     for step in reversed(route.steps[route.start : -1]):
         if not said.issuperset(map(vocabulary.stem, step.words)):
             yield *method, "for", *_one(step.words)
@@ -341,6 +359,7 @@ def _corrected(method: Words, said: str, route: Route) -> Words:
     guesses = {"GET": ("get", "list"), "POST": ("create", "update", "post")}
     doubtful = guesses.get(route.method, ())
     is_surer = said in doubtful and said != route.method.lower()
+    is_surer |= route.method == "POST" and said in vocabulary.ASKING
     return (said, *method[1:]) if is_surer and method[0] in doubtful else method
 
 
