@@ -73,6 +73,8 @@ def clock(monkeypatch):
 def private_cache(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("CLIENTSMITH_CACHE", str(tmp_path_factory.mktemp("cache")))
+        # With one cache for all tests, mypy reads pydantic, httpx and the runtime once.
+        patch.setenv("MYPY_CACHE_DIR", str(tmp_path_factory.mktemp("mypy")))
         yield
 
 

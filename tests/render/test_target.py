@@ -111,7 +111,7 @@ def test_defaults_apply_and_give_way(api, tmp_path, server, clock):
     package = import_from(tmp_path, target.package)
     assert_black_clean(package)
     assert_passes("ruff", "check", "--select", "E,F,I,RUF", folder_of(package))
-    assert_passes("mypy", "--strict", "--cache-dir", tmp_path / "c", folder_of(package))
+    assert_passes("mypy", "--strict", folder_of(package))
 
     server.answer(reply({}, status=404))
     with package.Client(base_url=server.url) as client:
