@@ -108,9 +108,10 @@ def test_a_description_fits_in_a_table(text, expected):
     assert prose(text) == expected
 
 
-def test_a_docstring_keeps_a_bullet_with_its_item():
+@pytest.mark.parametrize("bullet", ["- ", "*  ", "12.   ", "1) "])
+def test_a_docstring_keeps_a_bullet_with_its_item(bullet):
     link = f"[a](https://a.test/{'b' * 90})"
-    assert f"\n- {link}\n" in docstring(f"See:\n\n- {link} c")
+    assert f"\n{bullet}{link}\n" in docstring(f"See:\n\n{bullet}{link} c")
 
 
 @pytest.mark.slow

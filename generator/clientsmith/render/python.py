@@ -17,6 +17,7 @@ from typing import Any
 
 WIDTH = 88
 INDENT = "    "
+_BULLET = re.compile(r"^([-*+]|\d+[.)]) +")
 
 
 def _escaped(text: str) -> str:
@@ -44,7 +45,7 @@ def wrapped(text: str, width: int, hang: str = "") -> list[str]:
         else:
             margin = line[: min(len(line) - len(line.lstrip()), width // 2)]
             # A bullet that ended a line would no longer start an item of a list.
-            line = re.sub(r"^([-*+]|\d+\.) ", "\\1\xa0", line.lstrip())
+            line = _BULLET.sub(lambda m: m[0].replace(" ", "\xa0"), line.lstrip())
             parts = textwrap.wrap(
                 line,
                 width,
