@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -12,19 +12,21 @@ from clientsmith.diagnostics import InputError
 from clientsmith.job import PROJECT_RUNTIME, Job, Override, is_module, is_name
 from clientsmith.project.publishing import read_distributions
 from clientsmith.project.renames import read_renames
+from clientsmith.project.streams import read_streams
+from clientsmith.project.styles import read_style
 from clientsmith.spec.download import is_url
 from clientsmith.spec.entries import Entry
-from clientsmith_runtime.base.checks import UnknownOptionError, did_you_mean
+from clientsmith.streams import Stream
+from clientsmith_runtime.base.checks import did_you_mean
 from clientsmith_runtime.base.headers import check_header
 from clientsmith_runtime.errors import ConfigError
-from clientsmith_runtime.paging.style_data import style_from
 
 FILE_NAME = "clientsmith.yaml"
 FORMAT = 1
 _API_KEYS = (
     *("spec", "edition", "headers", "allow_refs", "overlays", "include", "exclude"),
     *("operations", *policies.READERS, "templates", "strict"),
-    *("rename", "client_parameters", "idempotency_header", "publish"),
+    *("rename", "client_parameters", "idempotency_header", "publish", "streams"),
 )
 _VARIABLE = re.compile(r"\$\{(\w+)\}")
 
@@ -38,6 +40,8 @@ class Project:
     runtime: str
     _jobs: Mapping[str, Job]
     _settings: Mapping[str, Mapping[str, Entry]]
+    streams: Sequence[Stream] = ()
+    """The streams of all its APIs, each after its parent."""
 
     @property
     def names(self) -> list[str]:
@@ -82,7 +86,7 @@ def read(file: Path) -> Project:
     if stated := root.mapping().get("format"):
         _check_format(stated)
     keys = ["format", "out", "runtime", "apis"]
-    top = _given(root.mapping(keys, ["format", "out", "apis"], extensions=True))
+    top = root.settings(keys, ["format", "out", "apis"], extensions=True)
     out = _path(top["out"].text(), file)
     runtime = top["runtime"].text() if "runtime" in top else PROJECT_RUNTIME
     if not is_module(runtime):
@@ -97,13 +101,19 @@ def read(file: Path) -> Project:
             )
         if name.casefold() in map(str.casefold, jobs):
             raise entry.error(f"{name!r} differs from another API only in case")
-        settings[name] = _given(entry.mapping(_API_KEYS, ["spec"]))
+        settings[name] = entry.settings(_API_KEYS, ["spec"])
         jobs[name] = _job(settings[name], file, out / name, runtime)
     if not jobs:
         raise top["apis"].error("apis lists no API")
     for name, distribution in read_distributions(settings, runtime).items():
         jobs[name] = replace(jobs[name], distribution=distribution)
-    return Project(file, out, runtime, jobs, settings)
+    streams = [
+        stream
+        for name, own in settings.items()
+        if "streams" in own
+        for stream in read_streams(name, own["streams"])
+    ]
+    return Project(file, out, runtime, jobs, settings, streams)
 
 
 def _check_format(stated: Entry) -> None:
@@ -114,11 +124,6 @@ def _check_format(stated: Entry) -> None:
             if is_newer
             else f"format must be {FORMAT}"
         )
-
-
-def _given(members: Mapping[str, Entry]) -> dict[str, Entry]:
-    """A key with nothing after it, as when its lines are commented out, says nothing."""
-    return {key: entry for key, entry in members.items() if entry.value is not None}
 
 
 def _job(settings: Mapping[str, Entry], file: Path, out: Path, runtime: str) -> Job:
@@ -188,20 +193,13 @@ def _filters(settings: Mapping[str, Entry]) -> dict[str, Any]:
 
 
 def _override(entry: Entry) -> Override:
-    settings = _given(entry.mapping(["name", "pagination", *policies.READERS]))
+    settings = entry.settings(["name", "pagination", *policies.READERS])
     paging = settings.get("pagination")
-    if paging and paging.value is not False:
-        try:
-            style_from(paging.value)
-        except UnknownOptionError as error:
-            raise paging.mapping().get(error.option, paging).error(str(error)) from None
-        except ConfigError as error:
-            raise paging.error(str(error)) from None
     return Override(
         entry.label,
         entry.origin,
         name=settings["name"].text() if "name" in settings else None,
-        pagination=paging.value if paging else None,
+        pagination=read_style(paging) if paging else None,
         policies=policies.read_for_operation(settings),
     )
 

@@ -81,6 +81,17 @@ class Entry:
                 raise self.error(f"{self.label} needs the key {key!r}")
         return members
 
+    def settings(
+        self,
+        known: Collection[str],
+        required: Collection[str] = (),
+        *,
+        extensions: bool = False,
+    ) -> dict[str, Entry]:
+        """The members that have a value. One whose lines are commented out has none."""
+        members = self.mapping(known, required, extensions=extensions)
+        return {key: entry for key, entry in members.items() if entry.value is not None}
+
     def items(self) -> list[Entry]:
         """The items of a list. A single value is a list of one."""
         if not isinstance(self.value, list):
