@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from collections import deque
-from collections.abc import AsyncGenerator, AsyncIterator, Iterator
+from collections.abc import AsyncIterator, Iterator
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Generic, Self, TypeVar, cast
 
@@ -17,6 +16,10 @@ from ..schema.json_data import MISSING
 from .page import OnInvalid, Page, Plan
 
 if TYPE_CHECKING:
+    # Each is Any where it is not installed. For pandas, mypy needs pandas-stubs too.
+    import pandas  # type: ignore[import, unused-ignore]
+    import polars  # type: ignore[import, unused-ignore]
+
     from .protocol import Style
 
 # Jedi takes Self for the class that defines a method, which cannot be iterated.
@@ -42,15 +45,13 @@ def first_request(session: Session, plan: Plan) -> Request:
 
 class _Pager(Generic[Item]):
     def __init__(self, session: Session, plan: Plan) -> None:
-        from .walk import Walk
+        from .reader import Reader
 
         self._session, self._plan = session, plan
-        self._walk = Walk(session, plan)
-        self._page: Page[Any] | None = None
-        self._unread: deque[Any] = deque()
+        self._reader = Reader(session, plan)
 
     def _with_options(self, **changes: Any) -> Self:
-        if self._page:
+        if self._reader.page:
             raise ConfigError("set a pager's options before reading from it")
         return type(self)(self._session, replace(self._plan, **changes))
 
@@ -93,7 +94,8 @@ class _Pager(Generic[Item]):
         Raises:
             ConfigError: The style has no pointer to the previous page.
         """
-        return self._with_options(style=self._walk.reversed_style(), is_reversed=True)
+        style = self._reader.walk.reversed_style()
+        return self._with_options(style=style, is_reversed=True)
 
     def on_invalid(self: _Self, handler: OnInvalid) -> _Self:
         """Return a pager that leaves out the records that strict validation refuses.
@@ -106,12 +108,12 @@ class _Pager(Generic[Item]):
     @property
     def style(self) -> Style:
         """The style in use. For `Auto`, it is what the first response has settled."""
-        return self._walk.rules.style
+        return self._reader.walk.rules.style
 
     @property
     def has_more(self) -> bool:
         """Whether items may remain. It is False once the last page is read in full."""
-        return bool(self._unread) or self._walk.position.request is not None
+        return self._reader.has_more()
 
     @property
     def checkpoint(self) -> str:
@@ -119,25 +121,12 @@ class _Pager(Generic[Item]):
 
         It holds no credentials, and works in another process.
         """
-        return self._walk.checkpoint(len(self._unread))
+        return self._reader.checkpoint()
 
-    async def _next_item(self) -> Any:
-        """Return the next item, or MISSING at the end."""
-        while not self._unread:
-            page = await self._walk.next_page()
-            if page is None:
-                return MISSING
-            self._page = page
-            self._unread.extend(page.items)
-        return self._unread.popleft()
+    async def _read_frame(self, library_name: str) -> Any:
+        from .frames import read_frame
 
-    async def _pages(self) -> AsyncGenerator[Page[Item], None]:
-        if self._page and self._unread:
-            rest, self._unread = list(self._unread), deque()
-            yield replace(self._page, items=rest)
-        while page := await self._walk.next_page():
-            self._page = page
-            yield page
+        return await read_frame(self._reader, self._plan.call, library_name)
 
 
 class Pager(_Pager[Item]):
@@ -160,14 +149,31 @@ class Pager(_Pager[Item]):
         return self
 
     def __next__(self) -> Item:
-        item = self._unread.popleft() if self._unread else run(self._next_item())
+        reader = self._reader
+        item = reader.unread.popleft() if reader.unread else run(reader.next_item())
         if item is MISSING:
             raise StopIteration
         return cast("Item", item)
 
     def pages(self) -> Iterator[Page[Item]]:
         """Iterate over whole pages, starting with the unread part of the current one."""
-        return iterate(self._pages())
+        return iterate(self._reader.pages())
+
+    def to_pandas(self) -> pandas.DataFrame:
+        """Read the remaining items into a pandas DataFrame with the models' types.
+
+        Columns have wire names, and those of nested objects are dotted. A column that
+        no one type can hold keeps its values, with a warning. After an error, all the
+        items are still unread, and another call goes on with the page that failed.
+
+        Raises:
+            ConfigError: pandas is not installed. No request has been sent.
+        """
+        return cast("pandas.DataFrame", run(self._read_frame("pandas")))
+
+    def to_polars(self) -> polars.DataFrame:
+        """Do as `to_pandas` does, for polars. Nested objects become structs."""
+        return cast("polars.DataFrame", run(self._read_frame("polars")))
 
 
 class AsyncPager(_Pager[Item]):
@@ -183,11 +189,19 @@ class AsyncPager(_Pager[Item]):
         return self
 
     async def __anext__(self) -> Item:
-        item = await self._next_item()
+        item = await self._reader.next_item()
         if item is MISSING:
             raise StopAsyncIteration
         return cast("Item", item)
 
     def pages(self) -> AsyncIterator[Page[Item]]:
         """Iterate over whole pages, starting with the unread part of the current one."""
-        return self._pages()
+        return self._reader.pages()
+
+    async def to_pandas(self) -> pandas.DataFrame:
+        """Read the remaining items into a pandas DataFrame, as `Pager.to_pandas` does."""
+        return cast("pandas.DataFrame", await self._read_frame("pandas"))
+
+    async def to_polars(self) -> polars.DataFrame:
+        """Read the remaining items into a polars DataFrame, as `Pager.to_polars` does."""
+        return cast("polars.DataFrame", await self._read_frame("polars"))
