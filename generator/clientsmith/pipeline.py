@@ -45,7 +45,7 @@ def build(job: Job, previous: manifest.Manifest, progress: Progress = len) -> Bu
     """Build a job's client in memory, keeping the names that `previous` pins."""
     _check(job)
     with _no_garbage_collection():
-        document, api, warnings = _read(job, previous, progress)
+        document, api, warnings = read_spec(job, previous, progress)
         progress("Writing the code")
         target = render.Target(
             job.package,
@@ -85,12 +85,13 @@ def read_api(
     job: Job, pins: manifest.Manifest, progress: Progress = len
 ) -> tuple[ir.Api, list[Diagnostic]]:
     """Return a job's API and the warnings about its spec, without rendering code."""
-    return _read(job, pins, progress)[1:]
+    return read_spec(job, pins, progress)[1:]
 
 
-def _read(
+def read_spec(
     job: Job, pins: manifest.Manifest, progress: Progress
 ) -> tuple[spec.Document, ir.Api, list[Diagnostic]]:
+    """Return a job's document, its API and the warnings about it."""
     diagnostics = Diagnostics()
     progress("Reading the spec")
     document = spec.load(

@@ -118,7 +118,7 @@ def with_inferred_key(rows: list[Any], noun: frozenset[str]) -> KeyedRows:
     """
     records = [r if isinstance(r, dict) else getattr(r, "__dict__", {}) for r in rows]
     names = tuple(records[0]) if records else ()
-    own, ids = _key_names(names, noun)
+    own, ids = key_names(names, noun)
 
     def column(name: str) -> list[Any]:
         return [each.get(name) for each in records]
@@ -135,7 +135,7 @@ def with_inferred_key(rows: list[Any], noun: frozenset[str]) -> KeyedRows:
 
 
 @lru_cache(maxsize=64)
-def _key_names(
+def key_names(
     names: tuple[str, ...], noun: frozenset[str]
 ) -> tuple[list[str], list[str]]:
     """Return the names that may be a row's own key, best first, and those of all ids."""
