@@ -10,10 +10,13 @@ from clientsmith.analyze.pagination.slots import Slot
 from clientsmith.discovery.listings import Listing, choices_of, is_writable
 from clientsmith.discovery.proposals import Setting
 from clientsmith.ir import Scalar
+from clientsmith_runtime.base.masking import SECRET_NAME
 from clientsmith_runtime.wire.media import family
 
 EVERYTHING = ("all", "any")
 """The values with which a filter lets every row through."""
+_NO_FILTERS = ".*version|format"
+_SECRET = "If it is a secret, name it under client_parameters instead."
 _USUAL_SIZE = 100
 # A higher maximum is often only that of the integer type.
 _LARGEST_SIZE = 1000
@@ -43,11 +46,7 @@ def propose_required(listing: Listing, filled: Collection[str]) -> Iterator[Sett
     """Yield what a call needs, apart from the parameters whose keys are `filled`."""
     for parameter in listing.operation.parameters:
         if parameter.required and parameter.key not in filled:
-            value = _fill_parameter(parameter, listing)
-            choices = ", ".join(map(str, choices_of(_as_slot(parameter, listing))))
-            hint = f"One of {choices}." if choices else parameter.description
-            evidence = hint if value is None else "It is required."
-            yield Setting(("params", listing.name_of(parameter)), value, evidence)
+            yield _propose_value(parameter, listing)
     yield from _propose_body(listing)
 
 
@@ -71,9 +70,25 @@ def place_of(slot: Slot, listing: Listing) -> tuple[str, ...]:
     return ("query", slot.name)
 
 
+def _propose_value(parameter: ir.Parameter, listing: Listing) -> Setting:
+    keys, slot = ("params", listing.name_of(parameter)), _as_slot(parameter, listing)
+    value = _fill_parameter(parameter, listing)
+    choices = ", ".join(map(str, choices_of(slot)))
+    hint = f"One of {choices}." if choices else parameter.description
+    if value is None:
+        is_secret = SECRET_NAME.search(parameter.wire_name)
+        return Setting(keys, None, _SECRET if is_secret else hint)
+    if slot.named(_NO_FILTERS) or _fill(slot, listing) is not None:
+        return Setting(keys, value, "It is required.")
+    doubt = "It is required, and its default may give only some of the rows."
+    return Setting(keys, value, hint, doubt)
+
+
 def _propose_body(listing: Listing) -> Iterator[Setting]:
     body = listing.operation.body
-    if not body or not body.required or not body.contents:
+    # Many specs call a body optional although it has required fields.
+    has_needs = any(slot.required for slot in listing.body_fields)
+    if not body or not body.contents or not (body.required or has_needs):
         return
     content = body.contents[0]
     is_object = listing.slots.is_object(content.type)
@@ -98,7 +113,7 @@ def _fill_parameter(parameter: ir.Parameter, listing: Listing) -> Any:
     slot = _as_slot(parameter, listing)
     if parameter.location == "path" and not choices_of(slot):
         # A default in a path is most often an example, unless it is a version.
-        return _plain(parameter.default) if slot.named("(api)?version|format") else None
+        return _plain(parameter.default) if slot.named(_NO_FILTERS) else None
     default = _plain(parameter.default)
     return _fill(slot, listing) if default is None else default
 

@@ -83,12 +83,13 @@ def _offer_cursor(listing: Listing) -> Setting | None:
 def _choose_field(bound: Bound, fields: list[Slot]) -> Slot:
     """Return the field whose name is closest to the bound's."""
 
-    def rank(slot: Slot) -> tuple[bool, bool, int, bool]:
+    def rank(slot: Slot) -> tuple[object, ...]:
         words = set(english.split(slot.name))
         is_dated = Scalar.DATETIME in slot.options
         # An edit of the text is only one kind of change.
         is_narrow = "edited" in words - bound.words
-        return slot.deprecated, is_narrow, -len(words & bound.words), not is_dated
+        shared = len(words & bound.words)
+        return slot.deprecated, is_narrow, -shared, not is_dated, len(words)
 
     return min(fields, key=rank)
 

@@ -11,7 +11,7 @@ from clientsmith.discovery.references import find_reference
 from clientsmith.discovery.routes import Route
 from clientsmith.ir import Scalar
 from clientsmith_runtime.paging.identity import key_names
-from clientsmith_runtime.paging.vocabulary import stems_of
+from clientsmith_runtime.paging.vocabulary import plain_name, stems_of
 
 _OTHER_IDS = "sid|gid|uid|arn|pk|identifier"
 _LABELS = ("key", "slug", "code", "number", "name", "sha")
@@ -34,9 +34,15 @@ def propose_key(listing: Listing, on_one_row: Sequence[ir.Operation]) -> Setting
     if listing.is_open:
         doubt = "The spec declares no fields for these rows."
         return Setting(("key",), "id", doubt=doubt)
+    noun = english.key(listing.noun)
     guesses = [
         *(slot for slot in facts if slot.says(_UNIQUE)),
-        *(slot for label in _LABELS for slot in facts if slot.named(label)),
+        *(
+            s
+            for end in _LABELS
+            for s in facts
+            if plain_name(s.name) in (end, noun + end)
+        ),
     ]
     doubt = "The rows have no id, and this field may not be unique."
     return Setting(("key",), guesses[0].path, doubt=doubt) if guesses else None
@@ -52,7 +58,7 @@ def _find_own_id(facts: list[Slot], listing: Listing) -> Slot | None:
             return by_name[own[0]]
     own_ids = [f"{english.key(listing.noun)}{end}" for end in _OTHER_IDS.split("|")]
     return next(
-        (s for s in facts if s.named(_OTHER_IDS) or english.key([s.word]) in own_ids),
+        (s for s in facts if s.named(_OTHER_IDS) or plain_name(s.name) in own_ids),
         None,
     )
 

@@ -16,6 +16,7 @@ from clientsmith_runtime.paging.vocabulary import USUAL_LISTS
 from clientsmith_runtime.wire.media import family
 
 _LONGEST_TEXT = 500
+_SECRETS = frozenset({"keys", "secrets", "credentials", "tokens"})
 _LISTS = frozenset({"list", "search", "query", "filter", "find", "all", "describe"})
 # Some rows keep their own facts in an object of such a name.
 _WRAPPERS = "meta(data)?|attributes|sys|system(data)?|audit|properties|node"
@@ -102,7 +103,9 @@ def find_listings(api: ir.Api) -> list[Listing]:
     """Return the reads that give rows, in the order of their paths."""
     found = []
     for operation in sorted(api.operations, key=lambda each: (each.path, each.method)):
-        if _only_reads(operation) and is_writable(operation.key):
+        # A watch is a reply that never ends.
+        is_watch = "/watch/" in f"{operation.path}/"
+        if _only_reads(operation) and is_writable(operation.key) and not is_watch:
             signs = Signs(Slots(operation, api.definitions))
             if row := _find_row(signs):
                 found.append(Listing(signs, row, api))
@@ -165,13 +168,14 @@ def _find_row(signs: Signs) -> ir.Type | None:
         return None if is_held and not takes_position else operation.pagination.item
     if why_no_page(signs) or not slots.content:
         return None
-    # Other POSTs look up the things that their bodies name.
+    # Other POSTs look up the things that their bodies name, or hand out secrets.
     called = english.split(f"{operation.name} {operation.path.rpartition('/')[2]}")
-    if operation.method == "POST" and not _LISTS.intersection(called):
+    is_plain_list = _LISTS.intersection(called) and not _SECRETS.intersection(called)
+    if operation.method == "POST" and not is_plain_list:
         return None
     if family(slots.content.media_type) not in ("json", "xml", "any"):
         return None
-    if slots.content.type is Scalar.ANY:
+    if slots.outputs[0].options in ((Scalar.ANY,), (ir.Map(Scalar.ANY),)):
         route = Route(operation.path)
         is_plural = route.noun and english.is_plural(route.noun)
         is_list = operation.method == "GET" and is_plural and route.shape[-1] != SLOT
@@ -182,7 +186,7 @@ def _find_row(signs: Signs) -> ir.Type | None:
         return items.item or Scalar.ANY
     is_own = subject.ends_path(items.name) or subject.heads_name(items.name)
     is_plain = items.named(USUAL_LISTS) and not subject.takes_own_id
-    is_rows = is_own or is_plain or subject.is_listing
+    is_rows = is_own or is_plain or (subject.is_listing and len(items.keys) == 1)
     if is_rows and is_writable(items.path) and not is_record(signs):
         return items.item or Scalar.ANY
     return None

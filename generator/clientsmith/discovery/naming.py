@@ -46,7 +46,9 @@ def _find_qualifiers(proposal: Proposal, shared: int) -> list[Words]:
     """Return the fixed parts before a path's noun, the nearest first."""
     route = proposal.listing.route
     earlier = route.nouns[shared:-1]
-    if route.is_personal and not shared:
+    if route.is_personal and ("me",) in earlier:
+        earlier = [("my",), *earlier[earlier.index(("me",)) + 1 :]]
+    elif route.is_personal and not shared:
         earlier = [("my",), *earlier[1:]]
     return earlier[::-1]
 

@@ -60,7 +60,7 @@ class Parents:
         self._links: dict[Shape, list[Link]] = defaultdict(list)
         for listing in sorted(filter(keys.get, keys), key=_rank):
             self._by_shape[listing.route.shape].append(listing)
-            if listing.route.shape[-1:] != (SLOT,):
+            if _is_named_for_rows(listing):
                 self._by_noun[english.key(listing.noun)].append(listing)
         for link in sorted(links, key=lambda link: _rank(link.source)):
             if keys.get(link.source):
@@ -141,8 +141,9 @@ class Parents:
             if operation.method == "GET" and models_of(
                 operation.result, listing.definitions
             ):
-                fields = listing.slots.fields(operation.result, depth=2)
-                return 2 * len(own & {slot.name for slot in fields}) >= len(own)
+                fields = list(listing.slots.fields(operation.result, depth=2))
+                fewest = min(len(own), sum(len(slot.keys) == 1 for slot in fields))
+                return 2 * len(own & {slot.name for slot in fields}) >= fewest
         return True
 
     def _fill(
@@ -181,6 +182,14 @@ def _rank(listing: Listing) -> tuple[object, ...]:
         not route.is_personal,
         len(route.parts),
     )
+
+
+def _is_named_for_rows(listing: Listing) -> bool:
+    """Return whether a path ends with its rows' kind, as /templates/team does not."""
+    parts = listing.route.parts
+    is_subset = parts[1:] and parts[-2].words and english.is_plural(parts[-2].words)
+    is_kind = english.is_plural(listing.noun) or not is_subset
+    return is_kind and listing.route.shape[-1:] != (SLOT,)
 
 
 def _is_likely(listing: Listing, parent: Listing, fields: dict[str, Reference]) -> bool:

@@ -56,8 +56,10 @@ def find_reference(parameter: ir.Parameter, listing: Listing) -> Reference | Non
 def find_namesake(parameter: ir.Parameter, listing: Listing) -> Reference | None:
     """Return the field of a parameter's own name, or the one inside such an object."""
     name, subject = plain_name(parameter.wire_name), "".join(subject_of(parameter))
+    # In a list of namespaces, `metadata.namespace` is not the row's own name.
+    is_own = english.stem(name) == english.key(listing.noun)
     for slot in listing.facts:
-        if plain_name(slot.name) == name:
+        if plain_name(slot.name) == name and not (is_own and slot.keys[1:]):
             return Reference(str(slot.path))
     for slot in listing.fields:
         if subject and plain_name(slot.name) == subject:
@@ -93,7 +95,9 @@ def _choose_field(
     kinds = ir.options(parameter.type, listing.definitions)
     is_number = set(kinds) - {Scalar.NULL} <= {Scalar.INTEGER, Scalar.NUMBER}
     if is_number:
-        fields = [slot for slot in fields if slot.can_be(Scalar.INTEGER, Scalar.NUMBER)]
+        # Some servers send as text the ids that they take as numbers.
+        numbers = (Scalar.INTEGER, Scalar.NUMBER)
+        fields = [slot for slot in fields if slot.can_be(*numbers) or slot.named("id")]
     by_name = {plain_name(slot.name): slot for slot in reversed(fields)}
     own = english.key(listing.noun)
 

@@ -57,8 +57,10 @@ class Route:
     @property
     def is_personal(self) -> bool:
         """Whether it lists the caller's own things, as /user/repos does."""
-        is_owned = len(self.nouns) > 1 and SLOT not in self.shape
-        return is_owned and self.nouns[0][0] in _CALLER
+        owners = self.nouns[:-1]
+        if not owners or SLOT in self.shape:
+            return False
+        return owners[0][0] in _CALLER or ("me",) in owners
 
     def index_of(self, parameter: str) -> int | None:
         """Return the place of a parameter among the parts, if it has one."""
