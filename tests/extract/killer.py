@@ -10,6 +10,7 @@ An unbroken run is made first, in the folder `unbroken`.
 import contextlib
 import os
 import random
+import re
 import signal
 import sys
 
@@ -22,7 +23,9 @@ def run_for(steps, arguments):
     def watch(frame, event, function):
         nonlocal steps
         if event in ("c_call", "c_return") and function.__name__ in STEPS:
-            is_ours = "outputs" in frame.f_code.co_filename
+            is_ours = (
+                re.search("outputs|databases", frame.f_code.co_filename) is not None
+            )
             steps -= is_ours or "pathlib" in frame.f_code.co_filename
             if not steps:
                 os.kill(os.getpid(), signal.SIGKILL)

@@ -1,15 +1,23 @@
 """The kinds of column, and the values that each holds without changing them."""
 
 import math
+from collections.abc import Sequence
+from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any
 
+from clientsmith.extract.readings import digits_of, read_decimal, read_time
 from clientsmith.extract.shapes import Shape
 
 _EXACT_IN_A_FLOAT = 2**53
 _INT64 = range(-(2**63), 2**63)
 # The kind of an undeclared column that so far has only integers that fit a float exactly.
 WHOLE = "whole"
+# The kind of a declared time, until a value shows whether it has an offset.
+TIME = "time"
+OPEN_KINDS = (None, WHOLE, TIME)
+_BY_FORMAT = {"date": "date", "date-time": TIME, "decimal": "decimal"}
+_TIME_KINDS = ("date", TIME, "instant", "local time")
 _BY_TYPE = {
     str: "string",
     bool: "boolean",
@@ -19,8 +27,27 @@ _BY_TYPE = {
 }
 
 
-def declared_kind(shape: Shape) -> str | None:
+@dataclass(frozen=True)
+class Dialect:
+    """What the tables of one destination can hold."""
+
+    has_real_types: bool = False
+    """Whether declared dates, times and decimals get columns of their own types."""
+    decimal_digits: tuple[int, int] = (0, 0)
+    """The most digits of a decimal before the point, and after it."""
+    longest_name: int = 150
+    """This is in bytes, because a table's name may become a file's name."""
+    taken_columns: Sequence[str] = ()
+    holds_null_characters: bool = True
+
+
+PLAIN = Dialect()
+
+
+def declared_kind(shape: Shape, dialect: Dialect = PLAIN) -> str | None:
     """Return the kind of column for a shape, or None if the values must decide."""
+    if dialect.has_real_types and shape.kinds == {"string"} and len(shape.formats) == 1:
+        return _BY_FORMAT.get(min(shape.formats), "string")
     if "any" in shape.kinds or not shape.kinds:
         return None
     if shape.kinds <= {"integer", "number"}:
@@ -29,7 +56,10 @@ def declared_kind(shape: Shape) -> str | None:
 
 
 def infer_kind(kind: str | None, value: Any) -> str:
-    """Return the kind of an undeclared column once it has to hold `value`."""
+    """Return the kind of a column that is still open, once it has to hold `value`."""
+    if kind == TIME:
+        found = read_time(value)[0]
+        return found if found and found != "date" else TIME
     kind = kind or _BY_TYPE.get(type(value), "json")
     if kind == WHOLE and type(value) in (float, Decimal):
         return "number"
@@ -46,13 +76,19 @@ def is_encodable(text: str) -> bool:
         return False
 
 
-def fit(kind: str, value: Any) -> tuple[Any, bool]:
+def fit(kind: str, value: Any, dialect: Dialect = PLAIN) -> tuple[Any, bool]:
     """Return what a column of this kind stores for `value`, and whether that is exact."""
     value_type = type(value)
     if kind == "string":
         fits = value_type is str and is_encodable(value)
+        fits = fits and (dialect.holds_null_characters or "\0" not in value)
     elif kind == "boolean":
         fits = value_type is bool
+    elif kind in _TIME_KINDS:
+        found, time, is_exact = read_time(value)
+        return (time.isoformat(), is_exact) if found == kind else (None, False)
+    elif kind == "decimal":
+        return _fit_decimal(value, *dialect.decimal_digits)
     elif kind != "number":
         if (
             value_type is float
@@ -69,3 +105,11 @@ def fit(kind: str, value: Any) -> tuple[Any, bool]:
     else:
         fits = value_type is int or (value_type is float and math.isfinite(value))
     return value if fits else None, fits
+
+
+def _fit_decimal(value: Any, most_whole: int, places: int) -> tuple[str | None, bool]:
+    found, number, _ = read_decimal(value)
+    if not found or digits_of(number)[0] > most_whole:
+        return None, False
+    whole, point, fraction = f"{number:f}".partition(".")
+    return whole + point + fraction[:places], not fraction[places:].strip("0")

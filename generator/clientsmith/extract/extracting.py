@@ -1,8 +1,7 @@
 """Writing every item of every page to files."""
 
-from collections.abc import Callable, Generator, Iterator, Sequence
-from contextlib import closing
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 from typing import Any, Literal
@@ -11,11 +10,11 @@ from clientsmith.diagnostics import InputError
 from clientsmith.extract import outcomes
 from clientsmith.extract.destinations import open_sink
 from clientsmith.extract.job import AnyPath, Job
-from clientsmith.extract.ordering import in_order
 from clientsmith.extract.outcomes import CallFailed, Failure, Summary, Tally
 from clientsmith.extract.outputs import STDOUT, format_of
 from clientsmith.extract.outputs.base import Added, Sink
 from clientsmith.extract.pages import Pages, Piece
+from clientsmith.extract.running import run_job
 from clientsmith.extract.state import Position
 from clientsmith.extract.styles import mended
 from clientsmith.extract.subjects import Subject
@@ -102,9 +101,18 @@ def extract(
         ) as sink:
             pages = Pages(tasks, style, sink.state.items, keeps_digits=typed)
             run = _Run(
-                tasks, pages, sink, limit, on_failure, on_drift, add_status, add_headers
+                tasks,
+                pages,
+                sink,
+                limit,
+                on_failure,
+                on_drift,
+                add_status,
+                add_headers,
+                on_progress,
+                on_skip,
             )
-            return run.complete(on_progress, on_skip)
+            return run.complete()
 
 
 def check_distinct(job: Job, *outputs: Path | None) -> None:
@@ -124,7 +132,7 @@ def check_distinct(job: Job, *outputs: Path | None) -> None:
 
 @dataclass
 class _Run:
-    """One run of an extract, which commits pages until the end, the limit or a failure."""
+    """One run of an extract: the `Destination` that commits pages to its output."""
 
     tasks: Tasks
     pages: Pages
@@ -134,79 +142,69 @@ class _Run:
     on_drift: str
     add_status: bool
     add_headers: Sequence[str]
+    on_progress: Callable[[Summary], object] | None
+    on_skip: Callable[[Failure], object] | None
 
     def __post_init__(self) -> None:
         self._tally = Tally(self.tasks.client)
         self._expected: int | None = None
-        self._failure: Failure | None = None
         self._is_cut = False
 
-    def complete(
-        self,
-        on_progress: Callable[[Summary], object] | None,
-        on_skip: Callable[[Failure], object] | None,
-    ) -> Summary:
+    def complete(self) -> Summary:
         """Write the remaining rows, close the output and return the counts."""
-        is_done = self.output.state.is_done
+        is_done, failure, each = self.output.state.is_done, None, self.tasks.job.each
         try:
             if not is_done:
-                with closing(self._fetch_pieces()) as pieces:
-                    for skipped in self._commit_each(pieces):
-                        if skipped and on_skip:
-                            on_skip(skipped)
-                        if on_progress:
-                            on_progress(self._summary())
-                is_done = not (self._failure or self._is_cut)
+                concurrency = each.concurrency if each else None
+                sources = self._list_sources()
+                failure = run_job(self.tasks.runtime, sources, self, concurrency)
+                is_done = not (failure or self._is_cut)
             # With no records there are no pages, but the files are still created.
             if is_done and not self.output.has_begun:
                 self.output.commit([], {}, [], Position())
         finally:
             self.output.close(is_done)
-        if self._failure:
-            raise CallFailed(self._failure, self._summary())
+        if failure:
+            raise CallFailed(failure, self._summary())
         return self._summary()
 
-    def _fetch_pieces(self) -> Generator[Piece, None, None]:
-        start, each = self.output.state.position, self.tasks.job.each
-        sources = (
-            self.pages.read(task, start if index == start.task else Position(index))
-            for index, task in islice(enumerate(self.tasks), start.task, None)
-        )
-        if each:
-            yield from in_order(sources, each.concurrency)
-        else:
-            for source in sources:
-                yield from source
+    def _list_sources(self) -> Iterator[Iterator[Piece]]:
+        start = self.output.state.position
+        for index, task in islice(enumerate(self.tasks), start.task, None):
+            yield self.pages.read(
+                task, start if index == start.task else Position(index)
+            )
 
-    def _commit_each(self, pieces: Iterator[Piece]) -> Iterator[Failure | None]:
-        """Commit each piece, and yield the failure that it skipped, or else None."""
-        for piece in pieces:
-            rows, end = piece.rows, piece.end
-            room = None if self.limit is None else self.limit - self.output.state.rows
-            # Only a row beyond the limit shows that there are more.
-            if room is not None and room <= 0 and (rows or piece.error):
-                self._is_cut = True
-                return
-            if piece.error:
-                failure = outcomes.failure_of(
-                    self.tasks.runtime, piece.error, piece.task
-                )
-                failure = replace(failure, rows_kept=piece.start.rows)
-                if not self._may_skip(piece):
-                    self._failure = failure
-                    return
-                self.output.commit([], {}, [failure], end)
-                yield failure
-                continue
-            if room is not None and len(rows) > room > 0:
-                rows, end = rows[:room], self.pages.position_in(piece, room)
-                self._is_cut = True
-            self._keep_place(piece)
-            self._expected = None if self.tasks.job.each else piece.total
-            self.output.commit(rows, self._added_columns(piece), [], end)
-            yield None
-            if self._is_cut:
-                return
+    @property
+    def _room(self) -> int | None:
+        return None if self.limit is None else self.limit - self.output.state.rows
+
+    def is_full(self, piece: Piece | None) -> bool:
+        """Return whether the limit has stopped the run."""
+        # Only a row beyond the limit shows that there are more.
+        if piece and (piece.rows or piece.error) and self._room is not None:
+            self._is_cut = self._room <= 0
+        return self._is_cut
+
+    def write(self, piece: Piece) -> None:
+        """Commit as many of a page's rows as the limit allows."""
+        rows, end, room = piece.rows, piece.end, self._room
+        if room is not None and len(rows) > room > 0:
+            rows, end = rows[:room], self.pages.position_in(piece, room)
+            self._is_cut = True
+        self._keep_place(piece)
+        self._expected = None if self.tasks.job.each else piece.total
+        self.output.commit(rows, self._added_columns(piece), [], end)
+        if self.on_progress:
+            self.on_progress(self._summary())
+
+    def skip(self, piece: Piece, failure: Failure) -> None:
+        """Commit a failure in place of the rest of a task's rows."""
+        self.output.commit([], {}, [failure], piece.end)
+        if self.on_skip:
+            self.on_skip(failure)
+        if self.on_progress:
+            self.on_progress(self._summary())
 
     def _keep_place(self, piece: Piece) -> None:
         """Record where the server has put the rows, if the style left that open."""
@@ -223,7 +221,8 @@ class _Run:
                 f" {place}; --items chooses one"
             )
 
-    def _may_skip(self, piece: Piece) -> bool:
+    def may_skip(self, piece: Piece) -> bool:
+        """Return whether a route or `on_failure` lets the run go on."""
         # Skipping a later page leaves incomplete rows, so the user must ask for that.
         if piece.start.rows and not (
             self.tasks.job.each and self.on_failure == "ignore"

@@ -4,10 +4,12 @@ The layout is JSON data, so that it can be stored for a resumed run.
 """
 
 from collections import deque
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import Any, NotRequired, TypedDict
 
 from clientsmith.extract import cells, values
+from clientsmith.extract.cells import PLAIN, Dialect
 from clientsmith.extract.shapes import Shape
 from clientsmith.names import snake
 
@@ -15,8 +17,7 @@ from clientsmith.names import snake
 MOST_FIELDS = 900
 MOST_TABLES = 200
 DEEPEST = 6
-# This is in bytes, because a table's name may become a file's name.
-_LONGEST_NAME = 150
+_MISFITS = "__json"
 _RESERVED_COLUMNS = ("_row", "_parent_row", "_position", "_empty", "_rest")
 
 Cells = dict[str, Any]
@@ -59,15 +60,21 @@ class _Row:
     rest: dict[str, dict[str, Any]] = field(default_factory=dict)
 
 
-def _claim_name(name: str, taken: list[str]) -> str:
+def _claim_name(name: str, taken: list[str], dialect: Dialect = PLAIN) -> str:
     """Return `name`, shortened and numbered as needed, and add it to `taken`."""
-    stem = name = name.encode()[:_LONGEST_NAME].decode(errors="ignore")
+    stem = name = name.encode()[: dialect.longest_name].decode(errors="ignore")
     number = 1
     while name.casefold() in taken:
         number += 1
         name = f"{stem}_{number}"
     taken.append(name.casefold())
     return name
+
+
+def _claim_misfits(column: str, taken: list[str], dialect: Dialect = PLAIN) -> str:
+    """Return a name for a column's misfits, which keeps its ending however long it is."""
+    stem = column.encode()[: dialect.longest_name - len(_MISFITS)]
+    return _claim_name(stem.decode(errors="ignore") + _MISFITS, taken, dialect)
 
 
 def errors_table(name: str) -> str:
@@ -82,69 +89,97 @@ def misfit_columns(table: Table) -> dict[str, str]:
     for place in places:
         places += place.get("fields", {}).values()
         name = place["name"]
-        found[name] = place.get("misfits") or _claim_name(f"{name}__json", taken)
+        found[name] = place.get("misfits") or _claim_misfits(name, taken)
     return found
 
 
-def _declare_column(table: Table, name: str, shape: Shape, has_formats: bool) -> None:
-    kind = table["columns"][name] = cells.declared_kind(shape)
-    if has_formats and kind == "string":
-        [only, *others] = shape.formats
-        table.setdefault("formats", {})[name] = "text" if others else only
+def parent_indexes(tables: list[Table]) -> dict[int, int]:
+    """Return the index of each child table's parent, by the child's own index."""
+    found = {}
+    for index, table in enumerate(tables):
+        places = [table["root"]]
+        for place in places:
+            places += place.get("fields", {}).values()
+            if "table" in place:
+                found[place["table"]] = index
+    return found
 
 
+@dataclass
 class Layout:
-    """The tables of an extract, which grow as rows bring new fields."""
+    """The tables for one kind of row, which grow as rows bring new fields."""
 
-    def __init__(self, tables: list[Table], is_typed: bool) -> None:
-        self.tables, self._is_typed = tables, is_typed
+    tables: list[Table]
+    is_typed: bool
+    dialect: Dialect = PLAIN
+    list_taken: Callable[[], Iterable[str]] = tuple
+    """Returns the names of other tables, which a new child table must not have."""
 
     def declare(self, name: str, shape: Shape, has_formats: bool = False) -> None:
-        """Create the tables and columns that the rows' declared type calls for.
+        """Add the tables and columns that the rows' declared type calls for.
 
         It goes breadth first, so that shallow fields are the first to get names and
-        columns. With `has_formats`, the tables also record the formats of their text.
+        columns. A place that is laid out already keeps its form. With `has_formats`, the
+        tables also record the formats of their text.
         """
-        table = self._add_table(name, is_child=False)
-        shapes = {name: shape}
+        table = self.tables[0] if self.tables else self._add_table(name, is_child=False)
+        shapes = {table["name"]: shape}
         waiting = deque([(table, table["root"], shape, frozenset[type](), 0)])
         while waiting:
             table, place, shape, ancestors, depth = waiting.popleft()
             inner = shape.item if shape.kinds == {"array"} else shape
             is_root = place is table["root"]
+            if not is_root and table["columns"].get(place["name"]):
+                continue
             may_expand = depth < DEEPEST and ancestors.isdisjoint(inner.models)
             has_room = len(table["names"]) + len(shape.fields) <= MOST_FIELDS
-            if shape.kinds == {"object"} and (is_root or (may_expand and has_room)):
-                place["fields"] = {}
+            is_expanded = is_root or "fields" in place or (may_expand and has_room)
+            has_table = "table" in place or (
+                may_expand and self._may_branch(table, place)
+            )
+            if shape.kinds == {"object"} and is_expanded:
+                known = place.setdefault("fields", {})
                 ancestors |= set(shape.models)
                 for key, field_shape in shape.fields.items():
-                    if new_field := self._add_field(table, place, key):
+                    if member := known.get(key) or self._add_field(table, place, key):
                         waiting.append(
-                            (table, new_field, field_shape, ancestors, depth + 1)
+                            (table, member, field_shape, ancestors, depth + 1)
                         )
-            elif inner is not shape and may_expand and self._may_branch(table, place):
-                child = self._add_child(table, place)
+            elif inner is not shape and has_table:
+                child = self._child_of(table, place)
                 if id_shape := shapes[table["name"]].fields.get("id"):
                     self._declare_parent_id(child, id_shape, has_formats)
                 shapes[child["name"]] = inner
                 waiting.append((child, child["root"], inner, ancestors, depth))
             elif not is_root:
-                _declare_column(table, place["name"], shape, has_formats)
+                self._declare_column(table, place["name"], shape, has_formats)
             elif not shape.kinds & {"map", "object"} and cells.declared_kind(shape):
-                _declare_column(table, _name_root(table)["name"], shape, has_formats)
+                column = _name_root(table)["name"]
+                self._declare_column(table, column, shape, has_formats)
         for table in self.tables:
             table["columns"]["_empty"] = "json"
 
+    def _declare_column(
+        self, table: Table, name: str, shape: Shape, has_formats: bool
+    ) -> None:
+        kind = table["columns"].get(name) or cells.declared_kind(shape, self.dialect)
+        table["columns"][name] = kind
+        if has_formats and kind == "string":
+            [only, *others] = shape.formats
+            table.setdefault("formats", {})[name] = "text" if others else only
+
     def _declare_parent_id(self, child: Table, shape: Shape, has_formats: bool) -> None:
-        if place := self._add_field(child, child["added"], "_parent_id"):
-            _declare_column(child, place["name"], shape, has_formats)
+        added = child["added"]
+        place = added["fields"].get("_parent_id")
+        if place := place or self._add_field(child, added, "_parent_id"):
+            self._declare_column(child, place["name"], shape, has_formats)
 
     def _add_table(self, name: str, is_child: bool) -> Table:
         key_columns = _RESERVED_COLUMNS[:3] if is_child else _RESERVED_COLUMNS[:1]
         table = Table(
             name=name,
             columns=dict.fromkeys(key_columns, "integer"),
-            names=list(_RESERVED_COLUMNS),
+            names=[*_RESERVED_COLUMNS, *self.dialect.taken_columns],
             root={"name": ""},
             added={"name": "", "fields": {}},
             rows=0,
@@ -155,14 +190,16 @@ class Layout:
     def _may_branch(self, table: Table, place: Field) -> bool:
         return place is not table["root"] and len(self.tables) < MOST_TABLES
 
-    def _add_child(self, table: Table, place: Field) -> Table:
-        taken = [each["name"] for each in self.tables]
-        taken.append(errors_table(taken[0]))
-        name = _claim_name(
-            f"{table['name']}_{place['name']}", [each.casefold() for each in taken]
-        )
-        place["table"] = len(self.tables)
-        return self._add_table(name, is_child=True)
+    def _child_of(self, table: Table, place: Field) -> Table:
+        """Return the table for the array at a place, and add it if there is none."""
+        if "table" not in place:
+            taken = [each["name"] for each in self.tables]
+            taken += [errors_table(taken[0]), *self.list_taken()]
+            folded = [each.casefold() for each in taken]
+            name = _claim_name(f"{table['name']}_{place['name']}", folded, self.dialect)
+            place["table"] = len(self.tables)
+            self._add_table(name, is_child=True)
+        return self.tables[place["table"]]
 
     def _add_field(self, table: Table, parent: Field, key: str) -> Field | None:
         if len(table["names"]) >= MOST_FIELDS and parent is not table["added"]:
@@ -170,7 +207,8 @@ class Layout:
         name = "_" * key.startswith(("_", "@", "$")) + snake(key)
         if parent is not table["root"] and parent is not table["added"]:
             name = f"{parent['name']}_{name}"
-        place = parent["fields"][key] = Field(name=_claim_name(name, table["names"]))
+        name = _claim_name(name, table["names"], self.dialect)
+        place = parent["fields"][key] = Field(name=name)
         return place
 
     def flatten(self, rows: list[Any], added: Cells) -> Rows:
@@ -229,7 +267,7 @@ class Layout:
             if ("fields" if value_type is dict else "table") in place:
                 self._put_nested(row, place, value, depth)
                 return
-        if kind is None or kind == cells.WHOLE:
+        if kind in cells.OPEN_KINDS:
             kind = table["columns"][name] = cells.infer_kind(kind, value)
         self._put_cell(row, place, kind, value)
 
@@ -238,7 +276,7 @@ class Layout:
         if type(value) is dict:
             place.setdefault("fields", {})
         elif "table" not in place and self._may_branch(table, place):
-            self._add_child(table, place)["columns"]["_empty"] = "json"
+            self._child_of(table, place)["columns"]["_empty"] = "json"
 
     def _put_nested(self, row: _Row, place: Field, value: Any, depth: int) -> None:
         if not value:
@@ -253,17 +291,17 @@ class Layout:
                 self._add_row(child, item, key_cells, added, depth, row.output)
 
     def _put_cell(self, row: _Row, place: Field, kind: str, value: Any) -> None:
-        if not self._is_typed:
+        if not self.is_typed:
             is_exact = type(value) is not str or cells.is_encodable(value)
             stored = value if is_exact else None
         elif kind == "json":
             stored, is_exact = values.dumps(value), True
         else:
-            stored, is_exact = cells.fit(kind, value)
+            stored, is_exact = cells.fit(kind, value, self.dialect)
         row.cells[place["name"]] = stored
         if not is_exact:
             if "misfits" not in place:
-                name = _claim_name(f"{place['name']}__json", row.table["names"])
+                name = _claim_misfits(place["name"], row.table["names"], self.dialect)
                 place["misfits"], row.table["columns"][name] = name, "json"
             row.cells[place["misfits"]] = values.dumps(value)
 

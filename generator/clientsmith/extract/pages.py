@@ -41,6 +41,8 @@ class Piece:
     """The page's rows that an earlier run has dealt with."""
     settled_items: Any = None
     """The path of the rows, if the style left it to the server."""
+    style: Any = None
+    """The style that the page was read in, as far as the server has settled it."""
 
 
 class _Page(NamedTuple):
@@ -50,6 +52,7 @@ class _Page(NamedTuple):
     checkpoint: str | None = None
     """None for the last page."""
     total: int | None = None
+    style: Any = None
 
 
 def body_of(
@@ -126,6 +129,7 @@ class Pages:
                     page.total,
                     passed=rest.passed,
                     settled_items=None if self._place else page.place,
+                    style=page.style,
                 )
                 start = end
         except self._tasks.runtime.ClientsmithError as error:
@@ -165,20 +169,23 @@ class Pages:
         if self._settled_items and is_auto(style) and not start.checkpoint:
             style = replace(style, items=self._settled_items)
         call = self._tasks.operation.call(task.arguments)
-        pager = self._tasks.client.paginate(call, style).resume(start.checkpoint)
+        pager = (
+            self._tasks.client_for(task).paginate(call, style).resume(start.checkpoint)
+        )
         for page in pager.pages():
             # An older runtime's pager has no `style`, and never changes the one it got.
-            rows, place = [], getattr(pager, "style", style).items
+            settled = getattr(pager, "style", style)
+            rows, place = [], settled.items
             if page.items:
                 body = body_of(self._tasks.tooling, page.response, self._loads)
                 # The pager leaves out the first rows of a page that it has met before.
                 rows = self._find_rows(page.response, body, place)[-len(page.items) :]
             checkpoint = None if page.is_last else page.checkpoint
-            yield _Page(page.response, rows, place, checkpoint, page.total)
+            yield _Page(page.response, rows, place, checkpoint, page.total, settled)
 
     def _fetch_unpaged(self, task: Task) -> _Page:
         tasks = self._tasks
-        response = tasks.operation.send(tasks.client, task.arguments)
+        response = tasks.operation.send(tasks.client_for(task), task.arguments)
         response.raise_for_status()
         # Reading it as its declared type finds drift, and HTML in place of JSON.
         body = (

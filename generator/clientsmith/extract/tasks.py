@@ -2,9 +2,9 @@
 
 import sqlite3
 import warnings
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import groupby, islice
 from typing import Any
 
@@ -33,13 +33,22 @@ class Task:
     """The record, or the records of a batch."""
     members: tuple[int | None, ...] = ()
     """The lines of a batch."""
+    query: dict[str, Any] = field(default_factory=dict)
+    """Values for this call's query that the spec does not declare."""
 
 
 @contextmanager
 def tasks_of(
-    client: Any, job: Job | str, on_failure: str = "fail", on_drift: str = "warn"
+    client: Any,
+    job: Job | str,
+    on_failure: str = "fail",
+    on_drift: str = "warn",
+    supplied: Collection[str] = (),
 ) -> Iterator["Tasks"]:
-    """Provide a job's tasks, and turn the client's errors for bad input into InputError."""
+    """Provide a job's tasks, and turn the client's errors for bad input into InputError.
+
+    `supplied` has the parameters that the caller will add to each task.
+    """
     runtime = clients.runtime_of(client)
     if on_failure not in ("fail", "retry", "ignore"):
         raise InputError("on_failure must be 'fail', 'retry' or 'ignore'.")
@@ -54,7 +63,9 @@ def tasks_of(
     # With no name, the database is a temporary file that goes with the process.
     with closing(sqlite3.connect("")) as store:
         try:
-            tasks = Tasks(client, Job(job) if isinstance(job, str) else job, store)
+            tasks = Tasks(
+                client, Job(job) if isinstance(job, str) else job, store, supplied
+            )
             if on_drift == "fail" and not tasks.operation.is_declared:
                 message = "--on-drift has no effect, since no spec describes the reply"
                 warnings.warn(message, stacklevel=2)
@@ -79,7 +90,13 @@ def _read_records(store: sqlite3.Connection, each: Each) -> Records:
 class Tasks:
     """The calls of a job. Iterating gives one Task for each, as often as is needed."""
 
-    def __init__(self, client: Any, job: Job, store: sqlite3.Connection) -> None:
+    def __init__(
+        self,
+        client: Any,
+        job: Job,
+        store: sqlite3.Connection,
+        supplied: Collection[str] = (),
+    ) -> None:
         self.job, self.store, self.runtime = job, store, clients.runtime_of(client)
         self.tooling = tooling_of(self.runtime)
         self.operation = operation = find_operation(client, job.operation, job.headers)
@@ -103,7 +120,7 @@ class Tasks:
         elif missing := [
             p.name
             for p in operation.parameters.values()
-            if p.is_required and p.name not in self.fixed_arguments
+            if p.is_required and p.name not in {*self.fixed_arguments, *supplied}
         ]:
             wanted = " ".join(f"--param {name}=VALUE" for name in missing)
             raise InputError(f"{operation.identity} needs {wanted}")
@@ -216,6 +233,10 @@ class Tasks:
         shape = self.operation.body.at(each.batch_into or "$")
         return with_declared_types(body, shape.item if each.batch else shape)
 
+    def client_for(self, task: Task) -> Any:
+        """Return the client that makes a task's calls."""
+        return self.client.with_options(query=task.query) if task.query else self.client
+
     def at_line_of(self, task: Task) -> AbstractContextManager[None]:
         """Return a context that puts the task's line in front of an InputError."""
         records = self.records
@@ -238,7 +259,7 @@ class Tasks:
         try:
             with self.at_line_of(task):
                 call = self.operation.call(task.arguments)
-                return self.tooling.build_request(self.client, call, style)
+                return self.tooling.build_request(self.client_for(task), call, style)
         except self.runtime.ArgumentError as error:
             with self.at_line_of(self._blame_member(task, error)):
                 raise InputError(str(error)) from None

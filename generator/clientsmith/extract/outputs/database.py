@@ -1,45 +1,36 @@
 """SQLite output. One file can hold many extracts."""
 
-import sqlite3
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
+from dataclasses import fields
 from pathlib import Path
 
 from clientsmith.diagnostics import InputError
+from clientsmith.extract import databases, values
 from clientsmith.extract import state as states
-from clientsmith.extract import values
-from clientsmith.extract.cells import WHOLE
-from clientsmith.extract.layout import Rows, Table, errors_table
+from clientsmith.extract.databases import quote
+from clientsmith.extract.databases.base import Columns
+from clientsmith.extract.layout import Rows, errors_table
 from clientsmith.extract.outcomes import Failure
 from clientsmith.extract.outputs.base import Output
 from clientsmith.extract.reporting import WHEN_THERE_IS_ROOM
 from clientsmith.extract.state import State
 
 _STATES = "_clientsmith_state"
-_TYPES = {
-    "string": "TEXT",
-    "json": "TEXT",
-    "integer": "INTEGER",
-    "number": "REAL",
-    "boolean": "BOOLEAN",
-    WHOLE: "NUMERIC",
-    None: "",
+_ERROR_COLUMNS = {
+    each.name: "integer" if each.name in ("line", "status", "rows_kept") else "string"
+    for each in fields(Failure)
 }
-_ERROR_COLUMNS = (
-    "line INTEGER, input TEXT, layer TEXT, status INTEGER, body TEXT, error TEXT,"
-    " rows_kept INTEGER"
-)
-
-
-def _quote(name: str) -> str:
-    return '"' + name.replace('"', '""') + '"'
 
 
 class Sqlite(Output):
     """Writes tables to a database, with a page's rows and the state in one transaction."""
 
     holds_tables = True
-    _connection: sqlite3.Connection | None = None
+
+    def __init__(self, path: Path, table: str, errors: Path | None) -> None:
+        super().__init__(path, table, errors)
+        self._database = databases.Sqlite(path, WHEN_THERE_IS_ROOM)
 
     @property
     def state_path(self) -> Path:
@@ -53,37 +44,12 @@ class Sqlite(Output):
 
     @contextmanager
     def connected(self) -> Iterator[None]:
-        try:
-            yield
-        except sqlite3.Error as error:
-            is_full = getattr(error, "sqlite_errorname", "") == "SQLITE_FULL"
-            advice = f". {WHEN_THERE_IS_ROOM}" * is_full
-            raise InputError(f"{self.path}: {error}{advice}") from None
-        finally:
-            if self._connection:
-                self._connection.close()
-                self._connection = None
-
-    @property
-    def _database(self) -> sqlite3.Connection:
-        if self._connection is None:
-            self._connection = sqlite3.connect(
-                self.path, timeout=60, isolation_level=None
-            )
-        return self._connection
-
-    @contextmanager
-    def _transaction(self) -> Iterator[None]:
-        with self._database:
-            self._database.execute("BEGIN IMMEDIATE")
+        with closing(self._database):
             yield
 
     def _width(self, table: str) -> int:
         """Return the number of a table's columns, or 0 if there is no such table."""
-        if not self.path.exists():
-            return 0
-        query = "SELECT count(*) FROM pragma_table_info(?, 'main')"
-        return int(self._database.execute(query, [table]).fetchone()[0])
+        return len(self._database.list_columns(table))
 
     def _tables(self, state: State) -> list[str]:
         names = [table["name"] for table in state.tables]
@@ -96,12 +62,9 @@ class Sqlite(Output):
 
     def _restore(self) -> None:
         for table in self.state.tables:
-            query = f'SELECT coalesce(max("_row"), 0) FROM {_quote(table["name"])}'
+            query = f'SELECT coalesce(max("_row"), 0) FROM {quote(table["name"])}'
             is_whole = self._width(table["name"]) == len(table["columns"])
-            if (
-                not is_whole
-                or self._database.execute(query).fetchone()[0] != table["rows"]
-            ):
+            if not is_whole or self._database.execute(query) != [(table["rows"],)]:
                 raise InputError(
                     f"The table {table['name']} in {self.path} has changed since the run"
                     " wrote it, so the run cannot be resumed. Start again with"
@@ -118,16 +81,16 @@ class Sqlite(Output):
 
     def take_over(self, draft: Path, new: State) -> None:
         """Replace this extract's tables by those at `draft`, in one transaction."""
-        query = "SELECT sql FROM draft.sqlite_master WHERE name = ?"
+        query = "SELECT sql FROM draft.sqlite_master WHERE name = $1"
         with self.connected():
             run = self._database.execute
-            run("ATTACH ? AS draft", [str(draft.absolute())])
-            with self._transaction():
+            run("ATTACH $1 AS draft", str(draft.absolute()))
+            with self._database.transaction():
                 for name in self._replaced_tables():
-                    run(f"DROP TABLE IF EXISTS main.{_quote(name)}")
+                    run(f"DROP TABLE IF EXISTS main.{quote(name)}")
                 for name in self._tables(new):
-                    table = _quote(name)
-                    run(run(query, [name]).fetchone()[0])
+                    table = quote(name)
+                    run(run(query, name)[0][0])
                     run(f"INSERT INTO main.{table} SELECT * FROM draft.{table}")
                 self._create_states()
                 self._save(new)
@@ -143,23 +106,21 @@ class Sqlite(Output):
         )
 
     def _start(self) -> None:
-        with self._transaction():
+        with self._database.transaction():
             self._create_states()
             for table in self.state.tables:
-                self._create(table)
+                self._create(table["name"], table["columns"], "_row")
             self._save(self.state)
 
     def _store(self, tables: Rows, failures: list[Failure]) -> None:
-        with self._transaction():
+        with self._database.transaction():
             known = len(self._load_committed().tables)
             for table in self.state.tables[known:]:
-                self._create(table)
+                self._create(table["name"], table["columns"], "_row")
             for table in self.state.tables:
                 if rows := tables.get(table["name"]):
-                    self._widen(table)
-                    columns = list(table["columns"])
-                    cells = [tuple(map(row.get, columns)) for row in rows]
-                    self._insert(table["name"], cells)
+                    self._database.widen(table["name"], table["columns"])
+                    self._database.insert(table["name"], table["columns"], rows)
             if failures:
                 self._store_failures(failures)
             self._save(self.state)
@@ -167,23 +128,13 @@ class Sqlite(Output):
     def _store_failures(self, failures: list[Failure]) -> None:
         name = errors_table(self.table)
         if self.state.skips == len(failures):
-            self._create_as(name, _ERROR_COLUMNS)
-        rows = (vars(f) | {"input": values.dumps(f.input)} for f in failures)
-        self._insert(name, [tuple(row.values()) for row in rows])
+            self._create(name, _ERROR_COLUMNS)
+        rows = [vars(f) | {"input": values.dumps(f.input)} for f in failures]
+        self._database.insert(name, _ERROR_COLUMNS, rows)
 
-    def _insert(self, table: str, rows: list[tuple[object, ...]]) -> None:
-        marks = ",".join("?" * len(rows[0]))
-        self._database.executemany(
-            f"INSERT INTO {_quote(table)} VALUES ({marks})", rows
-        )
-
-    def _create(self, table: Table) -> None:
-        key, *others = _definitions(table)
-        self._create_as(table["name"], ", ".join([f"{key} PRIMARY KEY", *others]))
-
-    def _create_as(self, name: str, columns: str) -> None:
+    def _create(self, name: str, columns: Columns, key: str | None = None) -> None:
         self._check_free(name)
-        self._database.execute(f"CREATE TABLE {_quote(name)} ({columns})")
+        self._database.create(name, columns, key)
 
     def _check_free(self, name: str) -> None:
         if self._width(name):
@@ -192,22 +143,13 @@ class Sqlite(Output):
                 " it, or use --table or --prefix."
             )
 
-    def _widen(self, table: Table) -> None:
-        name = table["name"]
-        for column in _definitions(table)[self._width(name) :]:
-            self._database.execute(f"ALTER TABLE {_quote(name)} ADD COLUMN {column}")
-
     def load_state(self) -> State | None:
         if not self._width(_STATES):
             return None
-        query = f"SELECT state FROM {_STATES} WHERE name = ?"
-        row = self._database.execute(query, [self.table]).fetchone()
-        return row and states.loads(row[0], f"{_STATES} in {self.path}")
+        query = f"SELECT state FROM {_STATES} WHERE name = $1"
+        rows = self._database.execute(query, self.table)
+        return states.loads(rows[0][0], f"{_STATES} in {self.path}") if rows else None
 
     def _save(self, state: State) -> None:
-        query = f"INSERT OR REPLACE INTO {_STATES} VALUES (?, ?)"
-        self._database.execute(query, [self.table, state.dumps()])
-
-
-def _definitions(table: Table) -> list[str]:
-    return [f"{_quote(name)} {_TYPES[kind]}" for name, kind in table["columns"].items()]
+        query = f"INSERT OR REPLACE INTO {_STATES} VALUES ($1, $2)"
+        self._database.execute(query, self.table, state.dumps())

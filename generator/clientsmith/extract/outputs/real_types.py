@@ -4,57 +4,25 @@ A column's type is settled when all of its values are known. Where that type wou
 a value, the value also goes to the column `NAME__json`, as it does for any other misfit.
 """
 
-import datetime as dt
-import re
 from dataclasses import dataclass, field
-from decimal import Decimal
 from itertools import product
-from typing import Any, Literal
+from typing import Any
 
 from clientsmith.extract import values
 from clientsmith.extract.layout import Cells, Table, misfit_columns
+from clientsmith.extract.readings import (
+    UNREADABLE,
+    Kind,
+    Reading,
+    digits_of,
+    read_decimal,
+    read_time,
+)
 from clientsmith.extract.reporting import log
 
-Kind = Literal["date", "instant", "local time", "decimal"]
 DECIMAL_DIGITS = 38
 # Most outputs get this scale, so that the files of different days have the same types.
 _USUAL_SCALE = 9
-_DATE = re.compile(r"\d{4}-\d\d-\d\d", re.ASCII)
-_TIME = re.compile(
-    r"\d{4}-\d\d-\d\d[Tt ]\d\d:\d\d:\d\d(?:\.\d{1,6}(\d*))?([Zz]|[+-]\d\d:?[0-5]\d)?",
-    re.ASCII,
-)
-_NUMERAL = re.compile(r"[-+]?(\d+(\.\d*)?|\.\d+)([eE][-+]?\d{1,4})?", re.ASCII)
-Reading = tuple[Kind | None, Any, bool]
-"""The kind that a value is of, the value as that, and whether that says all of it."""
-_UNREADABLE: Reading = (None, None, False)
-
-
-def _read_time(value: Any) -> Reading:
-    if not isinstance(value, str):
-        return _UNREADABLE
-    try:
-        if _DATE.fullmatch(value):
-            return "date", dt.date.fromisoformat(value), True
-        if match := _TIME.fullmatch(value):
-            time = dt.datetime.fromisoformat(value.upper())
-            is_exact = not (match[1] or "").strip("0") and not time.utcoffset()
-            if time.tzinfo:
-                return "instant", time.astimezone(dt.UTC), is_exact
-            return "local time", time, is_exact
-    except (ValueError, OverflowError):
-        pass  # There is no such day, or it is a leap second.
-    return _UNREADABLE
-
-
-def _read_decimal(value: Any) -> Reading:
-    text = values.text_of(value)
-    return ("decimal", Decimal(text), True) if _NUMERAL.fullmatch(text) else _UNREADABLE
-
-
-def _digits_of(number: Decimal) -> tuple[int, int]:
-    """Return how many digits a number has before the point, and how many after it."""
-    return max(number.adjusted() + 1, 0), max(-int(number.as_tuple().exponent), 0)
 
 
 @dataclass
@@ -79,8 +47,8 @@ class _Column:
     def read(self, value: Any) -> Reading:
         """Return a value as a date, a time or a decimal, whichever the column is for."""
         if self.is_number:
-            return _UNREADABLE if isinstance(value, str) else _read_decimal(value)
-        return _read_decimal(value) if self.format == "decimal" else _read_time(value)
+            return UNREADABLE if isinstance(value, str) else read_decimal(value)
+        return read_decimal(value) if self.format == "decimal" else read_time(value)
 
     def survey(self, row: Cells) -> None:
         """Take note of a row's value."""
@@ -91,7 +59,7 @@ class _Column:
         self.kinds.add(kind)
         self.is_exact &= is_exact
         if kind == "decimal":
-            whole, fraction = _digits_of(typed)
+            whole, fraction = digits_of(typed)
             self.whole_digits = max(self.whole_digits, whole)
             self.fraction_digits = max(self.fraction_digits, fraction)
 
