@@ -11,7 +11,7 @@ from clientsmith.cli.terminal import printable
 from clientsmith.diagnostics import InputError
 
 # Each is the function of that name in the module of that name.
-COMMANDS = ("generate", "init", "inspect", "diff", "call", "extract")
+COMMANDS = ("generate", "init", "inspect", "diff", "call", "extract", "sync")
 
 
 class _BadInput(click.ClickException):

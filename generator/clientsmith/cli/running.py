@@ -1,4 +1,4 @@
-"""What `call` and `extract` share: their options, their client and their reports."""
+"""What `call`, `extract` and `sync` share: their options, their client and their reports."""
 
 import logging
 import os
@@ -53,6 +53,12 @@ def _pairs(
     return {name: each if each[1:] else each[0] for name, each in found.items()}
 
 
+client_option = click.option(
+    "--client",
+    "factory",
+    metavar="MODULE:FUNCTION",
+    help="A function that returns a configured client.",
+)
 _OPTIONS: list[Callable[[Command], Command]] = [
     click.argument("target", metavar="DIR|METHOD"),
     click.argument("operation", metavar="OPERATION|URL"),
@@ -78,12 +84,7 @@ _OPTIONS: list[Callable[[Command], Command]] = [
     click.option(
         "--body", metavar="TEXT|@FILE", help="The request's body; @- is stdin."
     ),
-    click.option(
-        "--client",
-        "factory",
-        metavar="MODULE:FUNCTION",
-        help="A function that returns a configured client.",
-    ),
+    client_option,
     click.option(
         "--rate-limit", "rates", multiple=True, metavar="RATE", help="Such as 10/s."
     ),
@@ -208,11 +209,12 @@ def note(text: object) -> None:
 
 class _NoteHandler(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
-        note(record.getMessage())
+        note("warning: " * (record.levelno >= logging.WARNING) + record.getMessage())
 
 
 @contextmanager
-def _showing_notes() -> Iterator[None]:
+def showing_notes(log: logging.Logger) -> Iterator[None]:
+    """Print what a logger is told to stderr, as plain lines."""
     handler, level, propagates = _NoteHandler(), log.level, log.propagate
     log.addHandler(handler)
     log.setLevel(logging.INFO)
@@ -232,7 +234,7 @@ def connected(given: Given) -> Iterator[Any]:
     with (
         connect(folder, factory=given["factory"]) as client,
         warnings.catch_warnings(),
-        _showing_notes(),
+        showing_notes(log),
     ):
         runtime = runtime_of(client)
         warnings.showwarning = lambda message, *_, **__: note(f"warning: {message}")

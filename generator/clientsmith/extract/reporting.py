@@ -9,6 +9,8 @@ from os import PathLike
 
 log = logging.getLogger("clientsmith.extract")
 """Takes notes at the level INFO, which the commands print to stderr."""
+sync_log = logging.getLogger("clientsmith.sync")
+"""Takes the notes and the warnings of a sync."""
 # A run that had no room to begin has left nothing for --resume alone to find.
 WHEN_THERE_IS_ROOM = "Once there is room, repeat the command with --resume added."
 

@@ -187,6 +187,11 @@ def _names_from_path(path: str, row: Shape) -> list[str]:
     return [plural, last] if is_noun else [last, plural]
 
 
+def job_identity(tasks: Tasks) -> Any:
+    """Return all that decides a job's rows, apart from its style."""
+    return [_identity(tasks, {}), _without_secrets(tasks.undeclared_query)]
+
+
 def _identity(tasks: Tasks, names: Mapping[str, str]) -> Any:
     """Return the inputs that decide the rows, which a resumed run must repeat.
 

@@ -48,6 +48,10 @@ class Project:
         """The import names of its APIs, in the file's order."""
         return list(self._jobs)
 
+    def defaults(self, name: str) -> Mapping[str, Any]:
+        """Return an API's `retry`, `rate_limit` and `routes`, as the runtime's objects."""
+        return self._jobs[name].defaults
+
     def job(self, name: str) -> Job:
         """Only now is the environment read: one API needs no other's secrets."""
         if name not in self._jobs:

@@ -38,7 +38,7 @@ class Postgres(Database):
     def __init__(self, url: str, schema: str | None) -> None:
         self._psycopg = import_driver("psycopg", "postgres")
         self._driver_error = self._psycopg.Error
-        self._url, self.schema = url, schema
+        self.url, self.schema = url, schema
         """The schema, which is known once a connection has been made."""
         try:
             # With a bare @ or / in it, a part of the password would pass for the host.
@@ -60,7 +60,7 @@ class Postgres(Database):
 
     def _connect(self) -> Any:
         connection = self._psycopg.connect(
-            self._url,
+            self.url,
             autocommit=True,
             client_encoding="UTF8",
             fallback_application_name="clientsmith",

@@ -1,8 +1,8 @@
 """SQLite, which needs no set-up."""
 
 import sqlite3
-from collections.abc import Mapping, Sequence
-from contextlib import AbstractContextManager
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, closing, contextmanager
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -59,8 +59,10 @@ class Sqlite(Database):
     def _retype(self, alter: str, column: str, kind: str) -> None:
         """Do nothing, since a NUMERIC column holds floats as well."""
 
-    def lock(self, names: Sequence[str]) -> AbstractContextManager[None]:
-        return lock_file(self._path)
+    @contextmanager
+    def lock(self, names: Sequence[str]) -> Iterator[None]:
+        with lock_file(self._path), closing(self):
+            yield
 
     def list_tables(self) -> list[str]:
         return [name for (name,) in self.execute("SELECT name FROM main.sqlite_master")]

@@ -1,0 +1,1 @@
+"""Keeping a database equal to an API. `clientsmith.sync` is the way in."""

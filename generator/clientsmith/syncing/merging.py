@@ -1,0 +1,236 @@
+"""Changing a stream's tables over to its staged rows, in one transaction."""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from clientsmith.diagnostics import counted
+from clientsmith.extract.databases import quote
+from clientsmith.extract.layout import parent_indexes
+from clientsmith.streams import Feed, Stream
+from clientsmith.syncing.reports import StreamError
+from clientsmith.syncing.store import State, Store
+from clientsmith.syncing.tables import Tables
+
+FORGET_READS = "read_number = NULL, is_whole = 0, reached = NULL, progress = NULL"
+
+
+class Changes(NamedTuple):
+    """What a merge has done to the stream's main table."""
+
+    added: int
+    changed: int
+    deleted: int
+    rows: int
+    warnings: list[str]
+
+
+def merge(stream: Stream, store: Store, tables: Tables) -> Changes:
+    """Merge the staged rows, move the watermarks, and make the children due.
+
+    Raises:
+        StreamError: The key is not unique. The staged rows are dropped.
+    """
+    with store.changing() as state:
+        state.run, state.readers = None, {}
+        job = _Merge(stream, store, tables, state)
+        if problem := job.drop_superseded_entries():
+            store.update_parts(f"is_due = 1, {FORGET_READS}", "read_number IS NOT NULL")
+        else:
+            changes = job.replace_rows()
+            for child in state.children:
+                job.update_parts_of(Store(store.database, child))
+            store.update_parts(
+                f"watermark = reached, {FORGET_READS}", "read_number IS NOT NULL"
+            )
+            state.rows, state.rewrites = changes.rows, False
+        tables.drop_staging()
+    if problem:
+        raise StreamError(problem)
+    return changes
+
+
+@dataclass
+class _Merge:
+    stream: Stream
+    store: Store
+    tables: Tables
+    state: State
+    warnings: list[str] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        self._database = database = self.store.database
+        self._run, self._count = database.execute, database.count
+        self._entries = database.name(self.tables.entries)
+        self._main = database.name(self.stream.name)
+        self._parents = parent_indexes(self.state.tables)
+
+    def drop_superseded_entries(self) -> str | None:
+        """Leave one entry for each key. Return the problem if different rows share one."""
+        entries = self._entries
+        self._run(
+            f"DELETE FROM {entries} WHERE NOT EXISTS (SELECT 1 FROM {self.store.parts} p"
+            f" WHERE p.stream = $1 AND p.part = {entries}.part"
+            f" AND p.read_number = {entries}.read_number)",
+            self.stream.name,
+        )
+        self._database.index(self.tables.entries, "row_key")
+        if not self.stream.key:
+            return None
+        repeated = self._collect(
+            "repeated",
+            f"SELECT row_key, max(number) AS latest FROM {entries}"
+            " GROUP BY row_key HAVING count(*) > 1",
+        )
+        if not self._count(repeated):
+            return None
+        if not isinstance(self.stream.incremental, Feed) and (
+            problem := self._judge_repeats(repeated)
+        ):
+            return problem
+        self._run(
+            f"DELETE FROM {entries} WHERE number IN (SELECT e.number FROM {entries} e"
+            f" JOIN {repeated} r ON r.row_key = e.row_key WHERE e.number < r.latest)"
+        )
+        return None
+
+    def _judge_repeats(self, repeated: str) -> str | None:
+        """Tell rows that have changed during a read from those that only share a key."""
+        differing = self._collect(
+            "differing",
+            "SELECT part, row_key, max(is_recent) AS is_recent,"
+            " CASE WHEN min(version) < max(version) THEN 1 ELSE 0 END AS is_newer"
+            f" FROM {self._entries} WHERE row_key IN (SELECT row_key FROM {repeated})"
+            " GROUP BY series, part, row_key HAVING min(hash) <> max(hash)",
+        )
+        query = f"SELECT count(*), min(row_key) FROM {differing} WHERE is_recent = 0"
+        key = f"{self.stream.origin('key')}: the key {', '.join(self.stream.key)}"
+        [(count, example)] = self._run(f"{query} AND is_newer = 0")
+        if count:
+            return (
+                f"{key} is not unique: different rows have {example}. If that row only"
+                " changed while it was being read, the next run will succeed"
+            )
+        [(count, example)] = self._run(query)
+        if count:
+            self.warnings.append(
+                f"{key} may not be unique: {counted(count, 'row')}, such as {example},"
+                " came again in another version, and the later one was kept"
+            )
+        shifted = f"is_by_position = 1 AND part IN (SELECT part FROM {differing})"
+        if self.store.count_parts(shifted):
+            self.store.update_parts(
+                "reached = watermark, is_whole = 0, is_due = 1", shifted
+            )
+            self.warnings.append(
+                "rows moved while their pages were counted, which may have hidden others,"
+                " so the next run reads from the same place again"
+            )
+        return None
+
+    def _collect(self, purpose: str, query: str, *arguments: str) -> str:
+        """Put a query's rows into a hidden table, and return its name for statements."""
+        name = self._database.name(self.tables.hidden(purpose))
+        self._run(f"CREATE TABLE {name} AS {query}", *arguments)
+        return name
+
+    def replace_rows(self) -> Changes:
+        """Delete the rows that are gone or have changed, and insert the new ones."""
+        main, entries = self._main, self._entries
+        before = self._count(main)
+        old = self._list_old_rows()
+        deleted, changed, rewritten = (
+            self._count(f"{old} WHERE fate = '{fate}'")
+            for fate in ("deleted", "changed", "rewritten")
+        )
+        for index in reversed(range(len(self.state.tables))):
+            name = self._name(index, is_staged=False)
+            self._run(f"DELETE FROM {name} WHERE {self._under(old, index, False)}")
+        new = self._collect(
+            "new",
+            f"SELECT row_number AS number FROM {entries} e WHERE is_gone = 0"
+            f" AND NOT EXISTS (SELECT 1 FROM {main} t WHERE t._key = e.row_key)",
+        )
+        for index in range(len(self.state.tables)):
+            names = self.tables.columns_of(self.state.tables, index)
+            columns = ", ".join(map(quote, names))
+            self._run(
+                f"INSERT INTO {self._name(index, is_staged=False)} ({columns})"
+                f" SELECT {columns} FROM {self._name(index, is_staged=True)}"
+                f" WHERE {self._under(new, index, True)}"
+            )
+        inserted = self._count(new)
+        # Without a key, fewer copies of one row leave this below zero.
+        added = inserted - changed - rewritten
+        rows = before - deleted + added
+        return Changes(
+            max(added, 0), changed, deleted - min(added, 0), rows, self.warnings
+        )
+
+    def _list_old_rows(self) -> str:
+        """Return a hidden table of the rows to delete, each with its fate."""
+        main, entries, parts = self._main, self._entries, self.store.parts
+        old = self._collect(
+            "old",
+            f"SELECT _row AS number, CAST('' AS TEXT) AS fate FROM {main} WHERE 1 = 0",
+        )
+        if self.stream.key:
+            self._run(
+                f"INSERT INTO {old} SELECT t._row, CASE WHEN e.is_gone = 1 THEN 'deleted'"
+                " WHEN e.hash = t._hash THEN 'rewritten' ELSE 'changed' END"
+                f" FROM {entries} e JOIN {main} t ON t._key = e.row_key WHERE"
+                f" e.is_gone = 1 OR e.hash <> t._hash OR {int(self.state.rewrites)} = 1"
+            )
+        else:
+            self._run(
+                f"INSERT INTO {old} SELECT _row, 'rewritten' FROM {main}"
+                f" WHERE _key IN (SELECT row_key FROM {entries})"
+            )
+        is_child = self.stream.parent is not None
+        if is_child or self.store.count_parts("is_whole = 1"):
+            # A row stays unless its part was read whole, or is gone with its parent.
+            stays = (
+                f"EXISTS (SELECT 1 FROM {parts} p WHERE p.stream = $1 AND p.is_whole = 0"
+                f" AND p.part = {'t._parent_key' if is_child else 'p.part'})"
+            )
+            self._run(
+                f"INSERT INTO {old} SELECT _row, 'deleted' FROM {main} t WHERE NOT {stays}"
+                f" AND NOT EXISTS (SELECT 1 FROM {entries} e WHERE e.row_key = t._key)",
+                self.stream.name,
+            )
+        return old
+
+    def _name(self, index: int, is_staged: bool) -> str:
+        own = self.state.tables[index]["name"]
+        return self._database.name(self.tables.hidden(index) if is_staged else own)
+
+    def _under(self, numbers: str, index: int, is_staged: bool) -> str:
+        """Return the condition for a table's rows that belong to the listed main rows."""
+        listed = f"IN (SELECT number FROM {numbers})"
+        if index == 0:
+            return f"_row {listed}"
+        if (parent := self._parents[index]) == 0:
+            return f"_parent_row {listed}"
+        return (
+            f"_parent_row IN (SELECT _row FROM {self._name(parent, is_staged)}"
+            f" WHERE {self._under(numbers, parent, is_staged)})"
+        )
+
+    def update_parts_of(self, child: Store) -> None:
+        """Give a child stream a part for each row, and make those of fetched rows due."""
+        entries, parts = self._entries, child.parts
+        child.delete_parts(
+            f"NOT EXISTS (SELECT 1 FROM {self._main} t WHERE t._key = {parts}.part)"
+        )
+        # With other values its requests are others, so its watermark no longer holds.
+        child.delete_parts(
+            f"EXISTS (SELECT 1 FROM {entries} e WHERE e.row_key = {parts}.part"
+            f" AND e.links <> {parts}.inputs)"
+        )
+        child.update_parts("is_due = 1", f"part IN (SELECT row_key FROM {entries})")
+        self._run(
+            f"INSERT INTO {parts} (stream, part, inputs, is_due, is_whole, is_by_position)"
+            f" SELECT CAST($1 AS TEXT), row_key, links, 1, 0, 0 FROM {entries} e"
+            f" WHERE is_gone = 0 AND NOT EXISTS (SELECT 1 FROM {parts} p"
+            " WHERE p.stream = $1 AND p.part = e.row_key)",
+            child.stream,
+        )
