@@ -12,6 +12,7 @@ import pytest
 from tests.live.django_server import running_django
 from tests.live.kinto_server import running_kinto
 from tests.live.listings import DjangoListing, KintoListing
+from tests.live.postgres_server import running_postgres
 from tests.live.servers import free_port, program, running
 from tests.support.clients import cli, import_from
 
@@ -99,6 +100,12 @@ def _generate(spec_url, name, tmp_path_factory):
 @pytest.fixture(scope="session")
 def gitea_client_package(gitea, tmp_path_factory):
     return _generate(f"{gitea.url}/swagger.v1.json", "gitea", tmp_path_factory)
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    with running_postgres() as server:
+        yield server
 
 
 @pytest.fixture(scope="session")
