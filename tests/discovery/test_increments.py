@@ -134,3 +134,10 @@ def test_the_filters_of_undeclared_rows_stand_for_their_fields(propose):
     assert stream.incremental == Since(field="last_modified", param="_since")
     assert stream.deleted_when == {"deleted": []}
     assert streams.checks.count("CHECK") == 3
+
+
+def test_a_required_bound_asks_for_a_start(propose):
+    streams = propose({"/orders": listing(SINCE | {"required": True}, **ROW)})
+    assert not streams
+    assert "param: updated_since, start: null}" in streams.text
+    assert "params:" not in streams.text

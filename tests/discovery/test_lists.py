@@ -208,3 +208,11 @@ def test_a_specs_text_stays_text(propose, text):
     assert list(streams["orders"].params.values()) == ["v"]
     if "users" in streams:
         assert streams["users"].params == {"v": text}
+
+
+def test_the_default_of_a_credential_is_not_used(propose):
+    key = query("api_key", {"default": "demo-1234"}, required=True)
+    streams = propose({"/orders": listing(key)})
+    assert not streams
+    assert "demo-1234" not in streams.text
+    assert "client_parameters" in streams.text

@@ -10,7 +10,7 @@ from clientsmith.analyze.pagination.slots import Slot
 from clientsmith.discovery.listings import Listing, choices_of, is_writable
 from clientsmith.discovery.proposals import Setting
 from clientsmith.ir import Scalar
-from clientsmith_runtime.base.masking import SECRET_NAME
+from clientsmith_runtime.base.masking import may_be_credential
 from clientsmith_runtime.wire.media import family
 
 EVERYTHING = ("all", "any")
@@ -76,7 +76,9 @@ def _propose_value(parameter: ir.Parameter, listing: Listing) -> Setting:
     choices = ", ".join(map(str, choices_of(slot)))
     hint = f"One of {choices}." if choices else parameter.description
     if value is None:
-        is_secret = SECRET_NAME.search(parameter.wire_name)
+        is_secret = (
+            may_be_credential(parameter.wire_name) and parameter.location != "path"
+        )
         return Setting(keys, None, _SECRET if is_secret else hint)
     if slot.named(_NO_FILTERS) or _fill(slot, listing) is not None:
         return Setting(keys, value, "It is required.")
@@ -114,8 +116,10 @@ def _fill_parameter(parameter: ir.Parameter, listing: Listing) -> Any:
     if parameter.location == "path" and not choices_of(slot):
         # A default in a path is most often an example, unless it is a version.
         return _plain(parameter.default) if slot.named(_NO_FILTERS) else None
-    default = _plain(parameter.default)
-    return _fill(slot, listing) if default is None else default
+    value = _fill(slot, listing)
+    # The default of a credential is an example, and may be somebody else's.
+    is_example = may_be_credential(parameter.wire_name)
+    return _plain(parameter.default) if value is None and not is_example else value
 
 
 def _fill(slot: Slot, listing: Listing) -> Any:

@@ -71,7 +71,11 @@ class Listing:
     @cached_property
     def hinted_facts(self) -> list[Slot]:
         """The facts, and for open rows the filters, which are named like fields."""
-        filters = [s for s in self.inputs if s.location == "query" and is_single(s)]
+        filters = [
+            slot
+            for slot in self.inputs
+            if slot.location == "query" and is_single(slot) and "__" not in slot.name
+        ]
         return self.facts + filters if self.is_open else self.facts
 
     @cached_property

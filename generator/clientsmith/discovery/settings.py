@@ -41,11 +41,14 @@ def propose_settings(
     is_incremental = bool(increments and increments.is_active)
     if key and key.doubt and not (is_incremental or proposal.children):
         key = replace(key, is_active=False)  # A wrong key would fail the stream.
+    required = list(propose_required(listing, tie.fields if tie else ()))
+    if increments and is_incremental:
+        required, increments = _move_start(required, increments)
     is_post = listing.operation.method == "POST"
     return [
         Setting(("operation",), listing.operation.key, _POST * is_post),
         *_propose_reading(listing),
-        *propose_required(listing, tie.fields if tie else ()),
+        *required,
         *filters,
         *propose_size(listing),
         *(_propose_parent(proposal, tie, is_incremental) if tie else ()),
@@ -53,6 +56,19 @@ def propose_settings(
         *filter(None, [increments]),
         *(_propose_deletions(listing, is_incremental) if key else ()),
     ]
+
+
+def _move_start(
+    required: list[Setting], increments: Setting
+) -> tuple[list[Setting], Setting]:
+    """Return the settings with a required bound's first value as the `start`."""
+    keys = ("params", increments.value.get("param"))
+    for each in required:
+        if each.keys == keys:
+            value = increments.value | {"start": each.value}
+            others = [other for other in required if other is not each]
+            return others, replace(increments, value=value)
+    return required, increments
 
 
 def _propose_reading(listing: Listing) -> Iterator[Setting]:
