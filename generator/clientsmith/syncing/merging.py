@@ -145,6 +145,8 @@ class _Merge:
         for index in reversed(range(len(self.state.tables))):
             name = self._name(index, is_staged=False)
             self._run(f"DELETE FROM {name} WHERE {self._under(old, index, False)}")
+        if self.state.rewrites:
+            self._delete_orphans()
         new = self._collect(
             "new",
             f"SELECT row_number AS number FROM {entries} e WHERE is_gone = 0"
@@ -198,6 +200,16 @@ class _Merge:
                 self.stream.name,
             )
         return old
+
+    def _delete_orphans(self) -> None:
+        """Delete the items of arrays whose rows another program has deleted."""
+        for index, parent in sorted(self._parents.items()):
+            name = self._name(index, is_staged=False)
+            self._run(
+                f"DELETE FROM {name} WHERE NOT EXISTS (SELECT 1 FROM"
+                f" {self._name(parent, is_staged=False)} AS _parent"
+                f" WHERE _parent._row = {name}._parent_row)"
+            )
 
     def _name(self, index: int, is_staged: bool) -> str:
         own = self.state.tables[index]["name"]

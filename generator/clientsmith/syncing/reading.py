@@ -27,9 +27,7 @@ from clientsmith_runtime.base.urls import query_items
 from clientsmith_runtime.paging import vocabulary
 
 # The pager's warnings of rows that come twice. Any other may mean that some never came.
-_ONLY_REPEATS = re.compile(
-    "the repeats are left out|different rows share a key|`key` is"
-)
+_ONLY_REPEATS = re.compile("the repeats are left out|different rows share a key")
 _GAPS = (
     "since rows may be missing, none are deleted for being absent, and the next run"
     " reads from the same place again"

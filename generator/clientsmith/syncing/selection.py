@@ -61,7 +61,7 @@ def _find(project: Project, name: str) -> list[Stream]:
             f" {name}` proposes some."
         )
     # It is not repeated, because it may hold a password.
-    if "://" in name:
+    if "://" in name or "=" in name:
         raise InputError("Write --to before the destination's URL.")
     meant = [full for full, stream in known.items() if stream.name == name]
     hint = did_you_mean(name, meant, 0) or did_you_mean(name, [*project.names, *known])

@@ -63,8 +63,8 @@ class Source:
         if isinstance(since, Since):
             increments = [since.field, since.param, since.start]
         parent = stream.parent and [stream.parent.stream, dict(stream.parent.fields)]
-        keys = [list(stream.key), dict(stream.deleted_when)]
-        return values.digest([job_identity(self.tasks), keys, increments, parent])
+        rows = [list(stream.key), dict(stream.deleted_when), stream.pagination]
+        return values.digest([job_identity(self.tasks), rows, increments, parent])
 
     def list_doubts(self) -> Iterator[str]:
         """Yield a warning if tombstones are marked by what looks like a typing error."""
@@ -192,10 +192,9 @@ def _choose_style(tasks: Tasks, stream: Stream) -> Any:
     feed = stream.incremental if isinstance(stream.incremental, Feed) else None
     if feed and not feed.cursor and (not style or style.name in feeds.COUNTING_STYLES):
         raise stream.error("incremental", feeds.NEEDS_A_CURSOR)
-    if style and style.key is None and stream.key:
-        # A feed tells of the same row each time that it changes.
-        return replace(style, key=False if feed else tuple(stream.key))
-    return style
+    # A feed tells of the same row each time that it changes. Nor does any other pager get
+    # the stream's key, since it would leave out a row that only shares it with another.
+    return replace(style, key=False) if feed and style and style.key is None else style
 
 
 def _check_request(
@@ -205,17 +204,25 @@ def _check_request(
     if not tasks.client.base_url:
         prefix = clients.facts_of(tasks.client).env_prefix
         raise InputError(f"{stream.api} has no server. Set {prefix}_BASE_URL.")
-    [task] = tasks
-    if since_slot and isinstance(stream.incremental, Since):
-        if stream.incremental.start:
+    [task], since = tasks, stream.incremental
+    if since_slot and isinstance(since, Since):
+        if since.start:
             with _blamed_on(stream, "incremental.start"):
-                task = fill_slot(task, since_slot, stream.incremental.start)
+                task = fill_slot(task, since_slot, since.start)
         elif since_slot.is_required:
             problem = f"the server needs {since_slot.wire_name}, so give a `start`"
             raise stream.error("incremental", problem)
-    if not stream.parent:
-        with _blamed_on(stream, ""):
-            tasks.request(task, style)
+    if stream.parent:
+        return
+    try:
+        tasks.request(task, style)
+    except InputError as error:
+        named = {
+            f"params.{name}": tasks.operation.parameter(name) for name in stream.params
+        }
+        named |= {"incremental.start": since_slot} if since_slot else {}
+        meant = (key for key, each in named.items() if f": {each.name}:" in str(error))
+        raise stream.error(next(meant, "body" * bool(stream.body)), error) from None
 
 
 def _declared_by_parent(
