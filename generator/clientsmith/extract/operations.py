@@ -55,6 +55,8 @@ class Operation:
     """Whether a spec describes it."""
     only_accepts = False
     """Whether 202 is the only success that the spec declares."""
+    has_unshared_rate = False
+    """Whether it has rates of its own, which each process counts by itself."""
     origin = ""
     """The URL's origin, if the operation was given as a whole URL."""
 
@@ -139,6 +141,9 @@ class _Declared(Operation):
         }
         self.media_types = tuple(declared.body.media_types) if declared.body else ()
         self.needs_body = "body" in required
+        limit = getattr(declared, "rate_limit", None)
+        rates, quota = getattr(limit, "rates", ()), getattr(limit, "name", None)
+        self.has_unshared_rate = bool(rates) and not quota
         statuses = map(str, declared.responses)
         self.only_accepts = [s for s in statuses if s.startswith("2")] == ["202"]
         self.body = Shape(runtime, [hints.get("body")])

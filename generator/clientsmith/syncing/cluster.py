@@ -1,22 +1,26 @@
 """Reading slices on a Dask cluster, whose workers write to PostgreSQL themselves."""
 
+import importlib
+import json
 import pickle
 import sys
-import warnings
-from collections.abc import Iterator, Mapping, Sequence
-from concurrent.futures import Future
-from contextlib import closing, contextmanager
-from dataclasses import dataclass, field
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from concurrent.futures import Future, InvalidStateError
+from contextlib import closing, contextmanager, suppress
+from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
 from clientsmith.diagnostics import InputError
-from clientsmith.extract import clients
+from clientsmith.extract import clients, values
 from clientsmith.extract.databases import Postgres
 from clientsmith.extract.databases.base import import_driver
 from clientsmith.extract.reporting import sync_log
 from clientsmith.streams import Stream
+from clientsmith.syncing.listening import collecting, listening
+from clientsmith.syncing.reports import StreamError
 from clientsmith.syncing.sources import Source, open_source
 from clientsmith.syncing.staging import Outcome, read_slice
 from clientsmith.syncing.store import Slice
@@ -24,36 +28,66 @@ from clientsmith.syncing.store import Slice
 # Small slices spread evenly, and each costs a connection to the database.
 _SLICES_PER_THREAD = 4
 _MOST_PARTS_PER_SLICE = 2000
+_SECONDS_BETWEEN_CHECKS = 1
+# A machine that vanishes during a commit would otherwise keep its stream's state locked
+# for hours, and the worker that takes its place would wait for as long.
+_WORKER_SETTINGS = (
+    "SET idle_in_transaction_session_timeout = '2min'; SET tcp_keepalives_idle = 60;"
+    " SET tcp_keepalives_interval = 10; SET tcp_keepalives_count = 6"
+)
+# A worker outlives upgrades and new clients, but goes on with the code that it imported.
+_VERSION = version("clientsmith")
+_imported: dict[str, str] = {}
 
 
 @dataclass(frozen=True, repr=False)
 class _Context:
     """What all the slices of an API need. It has no repr, because Dask logs arguments."""
 
+    version: str
     client: bytes
-    import_folder: str
+    package: str
+    package_digest: str
+    import_folders: Sequence[str]
     family: Sequence[Stream]
     url: str
     schema: str | None
+    session: int
+    """The number of the command's own connection, which lasts as long as the run."""
     all_streams: Sequence[str]
-    version: str = field(default_factory=lambda: version("clientsmith"))
 
 
-def pack_client(api: str, client: Any) -> bytes:
+def _pack_client(api: str, client: Any, sources: Sequence[Source]) -> bytes:
     """Return a client as workers get it, or raise InputError if they could not share it."""
-    runtime = clients.runtime_of(client)
-    with warnings.catch_warnings():
-        warnings.simplefilter("error", runtime.UnsharedWarning)
+    runtime, cloudpickle = clients.runtime_of(client), _import("cloudpickle")
+    refusal = f"The client of {api} cannot go to Dask's workers"
+    with listening(runtime.UnsharedWarning), collecting() as caught:
         try:
-            packed: bytes = import_driver("cloudpickle", "dask").dumps(client)
-        except (runtime.UnsharedWarning, pickle.PicklingError, TypeError) as error:
-            raise InputError(
-                f"The client of {api} cannot go to Dask's workers: {error}. --redis URL"
-                " shares the rates, and --client can give a login a shared store."
-            ) from None
+            packed: bytes = cloudpickle.dumps(client)
+        except (pickle.PicklingError, TypeError, runtime.ConfigError) as error:
+            raise InputError(f"{refusal}: {error}") from None
+    for warning in caught:
+        if str(warning).startswith("RateLimit("):
+            raise _unshared(api)
+        if isinstance(warning, runtime.UnsharedWarning):
+            raise InputError(f"{refusal}: {warning}. --client can do that.")
     if not clients.facts_of(client).has_shared_quota:
+        for source in sources:
+            if source.stream.api == api and source.tasks.operation.has_unshared_rate:
+                raise _unshared(f"{source.tasks.operation.identity} of {api}")
         sync_log.warning("%s: the workers share no quota; --redis gives them one", api)
     return packed
+
+
+def _unshared(owner: str) -> InputError:
+    return InputError(
+        f"{owner} has a rate limit, and each of Dask's workers would use all of it."
+        " --redis URL lets them share it."
+    )
+
+
+def _import(module: str) -> Any:
+    return import_driver(module, "dask")
 
 
 class Cluster:
@@ -61,20 +95,54 @@ class Cluster:
 
     def __init__(self, dask: Any, contexts: Mapping[str, _Context]) -> None:
         self._dask, self._contexts = dask, contexts
-        self._executor = dask.get_executor(pure=False)
+        self._tasks: dict[Future[Outcome], Any] = {}
 
     def count_slices(self, parts: int) -> int:
         """Return how many slices to cut so many parts into."""
-        threads = max(sum(self._dask.nthreads().values()), 1)
+        with self._asking():
+            threads = max(sum(self._dask.nthreads().values()), 1)
         return max(threads * _SLICES_PER_THREAD, parts // _MOST_PARTS_PER_SLICE)
 
     def submit(self, source: Source, run: int, within: Slice) -> Future[Outcome]:
         """Start to read a slice. If its worker dies, Dask gives it to another."""
         context, name = self._contexts[source.stream.api], source.stream.name
-        future: Future[Outcome] = self._executor.submit(
-            sync_slice, context, name, run, *within
-        )
+        future = Future[Outcome]()
+        with self._asking():
+            task = self._dask.submit(
+                sync_slice, context, name, run, *within, pure=False
+            )
+        self._tasks[future] = task
+        # Dask drops a task that has been let go. One that was kept after its end would
+        # be run again if its worker died, perhaps while the stream is being merged.
+        future.add_done_callback(lambda _: self._tasks.pop(future).release())
+        task.add_done_callback(lambda _: _pass_on(task, future))
         return future
+
+    @contextmanager
+    def _asking(self) -> Iterator[None]:
+        try:
+            yield
+        except Exception as error:
+            # Dask's errors for a lost scheduler have no narrower class in common.
+            raise StreamError(f"the Dask scheduler has been lost: {error}") from None
+
+
+def _pass_on(task: Any, future: Future[Outcome]) -> None:
+    if future.done():
+        return
+    try:
+        outcome = task.result()
+    except BaseException as error:
+        outcome = Outcome(error=_explain(error))
+    # The stream may have failed meanwhile, which cancels its other slices.
+    with suppress(InvalidStateError):
+        future.set_result(outcome)
+
+
+def _explain(error: BaseException) -> str:
+    if isinstance(error, _import("distributed").KilledWorker):
+        return "one worker after another has died while reading it"
+    return f"the Dask cluster has failed: {type(error).__name__}: {error}"
 
 
 @contextmanager
@@ -83,20 +151,30 @@ def joining(
     database: Postgres,
     streams: Sequence[Stream],
     connected: Mapping[str, Any],
+    sources: Sequence[Source],
 ) -> Iterator[Cluster]:
-    """Provide the cluster at an address, for the APIs that have a client in `connected`."""
-    distributed, names = import_driver("distributed", "dask"), [s.name for s in streams]
-    contexts = {
-        api: _Context(
-            pack_client(api, client),
-            _import_folder(client),
+    """Provide the cluster at an address, for the APIs that have a client in `connected`.
+
+    `streams` has all those of the project, and `sources` has those of the run.
+    """
+    distributed, contexts = _import("distributed"), {}
+    [(session,)] = database.execute("SELECT pg_backend_pid()")
+    for api, client in connected.items():
+        package = clients.package_of(client)
+        above = Path(package.__file__).resolve().parents
+        contexts[api] = _Context(
+            _VERSION,
+            _pack_client(api, client, sources),
+            package.__name__,
+            _digest_of(package),
+            # The module of a --client factory is in the current folder.
+            [str(above[package.__name__.count(".") + 1]), str(Path.cwd())],
             [stream for stream in streams if stream.api == api],
             database.url,
             database.schema,
-            names,
+            session,
+            [stream.name for stream in streams],
         )
-        for api, client in connected.items()
-    }
     try:
         dask = distributed.Client(address, set_as_default=False)
     except (OSError, ValueError) as error:
@@ -107,30 +185,67 @@ def joining(
         yield Cluster(dask, contexts)
 
 
-def _import_folder(client: Any) -> str:
-    package = clients.package_of(client)
-    return str(
-        Path(package.__file__).resolve().parents[package.__name__.count(".") + 1]
-    )
+def _digest_of(package: Any) -> str:
+    with suppress(OSError, ValueError):
+        manifest = Path(package.__file__).with_name(clients.MANIFEST)
+        return values.digest(json.loads(manifest.read_bytes()))
+    return ""
 
 
 def sync_slice(
     context: _Context, name: str, run: int, first: str, last: str
 ) -> Outcome:
     """Read a slice on a worker. Dask's dashboard shows the work under this name."""
-    if context.version != version("clientsmith"):
-        return Outcome(error=f"the workers need Clientsmith {context.version}")
-    # Workers on the same machine or file system then need no install.
-    if context.import_folder not in sys.path:
-        sys.path.append(context.import_folder)
     try:
-        client = pickle.loads(context.client)
-    except ImportError as error:
-        return Outcome(error=f"the workers cannot import the client: {error}")
-    stream = next(each for each in context.family if each.name == name)
-    with (
-        closing(Postgres(context.url, context.schema)) as database,
-        open_source(client, stream, context.family) as source,
-    ):
-        within = Slice(first, last)
-        return read_slice(source, database, context.all_streams, run, within)
+        client = _unpack_client(context)
+        stream = next(each for each in context.family if each.name == name)
+        with (
+            closing(Postgres(context.url, context.schema)) as database,
+            open_source(client, stream, context.family) as source,
+        ):
+            database.execute(_WORKER_SETTINGS)
+            within, watch = Slice(first, last), _watching(database, context.session)
+            return read_slice(source, database, context.all_streams, run, within, watch)
+    except InputError as error:
+        return Outcome(error=f"on a worker: {error}")
+
+
+def _unpack_client(context: _Context) -> Any:
+    if context.version != _VERSION:
+        raise InputError(f"Clientsmith is {_VERSION}, and must be {context.version}")
+    # Workers on the same machine or file system then need no install.
+    sys.path += [each for each in context.import_folders if each not in sys.path]
+    importlib.invalidate_caches()
+    try:
+        package = importlib.import_module(context.package)
+        digest = _imported.setdefault(context.package, _digest_of(package))
+        if digest != context.package_digest:
+            raise InputError(
+                f"another version of {context.package} has been imported, from"
+                f" {Path(package.__file__ or '').parent}. Give the workers this one,"
+                " and restart them"
+            )
+        return pickle.loads(context.client)
+    except (ImportError, AttributeError) as error:
+        raise InputError(
+            f"the client cannot be imported: {error}. Install it there, or put it at"
+            " the same path as here"
+        ) from None
+
+
+def _watching(database: Postgres, session: int) -> Callable[[Outcome], None]:
+    """Return a function that stops a slice once its command has ended.
+
+    Dask cannot stop a task that has begun, which would go on spending the API's quota.
+    """
+    checked_at = time.monotonic()
+
+    def check(_: Outcome) -> None:
+        nonlocal checked_at
+        if time.monotonic() - checked_at < _SECONDS_BETWEEN_CHECKS:
+            return
+        checked_at = time.monotonic()
+        if not database.count("pg_stat_activity WHERE pid = $1", session):
+            raise StreamError("the command has lost its connection to the database")
+
+    return check

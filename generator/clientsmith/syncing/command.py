@@ -10,7 +10,7 @@ from clientsmith.diagnostics import InputError
 from clientsmith.extract.databases import Postgres, database_at
 from clientsmith.extract.job import AnyPath
 from clientsmith.syncing import cluster
-from clientsmith.syncing.connecting import connecting, limit_rates
+from clientsmith.syncing.connecting import connecting
 from clientsmith.syncing.preparing import check_ownership
 from clientsmith.syncing.reports import StreamReport, SyncFailed, SyncReport
 from clientsmith.syncing.scheduling import Plan, Scheduler
@@ -67,10 +67,7 @@ def sync(
     rates = [rate_limit] if isinstance(rate_limit, str) else rate_limit
     with ExitStack() as stack:
         apis = list(dict.fromkeys(stream.api for stream in streams))
-        connected = {
-            api: limit_rates(file, api, each, rates, redis)
-            for api, each in stack.enter_context(connecting(file, apis, client)).items()
-        }
+        connected = stack.enter_context(connecting(file, apis, client, rates, redis))
         plans = []
         for stream in streams:
             family = family_of(file, stream.api)
@@ -85,7 +82,8 @@ def sync(
             check_ownership(stream, Store(database, stream.name))
         workers = None
         if dask and isinstance(database, Postgres):
-            joining = cluster.joining(dask, database, file.streams, connected)
+            sources = [plan.source for plan in plans]
+            joining = cluster.joining(dask, database, file.streams, connected, sources)
             workers = stack.enter_context(joining)
         all_streams = [stream.name for stream in file.streams]
         report = Scheduler(plans, database, all_streams, workers, on_progress).run()

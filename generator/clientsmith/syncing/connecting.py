@@ -11,11 +11,16 @@ from clientsmith.project import Project
 
 @contextmanager
 def connecting(
-    project: Project, apis: Sequence[str], given: Any = None
+    project: Project,
+    apis: Sequence[str],
+    given: Any = None,
+    rates: Sequence[str] = (),
+    redis: str | None = None,
 ) -> Iterator[dict[str, Any]]:
     """Provide each API's client: the one given, or else one from the environment.
 
-    `given` is a client, or several by the names of their APIs.
+    `given` is a client, or several by the names of their APIs. `rates` replace each
+    client's own, and `redis` shares them with other processes.
     """
     if given is not None and not isinstance(given, Mapping):
         package = clients.package_of(given)
@@ -30,21 +35,36 @@ def connecting(
         for api in apis:
             folder = project.out / api
             if given and api in given:
-                found[api] = given[api]
+                client = given[api]
+                _check_rates_are_known(api, client, rates, redis)
             elif (folder / clients.MANIFEST).is_file():
-                found[api] = stack.enter_context(clients.connect(folder))
+                client = stack.enter_context(clients.connect(folder))
             else:
                 raise InputError(f"{folder} has no client. Run `clientsmith generate`.")
+            found[api] = _limit_rates(project, api, client, rates, redis)
         yield found
 
 
-def limit_rates(
+def _check_rates_are_known(
+    api: str, client: Any, rates: Sequence[str], redis: str | None
+) -> None:
+    # A client does not tell its rates, so a shared quota would silently lift them.
+    if redis and not rates and not clients.facts_of(client).has_shared_quota:
+        raise InputError(
+            f"--redis cannot see the rates of the client that is given for {api}. Name"
+            " them with --rate-limit, or give that client a RateLimit with redis= and"
+            " name=."
+        )
+
+
+def _limit_rates(
     project: Project, api: str, client: Any, rates: Sequence[str], redis: str | None
 ) -> Any:
     """Return a client with other rates, or with a quota that is shared through Redis."""
-    if not (rates or redis):
+    is_shared = clients.facts_of(client).has_shared_quota
+    if not rates and (is_shared or not redis):
         return client
-    if clients.facts_of(client).has_shared_quota:
+    if is_shared:
         raise InputError(
             f"The client of {api} shares a quota through Redis already. Change it there."
         )

@@ -35,6 +35,11 @@ def prepare(
 ) -> int:
     """Mark the parts that need reading, and return the number of rows in the table."""
     stream, database = source.stream, store.database
+    # The workers of a killed run could otherwise undo what the merge makes due.
+    for child in (Store(database, name) for name in children):
+        if (earlier := child.load()) and earlier.run is not None:
+            with child.changing() as state:
+                state.run = None
     with store.changing(State(stream.api)) as state:
         reason = _find_reason_to_start_over(source, store, tables, state, children)
         if reason and state.tables:
