@@ -303,6 +303,8 @@ class Bench(NamedTuple):
             tables = address, "shop.", "orders__lines", "l._dlt_parent_id = o._dlt_id"
             variables = {
                 "RUNTIME__DLTHUB_TELEMETRY": "false",
+                # A trace would leave an ID in dlt's global folder.
+                "ENABLE_RUNTIME_TRACE": "false",
                 "DLT_DATA_DIR": str(Path(address).parent),
             }
             return [
