@@ -10,6 +10,7 @@ import time
 from collections import Counter
 from contextlib import ExitStack, closing
 from email.utils import formatdate
+from functools import partial
 from urllib.parse import quote
 
 import distributed
@@ -104,9 +105,8 @@ class Cluster:
         self._folder, self._stack, self.log = folder, stack, folder / "log"
         port = free_port()
         self.address = f"tcp://127.0.0.1:{port}"
-        self.scheduler = self._start("scheduler", "--port", str(port))
-        for _ in range(WORKERS):
-            self.add_worker()
+        self._start("scheduler", "--port", str(port))
+        self._workers = [self._start_worker() for _ in range(WORKERS)]
         dask = distributed.Client(self.address, timeout=120, set_as_default=False)
         self.dask = stack.enter_context(closing(dask))
 
@@ -127,12 +127,20 @@ class Cluster:
         self._stack.callback(process.kill)
         return process
 
-    def add_worker(self):
-        self._start("worker", self.address, "--no-nanny", "--nthreads", "2")
+    def _start_worker(self):
+        return self._start("worker", self.address, "--no-nanny", "--nthreads", "2")
+
+    def need_workers(self, count):
+        """Replace the dead only as far as a test needs, since a start takes seconds."""
+        self._workers += [
+            self._start_worker() for _ in range(len(self._workers), count)
+        ]
+        wait_until(lambda: len(self.dask.nthreads()) == len(self._workers), 120)
 
     def kill_worker(self, process_id):
-        os.kill(process_id, signal.SIGKILL)
-        self.add_worker()
+        [worker] = [each for each in self._workers if each.pid == process_id]
+        self._workers.remove(worker)
+        worker.kill()
 
     def count_busy(self):
         """Return how many tasks are running, with those that Dask has given up."""
@@ -303,13 +311,15 @@ def start(*arguments):
     """Start the command in a process of its own."""
     command = [sys.executable, "-m", "clientsmith", *arguments]
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
-    return subprocess.Popen(command, text=True, **pipes)
+    # A background job of a shell inherits an order to ignore Ctrl-C.
+    heed = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    return subprocess.Popen(command, text=True, preexec_fn=heed, **pipes)
 
 
 def test_workers_share_the_work_and_the_projects_quota(
     cluster, flags, shared_project, depot, place, redis
 ):
-    cluster.dask.wait_for_workers(WORKERS, timeout=120)
+    cluster.need_workers(WORKERS)
     with start(*flags(shared_project), "--redis", redis.url) as command:
         output, notes = command.communicate()
     assert command.returncode == 0, notes
@@ -325,7 +335,7 @@ def test_workers_share_the_work_and_the_projects_quota(
 def test_a_second_night_reads_only_what_has_changed(
     cluster, flags, project, depot, place, redis, server
 ):
-    cluster.dask.wait_for_workers(WORKERS, timeout=120)
+    cluster.need_workers(WORKERS)
     arguments = [*flags(project), "--client", project.factory]
     arguments += ["--redis", redis.url, "--rate-limit", "1000/s"]
     senders, all_have_come = set(), threading.Event()
@@ -359,6 +369,7 @@ def test_a_second_night_reads_only_what_has_changed(
 def test_a_workers_death_loses_and_repeats_nothing(
     cluster, flags, project, depot, place, ending, target
 ):
+    cluster.need_workers(2)
     killed = []
 
     def kill_the_sender(seen):
@@ -403,7 +414,7 @@ def test_the_tasks_of_a_killed_command_cannot_spoil_the_next_run(
     depot.check(place)
 
 
-def test_workers_stop_reading_when_their_command_is_killed(
+def test_workers_stop_reading_when_their_command_is_interrupted(
     cluster, flags, project, depot, place
 ):
     def go_on_for_ever(seen):
@@ -413,8 +424,12 @@ def test_workers_stop_reading_when_their_command_is_killed(
 
     depot.watch = go_on_for_ever
     with start(*flags(project), f"{project.api}.users") as command:
-        wait_until(lambda: depot.times[3:] or command.poll() is not None)
-        command.kill()
+        try:
+            wait_until(lambda: depot.times[3:] or command.poll() is not None)
+            command.send_signal(signal.SIGINT)
+            assert "Aborted!" in command.communicate(timeout=60)[1]
+        finally:
+            command.kill()
     assert depot.times[3:]
     try:
         wait_until(lambda: not cluster.count_busy(), 20)
@@ -510,9 +525,26 @@ def test_workers_that_cannot_import_the_client(cluster, flags, depot, place, tmp
     assert "dask_absent" in caught.value.report.streams["users"].error
 
 
+def test_workers_without_clientsmith(cluster, flags, project):
+    def hide(name="clientsmith.syncing.cluster"):
+        sys.modules["hidden"], sys.modules[name] = sys.modules.get(name), None
+
+    def restore(name="clientsmith.syncing.cluster"):
+        del sys.modules[name]
+        if hidden := sys.modules.pop("hidden"):
+            sys.modules[name] = hidden
+
+    cluster.need_workers(1)
+    cluster.dask.run(hide)
+    try:
+        assert "need clientsmith[dask]" in sync(*flags(project), exit_code=1).stderr
+    finally:
+        cluster.dask.run(restore)
+
+
 def test_workers_that_hold_an_earlier_client(flags, depot, tmp_path):
     project = Project(tmp_path, "dask_earlier")
-    sync(*flags(project))
+    sync(*flags(project), "dask_earlier.users")
     write_spec(tmp_path, SPEC.replace("text: {type: string}", "text: {}"))
     project.generate()
-    assert "restart" in sync(*flags(project), "--full", exit_code=1).stderr
+    assert "restart" in sync(*flags(project), exit_code=1).stderr

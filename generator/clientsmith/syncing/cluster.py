@@ -1,14 +1,17 @@
 """Reading slices on a Dask cluster, whose workers write to PostgreSQL themselves."""
 
 import importlib
+import io
 import json
 import pickle
 import sys
 import time
+import uuid
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import Future, InvalidStateError
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
+from functools import partial
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -42,7 +45,7 @@ _imported: dict[str, str] = {}
 
 @dataclass(frozen=True, repr=False)
 class _Context:
-    """What all the slices of an API need. It has no repr, because Dask logs arguments."""
+    """What all the slices of an API need. It has no repr, since it holds passwords."""
 
     version: str
     client: bytes
@@ -55,6 +58,20 @@ class _Context:
     session: int
     """The number of the command's own connection, which lasts as long as the run."""
     all_streams: Sequence[str]
+
+
+@dataclass(frozen=True)
+class _Call:
+    """A call of `sync_slice`, which unpickling makes.
+
+    A worker that cannot unpickle a task dies, and logs its bytes with their passwords. So
+    the task names only the standard library, and a missing module is an ordinary error.
+    """
+
+    arguments: tuple[_Context, str, int, Slice]
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return sync_slice, self.arguments
 
 
 def _pack_client(api: str, client: Any, sources: Sequence[Source]) -> bytes:
@@ -95,7 +112,8 @@ class Cluster:
 
     def __init__(self, dask: Any, contexts: Mapping[str, _Context]) -> None:
         self._dask, self._contexts = dask, contexts
-        self._tasks: dict[Future[Outcome], Any] = {}
+        self._executor = dask.get_executor(pure=False)
+        self._tasks: dict[Future[Outcome], Future[Outcome]] = {}
 
     def count_slices(self, parts: int) -> int:
         """Return how many slices to cut so many parts into."""
@@ -106,16 +124,16 @@ class Cluster:
     def submit(self, source: Source, run: int, within: Slice) -> Future[Outcome]:
         """Start to read a slice. If its worker dies, Dask gives it to another."""
         context, name = self._contexts[source.stream.api], source.stream.name
-        future = Future[Outcome]()
+        call = _import("cloudpickle").dumps(_Call((context, name, run, within)))
+        future, key = Future[Outcome](), f"sync_{name}-{uuid.uuid4().hex}"
         with self._asking():
-            task = self._dask.submit(
-                sync_slice, context, name, run, *within, pure=False
-            )
+            # Dask may log the repr of an argument, and that of bytes would show them.
+            task = self._executor.submit(pickle.load, io.BytesIO(call), key=key)
+        # The caller gets a stand-in, so that Dask's task is dropped when it ends. If
+        # kept, it would run again on its worker's death, even during the stream's merge.
         self._tasks[future] = task
-        # Dask drops a task that has been let go. One that was kept after its end would
-        # be run again if its worker died, perhaps while the stream is being merged.
-        future.add_done_callback(lambda _: self._tasks.pop(future).release())
-        task.add_done_callback(lambda _: _pass_on(task, future))
+        future.add_done_callback(lambda ended: self._tasks.pop(ended).cancel())
+        task.add_done_callback(partial(_pass_on, future))
         return future
 
     @contextmanager
@@ -124,25 +142,25 @@ class Cluster:
             yield
         except Exception as error:
             # Dask's errors for a lost scheduler have no narrower class in common.
-            raise StreamError(f"the Dask scheduler has been lost: {error}") from None
+            raise StreamError(f"the Dask scheduler is lost: {error}") from None
 
 
-def _pass_on(task: Any, future: Future[Outcome]) -> None:
-    if future.done():
-        return
-    try:
-        outcome = task.result()
-    except BaseException as error:
-        outcome = Outcome(error=_explain(error))
+def _pass_on(future: Future[Outcome], task: Future[Outcome]) -> None:
     # The stream may have failed meanwhile, which cancels its other slices.
     with suppress(InvalidStateError):
-        future.set_result(outcome)
+        future.set_result(_outcome_of(task))
 
 
-def _explain(error: BaseException) -> str:
+def _outcome_of(task: Future[Outcome]) -> Outcome:
+    if task.cancelled():
+        return Outcome(error="the Dask scheduler is lost, or has cancelled the work")
+    if (error := task.exception()) is None:
+        return task.result()
+    if isinstance(error, ImportError):
+        return Outcome(error=f"the workers need clientsmith[dask] {_VERSION}: {error}")
     if isinstance(error, _import("distributed").KilledWorker):
-        return "one worker after another has died while reading it"
-    return f"the Dask cluster has failed: {type(error).__name__}: {error}"
+        return Outcome(error="one worker after another has died while reading it")
+    return Outcome(error=f"Dask has failed: {type(error).__name__}: {error}")
 
 
 @contextmanager
@@ -192,10 +210,8 @@ def _digest_of(package: Any) -> str:
     return ""
 
 
-def sync_slice(
-    context: _Context, name: str, run: int, first: str, last: str
-) -> Outcome:
-    """Read a slice on a worker. Dask's dashboard shows the work under this name."""
+def sync_slice(context: _Context, name: str, run: int, within: Slice) -> Outcome:
+    """Read a slice on a worker."""
     try:
         client = _unpack_client(context)
         stream = next(each for each in context.family if each.name == name)
@@ -204,7 +220,7 @@ def sync_slice(
             open_source(client, stream, context.family) as source,
         ):
             database.execute(_WORKER_SETTINGS)
-            within, watch = Slice(first, last), _watching(database, context.session)
+            watch = _watching(database, context.session)
             return read_slice(source, database, context.all_streams, run, within, watch)
     except InputError as error:
         return Outcome(error=f"on a worker: {error}")
