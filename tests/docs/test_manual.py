@@ -113,6 +113,7 @@ def test_the_tutorials_commands(samples):
     output = run(["sh", "-ec", script], samples.parent, env=os.environ | {"PATH": path})
     assert "Middlemarch" in output
     assert (samples.parent / "shop.sqlite").stat().st_size
+    assert re.search(r"(?m)^products +[1-9].* complete$", output)
 
 
 @pytest.mark.parametrize("name", sorted(PAGES))
@@ -130,7 +131,11 @@ def test_the_readme_lists_every_page():
 
 @pytest.mark.parametrize("name", COMMANDS)
 def test_every_option_is_in_the_reference(name):
-    page = PAGES["extract.md" if name in ("call", "extract") else "cli.md"]
+    page = PAGES[
+        {"call": "extract.md", "extract": "extract.md", "sync": "sync.md"}.get(
+            name, "cli.md"
+        )
+    ]
     text = page.read_text(encoding="utf-8")
     options = [o for p in main.get_command(None, name).params for o in p.opts]
     assert [o for o in options if o.startswith("--") and o not in text] == []

@@ -20,6 +20,9 @@ MODULES = {
     "testing.": [runtime.testing],
     "extract.": [clientsmith.extract],
 }
+# The earlier releases have neither of these.
+if hasattr(clientsmith, "sync"):
+    MODULES |= {"clientsmith.": [clientsmith], "clientsmith.dlt.": [clientsmith.dlt]}
 # Generated code uses these only as type arguments.
 MARKER_CLASSES = {"Async", "Sync"}
 

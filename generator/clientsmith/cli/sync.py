@@ -13,11 +13,12 @@ import click
 from clientsmith import project as projects
 from clientsmith.cli import running
 from clientsmith.cli.terminal import printable, progress
-from clientsmith.diagnostics import InputError, counted
+from clientsmith.diagnostics import counted
 from clientsmith.extract import connect
 from clientsmith.extract.reporting import sync_log
 from clientsmith.syncing import command
 from clientsmith.syncing.reports import StreamReport, SyncFailed, SyncReport
+from clientsmith.syncing.selection import read_project
 
 _COUNTS = ("added", "changed", "deleted", "rows", "requests")
 _SECONDS_BETWEEN_LINES = 30
@@ -66,10 +67,6 @@ def sync(
     The same command does the first load, each later increment, and the rest of a run
     that has stopped. Exit 1 means that a stream has failed.
     """
-    if not options["project"].is_file():
-        raise InputError(
-            f"There is no {options['project']}. `clientsmith init SPEC` writes one."
-        )
     if discover:
         _print_proposal(options["project"], names)
         return
@@ -93,7 +90,7 @@ def sync(
 def _print_proposal(file: Path, names: tuple[str, ...]) -> None:
     from clientsmith.discovery import discover
 
-    project = projects.read(file)
+    project = read_project(file)
     [name, *others] = names or project.names
     if others:
         raise click.UsageError(f"--discover takes one API, such as {project.names[0]}.")

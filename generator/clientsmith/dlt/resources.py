@@ -20,14 +20,15 @@ from clientsmith.extract.layout import Table
 from clientsmith.extract.reporting import sync_log
 from clientsmith.streams import Stream
 from clientsmith.syncing.connecting import connecting
+from clientsmith.syncing.messages import reword
 from clientsmith.syncing.reports import (
     StreamError,
     StreamReport,
     SyncFailed,
     SyncReport,
 )
-from clientsmith.syncing.selection import family_of, select
-from clientsmith.syncing.sources import Source, open_source, reword
+from clientsmith.syncing.selection import family_of, read_project, select
+from clientsmith.syncing.sources import Source, open_source
 
 if TYPE_CHECKING:
     from dlt.extract import DltSource
@@ -69,7 +70,7 @@ def source(
         raise InputError("This needs dlt: pip install 'clientsmith[dlt]'") from None
     if not Path(project).is_file():
         raise InputError(f"There is no {project}. `clientsmith init SPEC` writes one.")
-    file = projects.read(Path(project))
+    file = read_project(project)
     streams, asked = select(file, names)
     [api, *others] = dict.fromkeys(stream.api for stream in streams)
     if others:

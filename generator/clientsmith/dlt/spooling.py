@@ -17,15 +17,15 @@ from clientsmith.extract.outcomes import Failure
 from clientsmith.extract.reporting import sync_log
 from clientsmith.extract.running import run_job
 from clientsmith.streams import Feed
+from clientsmith.syncing import messages
 from clientsmith.syncing.listening import listening
 from clientsmith.syncing.parts import Part, new_number
 from clientsmith.syncing.reading import Batch, Reader
 from clientsmith.syncing.records import Record
 from clientsmith.syncing.reports import StreamError
-from clientsmith.syncing.sources import Source, reword
+from clientsmith.syncing.sources import Source
 
 _ROWS_AT_ONCE = 1000
-_MOST_WARNINGS = 20
 
 
 @dataclass
@@ -71,8 +71,8 @@ class Spool:
         with listening(runtime.PaginationWarning, runtime.DriftWarning):
             failure = run_job(runtime, map(self._reader.read, parts), self, concurrency)
         if failure:
-            raise StreamError(self._explain(failure))
-        if self._skipped > 3:
+            raise StreamError(messages.explain_failure(stream, self._part.key, failure))
+        if self._skipped > messages.MOST_SKIPS_SHOWN:
             sync_log.warning("%s: skipped %d parents", stream.name, self._skipped)
         self.columns.settle()
 
@@ -100,23 +100,12 @@ class Spool:
         """Give up a parent's read, which leaves its earlier children as they are."""
         key, self._has_shifted = piece.part.key, False
         self._skipped += 1
-        if self._skipped <= 3:
-            self._warn(f"skipped the parent {key}: {failure.error}")
+        if self._skipped <= messages.MOST_SKIPS_SHOWN:
+            self._warn(messages.explain_skip(key, failure))
         self._run("DELETE FROM spool WHERE part = ?", [key])
         if not piece.part.is_due:
             stored = self.state.parts.get(key, Stored())
             self.state.parts[key] = stored | Stored(fetch=self._parents[key][0])
-
-    def _explain(self, failure: Failure) -> str:
-        stream, text = self._stream, reword(failure)
-        if stream.parent:
-            text = f"for the parent {self._part.key}: {text}"
-        if stream.parent and failure.status in (403, 404, 409, 410):
-            hint = f"`skip_statuses: [{failure.status}]` passes over such parents."
-            return f"{text}\n{hint}"
-        if stream.incremental and failure.status == 410:
-            return f"{text}\nIf the watermark is too old, full=True starts afresh."
-        return text
 
     def write(self, piece: Batch) -> None:
         """Take a page."""
@@ -154,26 +143,18 @@ class Spool:
         self._has_shifted = piece.part.is_by_position
         if record.point and piece.span and piece.span.is_recent(record.point):
             return
-        key = f"{stream.origin('key')}: the key {', '.join(stream.key)}"
         if None in (version, earlier[1]) or version == earlier[1]:
             raise StreamError(
-                f"{key} is not unique: different rows have {record.key}. If that row"
-                " only changed while it was being read, the next run will succeed"
+                messages.explain_clash(stream, record.key, is_in_one_page=False)
             )
-        self._warn(
-            f"{key} may not be unique: {record.key} came again in another version, and"
-            " the later one was kept"
-        )
+        self._warn(messages.explain_versions(stream, record.key))
 
     def _finish(self, part: Part) -> None:
         """Record a part that has come to its last page."""
         if self._has_shifted:
             self._has_shifted = False
             part = replace(part, reached=part.watermark, is_whole=False, is_due=True)
-            self._warn(
-                "rows moved while their pages were counted, which may have hidden others,"
-                " so the next run reads from the same place again"
-            )
+            self._warn(messages.SHIFTED)
         earlier = self.state.parts.get(part.key)
         if self._is_by_parent and earlier is not None and not part.is_whole:
             self._warn(
@@ -220,6 +201,9 @@ class Spool:
 
     def _warn(self, *warnings: str) -> None:
         for text in warnings:
-            if text not in self._warnings and len(self._warnings) < _MOST_WARNINGS:
+            if (
+                text not in self._warnings
+                and len(self._warnings) < messages.MOST_WARNINGS
+            ):
                 self._warnings.add(text)
                 sync_log.warning("%s: %s", self._stream.name, text)

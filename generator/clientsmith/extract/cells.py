@@ -1,6 +1,7 @@
 """The kinds of column, and the values that each holds without changing them."""
 
 import math
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from decimal import Decimal
@@ -18,6 +19,8 @@ TIME = "time"
 OPEN_KINDS = (None, WHOLE, TIME)
 _BY_FORMAT = {"date": "date", "date-time": TIME, "decimal": "decimal"}
 _TIME_KINDS = ("date", TIME, "instant", "local time")
+# Every decimal column holds these.
+_AMOUNT = re.compile(r"-?\d{1,20}(\.\d{1,9})?", re.ASCII)
 _BY_TYPE = {
     str: "string",
     bool: "boolean",
@@ -76,6 +79,15 @@ def is_encodable(text: str) -> bool:
         return False
 
 
+def is_plain(kind: str | None, value: Any) -> bool:
+    """Return True for the commonest values that a column of this kind holds as they are."""
+    if kind == "string":
+        return type(value) is str and value.isprintable()
+    if kind == "integer":
+        return type(value) is int and -(2**63) <= value < 2**63
+    return kind == "boolean" and type(value) is bool
+
+
 def fit(kind: str, value: Any, dialect: Dialect = PLAIN) -> tuple[Any, bool]:
     """Return what a column of this kind stores for `value`, and whether that is exact."""
     value_type = type(value)
@@ -108,6 +120,8 @@ def fit(kind: str, value: Any, dialect: Dialect = PLAIN) -> tuple[Any, bool]:
 
 
 def _fit_decimal(value: Any, most_whole: int, places: int) -> tuple[str | None, bool]:
+    if type(value) is str and _AMOUNT.fullmatch(value):
+        return value, True
     found, number, _ = read_decimal(value)
     if not found or digits_of(number)[0] > most_whole:
         return None, False

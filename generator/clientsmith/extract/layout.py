@@ -246,12 +246,15 @@ class Layout:
                 row_cells[name] = values.dumps(content)
 
     def _put_fields(self, row: _Row, parent: Field, data: Cells, depth: int) -> None:
-        known = parent["fields"]
+        known, kinds = parent["fields"], row.table["columns"]
         for key, value in data.items():
-            if place := known.get(key) or self._add_field(row.table, parent, key):
-                self._put(row, place, value, depth)
-            else:
+            place = known.get(key) or self._add_field(row.table, parent, key)
+            if not place:
                 row.rest.setdefault(parent["name"], {})[key] = value
+            elif cells.is_plain(kinds.get(place["name"]), value):
+                row.cells[place["name"]] = value
+            else:
+                self._put(row, place, value, depth)
 
     def _put(self, row: _Row, place: Field, value: Any, depth: int) -> None:
         table, name, value_type = row.table, place["name"], type(value)

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
-from pathlib import Path
 from typing import Any
 
 from clientsmith import project as projects
@@ -14,7 +13,12 @@ from clientsmith.syncing.connecting import connecting
 from clientsmith.syncing.preparing import check_ownership
 from clientsmith.syncing.reports import StreamReport, SyncFailed, SyncReport
 from clientsmith.syncing.scheduling import Plan, Scheduler
-from clientsmith.syncing.selection import check_distinct, family_of, select
+from clientsmith.syncing.selection import (
+    check_distinct,
+    family_of,
+    read_project,
+    select,
+)
 from clientsmith.syncing.sources import fields_taken, open_source
 from clientsmith.syncing.store import Store, create_tables
 
@@ -57,7 +61,7 @@ def sync(
             another run is writing it. Nothing has been fetched.
         SyncFailed: Some streams have failed. The same call goes on with them.
     """
-    database, file = database_at(to, schema), projects.read(Path(project))
+    database, file = database_at(to, schema), read_project(project)
     if dask and not isinstance(database, Postgres):
         raise InputError(
             "--dask needs PostgreSQL, which many workers can write at once."

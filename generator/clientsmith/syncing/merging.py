@@ -3,10 +3,10 @@
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from clientsmith.diagnostics import counted
 from clientsmith.extract.databases import quote
 from clientsmith.extract.layout import parent_indexes
 from clientsmith.streams import Feed, Stream
+from clientsmith.syncing import messages
 from clientsmith.syncing.reports import StreamError
 from clientsmith.syncing.store import State, Store
 from clientsmith.syncing.tables import Tables
@@ -30,6 +30,10 @@ def merge(stream: Stream, store: Store, tables: Tables) -> Changes:
     Raises:
         StreamError: The key is not unique. The staged rows are dropped.
     """
+    return store.database.run_large(lambda: _merge(stream, store, tables))
+
+
+def _merge(stream: Stream, store: Store, tables: Tables) -> Changes:
     with store.changing() as state:
         state.run, state.readers = None, {}
         job = _Merge(stream, store, tables, state)
@@ -102,29 +106,17 @@ class _Merge:
             f" FROM {self._entries} WHERE row_key IN (SELECT row_key FROM {repeated})"
             " GROUP BY series, part, row_key HAVING min(hash) <> max(hash)",
         )
-        query = f"SELECT count(*), min(row_key) FROM {differing} WHERE is_recent = 0"
-        key = f"{self.stream.origin('key')}: the key {', '.join(self.stream.key)}"
-        [(count, example)] = self._run(f"{query} AND is_newer = 0")
-        if count:
-            return (
-                f"{key} is not unique: different rows have {example}. If that row only"
-                " changed while it was being read, the next run will succeed"
-            )
-        [(count, example)] = self._run(query)
-        if count:
-            self.warnings.append(
-                f"{key} may not be unique: {counted(count, 'row')}, such as {example},"
-                " came again in another version, and the later one was kept"
-            )
+        query = f"SELECT min(row_key) FROM {differing} WHERE is_recent = 0"
+        if example := self._run(f"{query} AND is_newer = 0")[0][0]:
+            return messages.explain_clash(self.stream, example, is_in_one_page=False)
+        if example := self._run(query)[0][0]:
+            self.warnings.append(messages.explain_versions(self.stream, example))
         shifted = f"is_by_position = 1 AND part IN (SELECT part FROM {differing})"
         if self.store.count_parts(shifted):
             self.store.update_parts(
                 "reached = watermark, is_whole = 0, is_due = 1", shifted
             )
-            self.warnings.append(
-                "rows moved while their pages were counted, which may have hidden others,"
-                " so the next run reads from the same place again"
-            )
+            self.warnings.append(messages.SHIFTED)
         return None
 
     def _collect(self, purpose: str, query: str, *arguments: str) -> str:

@@ -16,11 +16,12 @@ from clientsmith.extract.tasks import Task
 from clientsmith.streams import Feed, Since
 from clientsmith.syncing import feeds
 from clientsmith.syncing.listening import collecting
+from clientsmith.syncing.messages import explain_clash, reword
 from clientsmith.syncing.parts import Part, Progress, new_number
 from clientsmith.syncing.records import Record, find_clash, read_records
 from clientsmith.syncing.reports import StreamError
 from clientsmith.syncing.slots import fill_slot, find_slot
-from clientsmith.syncing.sources import Source, reword
+from clientsmith.syncing.sources import Source
 from clientsmith.syncing.watermarks import Bound, Span, bound_of
 from clientsmith_runtime.base.masking import SECRET_NAME
 from clientsmith_runtime.base.urls import query_items
@@ -171,15 +172,12 @@ class Reader:
         warnings = [reword(each) for each in caught]
         if any(map(self._may_mean_gaps, caught)):
             progress = replace(progress, has_gaps=True)
-            warnings.append(_GAPS)
+            warnings += [_GAPS] if stream.key else []
         if isinstance(stream.incremental, Feed):
             cursor = feeds.find_cursor(self._source.tasks, stream.incremental, piece)
             progress = replace(progress, cursor=cursor or progress.cursor)
         elif stream.key and (key := find_clash(records)):
-            raise StreamError(
-                f"{stream.origin('key')}: the key {', '.join(stream.key)} is not unique:"
-                f" different rows of one page have {key}"
-            )
+            raise StreamError(explain_clash(stream, key, is_in_one_page=True))
         if isinstance(stream.incremental, Since):
             span = progress.span or Span(_time_before(piece, seconds, warnings))
             progress = replace(progress, span=replace(span))

@@ -15,7 +15,7 @@ from clientsmith_runtime.schema.json_data import MISSING, find
 
 # PostgreSQL cannot index a text of more than about 2,700 bytes.
 _LONGEST_KEY = 400
-_NOT_DELETED = (None, MISSING, False, "", "0", "false", "False")
+_NOT_DELETED: Sequence[Any] = (None, MISSING, False, "", {}, [], "0", "false", "False")
 _canonical = json.JSONEncoder(sort_keys=True, default=str, separators=(",", ":")).encode
 
 

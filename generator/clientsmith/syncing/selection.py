@@ -1,10 +1,12 @@
 """Which streams a command means, and the client of each."""
 
 from collections.abc import Sequence
+from pathlib import Path
 from typing import NamedTuple
 
 from clientsmith.diagnostics import InputError
-from clientsmith.project import Project
+from clientsmith.extract.job import AnyPath
+from clientsmith.project import Project, read
 from clientsmith.streams import Stream
 from clientsmith_runtime.base.checks import did_you_mean
 
@@ -15,6 +17,13 @@ class Selection(NamedTuple):
     streams: list[Stream]
     asked: list[Stream]
     """Those that were named, with their descendants. The others are their ancestors."""
+
+
+def read_project(file: AnyPath) -> Project:
+    """Read a project file, or raise InputError if it is missing or wrong."""
+    if not Path(file).is_file():
+        raise InputError(f"There is no {file}. `clientsmith init SPEC` writes one.")
+    return read(Path(file))
 
 
 def select(project: Project, names: Sequence[str]) -> Selection:

@@ -1,6 +1,5 @@
 """A stream bound to its client, with every setting checked before anything is fetched."""
 
-import re
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
@@ -19,23 +18,9 @@ from clientsmith.extract.tasks import Tasks, tasks_of
 from clientsmith.extract.unpacking import with_unpacking
 from clientsmith.streams import Feed, Since, Stream
 from clientsmith.syncing import feeds
+from clientsmith.syncing.messages import reword
 from clientsmith.syncing.slots import fill_slot, find_slot
 from clientsmith_runtime.base.checks import did_you_mean
-
-_WORDINGS = {
-    r"\n--query NAME=VALUE sends": " `query`, or a name such as query:NAME, sends",
-    r"--(items|pagination) ('[^']*'|auto\b|[\w.*$]*[.*$][\w.*$]*|\w+(?= makes))": r"`\1: \2`",
-    r"--(items|pagination|body)\b": r"`\1`",
-    r"this run began without paging, and one with --overwrite reads them": "paging is off",
-}
-
-
-def reword(message: object) -> str:
-    """Return a message of `extract` with a stream's settings in place of its flags."""
-    text = str(message)
-    for pattern, replacement in _WORDINGS.items():
-        text = re.sub(pattern, replacement, text)
-    return text
 
 
 @dataclass(frozen=True)

@@ -10,11 +10,12 @@ from clientsmith.extract.databases import Database
 from clientsmith.extract.layout import Layout, Rows
 from clientsmith.extract.outcomes import Failure
 from clientsmith.extract.running import run_job
+from clientsmith.syncing import messages
 from clientsmith.syncing.listening import listening
-from clientsmith.syncing.parts import Part, new_number
+from clientsmith.syncing.parts import new_number
 from clientsmith.syncing.reading import Batch, Reader
 from clientsmith.syncing.reports import StreamError
-from clientsmith.syncing.sources import Source, reword
+from clientsmith.syncing.sources import Source
 from clientsmith.syncing.store import Slice, State, Store
 from clientsmith.syncing.tables import ENTRY_COLUMNS, Tables
 
@@ -24,7 +25,6 @@ _MOST_BYTES = 2 * 2**20
 _MOST_SECONDS = 2
 # A kill costs at most this share of the pages so far, so the first are committed singly.
 _SHARE_AT_RISK = 1 / 16
-_MOST_WARNINGS = 20
 
 
 @dataclass
@@ -61,9 +61,12 @@ def read_slice(
                 failure = run_job(runtime, sources, staging, concurrency)
             finally:
                 staging.commit()
-        outcome.error = staging.explain(failure) if failure else None
+        if failure:
+            outcome.error = messages.explain_failure(
+                stream, staging.failed_part, failure
+            )
     except (StreamError, InputError, runtime.ClientsmithError) as error:
-        outcome.error = reword(error)
+        outcome.error = messages.reword(error)
     outcome.requests = source.requests[0] - before
     return outcome
 
@@ -87,7 +90,7 @@ class _Staging:
         self._pages = self._rows = self._bytes = 0
         self._committed_at = time.monotonic()
         self._declared: set[str] = set()
-        self._failed: Part | None = None
+        self.failed_part = ""
 
     def claim(self) -> None:
         """Take the slice over from any earlier reader, such as a worker that seems dead."""
@@ -110,28 +113,15 @@ class _Staging:
 
     def may_skip(self, piece: Batch) -> bool:
         """Return whether the stream may pass over a parent."""
-        self._failed = piece.part
+        self.failed_part = piece.part.key
         return self.reader.may_skip(piece)
 
     def skip(self, piece: Batch, failure: Failure) -> None:
         """Give up a parent's read, which leaves its earlier children as they are."""
         self.outcome.skipped += 1
-        if self.outcome.skipped <= 3:
-            self._warn([f"skipped the parent {piece.part.key}: {failure.error}"])
+        if self.outcome.skipped <= messages.MOST_SKIPS_SHOWN:
+            self._warn([messages.explain_skip(piece.part.key, failure)])
         self.write(piece)
-
-    def explain(self, failure: Failure) -> str:
-        """Return the message for the failure that has stopped the slice."""
-        stream, text = self.source.stream, reword(failure)
-        if stream.parent and self._failed:
-            text = f"for the parent {self._failed.key}: {text}"
-        if stream.parent and failure.status in (403, 404, 409, 410):
-            return (
-                f"{text}\n`skip_statuses: [{failure.status}]` passes over such parents."
-            )
-        if stream.incremental and failure.status == 410:
-            return f"{text}\nIf the watermark is too old, --full starts afresh."
-        return text
 
     def write(self, piece: Batch) -> None:
         """Take a page, and commit it when enough are waiting."""
@@ -153,7 +143,7 @@ class _Staging:
 
     def _warn(self, warnings: list[str]) -> None:
         known = self.outcome.warnings
-        known |= dict.fromkeys(warnings[: max(_MOST_WARNINGS - len(known), 0)])
+        known |= dict.fromkeys(warnings[: max(messages.MOST_WARNINGS - len(known), 0)])
 
     def commit(self) -> None:
         """Write the waiting pages, and the progress that they make."""

@@ -2,14 +2,15 @@
 
 import importlib
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress
-from typing import Any, ClassVar
+from typing import Any, ClassVar, TypeVar
 
 from clientsmith.diagnostics import InputError
 from clientsmith.extract.cells import TIME, WHOLE, Dialect
 from clientsmith.extract.values import digest
 
+T = TypeVar("T")
 Columns = Mapping[str, str | None]
 """The kind of each column, by its name."""
 Row = Sequence[Any]
@@ -132,7 +133,7 @@ class Database(ABC):
         self._begin()
         try:
             yield
-            self.execute("COMMIT")
+            self._commit()
         except BaseException:
             with suppress(DatabaseError):
                 self.execute("ROLLBACK")
@@ -144,6 +145,13 @@ class Database(ABC):
 
     def _begin(self) -> None:
         self.execute("BEGIN")
+
+    def _commit(self) -> None:
+        self.execute("COMMIT")
+
+    def run_large(self, transaction: Callable[[], T]) -> T:
+        """Run a function whose one transaction goes over whole tables. It may run again."""
+        return transaction()
 
     def name(self, table: str) -> str:
         """Return a table's name as a statement needs it."""

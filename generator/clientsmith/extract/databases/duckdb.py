@@ -1,16 +1,27 @@
 """DuckDB, written a batch at a time."""
 
 import json
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any, ClassVar
 
 from clientsmith.extract.cells import Dialect
-from clientsmith.extract.databases.base import Database, Row, import_driver, quote
+from clientsmith.extract.databases.base import (
+    Database,
+    DatabaseError,
+    Row,
+    T,
+    import_driver,
+    quote,
+)
 from clientsmith.extract.databases.sqlite import lock_file
 
 _encode = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
+# Left alone, DuckDB caches all that it reads or writes, up to most of the machine's memory.
+# Under a limit it spills to disk instead. Wide rows may need one of the higher limits.
+_MEMORY_LIMITS = ("64MB", "128MB", "256MB", "512MB", "1GB", "2GB")
+_CACHE_SIZE = "24MB"
 
 
 class DuckDb(Database):
@@ -32,17 +43,54 @@ class DuckDb(Database):
         return self._duckdb.connect(str(self._path.absolute()))
 
     @contextmanager
+    def _setting(self, **values: object) -> Iterator[None]:
+        """Change settings for a while. The caller shares them if it has the file open."""
+        current = ", ".join(f"current_setting('{name}')" for name in values)
+        [usual] = self.execute(f"SELECT {current}")
+        try:
+            self._set(values)
+            yield
+        finally:
+            self._set(dict(zip(values, usual, strict=True)))
+
+    def _set(self, values: Mapping[str, object]) -> None:
+        self.execute("; ".join(f"SET {name} = '{v}'" for name, v in values.items()))
+
+    def _commit(self) -> None:
+        # A commit that ran out of memory would make the connection unusable.
+        self._set(self._usual_memory)
+        super()._commit()
+        with suppress(DatabaseError):
+            self._set({"memory_limit": _CACHE_SIZE})
+        self._set(self._usual_memory)
+
+    def run_large(self, transaction: Callable[[], T]) -> T:
+        for memory in _MEMORY_LIMITS:
+            try:
+                with self._setting(threads=1, memory_limit=memory):
+                    return transaction()
+            except DatabaseError as error:
+                if "Out of Memory" not in str(error):
+                    raise
+        return transaction()
+
+    @contextmanager
     def lock(self, names: Sequence[str]) -> Iterator[None]:
-        with lock_file(self._path):
+        # Each checkpoint compresses a table's last 120,000 rows again. Without them, rows
+        # wait in the write-ahead log, and closing the file makes the only one.
+        with (
+            lock_file(self._path),
+            closing(self),
+            self._setting(checkpoint_threshold="1TB"),
+        ):
+            query = "SELECT current_database(), current_setting('memory_limit')"
+            [(catalog, memory)] = self.execute(query)
+            self._usual_memory = {"memory_limit": memory}
             # A schema may have the file's name, and then needs the file's before it.
-            [(catalog,)] = self.execute("SELECT current_database()")
             schema = f"{quote(catalog)}.{quote(self._schema)}"
             self.execute(f"CREATE SCHEMA IF NOT EXISTS {schema}")
             self._prefix = f"{schema}."
-            try:
-                yield
-            finally:
-                self.close()
+            yield
 
     def _execute(self, statement: str, arguments: Row) -> list[Any]:
         return list(self._link.execute(statement, arguments).fetchall())
