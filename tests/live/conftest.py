@@ -3,6 +3,7 @@ import secrets
 import shutil
 import subprocess
 import tempfile
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -51,8 +52,8 @@ class Gitea:
     token: str
 
 
-@pytest.fixture(scope="session")
-def gitea():
+@contextmanager
+def running_gitea():
     """A new Gitea with one user, an administrator."""
     installed, port = program("gitea"), free_port()
     is_root = os.geteuid() == 0
@@ -86,6 +87,19 @@ def gitea():
         ).split()[-1]
         with running([*command, "web"], port, **options):
             yield Gitea(f"http://127.0.0.1:{port}", user, password, token)
+
+
+@pytest.fixture(scope="session")
+def gitea():
+    with running_gitea() as server:
+        yield server
+
+
+@pytest.fixture
+def empty_gitea():
+    """A Gitea that no other test has filled."""
+    with running_gitea() as server:
+        yield server
 
 
 def _generate(spec_url, name, tmp_path_factory):

@@ -2,7 +2,6 @@
 
 import itertools
 import time
-import uuid
 from datetime import datetime
 
 import httpx
@@ -22,10 +21,10 @@ COLUMNS = {
 
 
 class Forge:
-    """Gitea by plain HTTP, with an organisation of our own. Other tests may have theirs."""
+    """Gitea by plain HTTP, with one organisation."""
 
     def __init__(self, http):
-        self._http, self._owner = http, f"org-{uuid.uuid4().hex[:12]}"
+        self._http, self._owner = http, "acme"
         self._send("POST", "/orgs", username=self._owner)
 
     def _send(self, method, path, **body):
@@ -66,10 +65,13 @@ class Forge:
 
 
 @pytest.fixture
-def forge(gitea):
-    headers = {"Authorization": f"token {gitea.token}"}
+def forge(empty_gitea):
+    headers = {"Authorization": f"token {empty_gitea.token}"}
     with httpx.Client(
-        base_url=f"{gitea.url}/api/v1", headers=headers, trust_env=False, timeout=60
+        base_url=f"{empty_gitea.url}/api/v1",
+        headers=headers,
+        trust_env=False,
+        timeout=60,
     ) as http:
         yield Forge(http)
 
@@ -104,7 +106,7 @@ def check(place, names, server, left_over=()):
 
 
 def test_repositories_issues_and_comments_night_after_night(
-    gitea, gitea_client_package, forge, postgres, tmp_path, monkeypatch
+    empty_gitea, gitea_client_package, forge, postgres, tmp_path, monkeypatch
 ):
     for name in ("kept", "renamed", "deleted"):
         forge.add_repository(name)
@@ -112,10 +114,13 @@ def test_repositories_issues_and_comments_night_after_night(
     comments = [forge.add_issue("kept", f"Old {n}", labels=[label]) for n in range(4)]
     forge.add_issue("renamed", "Moved"), forge.add_issue("deleted", "Lost")
     old_until = time.time()
-    project = Discovered(tmp_path, gitea_client_package, f"{gitea.url}/swagger.v1.json")
+    project = Discovered(
+        tmp_path, gitea_client_package, f"{empty_gitea.url}/swagger.v1.json"
+    )
     names = project.names
     wanted = [f"{project.api}.{names[operation]}" for operation in (ISSUES, COMMENTS)]
-    monkeypatch.setenv("GITEA_CLIENT_TOKEN", gitea.token)
+    monkeypatch.setenv("GITEA_CLIENT_TOKEN", empty_gitea.token)
+    monkeypatch.setenv("GITEA_CLIENT_BASE_URL", f"{empty_gitea.url}/api/v1")
     places = three_places(tmp_path, postgres)
     # Gitea's times are whole seconds, and the rows of the newest one always come again.
     wait_until(lambda: time.time() > old_until + 1)
@@ -128,7 +133,7 @@ def test_repositories_issues_and_comments_night_after_night(
     for place in places:
         reports = project.sync(place, *wanted)
         check(place, names, first)
-        assert changes(reports[names[ISSUES]]) == (len(rows_of(first[ISSUES])), 0, 0)
+        assert changes(reports[names[ISSUES]]) == (7, 0, 0)
         assert reports[names[ISSUES]]["warnings"] == []
     assert places[2].types(names[ISSUES])["updated_at"] == "timestamp with time zone"
     assert places[2].column(f"SELECT created_at FROM {names[ISSUES]}") == sorted(
