@@ -1,5 +1,6 @@
 """The file's settings, the command's output, and the function."""
 
+import gc
 import json
 import pickle
 import sys
@@ -10,7 +11,7 @@ import pytest
 import clientsmith
 from tests.support.clients import cli, import_from
 from tests.support.server import reply
-from tests.sync.shop import LIKES, NOTES, ORDERS, SINCE, WHOLE
+from tests.sync.shop import LIKES, NOTES, ORDERS, PAGE, SINCE, WHOLE
 
 
 @pytest.mark.parametrize(
@@ -62,16 +63,15 @@ def test_the_closing_table(project, shop):
     assert "Error: notes: for the parent 0: status failure" in result.stderr
 
 
-def test_a_named_stream_brings_its_ancestors_and_descendants(project, shop, place):
-    project.write(other=WHOLE, likes=LIKES, notes=NOTES, orders=ORDERS, sibling=NOTES)
+def test_a_named_stream_brings_its_ancestors(project, shop, place):
+    project.write(other=WHOLE, likes=LIKES, notes=NOTES, orders=ORDERS)
     shop.fill(3)
-    assert list(project.sync(f"{project.api}.notes")) == ["orders", "notes", "likes"]
-    assert list(project.sync(f"{project.api}.sibling", "--full")) == [
-        "orders",
-        "sibling",
-    ]
+    assert list(project.sync(f"{project.api}.notes")) == ["orders", "notes"]
+    shop.put(0, deleted=True), shop.put_note(1, 2), shop.put(1), shop.put(2)
+    assert list(project.sync(f"{project.api}.orders")) == ["orders"]
+    project.sync(f"{project.api}.likes", "--full")
     assert "since" in project.targets[0]
-    shop.check_notes(place, "sibling")
+    shop.check_notes(place), shop.check_likes(place)
     assert f"did you mean '{project.api}.notes'" in project.run("notes", code=2).stderr
 
 
@@ -85,9 +85,9 @@ def test_the_function_takes_a_client_and_raises_with_its_report(project, shop, p
         )
         assert (report.ok, report.streams["notes"].added) == (True, 4)
         assert shop.server.last.headers["X-Mine"] == "1"
-        assert [3, 4] == sorted(
+        assert sorted(
             {r.fetched for r in heard if r.stream == "orders"} - {0}
-        )
+        ) == [3, 4]
         shop.before = lambda seen: reply({}, 401)
         with pytest.raises(
             clientsmith.SyncFailed, match="orders: auth failure"
@@ -148,3 +148,16 @@ def test_no_secret_reaches_the_database(project, shop, place):
     assert shop.server.last.query["api_key"] == "hunter2"
     assert "hunter2" not in result.output
     assert b"hunter2" not in Path(place.address).read_bytes()
+
+
+def test_a_page_is_freed_without_a_garbage_collection(project, shop, place):
+    project.write(orders=WHOLE)
+    shop.fill(30)
+    gc.collect()
+    gc.disable()
+    try:
+        clientsmith.sync(to=place.address)
+        kept = [each for each in gc.get_objects() if type(each).__name__ == "Order"]
+    finally:
+        gc.enable()
+    assert len(kept) <= 2 * PAGE

@@ -285,3 +285,16 @@ def test_a_parent_with_a_null_has_no_children(project, shop, place):
     parent["fields"] = {"orderId": "custmer.id"}
     project.write(orders=WHOLE, notes=NOTES | {"parent": parent})
     assert "has no field 'custmer.id'" in project.sync(code=1)["notes"]["error"]
+
+
+def test_a_row_that_is_pushed_onto_the_next_page_is_no_clash(project, shop, place):
+    project.write(orders=WHOLE | {"operation": "GET /orders/by-change"})
+    pages = {"0": [1, 2, 3], "3": [3, 4]}
+    shop.before = lambda seen: shop.page(
+        [
+            {"id": n, "link": seen.target}
+            for n in pages.get(seen.query.get("offset"), [])
+        ]
+    )
+    assert "same place again" in project.sync()["orders"]["warnings"][-1]
+    assert place.column("SELECT id FROM orders") == [1, 2, 3, 4]

@@ -54,7 +54,7 @@ def source(
 
     Args:
         names: An API such as "shop", or some of its streams such as "shop.orders". By
-            default, all. A stream brings its ancestors and its descendants with it.
+            default, all. A stream brings its ancestors with it.
         project: The project file.
         full: Whether to read everything again, and delete the rows that are gone.
         client: A configured sync client. By default, one is set up from the environment.

@@ -141,7 +141,7 @@ class Spool:
         if earlier[0] == record.hash or isinstance(stream.incremental, Feed):
             return
         self._has_shifted = piece.part.is_by_position
-        if record.point and piece.span and piece.span.is_recent(record.point):
+        if piece.may_repeat(record):
             return
         if None in (version, earlier[1]) or version == earlier[1]:
             raise StreamError(

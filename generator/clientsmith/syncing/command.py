@@ -44,7 +44,7 @@ def sync(
 
     Args:
         names: APIs such as "shop" and streams such as "shop.orders". By default, all.
-            A stream brings its ancestors and its descendants with it.
+            A stream brings its ancestors with it.
         to: A .sqlite or .duckdb file, or a postgresql:// URL.
         project: The project file.
         schema: The schema for the tables, in DuckDB or PostgreSQL.

@@ -66,6 +66,7 @@ class _Merge:
         self._run, self._count = database.execute, database.count
         self._entries = database.name(self.tables.entries)
         self._main = database.name(self.stream.name)
+        self._keeps_unchanged_rows = bool(self.stream.key) and not self.state.rewrites
         self._parents = parent_indexes(self.state.tables)
 
     def drop_superseded_entries(self) -> str | None:
@@ -101,12 +102,12 @@ class _Merge:
         """Tell rows that have changed during a read from those that only share a key."""
         differing = self._collect(
             "differing",
-            "SELECT part, row_key, max(is_recent) AS is_recent,"
+            "SELECT part, row_key, max(may_repeat) AS may_repeat,"
             " CASE WHEN min(version) < max(version) THEN 1 ELSE 0 END AS is_newer"
             f" FROM {self._entries} WHERE row_key IN (SELECT row_key FROM {repeated})"
             " GROUP BY series, part, row_key HAVING min(hash) <> max(hash)",
         )
-        query = f"SELECT min(row_key) FROM {differing} WHERE is_recent = 0"
+        query = f"SELECT min(row_key) FROM {differing} WHERE may_repeat = 0"
         if example := self._run(f"{query} AND is_newer = 0")[0][0]:
             return messages.explain_clash(self.stream, example, is_in_one_page=False)
         if example := self._run(query)[0][0]:
@@ -126,23 +127,21 @@ class _Merge:
         return name
 
     def replace_rows(self) -> Changes:
-        """Delete the rows that are gone or have changed, and insert the new ones."""
+        """Insert the rows that are new or have changed, and delete the old ones."""
         main, entries = self._main, self._entries
+        if self.state.rewrites:
+            self._delete_orphans()
         before = self._count(main)
         old = self._list_old_rows()
         deleted, changed, rewritten = (
             self._count(f"{old} WHERE fate = '{fate}'")
             for fate in ("deleted", "changed", "rewritten")
         )
-        for index in reversed(range(len(self.state.tables))):
-            name = self._name(index, is_staged=False)
-            self._run(f"DELETE FROM {name} WHERE {self._under(old, index, False)}")
-        if self.state.rewrites:
-            self._delete_orphans()
         new = self._collect(
             "new",
-            f"SELECT row_number AS number FROM {entries} e WHERE is_gone = 0"
-            f" AND NOT EXISTS (SELECT 1 FROM {main} t WHERE t._key = e.row_key)",
+            f"SELECT row_number AS number FROM {entries} e WHERE is_gone = 0 AND NOT EXISTS"
+            f" (SELECT 1 FROM {main} t WHERE t._key = e.row_key AND t._hash = e.hash"
+            f" AND {int(self._keeps_unchanged_rows)} = 1)",
         )
         for index in range(len(self.state.tables)):
             names = self.tables.columns_of(self.state.tables, index)
@@ -153,6 +152,9 @@ class _Merge:
                 f" WHERE {self._under(new, index, True)}"
             )
         inserted = self._count(new)
+        for index in reversed(range(len(self.state.tables))):
+            name = self._name(index, is_staged=False)
+            self._run(f"DELETE FROM {name} WHERE {self._under(old, index, False)}")
         # Without a key, fewer copies of one row leave this below zero.
         added = inserted - changed - rewritten
         rows = before - deleted + added

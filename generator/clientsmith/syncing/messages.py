@@ -32,7 +32,10 @@ def explain_failure(stream: Stream, parent_key: str, failure: Failure) -> str:
     """Return the message for the failed call that has stopped a stream."""
     text = f"for the parent {parent_key}: " * bool(stream.parent) + reword(failure)
     if stream.parent and failure.status in (403, 404, 405, 409, 410):
-        return f"{text}\n`skip_statuses: [{failure.status}]` passes over such parents."
+        return (
+            f"{text}\n`skip_statuses: [{failure.status}]` passes over such parents. If this"
+            " one was deleted without a tombstone, a full run removes it."
+        )
     if stream.incremental and failure.status == 410:
         return f"{text}\nIf the watermark is too old, a full run starts afresh."
     return text

@@ -32,8 +32,8 @@ def prepare(
     children: Mapping[str, list[str]],
     run: int,
     is_full: bool,
-) -> int:
-    """Mark the parts that need reading, and return the number of rows in the table."""
+) -> State:
+    """Mark the parts that need reading, and return the state that the run begins with."""
     stream, database = source.stream, store.database
     # The workers of a killed run could otherwise undo what the merge makes due.
     for child in (Store(database, name) for name in children):
@@ -67,7 +67,7 @@ def prepare(
         state.api, state.subject = stream.api, source.subject
         state.children, state.run, state.readers = dict(children), run, {}
         state.rows = database.count(database.name(stream.name))
-    return state.rows
+    return state
 
 
 def _find_reason_to_start_over(

@@ -4,7 +4,7 @@ import email.utils
 import math
 import re
 import time
-from collections.abc import Generator, Iterator
+from collections.abc import Collection, Generator, Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -49,6 +49,13 @@ class Batch(Piece):
     span: Span | None = None
     records: list[Record] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
+    overlap: Collection[str] = ()
+    """The keys that new rows have pushed from the end of the page before onto this one."""
+
+    def may_repeat(self, record: Record) -> bool:
+        """Return whether there is a reason for a row to come again with other content."""
+        is_recent = record.point and self.span and self.span.is_recent(record.point)
+        return bool(is_recent) or record.key in self.overlap
 
 
 class Reader:
@@ -122,6 +129,7 @@ class Reader:
         is_resumed = part.progress.checkpoint is not None
         start = Position(checkpoint=part.progress.checkpoint)
         pieces = self._source.pages.read(task, start)
+        keys: list[str] = []
         while part.progress:
             began = time.monotonic()
             with collecting() as caught:
@@ -135,7 +143,9 @@ class Reader:
                 return None
             batch = self._digest(piece, part, bound, caught, time.monotonic() - began)
             part, is_resumed = batch.part, False
-            yield batch
+            earlier, keys = keys, [record.key for record in batch.records]
+            overlap = _find_overlap(earlier, keys) if part.is_by_position else ()
+            yield replace(batch, overlap=overlap)
         return part
 
     def _is_stale(self, error: Exception) -> bool:
@@ -224,6 +234,14 @@ class Reader:
                 " reads the same rows again"
             )
         return replace(part, progress=None, reached=reached)
+
+
+def _find_overlap(earlier: list[str], keys: list[str]) -> set[str]:
+    """Return the keys that a page begins with, if the page before has ended with them."""
+    if not keys or keys[0] not in earlier:
+        return set()
+    tail = earlier[earlier.index(keys[0]) :]
+    return set(tail) if tail == keys[: len(tail)] else set()
 
 
 def _time_before(piece: Piece, seconds: float, warnings: list[str]) -> float:

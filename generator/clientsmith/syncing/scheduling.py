@@ -41,6 +41,7 @@ class Plan:
     """The fields that each child stream takes, whether or not it is in the run."""
     is_full: bool
     began: float = 0.0
+    fetched_before: int = 0
     futures: list[Future[Outcome]] = field(default_factory=list)
 
 
@@ -108,8 +109,9 @@ class Scheduler:
             )
             return
         self._report(plan, list(source.list_doubts()))
-        rows = prepare(source, store, tables, plan.children, self._run, plan.is_full)
-        self._report(plan, rows=rows)
+        state = prepare(source, store, tables, plan.children, self._run, plan.is_full)
+        plan.fetched_before = state.fetched
+        self._report(plan, rows=state.rows)
         if self.workers:
             slices = store.cut_slices(self.workers.count_slices(store.count_parts()))
             plan.futures = [self.workers.submit(source, self._run, s) for s in slices]
@@ -130,6 +132,9 @@ class Scheduler:
         """Count the slices that have ended, and merge the stream after the last."""
         outcomes = [_outcome_of(future) for future in plan.futures if future.done()]
         self._count(plan, outcomes)
+        # The state also has the rows of slices that are under way, and of dead workers.
+        if self.workers and (state := store.load()):
+            self._report(plan, fetched=state.fetched - plan.fetched_before)
         if error := next((each.error for each in outcomes if each.error), None):
             raise StreamError(error)
         if len(outcomes) == len(plan.futures):
@@ -137,7 +142,7 @@ class Scheduler:
             self._report(plan, counts.pop("warnings"), status="complete", **counts)
 
     def _count(self, plan: Plan, outcomes: Sequence[Outcome]) -> None:
-        names = ("fetched", "requests", "skipped")
+        names = ["requests", "skipped"] + ["fetched"] * (not self.workers)
         sums = {name: sum(getattr(each, name) for each in outcomes) for name in names}
         self._report(
             plan, [text for each in outcomes for text in each.warnings], **sums

@@ -16,7 +16,7 @@ class Selection(NamedTuple):
 
     streams: list[Stream]
     asked: list[Stream]
-    """Those that were named, with their descendants. The others are their ancestors."""
+    """Those that were named. The others are their ancestors."""
 
 
 def read_project(file: AnyPath) -> Project:
@@ -34,11 +34,8 @@ def select(project: Project, names: Sequence[str]) -> Selection:
             f"{project.file} has no streams. `clientsmith sync --discover"
             f" {project.names[0]}` proposes some."
         )
-    asked = [
-        s for s in project.streams if any(a in named for a in _lineage(project, s))
-    ]
-    needed = [each for stream in asked for each in _lineage(project, stream)]
-    return Selection([s for s in project.streams if s in needed], asked)
+    needed = [each for stream in named for each in _lineage(project, stream)]
+    return Selection([s for s in project.streams if s in needed], named)
 
 
 def check_distinct(streams: Sequence[Stream]) -> None:

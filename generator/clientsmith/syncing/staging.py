@@ -20,7 +20,7 @@ from clientsmith.syncing.store import Slice, State, Store
 from clientsmith.syncing.tables import ENTRY_COLUMNS, Tables
 
 # Pages are committed together, up to any of these. The first two bound the memory.
-_MOST_ROWS = 2000
+_MOST_ROWS = 1000
 _MOST_BYTES = 2 * 2**20
 _MOST_SECONDS = 2
 # A kill costs at most this share of the pages so far, so the first are committed singly.
@@ -132,8 +132,11 @@ class _Staging:
         self._warn(piece.warnings)
         self.outcome.fetched += len(piece.records)
         self.outcome.requests = self.source.requests[0] - self._requests_before
+        stream = self.source.stream
+        fewest = 2 * stream.concurrency if stream.parent else 1
         if (
-            len(self._waiting) >= min(self._pages * _SHARE_AT_RISK, _MOST_ROWS)
+            len(self._waiting)
+            >= min(max(self._pages * _SHARE_AT_RISK, fewest), _MOST_ROWS)
             or self._rows >= _MOST_ROWS
             or self._bytes >= _MOST_BYTES
             or time.monotonic() - self._committed_at >= _MOST_SECONDS
@@ -194,7 +197,6 @@ class _Staging:
             cells = {} if record.is_gone else next(main_rows)
             cells.update(_key=record.key, _hash=record.hash, _parent_key=part.key)
             point, state.fetched = record.point, state.fetched + 1
-            is_recent = point and batch.span and batch.span.is_recent(point)
             entries.append(
                 {
                     "part": part.key,
@@ -206,7 +208,7 @@ class _Staging:
                     "series": batch.series,
                     "hash": record.hash,
                     "is_gone": int(record.is_gone),
-                    "is_recent": int(bool(is_recent)),
+                    "may_repeat": int(batch.may_repeat(record)),
                     "version": point and float(point.rank),
                 }
             )

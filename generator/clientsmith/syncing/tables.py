@@ -12,7 +12,7 @@ from clientsmith.streams import Stream
 ENTRY_COLUMNS = {
     **dict.fromkeys(("part", "row_key", "links"), "string"),
     **dict.fromkeys(("number", "row_number", "read_number", "series"), "integer"),
-    **dict.fromkeys(("hash", "is_gone", "is_recent"), "integer"),
+    **dict.fromkeys(("hash", "is_gone", "may_repeat"), "integer"),
     "version": "number",
 }
 """An entry tells what the merge needs of one staged row, or of a tombstone."""

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any
 
 from ..base.lazy import cached_property
@@ -74,7 +75,8 @@ class Draft:
             self.count,
             None if before.seen is None else before.seen + self.count,
             before.pages + 1,
-            lambda parameter: self.rules.sent_value(self.request, parameter),
+            # A reference to the draft would keep its rows until a garbage collection.
+            partial(self.rules.sent_value, self.request),
             self.read_plain_rows,
         )
 

@@ -133,7 +133,7 @@ class Database(ABC):
         self._begin()
         try:
             yield
-            self._commit()
+            self.execute("COMMIT")
         except BaseException:
             with suppress(DatabaseError):
                 self.execute("ROLLBACK")
@@ -145,9 +145,6 @@ class Database(ABC):
 
     def _begin(self) -> None:
         self.execute("BEGIN")
-
-    def _commit(self) -> None:
-        self.execute("COMMIT")
 
     def run_large(self, transaction: Callable[[], T]) -> T:
         """Run a function whose one transaction goes over whole tables. It may run again."""

@@ -19,9 +19,11 @@ from clientsmith.extract.databases.sqlite import lock_file
 
 _encode = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
 # Left alone, DuckDB caches all that it reads or writes, up to most of the machine's memory.
-# Under a limit it spills to disk instead. Wide rows may need one of the higher limits.
-_MEMORY_LIMITS = ("64MB", "128MB", "256MB", "512MB", "1GB", "2GB")
-_CACHE_SIZE = "24MB"
+# Under a limit it spills to disk instead. Many or wide rows need one of the higher limits.
+_MEMORY_LIMITS = [f"{2**power}MB" for power in range(4, 12)]
+_CACHE_SIZES = _MEMORY_LIMITS[:3]
+# If one of these runs out of memory, DuckDB cannot cleanly roll back and try again.
+_UNLIMITED = ("COMMIT", "DELETE", "UPDATE")
 
 
 class DuckDb(Database):
@@ -32,6 +34,8 @@ class DuckDb(Database):
         **Database.types,
         "decimal": "DECIMAL(38, 9)",
     }
+
+    _memory_limit: str | None = None
 
     def __init__(self, path: Path, schema: str | None) -> None:
         self._duckdb = import_driver("duckdb", "duckdb")
@@ -56,23 +60,32 @@ class DuckDb(Database):
     def _set(self, values: Mapping[str, object]) -> None:
         self.execute("; ".join(f"SET {name} = '{v}'" for name, v in values.items()))
 
-    def _commit(self) -> None:
-        # A commit that ran out of memory would make the connection unusable.
-        self._set(self._usual_memory)
-        super()._commit()
-        with suppress(DatabaseError):
-            self._set({"memory_limit": _CACHE_SIZE})
-        self._set(self._usual_memory)
-
     def run_large(self, transaction: Callable[[], T]) -> T:
-        for memory in _MEMORY_LIMITS:
+        for self._memory_limit in _MEMORY_LIMITS:
             try:
-                with self._setting(threads=1, memory_limit=memory):
+                with self._setting(threads=1, memory_limit=self._memory_limit):
                     return transaction()
             except DatabaseError as error:
                 if "Out of Memory" not in str(error):
                     raise
+            finally:
+                self._memory_limit = None
         return transaction()
+
+    def execute(self, statement: str, *arguments: Any) -> list[Any]:
+        if self._memory_limit and statement.startswith(_UNLIMITED):
+            self._set({"memory_limit": self._usual_memory})
+        elif self._memory_limit and not statement.startswith(("SET", "ROLLBACK")):
+            self._set({"memory_limit": self._memory_limit})
+        rows = super().execute(statement, *arguments)
+        if statement == "COMMIT":
+            self._empty_cache()
+        return rows
+
+    def _empty_cache(self) -> None:
+        for size in _CACHE_SIZES:
+            with suppress(DatabaseError), self._setting(memory_limit=size):
+                return
 
     @contextmanager
     def lock(self, names: Sequence[str]) -> Iterator[None]:
@@ -84,8 +97,7 @@ class DuckDb(Database):
             self._setting(checkpoint_threshold="1TB"),
         ):
             query = "SELECT current_database(), current_setting('memory_limit')"
-            [(catalog, memory)] = self.execute(query)
-            self._usual_memory = {"memory_limit": memory}
+            [(catalog, self._usual_memory)] = self.execute(query)
             # A schema may have the file's name, and then needs the file's before it.
             schema = f"{quote(catalog)}.{quote(self._schema)}"
             self.execute(f"CREATE SCHEMA IF NOT EXISTS {schema}")
