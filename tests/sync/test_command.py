@@ -36,6 +36,7 @@ from tests.sync.shop import LIKES, NOTES, ORDERS, PAGE, SINCE, WHOLE
         ({"parent": {"stream": "last", "fields": {"a": "b"}}}, "m: last", "ancestor"),
         ({"parent": {"stream": "first", "fields": {"zz": "id"}}}, "zz", "no parameter"),
         ({"skip_statuses": [404]}, "skip_statuses", "with a parent"),
+        ({"params": {"code": "${CODE}"}}, "CODE", "client_parameters"),
         ({"concurrency": 0}, "concurrency", "from 1 to"),
     ],
 )
@@ -85,9 +86,10 @@ def test_the_function_takes_a_client_and_raises_with_its_report(project, shop, p
         )
         assert (report.ok, report.streams["notes"].added) == (True, 4)
         assert shop.server.last.headers["X-Mine"] == "1"
-        assert sorted(
-            {r.fetched for r in heard if r.stream == "orders"} - {0}
-        ) == [3, 4]
+        assert sorted({r.fetched for r in heard if r.stream == "orders"} - {0}) == [
+            3,
+            4,
+        ]
         shop.before = lambda seen: reply({}, 401)
         with pytest.raises(
             clientsmith.SyncFailed, match="orders: auth failure"
@@ -161,3 +163,14 @@ def test_a_page_is_freed_without_a_garbage_collection(project, shop, place):
     finally:
         gc.enable()
     assert len(kept) <= 2 * PAGE
+
+
+def test_a_parent_leaves_another_apis_stream_alone(project, shop, place):
+    project.write(orders=WHOLE, notes=NOTES)
+    project.sync()
+    place.run(
+        "UPDATE _clientsmith_streams SET state = json_set(state, '$.api', 'other')"
+        " WHERE name = 'notes'"
+    )
+    said = project.run(f"{project.api}.orders", code=2).stderr
+    assert "notes in" in said and "is a stream of other" in said

@@ -34,6 +34,8 @@ def since(**settings):
         (1767578400000, {}, EARLIER),
         (1767578400, {"param": "epoch", "lag": "1m"}, "1767578340"),
         ("1767578400.000200", {"param": "code"}, "1767578400.000200"),
+        (1767578400.5, {"param": "epoch"}, "1767578400"),
+        ("2026-01-05 02:00:00+02", {"param": "code"}, "2026-01-05 02:00:00+02"),
         (41, {"param": "epoch", "lag": 2}, "39"),
         # A value after the server's Date would hide the changes until then.
         ("2030-01-01T00:00:00Z", {}, "2026-01-09T23:59:59Z"),
@@ -80,12 +82,13 @@ def test_a_row_that_changes_behind_the_reader_comes_next_time(project, shop, pla
     shop.check_orders(place)
 
 
-def test_a_counter_out_of_order_is_trusted_up_to_the_first_page(project, shop):
+@pytest.mark.parametrize("base", [0, 200_000_000])
+def test_a_counter_out_of_order_is_trusted_up_to_the_first_page(project, shop, base):
     project.write(orders=since(field="version", param="epoch"))
     for number, version in enumerate([5, 9, 2, 30]):
-        shop.put(number, version=version)
+        shop.put(number, version=base + version)
     project.sync(), project.sync()
-    assert project.targets[0] == "/orders?epoch=9"
+    assert project.targets[0] == f"/orders?epoch={base + 9}"
 
 
 def test_a_row_that_counted_pages_pass_over_comes_next_time(project, shop, place):
@@ -129,12 +132,13 @@ def test_a_stopped_read_goes_on_and_catches_up(project, shop, place):
     shop.check_notes(place)
 
 
-def test_a_checkpoint_that_has_expired_is_given_up(project, shop, place):
+@pytest.mark.parametrize("status", [410, 500])
+def test_a_checkpoint_that_has_expired_is_given_up(project, shop, place, status):
     project.write(orders=ORDERS)
     shop.fill(7)
     shop.before = lambda seen: seen.query.get("after") == "5" and reply({}, 500)
     project.sync(code=1)
-    shop.before = lambda seen: len(project.targets) == 1 and reply({}, 410)
+    shop.before = lambda seen: len(project.targets) == 1 and reply({}, status)
     project.sync()
     assert project.targets[:2] == ["/orders?after=5", "/orders"]
     shop.check_orders(place)
@@ -195,14 +199,15 @@ def test_a_feed_may_have_a_token_of_its_own(project, shop, settings, token):
 @pytest.mark.parametrize(
     ("marks", "kept"),
     [
-        ("mark", [0, 1, 2, 3]),
-        ({"mark": ["gone", 1]}, [0, 1, 2, 3, 4, 5]),
-        ({"mark": False}, [0, 2, 3, 4, 5, 6, 7]),
+        ("mark", [0, 1, 2, 3, 8, 9, 10, 11]),
+        ({"mark": ["Y", 1]}, [0, 1, 2, 3, 4, 5, 8, 9, 10, 11]),
+        ({"mark": False}, [0, *range(2, 12)]),
     ],
 )
 def test_what_marks_a_tombstone(project, shop, place, marks, kept):
     project.write(orders=WHOLE | {"deleted_when": marks})
-    sent = [None, False, 0, "0001-01-01T00:00:00Z", True, EARLIER, "gone", 1]
+    sent = [None, False, 0, "0001-01-01T00:00:00Z", True, EARLIER, "Y", 1]
+    sent += ["0000-00-00 00:00:00", "N", "FALSE", {}]
     shop.serve_rows(*({"id": n, "mark": mark} for n, mark in enumerate(sent)))
     project.sync()
     assert place.column("SELECT id FROM orders") == kept
@@ -215,6 +220,7 @@ def test_what_marks_a_tombstone(project, shop, place, marks, kept):
         ({}, [{"id": 1}, {"id": None}], "no value for the key id"),
         ({}, [{"id": 1}, {"id": "1", "name": "b"}], "the key id is not unique"),
         ({}, [{"id": 1, "updated": "5 May"}], "neither a number nor a time"),
+        ({"deleted_when": "name"}, [{"id": 1, "name": "active"}], "neither yes nor no"),
         ({"on_drift": "fail"}, [{"id": 1, "name": 5}], "name"),
     ],
 )
@@ -258,6 +264,10 @@ def test_other_settings_start_the_stream_afresh(project, shop, place):
     project.write(orders=ORDERS | {"params": {"code": "007"}}, notes=NOTES)
     assert changes(project.sync()["orders"]) == (0, 0, 1)
     assert project.targets[0] == "/orders?code=007"
+    for value in "ab":
+        project.write(orders=ORDERS | {"query": {"api_key_id": value}}, notes=NOTES)
+        project.sync()
+        assert project.targets[0] == f"/orders?api_key_id={value}"
     shop.check_orders(place), shop.check_notes(place)
 
 
@@ -298,3 +308,59 @@ def test_a_row_that_is_pushed_onto_the_next_page_is_no_clash(project, shop, plac
     )
     assert "same place again" in project.sync()["orders"]["warnings"][-1]
     assert place.column("SELECT id FROM orders") == [1, 2, 3, 4]
+
+
+@pytest.mark.parametrize(("totals", "kept"), [((7, 7), [3]), ((6, 7), [])])
+def test_an_overlap_deletes_nothing_unless_rows_were_added(
+    project, shop, place, totals, kept
+):
+    style = {"style": "offset", "param": "offset", "items": "data", "total": "total"}
+    project.write(
+        orders=WHOLE | {"operation": "GET /orders/by-change", "pagination": style}
+    )
+    shop.fill(7)
+    project.sync()
+    pages = {"0": [0, 1, 2], "3": [2, 4, 5], "6": [6]}
+    shop.before = lambda seen: shop.page(
+        [shop.orders[number] for number in pages.get(seen.query["offset"], [])],
+        total=totals[seen.query["offset"] != "0"],
+    )
+    project.sync()
+    assert place.column("SELECT id FROM orders WHERE id = 3") == kept
+
+
+def test_a_feed_whose_link_only_counts_is_refused(project, shop):
+    style = {"style": "next_url", "url": "next", "items": "data"}
+    project.write(orders=ORDERS | {"incremental": "cursor", "pagination": style})
+    shop.before = lambda seen: shop.page([{"id": 1}], next="/orders?page=2")
+    assert "only counts rows" in project.sync(code=1)["orders"]["error"]
+
+
+def test_a_cursor_may_go_in_an_undeclared_header(project, shop):
+    project.write(
+        orders=ORDERS | {"incremental": {"cursor": "at", "param": "header:X-At"}}
+    )
+    shop.before = lambda seen: shop.page([{"id": 1}], at=7)
+    project.sync(), project.sync()
+    assert shop.server.last.headers["X-At"] == "7"
+
+
+def test_a_child_that_returns_to_its_parent_gets_all_its_rows(project, shop, place):
+    shop.fill(4)
+    top = {"operation": NOTES["operation"], "params": {"orderId": 1}, "key": "id"}
+    for notes, names in [(NOTES, []), (top, [f"{project.api}.notes"]), (NOTES, [])]:
+        project.write(orders=ORDERS, notes=notes)
+        project.sync(*names)
+    shop.check_notes(place)
+
+
+def test_a_repair_goes_on_after_a_read_with_gaps(project, shop, place):
+    project.write(orders=WHOLE)
+    shop.fill(4)
+    project.sync()
+    place.run("DROP TABLE orders_lines")
+    shop.before = lambda seen: shop.page([shop.orders[0]], total=4)
+    project.sync()
+    shop.before = lambda seen: None
+    project.sync()
+    shop.check_orders(place)

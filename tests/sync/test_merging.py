@@ -183,8 +183,21 @@ def test_a_damaged_table_is_loaded_again(project, shop, place, damage):
     shop.check_orders(place), shop.check_notes(place)
 
 
-def test_anothers_table_is_left_alone(project, place):
+def test_a_very_wide_row_is_kept(project, shop, place):
     project.write(orders=WHOLE)
+    row = {f"field_{number}": f"{number:023}" for number in range(500)}
+    shop.serve_rows({"id": 1, **row})
+    project.sync()
+    [stored] = place.run("SELECT * FROM orders")
+    assert all(value in str(stored) for value in row.values())
+
+
+@pytest.mark.parametrize("has_run", [False, True])
+def test_anothers_table_is_left_alone(project, place, has_run):
+    project.write(orders=WHOLE)
+    if has_run:
+        project.sync()
+        place.run("DROP TABLE orders")
     place.run("CREATE TABLE orders AS SELECT 7 AS mine")
     assert "is not from this stream" in project.run(code=2).stderr
     assert (place.run("SELECT * FROM orders"), project.targets) == ([(7,)], [])

@@ -20,9 +20,10 @@ from clientsmith.streams import Feed
 from clientsmith.syncing import messages
 from clientsmith.syncing.listening import listening
 from clientsmith.syncing.parts import Part, new_number
-from clientsmith.syncing.reading import Batch, Reader
+from clientsmith.syncing.reading import Reader
 from clientsmith.syncing.records import Record
 from clientsmith.syncing.reports import StreamError
+from clientsmith.syncing.series import Batch
 from clientsmith.syncing.sources import Source
 
 _ROWS_AT_ONCE = 1000

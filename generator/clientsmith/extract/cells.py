@@ -40,6 +40,8 @@ class Dialect:
     """The most digits of a decimal before the point, and after it."""
     longest_name: int = 150
     """This is in bytes, because a table's name may become a file's name."""
+    most_fields: int = 900
+    """Each field may need two of SQLite's 2,000 columns. The others stay JSON."""
     taken_columns: Sequence[str] = ()
     holds_null_characters: bool = True
 

@@ -13,8 +13,7 @@ from clientsmith.extract.cells import PLAIN, Dialect
 from clientsmith.extract.shapes import Shape
 from clientsmith.names import snake
 
-# Beyond these, values stay JSON. Each field may need two of SQLite's 2,000 columns.
-MOST_FIELDS = 900
+# Beyond these, values stay JSON.
 MOST_TABLES = 200
 DEEPEST = 6
 _MISFITS = "__json"
@@ -132,7 +131,9 @@ class Layout:
             if not is_root and table["columns"].get(place["name"]):
                 continue
             may_expand = depth < DEEPEST and ancestors.isdisjoint(inner.models)
-            has_room = len(table["names"]) + len(shape.fields) <= MOST_FIELDS
+            has_room = (
+                len(table["names"]) + len(shape.fields) <= self.dialect.most_fields
+            )
             is_expanded = is_root or "fields" in place or (may_expand and has_room)
             has_table = "table" in place or (
                 may_expand and self._may_branch(table, place)
@@ -202,7 +203,10 @@ class Layout:
         return self.tables[place["table"]]
 
     def _add_field(self, table: Table, parent: Field, key: str) -> Field | None:
-        if len(table["names"]) >= MOST_FIELDS and parent is not table["added"]:
+        if (
+            len(table["names"]) >= self.dialect.most_fields
+            and parent is not table["added"]
+        ):
             return None
         name = "_" * key.startswith(("_", "@", "$")) + snake(key)
         if parent is not table["root"] and parent is not table["added"]:

@@ -33,8 +33,8 @@ class Task:
     """The record, or the records of a batch."""
     members: tuple[int | None, ...] = ()
     """The lines of a batch."""
-    query: dict[str, Any] = field(default_factory=dict)
-    """Values for this call's query that the spec does not declare."""
+    options: dict[str, Any] = field(default_factory=dict)
+    """The client's options for this call, such as an undeclared `query`."""
 
 
 @contextmanager
@@ -235,7 +235,7 @@ class Tasks:
 
     def client_for(self, task: Task) -> Any:
         """Return the client that makes a task's calls."""
-        return self.client.with_options(query=task.query) if task.query else self.client
+        return self.client.with_options(**task.options) if task.options else self.client
 
     def at_line_of(self, task: Task) -> AbstractContextManager[None]:
         """Return a context that puts the task's line in front of an InputError."""

@@ -90,6 +90,11 @@ def _arguments(section: Entry) -> dict[str, Any]:
             return [written(item) for item in entry.items()]
         if isinstance(entry.value, dict | bool) or entry.value == "":
             return entry.value
+        if "${" in entry.text():
+            raise entry.error(
+                "a stream's arguments cannot come from variables; name the parameter under"
+                " `client_parameters`, and the client reads it from the environment"
+            )
         return entry.text()
 
     return {name: written(entry) for name, entry in section.mapping().items()}

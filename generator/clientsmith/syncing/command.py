@@ -20,7 +20,7 @@ from clientsmith.syncing.selection import (
     select,
 )
 from clientsmith.syncing.sources import fields_taken, open_source
-from clientsmith.syncing.store import Store, create_tables
+from clientsmith.syncing.store import create_tables
 
 
 def sync(
@@ -82,8 +82,8 @@ def sync(
             plans.append(Plan(source, children, full and stream in asked))
         stack.enter_context(database.lock([stream.name for stream in streams]))
         create_tables(database)
-        for stream in streams:
-            check_ownership(stream, Store(database, stream.name))
+        for plan in plans:
+            check_ownership(plan.source.stream, plan.children, database)
         workers = None
         if dask and isinstance(database, Postgres):
             sources = [plan.source for plan in plans]

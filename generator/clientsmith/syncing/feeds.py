@@ -8,6 +8,7 @@ from clientsmith.extract.tasks import Tasks
 from clientsmith.streams import Feed
 from clientsmith.syncing.reports import StreamError
 from clientsmith_runtime.base.urls import query_items
+from clientsmith_runtime.paging import vocabulary
 from clientsmith_runtime.paging.links import find_link
 from clientsmith_runtime.paging.paths import select
 from clientsmith_runtime.paging.protocol import split_parameter
@@ -54,7 +55,18 @@ def find_cursor(tasks: Tasks, feed: Feed, piece: Piece) -> Cursor | None:
             "the feed's cursor is not a link with a query, so `incremental` needs the"
             " `param` that takes it"
         )
+    if not feed.cursor and is_by_position(None, value):
+        raise StreamError(f"the next page's link only counts rows. {NEEDS_A_CURSOR}")
     return _query_of(tasks, piece, value)
+
+
+def is_by_position(style: Any, url: str) -> bool:
+    """Return whether a page is asked for by a count, which shifts as rows change."""
+    counters = f"{vocabulary.PAGE_NUMBERS}|{vocabulary.OFFSETS}"
+    return getattr(style, "name", None) in COUNTING_STYLES or any(
+        vocabulary.is_named(name, counters) and value.isdecimal()
+        for name, value in query_items(url)
+    )
 
 
 def _find(tasks: Tasks, piece: Piece, path: Any) -> Any:

@@ -43,10 +43,12 @@ def _merge(stream: Stream, store: Store, tables: Tables) -> Changes:
             changes = job.replace_rows()
             for child in state.children:
                 job.update_parts_of(Store(store.database, child))
+            has_gaps = store.count_parts("read_number IS NOT NULL AND is_due = 1")
+            state.rewrites, state.starting_over = state.rewrites and has_gaps > 0, ""
             store.update_parts(
                 f"watermark = reached, {FORGET_READS}", "read_number IS NOT NULL"
             )
-            state.rows, state.rewrites = changes.rows, False
+            state.rows = changes.rows
         tables.drop_staging()
     if problem:
         raise StreamError(problem)
@@ -186,7 +188,7 @@ class _Merge:
             # A row stays unless its part was read whole, or is gone with its parent.
             stays = (
                 f"EXISTS (SELECT 1 FROM {parts} p WHERE p.stream = $1 AND p.is_whole = 0"
-                f" AND p.part = {'t._parent_key' if is_child else 'p.part'})"
+                f"{' AND p.part = t._parent_key' * is_child})"
             )
             self._run(
                 f"INSERT INTO {old} SELECT _row, 'deleted' FROM {main} t WHERE NOT {stays}"

@@ -7,6 +7,13 @@ from clientsmith.streams import Stream
 
 MOST_WARNINGS = 20
 MOST_SKIPS_SHOWN = 3
+GAPS = (
+    "since rows may be missing, none are deleted for being absent, and the next run reads"
+    " from the same place again"
+)
+GAPS_WITHOUT_A_KEY = (
+    "rows may be missing, but without a `key` they replace the old ones"
+)
 SHIFTED = (
     "rows moved while their pages were counted, which may have hidden others, so the next"
     " run reads from the same place again"

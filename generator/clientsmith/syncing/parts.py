@@ -1,6 +1,11 @@
 """The parts of a stream: one for each parent, or a single one if it has no parent.
 
-Each part has its own watermark, and is read by its own series of requests.
+Each part has its own watermark, and is read by its own series of requests. Between two
+merges it goes through these states, and in each it may also be due for another series:
+
+    idle       `read` is None
+    reading    `read` marks its staged rows, and `progress` tells how to go on
+    staged     `progress` is None, and `reached` waits to become the watermark
 """
 
 import secrets

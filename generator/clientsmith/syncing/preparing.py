@@ -1,7 +1,8 @@
 """Deciding what a run must read of a stream, and making its tables ready."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
+from clientsmith.extract.databases import Database
 from clientsmith.extract.reporting import sync_log
 from clientsmith.streams import Stream
 from clientsmith.syncing.merging import FORGET_READS
@@ -11,18 +12,26 @@ from clientsmith.syncing.store import State, Store
 from clientsmith.syncing.tables import ENTRY_COLUMNS, Tables
 
 
-def check_ownership(stream: Stream, store: Store) -> None:
-    """Raise InputError if the stream's name is that of a table which is not its own."""
-    state, database = store.load(), store.database
-    taken = map(str.casefold, database.list_tables())
-    if stream.name.casefold() not in taken or (state and state.api == stream.api):
-        return
-    owner = f"is a stream of {state.api}" if state else "is not from this stream"
-    raise stream.error(
-        "",
-        f"{database.label} has a table {stream.name}, which {owner}. Rename the stream,"
-        " or drop the table",
-    )
+def check_ownership(
+    stream: Stream, children: Iterable[str], database: Database
+) -> None:
+    """Raise InputError if a run of the stream would touch what is not its own."""
+    state = Store(database, stream.name).load()
+    is_taken = stream.name.casefold() in map(str.casefold, database.list_tables())
+    if is_taken and not (state and "_row" in database.list_columns(stream.name)):
+        raise stream.error(
+            "",
+            f"{database.label} has a table {stream.name}, which is not from this stream."
+            " Rename the stream, or drop the table",
+        )
+    for name in (stream.name, *children):
+        state = Store(database, name).load()
+        if state and state.api != stream.api and database.list_columns(name):
+            raise stream.error(
+                "",
+                f"the table {name} in {database.label} is a stream of {state.api}. Rename"
+                f" that of {stream.api}, or drop the table",
+            )
 
 
 def prepare(
@@ -48,11 +57,12 @@ def prepare(
             for table in state.tables:
                 database.drop(table["name"])
             state.tables, state.rows = [], 0
-        goes_on = stream.resume and state.rewrites
+        goes_on = stream.resume and state.starting_over == "on request"
         if reason or (is_full and not goes_on):
             store.update_parts(f"is_due = 1, watermark = NULL, {FORGET_READS}")
             tables.drop_staging()
             state.rewrites = True
+            state.starting_over = "on request" if is_full else "by itself"
         if not tables.has_staging(state.tables):
             store.update_parts(f"is_due = 1, {FORGET_READS}", "read_number IS NOT NULL")
             tables.drop_staging()
@@ -88,4 +98,11 @@ def _find_reason_to_start_over(
         return "another program has added or deleted rows"
     if not source.stream.parent and not store.count_parts():
         return "its progress has been deleted"
+    for name in () if state.starting_over else children:
+        if database.count(
+            f"{database.name(source.stream.name)} t WHERE NOT EXISTS (SELECT 1 FROM"
+            f" {store.parts} p WHERE p.stream = $1 AND p.part = t._key)",
+            name,
+        ):
+            return f"{name} does not know all of its rows as parents"
     return None

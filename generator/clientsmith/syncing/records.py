@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 from urllib.parse import quote
@@ -15,7 +16,12 @@ from clientsmith_runtime.schema.json_data import MISSING, find
 
 # PostgreSQL cannot index a text of more than about 2,700 bytes.
 _LONGEST_KEY = 400
-_NOT_DELETED: Sequence[Any] = (None, MISSING, False, "", {}, [], "0", "false", "False")
+_YES = re.compile(r"true|yes|[ty]|deleted|removed|.*[1-9].*", re.IGNORECASE | re.DOTALL)
+# Go, MySQL and others write such times for one that was never set.
+_NO = re.compile(
+    r"false|no|[fn]|null|none|[-0:. TZ]*|(0001-01-01|1970-01-01|9999-12-31).*",
+    re.IGNORECASE,
+)
 _canonical = json.JSONEncoder(sort_keys=True, default=str, separators=(",", ":")).encode
 
 
@@ -86,13 +92,19 @@ def _escape(value: Any) -> str:
 
 def _is_tombstone(stream: Stream, row: Any) -> bool:
     for field, marks in stream.deleted_when.items():
-        value = find(row, field)
-        if marks and value is not MISSING:
-            if values.text_of(value) in map(values.text_of, marks):
-                return True
-        # Go writes the year 1 for a time that was never set.
-        elif value not in _NOT_DELETED and not str(value).startswith("0001-01-01"):
+        if (value := find(row, field)) is MISSING:
+            continue
+        if marks and values.text_of(value) in map(values.text_of, marks):
             return True
+        if marks or not value or (isinstance(value, str) and _NO.fullmatch(value)):
+            continue
+        if isinstance(value, str) and not _YES.fullmatch(value):
+            raise StreamError(
+                f"{stream.origin('deleted_when')}: {field} has the value {value!r:.60},"
+                f" which says neither yes nor no. List those that mark a deleted row, as"
+                f" in {{{field}: [deleted]}}"
+            )
+        return True
     return False
 
 

@@ -130,7 +130,7 @@ class Scheduler:
 
     def _follow(self, plan: Plan, store: Store, tables: Tables) -> None:
         """Count the slices that have ended, and merge the stream after the last."""
-        outcomes = [_outcome_of(future) for future in plan.futures if future.done()]
+        outcomes = [future.result() for future in plan.futures if future.done()]
         self._count(plan, outcomes)
         # The state also has the rows of slices that are under way, and of dead workers.
         if self.workers and (state := store.load()):
@@ -163,11 +163,3 @@ class Scheduler:
         )
         if self.on_progress:
             self.on_progress(report)
-
-
-def _outcome_of(future: Future[Outcome]) -> Outcome:
-    if future.cancelled():
-        return Outcome(error="the cluster has cancelled its work")
-    if error := future.exception():
-        return Outcome(error=f"a worker failed: {type(error).__name__}: {error}")
-    return future.result()

@@ -11,25 +11,30 @@ from clientsmith.extract.tasks import Task
 from clientsmith_runtime.schema.json_data import with_value
 
 _UNDECLARED = "undeclared"
+# The client's option that takes a value, if the spec has no parameter for it.
+_OPTIONS = {"query": "query", "header": "headers"}
 
 
 def find_slot(runtime: Any, operation: Operation, name: str) -> Parameter:
-    """Return the place for a parameter's name, "query:NAME" or "body:PATH"."""
+    """Return the place for a parameter's name, "query:NAME", "header:NAME" or "body:PATH"."""
     location, _, rest = name.partition(":")
     if location == "body" and rest:
         if not operation.media_types:
             raise InputError(f"{operation.identity} takes no body")
         return Parameter(name, rest, "body", False, operation.body.at(rest))
-    if location == "query" and rest:
-        anything = Parameter(name, rest, _UNDECLARED, False, Shape(runtime, [Any]))
-        return operation.query_parameter(rest) or anything
+    declared = [(p.location, p.wire_name) for p in operation.parameters.values()]
+    if location in _OPTIONS and rest and (location, rest) not in declared:
+        return Parameter(name, rest, _UNDECLARED, False, Shape(runtime, [Any]))
     return operation.parameter(name)
 
 
 def fill_slot(task: Task, slot: Parameter, value: Any) -> Task:
     """Return a task that sends `value`, as the type that its place takes."""
     if slot.location == _UNDECLARED:
-        return replace(task, query=task.query | {slot.wire_name: value})
+        option = _OPTIONS[slot.name.partition(":")[0]]
+        value = value if option == "query" else str(value)
+        added = task.options.get(option, {}) | {slot.wire_name: value}
+        return replace(task, options=task.options | {option: added})
     name, value = slot.name, slot.read(value)
     if slot.location == "body":
         body = task.arguments.get("body")

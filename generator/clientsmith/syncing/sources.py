@@ -23,6 +23,16 @@ from clientsmith.syncing.slots import fill_slot, find_slot
 from clientsmith_runtime.base.checks import did_you_mean
 
 
+class RequestCounter:
+    """Middleware that counts one stream's requests, where a client counts those of all."""
+
+    count = 0
+
+    async def __call__(self, request: Any, send: Any) -> Any:
+        self.count += 1
+        return await send(request)
+
+
 @dataclass(frozen=True)
 class Source:
     """What is needed to read a stream."""
@@ -37,8 +47,7 @@ class Source:
     """The fields that child streams take."""
     optional: Sequence[str]
     """The parent's fields that its model declares, so that an absent one is a null."""
-    requests: list[int]
-    """Its one item is the number of requests so far."""
+    counter: RequestCounter
 
     @property
     def subject(self) -> str:
@@ -49,6 +58,8 @@ class Source:
             increments = [since.field, since.param, since.start]
         parent = stream.parent and [stream.parent.stream, dict(stream.parent.fields)]
         rows = [list(stream.key), dict(stream.deleted_when), stream.pagination]
+        # The job's identity omits all that is named like a secret, such as `api_key_id`.
+        rows += [stream.params, stream.query]
         return values.digest([job_identity(self.tasks), rows, increments, parent])
 
     def list_doubts(self) -> Iterator[str]:
@@ -70,15 +81,10 @@ def open_source(
 
     `family` has all the streams of its API.
     """
-    runtime, requests = clients.runtime_of(client), [0]
+    runtime, counter = clients.runtime_of(client), RequestCounter()
     if not has_auto(runtime):
         raise InputError(f"The client of {stream.api} is too old. Generate it again.")
-
-    async def count(request: Any, send: Any) -> Any:
-        requests[0] += 1
-        return await send(request)
-
-    client = with_unpacking(client).with_options(middleware=[count])
+    client = with_unpacking(client).with_options(middleware=[counter])
     with _blamed_on(stream, "operation"):
         operation = find_operation(client, stream.operation, {})
     slots = _find_slots(runtime, operation, stream)
@@ -103,7 +109,7 @@ def open_source(
             since_slot,
             sorted({f for fs in fields_taken(stream, family).values() for f in fs}),
             _declared_by_parent(client, stream, family),
-            requests,
+            counter,
         )
 
 

@@ -13,8 +13,9 @@ from clientsmith.extract.running import run_job
 from clientsmith.syncing import messages
 from clientsmith.syncing.listening import listening
 from clientsmith.syncing.parts import new_number
-from clientsmith.syncing.reading import Batch, Reader
+from clientsmith.syncing.reading import Reader
 from clientsmith.syncing.reports import StreamError
+from clientsmith.syncing.series import Batch
 from clientsmith.syncing.sources import Source
 from clientsmith.syncing.store import Slice, State, Store
 from clientsmith.syncing.tables import ENTRY_COLUMNS, Tables
@@ -44,14 +45,14 @@ def read_slice(
     all_streams: Sequence[str],
     run: int,
     within: Slice,
-    on_progress: Callable[[Outcome], object] = id,
+    on_progress: Callable[[Outcome], object],
 ) -> Outcome:
     """Stage the parts of a slice that need it. A failure is a part of the outcome."""
     stream, runtime = source.stream, source.tasks.runtime
     store, reader = Store(database, stream.name), Reader(source)
     tables = Tables(database, stream, all_streams)
     staging = _Staging(source, reader, store, tables, run, within, on_progress)
-    outcome, before = staging.outcome, source.requests[0]
+    outcome, before = staging.outcome, source.counter.count
     sources = map(reader.read, store.list_pending(within))
     try:
         staging.claim()
@@ -67,7 +68,7 @@ def read_slice(
             )
     except (StreamError, InputError, runtime.ClientsmithError) as error:
         outcome.error = messages.reword(error)
-    outcome.requests = source.requests[0] - before
+    outcome.requests = source.counter.count - before
     return outcome
 
 
@@ -85,7 +86,7 @@ class _Staging:
 
     def __post_init__(self) -> None:
         self.outcome, self._number = Outcome(), new_number()
-        self._requests_before = self.source.requests[0]
+        self._requests_before = self.source.counter.count
         self._waiting: list[Batch] = []
         self._pages = self._rows = self._bytes = 0
         self._committed_at = time.monotonic()
@@ -131,7 +132,7 @@ class _Staging:
         self._bytes += len(piece.response.content) if piece.response else 0
         self._warn(piece.warnings)
         self.outcome.fetched += len(piece.records)
-        self.outcome.requests = self.source.requests[0] - self._requests_before
+        self.outcome.requests = self.source.counter.count - self._requests_before
         stream = self.source.stream
         fewest = 2 * stream.concurrency if stream.parent else 1
         if (
@@ -156,15 +157,16 @@ class _Staging:
         database, tables = self.store.database, self.tables
         with self.store.changing() as state:
             self._check_claim(state)
-            before = [dict(table["columns"]) for table in state.tables]
+            before = {table["name"]: dict(table["columns"]) for table in state.tables}
             layout, entries = tables.layout(state.tables), list[dict[str, Any]]()
             rows: Rows = {}
             for batch in batches:
                 self._declare(layout, batch)
                 entries += self._flatten(layout, batch, state, rows)
-            now = [table["columns"] for table in state.tables]
             grown = [
-                i for i, columns in enumerate(now) if [columns] != before[i : i + 1]
+                index
+                for index, table in enumerate(state.tables)
+                if table["columns"] != before.get(table["name"])
             ]
             tables.apply(state.tables, grown)
             for index, table in enumerate(state.tables):

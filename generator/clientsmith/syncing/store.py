@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from clientsmith.diagnostics import InputError
 from clientsmith.extract import values
@@ -42,6 +42,8 @@ class State:
     """The rows that have ever been staged, which numbers them."""
     rewrites: bool = False
     """Whether the staged rows replace even those that have not changed."""
+    starting_over: Literal["", "by itself", "on request"] = ""
+    """Why a read of everything has begun, until it is merged."""
     run: int | None = None
     readers: dict[str, int] = field(default_factory=dict)
     """The reader that may write each slice. It is the last one to have begun."""

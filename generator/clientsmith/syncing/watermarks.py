@@ -4,6 +4,8 @@ A watermark is a value in the form that the rows have it: ISO 8601 text, or a nu
 """
 
 import datetime as dt
+import math
+from contextlib import suppress
 from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any, NamedTuple
@@ -15,6 +17,7 @@ from clientsmith.syncing.reports import StreamError
 
 _EPOCH = dt.datetime(1970, 1, 1, tzinfo=dt.UTC)
 _DAY = 86400
+_YEAR = 365 * _DAY
 # No zone is further behind UTC, so a time without a zone is never taken for a later one.
 _FURTHEST_ZONE = 12 * 3600
 _UNITS = {"seconds": 1, "milliseconds": 1000, "microseconds": 1_000_000}
@@ -37,6 +40,11 @@ def point_of(value: Any) -> Point:
     if type(value) is int:
         return Point(value, "number", value)
     kind, time, _ = read_time(value)
+    if kind is None and isinstance(value, str) and value[4:5] == "-":
+        # This also reads the rarer forms, such as an offset without minutes.
+        with suppress(ValueError):
+            time = dt.datetime.fromisoformat(value)
+            kind = "instant" if time.tzinfo else "local time"
     if kind is None:
         found, number, _ = read_decimal(value)
         if not found:
@@ -120,9 +128,13 @@ class Span:
             return earlier
         point = point_of(self.highest)
         unit = unit_of(point, self.began) or unit_of(point_of(self.lowest), self.began)
+        # A number that as a time is long past may just as well be a counter.
+        is_time = unit and (
+            point.kind != "number" or point.rank / unit > self.began - _YEAR
+        )
         if unit and point.rank > self._ceiling(point, unit):
             point = _like(point, self._ceiling(point, unit))
-        elif not (unit or is_key or self.is_ascending):
+        elif not (is_time or is_key or self.is_ascending):
             point = point_of(self.first_highest)
         if earlier is not None and point_of(earlier).rank >= point.rank:
             return earlier
@@ -156,6 +168,8 @@ def bound_of(watermark: Any, since: Since, slot: Parameter, now: float) -> Bound
         )
         point = _like(point, point.rank - back)
     if not (form and unit):
+        if slot.shape.kinds == {"integer"}:
+            point = _like(point, math.floor(point.rank))
         return Bound(point.value, point.rank - (unit or 0))
     seconds, slack = point.rank / unit, 1
     if form in _UNITS:

@@ -24,11 +24,13 @@ _AFTER_THE_LOGIN = re.compile(r"\w+://(?:[^@/?#]*@)?(.*)", re.DOTALL)
 class Postgres(Database):
     """A schema of a PostgreSQL database."""
 
-    # Names have at most 63 bytes, of which some are kept for `__json` and a number.
+    # A name has at most 63 bytes, of which some are kept for a number. A row has about
+    # 8,000, and a text takes up to 24 of them however it is stored.
     dialect = Dialect(
         has_real_types=True,
         decimal_digits=(100_000, 16_000),
         longest_name=58,
+        most_fields=320,
         taken_columns=("tableoid", "xmin", "cmin", "xmax", "cmax", "ctid"),
         holds_null_characters=False,
     )
