@@ -21,6 +21,8 @@ class Since:
     """The bound of a first read, as the parameter takes it."""
     format: str | None = None
     """How the parameter takes a time: "seconds", "milliseconds" or a strftime pattern."""
+    reread: bool = True
+    """Whether counted pages are read twice where a deletion could have shifted them."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -3,15 +3,17 @@
 import gc
 import json
 import pickle
+import subprocess
 import sys
 from pathlib import Path
 
 import pytest
 
 import clientsmith
-from tests.support.clients import cli, import_from
+from clientsmith.project import read
+from tests.support.clients import cli, import_from, write_spec
 from tests.support.server import reply
-from tests.sync.shop import LIKES, NOTES, ORDERS, PAGE, SINCE, WHOLE
+from tests.sync.shop import LIKES, NOTES, ORDERS, PAGE, SINCE, SPEC, WHOLE
 
 
 @pytest.mark.parametrize(
@@ -174,3 +176,27 @@ def test_a_parent_leaves_another_apis_stream_alone(project, shop, place):
     )
     said = project.run(f"{project.api}.orders", code=2).stderr
     assert "notes in" in said and "is a stream of other" in said
+
+
+@pytest.mark.slow
+def test_a_proposal_is_appended_only_where_it_fits(project):
+    write_spec(Path(), SPEC)
+    head = "format: 1\nout: .\napis:\n    one:\n        spec: spec.yaml\n"
+    file = Path("clientsmith.yaml")
+    file.write_text(f"{head}    two:\n        spec: spec.yaml")
+
+    def append(api):
+        with file.open("a") as stdout:
+            command = [sys.executable, "-m", "clientsmith", "sync", "--discover", api]
+            return subprocess.run(command, stdout=stdout).returncode
+
+    assert (append("one"), append("two")) == (2, 0)
+    assert {stream.api for stream in read(file).streams} == {"two"}
+
+
+@pytest.mark.slow
+def test_a_file_of_another_kind_is_not_given_to_duckdb(project, place):
+    project.write(orders=WHOLE)
+    project.sync()
+    Path(place.address).rename("a.duckdb")
+    assert "is not a DuckDB file" in cli("sync", "--to", "a.duckdb").stderr

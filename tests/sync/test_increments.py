@@ -221,6 +221,12 @@ def test_what_marks_a_tombstone(project, shop, place, marks, kept):
         ({}, [{"id": 1}, {"id": "1", "name": "b"}], "the key id is not unique"),
         ({}, [{"id": 1, "updated": "5 May"}], "neither a number nor a time"),
         ({"deleted_when": "name"}, [{"id": 1, "name": "active"}], "neither yes nor no"),
+        ({"key": ["id", "nmae"]}, [{"id": 1, "name": "a"}], "did you mean 'name'"),
+        (
+            dict.fromkeys(["key", "incremental", "deleted_when"]),
+            [{"error": "busy"}],
+            "may be an error",
+        ),
         ({"on_drift": "fail"}, [{"id": 1, "name": 5}], "name"),
     ],
 )
@@ -364,3 +370,50 @@ def test_a_repair_goes_on_after_a_read_with_gaps(project, shop, place):
     shop.before = lambda seen: None
     project.sync()
     shop.check_orders(place)
+
+
+@pytest.mark.parametrize(("reread", "missing"), [(True, set()), (False, {3})])
+def test_counted_pages_without_a_total_are_read_twice(
+    project, shop, place, reread, missing
+):
+    project.write(orders=since(reread=reread) | {"operation": "GET /orders/by-change"})
+    shop.fill(7)
+
+    def delete(seen):
+        if seen.query.get("offset") == "3":
+            shop.orders.pop(0, None)
+
+    shop.before = delete
+    project.sync()
+    assert set(range(7)) - set(place.column("SELECT id FROM orders")) == missing
+    assert project.sync()["orders"]["fetched"] == 1
+
+
+def test_counted_pages_with_a_total_are_read_once(project, shop):
+    project.write(orders=ORDERS | {"operation": "GET /orders/by-change"})
+    shop.fill(5)
+    shop.before = lambda seen: shop.page(
+        list(shop.orders.values())[int(seen.query["offset"]) :][:3],
+        headers={"X-Total-Count": "5"},
+    )
+    assert project.sync()["orders"]["fetched"] == 5
+
+
+@pytest.mark.parametrize(("nights", "recovers"), [(2, True), (3, False)])
+def test_a_parent_that_seems_gone_is_tried_three_times(
+    project, shop, place, nights, recovers
+):
+    project.write(orders=ORDERS, notes=NOTES | {"skip_statuses": [404]})
+    shop.fill(2)
+    shop.before = lambda seen: seen.path == "/orders/0/notes" and reply({}, 404)
+    assert [project.sync()["notes"]["skipped"] for _ in range(nights)] == [1] * nights
+    shop.before = lambda seen: None
+    assert project.sync()["notes"]["rows"] == 1 + recovers
+
+
+def test_emptying_a_table_is_said_aloud(project, shop):
+    project.write(orders=WHOLE)
+    shop.fill(2)
+    project.sync()
+    shop.before = lambda seen: shop.page(None)
+    assert "all 2 were deleted" in project.sync()["orders"]["warnings"][0]

@@ -204,7 +204,8 @@ def job_from(given: Given, children: Children | None = None, **others: Any) -> J
 
 def note(text: object) -> None:
     """Print a line to stderr, with control characters made harmless."""
-    click.echo(printable(str(text)), err=True)
+    # With err=True, click would write past the stand-in that a progress display sets.
+    click.echo(printable(str(text)), sys.stderr)
 
 
 class _NoteHandler(logging.Handler):

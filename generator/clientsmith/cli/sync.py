@@ -1,10 +1,11 @@
 """clientsmith sync"""
 
 import json
+import os
 import sys
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +17,7 @@ from clientsmith.cli.terminal import printable, progress
 from clientsmith.diagnostics import counted
 from clientsmith.extract import connect
 from clientsmith.extract.reporting import sync_log
+from clientsmith.project.appending import fit_to_file
 from clientsmith.syncing import command
 from clientsmith.syncing.reports import StreamReport, SyncFailed, SyncReport
 from clientsmith.syncing.selection import read_project
@@ -81,9 +83,16 @@ def sync(
             report = command.sync(*names, client=client, on_progress=show, **options)
         except SyncFailed as error:
             report = error.report
+        except KeyboardInterrupt:
+            running.note(
+                "\nEach table is as it was, or complete. The same command goes on."
+            )
+            raise
     click.echo(json.dumps(report.to_dict(), indent=2) if as_json else _tabulate(report))
     if not report.ok:
-        advice = "What was fetched is kept, and the same command goes on."
+        advice = (
+            "The failed streams' tables are as they were. The same command tries again."
+        )
         raise click.ClickException(printable(f"{SyncFailed(report)}\n{advice}"))
 
 
@@ -96,7 +105,14 @@ def _print_proposal(file: Path, names: tuple[str, ...]) -> None:
         raise click.UsageError(f"--discover takes one API, such as {project.names[0]}.")
     with progress() as stage:
         text = discover(project.job(name), stage)
+    text = fit_to_file(text, file, name, _is_stdout(file))
     click.echo(text.rstrip("\n"))
+
+
+def _is_stdout(file: Path) -> bool:
+    with suppress(OSError):
+        return os.path.samestat(os.fstat(sys.stdout.fileno()), file.stat())
+    return False
 
 
 def _tabulate(report: SyncReport) -> str:

@@ -111,10 +111,12 @@ def _incremental(entry: Entry) -> Since | Feed:
     if "cursor" in entry.value:
         given = entry.settings(["cursor", "param"], ["cursor"])
         return Feed(**{key: each.text() for key, each in given.items()})
-    keys = ["field", "param", "lag", "start", "format"]
+    keys = ["field", "param", "lag", "start", "format", "reread"]
     given = entry.settings(keys, ["field", "param"])
     lag = _lag(given.pop("lag")) if "lag" in given else 0
-    since = Since(lag=lag, **{key: each.text() for key, each in given.items()})
+    reread = "reread" not in given or given.pop("reread").flag()
+    texts = {key: each.text() for key, each in given.items()}
+    since = Since(lag=lag, reread=reread, **texts)
     if since.format and not re.search(r"^(milli)?seconds$|%", since.format):
         raise given["format"].error(
             "format must be seconds, milliseconds, or a pattern such as '%Y-%m-%d'"

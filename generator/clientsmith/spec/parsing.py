@@ -74,7 +74,9 @@ def _yaml_error(error: yaml.YAMLError, content: bytes, name: str) -> InputError:
         problem = str(error).splitlines()[0]
     remedy = "Correct the YAML there."
     if _is_at_reserved_character(error, content):
-        remedy = "Indent with spaces, not tabs, and quote text that starts with @ or `."
+        remedy = (
+            "Indent with spaces, not tabs, and quote text that starts with @, % or `."
+        )
     elif _NO_BREAK_SPACE.search(content):
         remedy = (
             "The file has no-break spaces where YAML needs plain ones; retype them."

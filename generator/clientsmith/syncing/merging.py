@@ -160,6 +160,10 @@ class _Merge:
         # Without a key, fewer copies of one row leave this below zero.
         added = inserted - changed - rewritten
         rows = before - deleted + added
+        if before > 1 and not rows and not self.stream.parent:
+            self.warnings.append(
+                f"the server has no live rows, so all {before:,} were deleted"
+            )
         return Changes(
             max(added, 0), changed, deleted - min(added, 0), rows, self.warnings
         )

@@ -43,6 +43,8 @@ def explain_failure(stream: Stream, parent_key: str, failure: Failure) -> str:
             f"{text}\n`skip_statuses: [{failure.status}]` passes over such parents. If this"
             " one was deleted without a tombstone, a full run removes it."
         )
+    if failure.status == 401:
+        return f"{text}\nCredentials come from variables such as {stream.api.upper()}_TOKEN."
     if stream.incremental and failure.status == 410:
         return f"{text}\nIf the watermark is too old, a full run starts afresh."
     return text
@@ -55,12 +57,12 @@ def explain_skip(parent_key: str, failure: Failure) -> str:
 
 def explain_clash(stream: Stream, key: str, is_in_one_page: bool) -> str:
     """Return the error for different rows that have one key."""
-    if is_in_one_page:
-        return f"{_name_key(stream)} is not unique: different rows of a page have {key}"
-    return (
-        f"{_name_key(stream)} is not unique: different rows have {key}. If that row only"
-        " changed while it was being read, the next run will succeed"
+    problem = f"{_name_key(stream)} is not unique: different rows have {key}"
+    race = (
+        ". If that row only changed while it was being read, the next run will succeed"
     )
+    feed = ". If the rows are a feed of changes, write `incremental: cursor`"
+    return problem + race * (not is_in_one_page) + feed * (not stream.incremental)
 
 
 def explain_versions(stream: Stream, key: str) -> str:

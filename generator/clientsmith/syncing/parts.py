@@ -33,6 +33,10 @@ class Progress:
     """The latest cursor of a change feed."""
     has_gaps: bool = False
     """Whether the pager has warned that rows may be missing."""
+    may_have_shifted: bool = False
+    """Whether its pages were counted while a row could be deleted unseen."""
+    is_second: bool = False
+    """Whether it reads the same rows again, as the series before may have shifted."""
 
 
 @dataclass(frozen=True)
@@ -56,3 +60,5 @@ class Part:
     """Whether its pages are counted, so that a row which moves makes them skip another."""
     progress: Progress | None = None
     """None if no read is under way."""
+    refusals: int = 0
+    """How many runs in a row the server has answered that its parent is gone."""

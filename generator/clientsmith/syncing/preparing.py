@@ -72,7 +72,7 @@ def prepare(
             store.save_parts([Part()])
         if not stream.parent or stream.parent.all:
             store.update_parts("is_due = 1")
-        tables.layout(state.tables).declare(stream.name, source.pages.row_shape())
+        tables.layout(state.tables).declare(stream.name, source.row_shape)
         tables.apply(state.tables, range(len(state.tables)))
         state.api, state.subject = stream.api, source.subject
         state.children, state.run, state.readers = dict(children), run, {}

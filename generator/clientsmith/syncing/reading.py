@@ -22,6 +22,8 @@ from clientsmith.syncing.watermarks import Bound, bound_of
 # Any other status may be the server's way to refuse a checkpoint that has expired.
 _UNRELATED_STATUSES = (None, 401, 403, 429)
 _GONE_STATUSES = (404, 410)
+# A server may say so by mistake, but many parents without children would cost every run.
+_RUNS_UNTIL_GONE = 3
 
 
 class Reader:
@@ -89,10 +91,10 @@ class Reader:
         If its checkpoint has expired, this yields nothing and returns the part as it was.
         """
         assert part.progress
-        task, bound = self._add_bound(task, part.progress.since)
+        bounded, bound = self._add_bound(task, part.progress.since)
         checkpoint, series = part.progress.checkpoint, Series(self._source, part, bound)
-        pieces = self._source.pages.read(task, Position(checkpoint=checkpoint))
-        while series.part.progress:
+        pieces = self._source.pages.read(bounded, Position(checkpoint=checkpoint))
+        while not series.has_ended:
             began = time.monotonic()
             with collecting() as caught:
                 piece = next(pieces)
@@ -101,12 +103,10 @@ class Reader:
             elif checkpoint and series.part is part and self._may_be_stale(piece.error):
                 return part
             else:
-                is_gone = getattr(piece.error, "status", None) in _GONE_STATUSES
-                skipped = Part(
-                    part.key, part.inputs, part.watermark, is_due=not is_gone
-                )
-                yield Batch(**vars(piece), part=skipped)
+                yield Batch(**vars(piece), part=_give_up(part, piece.error))
                 return None
+        if series.part.progress:
+            return (yield from self._read_series(task, series.part))
         return series.part
 
     def _may_be_stale(self, error: Exception) -> bool:
@@ -125,6 +125,14 @@ class Reader:
         elif incremental and slot and incremental.start:
             task = fill_slot(task, slot, incremental.start)
         return task, None
+
+
+def _give_up(part: Part, error: Exception) -> Part:
+    """Return a part as it is once an error has been skipped."""
+    is_gone = getattr(error, "status", None) in _GONE_STATUSES
+    refusals = part.refusals + 1 if is_gone else 0
+    is_due = refusals < _RUNS_UNTIL_GONE
+    return Part(part.key, part.inputs, part.watermark, is_due, refusals=refusals)
 
 
 def _begin_series(part: Part) -> Part:

@@ -9,6 +9,7 @@ from urllib.parse import quote
 
 from clientsmith.extract import values
 from clientsmith.extract.records import hint_at_fields
+from clientsmith.extract.shapes import Shape
 from clientsmith.streams import Since, Stream
 from clientsmith.syncing.reports import StreamError
 from clientsmith.syncing.watermarks import Point, point_of
@@ -60,11 +61,18 @@ def read_records(
                 prefix + key,
                 int.from_bytes(content.digest(), signed=True),
                 bool(stream.deleted_when) and _is_tombstone(stream, row),
-                None if value in (None, MISSING, "") else point_of(value),
+                None if value in (None, MISSING, "") else _point_of(stream, value),
                 _links_of(row, carried, linked) if linked else None,
             )
         )
     return records
+
+
+def _point_of(stream: Stream, value: Any) -> Point:
+    try:
+        return point_of(value)
+    except StreamError as error:
+        raise StreamError(f"{stream.origin('incremental.field')}: {error}") from None
 
 
 def _key_of(stream: Stream, row: Any) -> str:
@@ -116,6 +124,27 @@ def _links_of(row: Any, carried: dict[str, Any], fields: Sequence[str]) -> str:
         if value is not MISSING:
             found[field] = value
     return values.dumps(found)
+
+
+def check_page(stream: Stream, rows: list[Any], shape: Shape) -> None:
+    """Raise StreamError for a part of the key that nothing has, or a reply that is no row."""
+    for field in stream.key if rows else ():
+        if not shape.at(field).kinds and all(
+            find(row, field) is MISSING for row in rows
+        ):
+            raise StreamError(
+                f"{stream.origin('key')}: neither the spec nor the rows have the field"
+                f" {field!r}{hint_at_fields(field, rows[0])}"
+            )
+    is_one_object = len(rows) == 1 and isinstance(rows[0], dict)
+    is_foreign = (
+        is_one_object and shape.fields and rows[0].keys().isdisjoint(shape.fields)
+    )
+    if is_foreign and rows[0] and not stream.key:
+        raise StreamError(
+            "the reply has none of the fields that the spec declares for a row, so it may"
+            f" be an error{hint_at_fields('', rows[0])}"
+        )
 
 
 def find_clash(records: list[Record]) -> str | None:

@@ -58,6 +58,10 @@ def family_of(project: Project, api: str) -> list[Stream]:
 
 
 def _find(project: Project, name: str) -> list[Stream]:
+    if not isinstance(name, str):
+        raise InputError(
+            "Give each name as an argument of its own, as in sync(*names)."
+        )
     known = {f"{stream.api}.{stream.name}": stream for stream in project.streams}
     if found := [known[name]] if name in known else family_of(project, name):
         return found

@@ -8,14 +8,16 @@ from collections.abc import Collection, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
-from clientsmith.extract.pages import Piece
+from clientsmith.extract.pages import Piece, body_of
 from clientsmith.streams import Feed, Since
 from clientsmith.syncing import feeds, messages
 from clientsmith.syncing.parts import Part, Progress
-from clientsmith.syncing.records import Record, find_clash, read_records
+from clientsmith.syncing.records import Record, check_page, find_clash, read_records
 from clientsmith.syncing.reports import StreamError
 from clientsmith.syncing.sources import Source
 from clientsmith.syncing.watermarks import Bound, Span
+from clientsmith_runtime.paging.envelope import Envelope
+from clientsmith_runtime.paging.styles import looks_full
 
 # The pager's warnings of rows that come twice. Its other warnings may mean that some never
 # came. A client's runtime may be an older one, so only their text can tell them apart.
@@ -33,17 +35,19 @@ class Batch(Piece):
     span: Span | None = None
     records: list[Record] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
-    overlap: Collection[str] = ()
-    """The keys that new rows have pushed from the end of the page before onto this one."""
+    known: Collection[str] = ()
+    """The keys that a second series reads again, or that new rows pushed onto this page."""
 
     def may_repeat(self, record: Record) -> bool:
         """Return whether there is a reason for a row to come again with other content."""
         is_recent = record.point and self.span and self.span.is_recent(record.point)
-        return bool(is_recent) or record.key in self.overlap
+        return bool(is_recent) or record.key in self.known
 
 
 class Series:
-    """Takes a part's pages in turn. `part.progress` is None after the last."""
+    """Takes a part's pages in turn. After the last, `part` may have begun another series."""
+
+    has_ended = False
 
     def __init__(self, source: Source, part: Part, bound: Bound | None) -> None:
         assert part.progress
@@ -51,6 +55,7 @@ class Series:
         self._source, self._stream, self._bound = source, source.stream, bound
         self._keys: list[str] = []
         self._total: int | None = None
+        self._has_total: bool | None = None
 
     def take(self, piece: Piece, caught: list[Warning], seconds: float) -> Batch:
         """Return a page's batch. The page gave these warnings, and took so long."""
@@ -58,6 +63,7 @@ class Series:
         records = read_records(
             stream, piece.rows, part.key, piece.task.carried, self._source.linked
         )
+        check_page(stream, piece.rows, self._source.row_shape)
         warnings = [messages.reword(each) for each in caught]
         is_by_position = feeds.is_by_position(piece.style, piece.response.url)
         has_gaps = self._may_have_gaps(piece, caught, is_by_position)
@@ -78,11 +84,16 @@ class Series:
             )
             span.add_page([each.point for each in records if each.point])
             progress = replace(progress, span=span)
+            if is_by_position and self._may_have_shifted(piece, progress, records):
+                progress = replace(progress, may_have_shifted=True)
             warnings += self._check_increments(stream.incremental, records)
-        part = replace(part, is_by_position=is_by_position, progress=progress)
+        part = replace(
+            part, is_by_position=is_by_position, progress=progress, refusals=0
+        )
+        self.has_ended = not progress.checkpoint
         self.part = part if progress.checkpoint else self._end(part, progress, warnings)
         keys = [record.key for record in records]
-        overlap = _find_overlap(self._keys, keys) if is_by_position else ()
+        overlap = _find_overlap(self._keys, keys) if is_by_position else set()
         self._progress, self._keys, self._total = progress, keys, piece.total
         return Batch(
             **vars(piece),
@@ -91,7 +102,7 @@ class Series:
             span=progress.span,
             records=records,
             warnings=warnings,
-            overlap=overlap,
+            known=set(keys) if progress.is_second else overlap,
         )
 
     def _may_have_gaps(
@@ -103,6 +114,25 @@ class Series:
         has_grown = (piece.total or 0) > (self._total or math.inf)
         may_repeat = has_grown or not is_by_position
         return any(not (may_repeat and _REPEATS.search(text)) for text in texts)
+
+    def _may_have_shifted(
+        self, piece: Piece, progress: Progress, records: list[Record]
+    ) -> bool:
+        """Return whether a deletion before this counted page could go unseen.
+
+        The pager sees a total that falls, unless a new or changed row makes up for it.
+        """
+        # After a full page, an empty one may have lost its only row to the shift.
+        may_have_rows = records or looks_full(len(self._keys), None)
+        if not (may_have_rows and self._progress.checkpoint and progress.span):
+            return False
+        if any(each.point and progress.span.is_recent(each.point) for each in records):
+            return True
+        if self._has_total is None:
+            body = body_of(self._source.tasks.tooling, piece.response)
+            envelope = Envelope(body, piece.response.headers, piece.style.items)
+            self._has_total = bool(piece.total or envelope.total(len(records), []))
+        return not self._has_total
 
     def _check_increments(self, since: Since, records: list[Record]) -> Iterator[str]:
         points, bound = [
@@ -129,6 +159,12 @@ class Series:
             was_whole_before = part.is_whole and progress.since is not None
             is_whole = was_whole_before or not stream.key
             return replace(part, progress=None, is_due=True, is_whole=is_whole)
+        # The watermark would pass a skipped row for good. Two reads will hardly both skip it.
+        rereads = isinstance(incremental, Since) and incremental.reread
+        if rereads and progress.may_have_shifted and not progress.is_second:
+            return replace(
+                part, progress=Progress(since=progress.since, is_second=True)
+            )
         reached = progress.cursor or progress.since
         if isinstance(incremental, Since) and progress.span:
             is_key = tuple(stream.key) == (incremental.field,)

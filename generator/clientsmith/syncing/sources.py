@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 from clientsmith.diagnostics import InputError
@@ -62,15 +63,24 @@ class Source:
         rows += [stream.params, stream.query]
         return values.digest([job_identity(self.tasks), rows, increments, parent])
 
+    @cached_property
+    def row_shape(self) -> Shape:
+        """The declared type of a row."""
+        return self.pages.row_shape()
+
     def list_doubts(self) -> Iterator[str]:
-        """Yield a warning if tombstones are marked by what looks like a typing error."""
-        shape = self.pages.row_shape()
-        for field in self.stream.deleted_when:
+        """Yield a warning for each field that is undeclared, but like a declared one."""
+        stream, shape, since = self.stream, self.row_shape, self.stream.incremental
+        named = [("key", field) for field in stream.key]
+        named += [("deleted_when", field) for field in stream.deleted_when]
+        named += (
+            [("incremental.field", since.field)] if isinstance(since, Since) else []
+        )
+        for setting, field in named:
             if not shape.at(field).kinds and (
                 hint := did_you_mean(field, shape.fields)
             ):
-                origin = self.stream.origin("deleted_when")
-                yield f"{origin}: the spec declares no field {field!r}{hint}"
+                yield f"{stream.origin(setting)}: the spec declares no field {field!r}{hint}"
 
 
 @contextmanager
@@ -213,7 +223,13 @@ def _check_request(
         }
         named |= {"incremental.start": since_slot} if since_slot else {}
         meant = (key for key, each in named.items() if f": {each.name}:" in str(error))
-        raise stream.error(next(meant, "body" * bool(stream.body)), error) from None
+        setting = next(meant, "body" * bool(stream.body))
+        example = ", such as 2026-01-31T00:00:00Z" * (
+            "RFC 3339 date-time" in str(error)
+        )
+        raise stream.error(
+            setting, f"{error}. Mend `{setting or stream.name}`{example}"
+        ) from None
 
 
 def _declared_by_parent(

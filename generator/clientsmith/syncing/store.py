@@ -21,6 +21,7 @@ _PART_COLUMNS = {
     **dict.fromkeys(("stream", "part", "inputs", "watermark"), "string"),
     **dict.fromkeys(("is_due", "read_number", "is_whole", "is_by_position"), "integer"),
     **dict.fromkeys(("reached", "progress"), "string"),
+    "refusals": "integer",
 }
 _PENDING = "stream = $1 AND (is_due = 1 OR progress IS NOT NULL)"
 _PARTS_AT_ONCE = 500
@@ -64,6 +65,8 @@ def create_tables(database: Database) -> None:
         if not database.list_columns(_PARTS):
             database.create(_PARTS, _PART_COLUMNS)
             database.index(_PARTS, "stream", "part")
+        # A database that cannot be written says so now, and not for each stream.
+        database.execute(f"DELETE FROM {database.name(_STATES)} WHERE 1 = 0")
 
 
 class Store:
@@ -166,6 +169,7 @@ class Store:
             "is_by_position": int(part.is_by_position),
             "reached": _dump(part.reached),
             "progress": _dump(part.progress and asdict(part.progress)),
+            "refusals": part.refusals,
         }
 
 
@@ -174,10 +178,23 @@ def _dump(value: Any) -> str | None:
 
 
 def _from_row(row: Sequence[Any]) -> Part:
-    _, key, inputs, watermark, is_due, read, is_whole, is_by_position, *texts = row
-    watermark, reached, progress = (t and values.loads(t) for t in (watermark, *texts))
-    if progress:
+    cells = dict(zip(_PART_COLUMNS, row, strict=True))
+    if progress := _load(cells["progress"]):
         span = progress["span"] and Span(**progress["span"])
         progress = Progress(**progress | {"span": span})
-    flags = bool(is_whole), reached, bool(is_by_position)
-    return Part(key, inputs, watermark, bool(is_due), read, *flags, progress)
+    return Part(
+        key=cells["part"],
+        inputs=cells["inputs"],
+        watermark=_load(cells["watermark"]),
+        is_due=bool(cells["is_due"]),
+        read=cells["read_number"],
+        is_whole=bool(cells["is_whole"]),
+        reached=_load(cells["reached"]),
+        is_by_position=bool(cells["is_by_position"]),
+        progress=progress,
+        refusals=cells["refusals"] or 0,
+    )
+
+
+def _load(text: str | None) -> Any:
+    return text and values.loads(text)

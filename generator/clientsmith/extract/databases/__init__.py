@@ -24,11 +24,11 @@ def database_at(address: AnyPath, schema: str | None = None) -> Database:
         return Postgres(text, schema)
     ending = "" if "://" in text or "password=" in text else Path(text).suffix.lower()
     if ending in (".duckdb", ".ddb"):
-        return DuckDb(Path(text), schema)
+        return DuckDb(Path(text).expanduser(), schema)
     if ending in (".sqlite", ".sqlite3", ".db"):
         if schema:
             raise InputError("SQLite has no schemas. Use a file for each.")
-        return Sqlite(Path(text))
+        return Sqlite(Path(text).expanduser())
     # The address is not repeated, because it may hold a password.
     raise InputError(
         "The destination must be a file that ends in .sqlite or .duckdb, or a URL that"

@@ -43,6 +43,10 @@ class DuckDb(Database):
         self._path, self.label, self._schema = path, str(path), schema or "main"
 
     def _connect(self) -> Any:
+        # For another kind of file, DuckDB would try to download an extension.
+        with suppress(FileNotFoundError), self._path.open("rb") as file:
+            if file.read(12)[8:] != b"DUCK":
+                raise DatabaseError(f"{self.label} is not a DuckDB file.")
         # Without the folder, DuckDB would take a name such as md:x for a remote database.
         return self._duckdb.connect(str(self._path.absolute()))
 
