@@ -5,6 +5,7 @@ BIN := .venv/bin
 BASE := .venv/.has-base
 DEV := .venv/.has-dev
 ALL := .venv/.has-live
+PIP_INSTALL ?= $(BIN)/python -m pip install --quiet --disable-pip-version-check
 PYTEST := $(BIN)/python -m pytest -n 2
 # These need server programs or a package index.
 LIVE := tests/live tests/packaging
@@ -81,6 +82,5 @@ pin:
 .venv/.has-%: pyproject.toml constraints.txt
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Python 3.11 or later is needed: make PYTHON=python3.11")'
 	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --quiet --disable-pip-version-check \
-		--constraint constraints.txt --editable '.$(if $(filter-out base,$*),[$*])'
+	$(PIP_INSTALL) --constraint constraints.txt --editable '.$(if $(filter-out base,$*),[$*])'
 	@touch $@

@@ -11,5 +11,7 @@ def place(request, tmp_path):
 
 def pytest_generate_tests(metafunc):
     if getattr(metafunc.module, "IN_EVERY_DATABASE", False):
-        duckdb = pytest.param("duckdb", marks=pytest.mark.slow)
+        # One test is quick, so that `make lowest` and `make newest` try DuckDB too.
+        is_quick = "real_types" in metafunc.function.__name__
+        duckdb = pytest.param("duckdb", marks=[] if is_quick else [pytest.mark.slow])
         metafunc.parametrize("place", ["sqlite", duckdb], indirect=True)

@@ -17,6 +17,8 @@ from types import NoneType, UnionType
 from typing import Annotated, Any, Literal, Union, get_args, get_origin
 from uuid import UUID
 
+from pydantic import BaseModel
+
 from ..base.lazy import require
 from ..messages.drift import user_stacklevel
 from ..operations import AnyCall
@@ -155,7 +157,7 @@ def _kind_of(annotation: Any) -> Any:
     cls = get_origin(annotation) or annotation
     if isinstance(cls, type) and issubclass(cls, UUID):
         return str
-    return dict if hasattr(cls, "__pydantic_fields__") else cls
+    return dict if isinstance(cls, type) and issubclass(cls, BaseModel) else cls
 
 
 def _alternatives(annotation: Any) -> list[Any]:
