@@ -1,5 +1,6 @@
 """clientsmith sync"""
 
+import gc
 import json
 import os
 import sys
@@ -78,6 +79,7 @@ def sync(
         connect(factory=factory) if factory else nullcontext() as client,
         running.showing_notes(sync_log),
         _showing_progress() as show,
+        _collecting_garbage_rarely(),
     ):
         try:
             report = command.sync(*names, client=client, on_progress=show, **options)
@@ -94,6 +96,17 @@ def sync(
             "The failed streams' tables are as they were. The same command tries again."
         )
         raise click.ClickException(printable(f"{SyncFailed(report)}\n{advice}"))
+
+
+@contextmanager
+def _collecting_garbage_rarely() -> Iterator[None]:
+    """A page is many thousands of objects, which are freed without being scanned."""
+    usual = gc.get_threshold()
+    gc.set_threshold(100_000)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*usual)
 
 
 def _print_proposal(file: Path, names: tuple[str, ...]) -> None:

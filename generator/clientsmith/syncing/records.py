@@ -23,7 +23,9 @@ _NO = re.compile(
     r"false|no|[fn]|null|none|[-0:. TZ]*|(0001-01-01|1970-01-01|9999-12-31).*",
     re.IGNORECASE,
 )
-_canonical = json.JSONEncoder(sort_keys=True, default=str, separators=(",", ":")).encode
+_canonical = json.JSONEncoder(
+    sort_keys=True, check_circular=False, default=str, separators=(",", ":")
+).encode
 
 
 class Record(NamedTuple):

@@ -17,7 +17,9 @@ from clientsmith.extract.databases.base import (
 )
 from clientsmith.extract.databases.sqlite import lock_file
 
-_encode = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
+_encode = json.JSONEncoder(
+    ensure_ascii=False, check_circular=False, separators=(",", ":")
+).encode
 # Left alone, DuckDB caches all that it reads or writes, up to most of the machine's memory.
 # Under a limit it spills to disk instead. Many or wide rows need one of the higher limits.
 _MEMORY_LIMITS = [f"{2**power}MB" for power in range(4, 12)]
