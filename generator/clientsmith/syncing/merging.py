@@ -30,10 +30,18 @@ def merge(stream: Stream, store: Store, tables: Tables) -> Changes:
     Raises:
         StreamError: The key is not unique. The staged rows are dropped.
     """
-    return store.database.run_large(lambda: _merge(stream, store, tables))
+    outcome = store.database.run_large(lambda: _merge(stream, store, tables))
+    # DuckDB 1 cannot drop a table in the transaction that has deleted from it. If a kill
+    # leaves these behind, no part has the number of their rows any more.
+    with store.database.transaction():
+        tables.drop_staging()
+    if isinstance(outcome, str):
+        raise StreamError(outcome)
+    return outcome
 
 
-def _merge(stream: Stream, store: Store, tables: Tables) -> Changes:
+def _merge(stream: Stream, store: Store, tables: Tables) -> Changes | str:
+    """Return the changes, or the problem that has ruled them out."""
     with store.changing() as state:
         state.run, state.readers = None, {}
         job = _Merge(stream, store, tables, state)
@@ -49,10 +57,7 @@ def _merge(stream: Stream, store: Store, tables: Tables) -> Changes:
                 f"watermark = reached, {FORGET_READS}", "read_number IS NOT NULL"
             )
             state.rows = changes.rows
-        tables.drop_staging()
-    if problem:
-        raise StreamError(problem)
-    return changes
+    return problem or changes
 
 
 @dataclass
@@ -125,6 +130,7 @@ class _Merge:
     def _collect(self, purpose: str, query: str, *arguments: str) -> str:
         """Put a query's rows into a hidden table, and return its name for statements."""
         name = self._database.name(self.tables.hidden(purpose))
+        self._database.drop(self.tables.hidden(purpose))
         self._run(f"CREATE TABLE {name} AS {query}", *arguments)
         return name
 
