@@ -5,7 +5,7 @@ from datetime import timedelta
 import pytest
 
 from tests.support.server import reply
-from tests.sync.shop import NOTES, ORDERS, SINCE, START, WHOLE, changes
+from tests.sync.shop import LIKES, NOTES, ORDERS, SINCE, START, WHOLE, changes
 
 NOW = START + timedelta(days=9)
 EPOCH = int(NOW.timestamp())
@@ -222,11 +222,6 @@ def test_what_marks_a_tombstone(project, shop, place, marks, kept):
         ({}, [{"id": 1, "updated": "5 May"}], "neither a number nor a time"),
         ({"deleted_when": "name"}, [{"id": 1, "name": "active"}], "neither yes nor no"),
         ({"key": ["id", "nmae"]}, [{"id": 1, "name": "a"}], "did you mean 'name'"),
-        (
-            dict.fromkeys(["key", "incremental", "deleted_when"]),
-            [{"error": "busy"}],
-            "may be an error",
-        ),
         ({"on_drift": "fail"}, [{"id": 1, "name": 5}], "name"),
     ],
 )
@@ -417,3 +412,15 @@ def test_emptying_a_table_is_said_aloud(project, shop):
     project.sync()
     shop.before = lambda seen: shop.page(None)
     assert "all 2 were deleted" in project.sync()["orders"]["warnings"][0]
+
+
+@pytest.mark.parametrize("sent", ["busy", {"error": "busy"}])
+def test_an_error_in_place_of_an_unpaged_list_replaces_nothing(
+    project, shop, place, sent
+):
+    project.write(orders=WHOLE, notes=NOTES, likes=LIKES)
+    shop.fill(1)
+    project.sync()
+    shop.before = lambda seen: "likes" in seen.path and reply(sent)
+    assert "may be an error" in project.sync(code=1)["likes"]["error"]
+    shop.check_likes(place)

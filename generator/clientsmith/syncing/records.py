@@ -128,8 +128,8 @@ def _links_of(row: Any, carried: dict[str, Any], fields: Sequence[str]) -> str:
     return values.dumps(found)
 
 
-def check_page(stream: Stream, rows: list[Any], shape: Shape) -> None:
-    """Raise StreamError for a part of the key that nothing has, or a reply that is no row."""
+def check_key_fields(stream: Stream, rows: list[Any], shape: Shape) -> None:
+    """Raise StreamError for a part of the key that neither the spec nor a page has."""
     for field in stream.key if rows else ():
         if not shape.at(field).kinds and all(
             find(row, field) is MISSING for row in rows
@@ -138,15 +138,6 @@ def check_page(stream: Stream, rows: list[Any], shape: Shape) -> None:
                 f"{stream.origin('key')}: neither the spec nor the rows have the field"
                 f" {field!r}{hint_at_fields(field, rows[0])}"
             )
-    is_one_object = len(rows) == 1 and isinstance(rows[0], dict)
-    is_foreign = (
-        is_one_object and shape.fields and rows[0].keys().isdisjoint(shape.fields)
-    )
-    if is_foreign and rows[0] and not stream.key:
-        raise StreamError(
-            "the reply has none of the fields that the spec declares for a row, so it may"
-            f" be an error{hint_at_fields('', rows[0])}"
-        )
 
 
 def find_clash(records: list[Record]) -> str | None:

@@ -12,12 +12,19 @@ from clientsmith.extract.pages import Piece, body_of
 from clientsmith.streams import Feed, Since
 from clientsmith.syncing import feeds, messages
 from clientsmith.syncing.parts import Part, Progress
-from clientsmith.syncing.records import Record, check_page, find_clash, read_records
+from clientsmith.syncing.records import (
+    Record,
+    check_key_fields,
+    find_clash,
+    read_records,
+)
 from clientsmith.syncing.reports import StreamError
 from clientsmith.syncing.sources import Source
 from clientsmith.syncing.watermarks import Bound, Span
 from clientsmith_runtime.paging.envelope import Envelope
+from clientsmith_runtime.paging.paths import select
 from clientsmith_runtime.paging.styles import looks_full
+from clientsmith_runtime.wire.media import family
 
 # The pager's warnings of rows that come twice. Its other warnings may mean that some never
 # came. A client's runtime may be an older one, so only their text can tell them apart.
@@ -60,10 +67,11 @@ class Series:
     def take(self, piece: Piece, caught: list[Warning], seconds: float) -> Batch:
         """Return a page's batch. The page gave these warnings, and took so long."""
         stream, part = self._stream, self.part
+        self._check_list(piece)
         records = read_records(
             stream, piece.rows, part.key, piece.task.carried, self._source.linked
         )
-        check_page(stream, piece.rows, self._source.row_shape)
+        check_key_fields(stream, piece.rows, self._source.row_shape)
         warnings = [messages.reword(each) for each in caught]
         is_by_position = feeds.is_by_position(piece.style, piece.response.url)
         has_gaps = self._may_have_gaps(piece, caught, is_by_position)
@@ -104,6 +112,24 @@ class Series:
             warnings=warnings,
             known=set(keys) if progress.is_second else overlap,
         )
+
+    def _check_list(self, piece: Piece) -> None:
+        """Refuse an unpaged reply that has another value in place of its declared list."""
+        tasks, response = self._source.tasks, piece.response
+        if (
+            piece.style
+            or len(piece.rows) != 1
+            or family(response.content_type) != "json"
+        ):
+            return
+        place = self._stream.items or "$"
+        found = select(body_of(tasks.tooling, response), place)
+        is_declared = tasks.operation.result.at(place).kinds == {"array"}
+        if is_declared and not isinstance(found, list):
+            raise StreamError(
+                f"{tasks.operation.identity}: the reply is not the list that the spec"
+                " declares, so it may be an error"
+            )
 
     def _may_have_gaps(
         self, piece: Piece, caught: list[Warning], is_by_position: bool
