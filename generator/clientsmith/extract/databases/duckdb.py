@@ -22,7 +22,9 @@ _encode = json.JSONEncoder(
 ).encode
 # Left alone, DuckDB caches all that it reads or writes, up to most of the machine's memory.
 # Under a limit it spills to disk instead. Many or wide rows need one of the higher limits.
-_MEMORY_LIMITS = [f"{2**power}MB" for power in range(4, 12)]
+_MEMORY_LIMITS = [
+    f"{size}MB" for size in (16, 32, 48, 64, 96, 128, 256, 512, 1024, 2048)
+]
 _CACHE_SIZES = _MEMORY_LIMITS[:3]
 # If one of these runs out of memory, DuckDB cannot cleanly roll back and try again.
 _UNLIMITED = ("COMMIT", "DELETE", "UPDATE")
