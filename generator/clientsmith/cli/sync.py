@@ -100,7 +100,7 @@ def sync(
 
 @contextmanager
 def _collecting_garbage_rarely() -> Iterator[None]:
-    """A page is many thousands of objects, which are freed without being scanned."""
+    """Save the collector's scans of each page, which reference counting frees anyway."""
     usual = gc.get_threshold()
     gc.set_threshold(100_000)
     try:

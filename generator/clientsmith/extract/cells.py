@@ -19,7 +19,7 @@ TIME = "time"
 OPEN_KINDS = (None, WHOLE, TIME)
 _BY_FORMAT = {"date": "date", "date-time": TIME, "decimal": "decimal"}
 _TIME_KINDS = ("date", TIME, "instant", "local time")
-# Every decimal column holds these.
+# A decimal with so few digits fits every database, so it need not be parsed.
 _AMOUNT = re.compile(r"-?\d{1,20}(\.\d{1,9})?", re.ASCII)
 _BY_TYPE = {
     str: "string",

@@ -128,7 +128,7 @@ class Span:
             return earlier
         point = point_of(self.highest)
         unit = unit_of(point, self.began) or unit_of(point_of(self.lowest), self.began)
-        # A number that as a time is long past may just as well be a counter.
+        # A number that would be a Unix time of over a year ago may be a counter instead.
         is_time = unit and (
             point.kind != "number" or point.rank / unit > self.began - _YEAR
         )
