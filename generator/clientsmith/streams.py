@@ -21,8 +21,6 @@ class Since:
     """The bound of a first read, as the parameter takes it."""
     format: str | None = None
     """How the parameter takes a time: "seconds", "milliseconds" or a strftime pattern."""
-    reread: bool = True
-    """Whether counted pages are read twice where a deletion could have shifted them."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -69,6 +67,8 @@ class Stream:
     skip_statuses: Sequence[int] = ()
     resume: bool = False
     """Whether a stopped read goes on even where that leaves its earlier rows stale."""
+    reread: bool = True
+    """Whether counted pages are read twice where a deletion could have shifted them."""
     origins: Mapping[str, str] = field(default_factory=dict)
     """The file and line of each setting, such as "parent.fields.id", and of "" for all."""
 

@@ -28,6 +28,7 @@ paths:
             application/json:
               schema:
                 type: object
+                required: [data]
                 properties:
                   data: {type: array, items: {$ref: "#/components/schemas/Order"}}
                   next: {type: [string, "null"]}

@@ -371,7 +371,9 @@ def test_a_repair_goes_on_after_a_read_with_gaps(project, shop, place):
 def test_counted_pages_without_a_total_are_read_twice(
     project, shop, place, reread, missing
 ):
-    project.write(orders=since(reread=reread) | {"operation": "GET /orders/by-change"})
+    project.write(
+        orders=since() | {"operation": "GET /orders/by-change", "reread": reread}
+    )
     shop.fill(7)
 
     def delete(seen):
@@ -411,7 +413,7 @@ def test_emptying_a_table_is_said_aloud(project, shop):
     shop.fill(2)
     project.sync()
     shop.before = lambda seen: shop.page(None)
-    assert "all 2 were deleted" in project.sync()["orders"]["warnings"][0]
+    assert "all 2 were deleted" in project.sync()["orders"]["warnings"][-1]
 
 
 @pytest.mark.parametrize("sent", ["busy", {"error": "busy"}])

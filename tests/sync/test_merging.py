@@ -1,5 +1,6 @@
 """Tables stay equal to the server, in each database."""
 
+import itertools
 import json
 from datetime import date, datetime
 from decimal import Decimal
@@ -11,6 +12,7 @@ from tests.support.server import reply
 from tests.sync.shop import LIKES, NOTES, ORDERS, SINCE, WHOLE, changes
 
 IN_EVERY_DATABASE = True
+SKIPS_GONE = {"skip_statuses": [404]}
 
 
 def test_a_second_run_fetches_and_writes_only_what_has_changed(project, shop, place):
@@ -247,3 +249,86 @@ def test_a_key_that_two_pages_share_changes_nothing(project, shop, place):
     shop.put(6, name="mended")
     project.sync()
     shop.check_orders(place)
+
+
+COUNTED = WHOLE | {"operation": "GET /orders/by-change"}
+
+
+@pytest.mark.parametrize(("reread", "missing"), [(True, set()), (False, {3})])
+def test_a_row_that_counted_pages_skip_is_not_deleted(
+    project, shop, place, reread, missing
+):
+    project.write(orders=COUNTED | {"reread": reread}, notes=NOTES | SKIPS_GONE)
+    shop.fill(7)
+    project.sync()
+
+    def delete(seen):
+        if seen.query.get("offset") == "3":
+            shop.orders.pop(0, None)
+
+    shop.before = delete
+    assert changes(project.sync()["orders"]) == (0, 0, len(missing))
+    assert set(range(7)) - set(place.column("SELECT id FROM orders")) == missing
+    project.sync()
+    shop.check_orders(place), shop.check_notes(place)
+
+
+def test_counted_pages_are_read_again_only_before_a_deletion(project, shop, place):
+    project.write(orders=COUNTED)
+    shop.fill(7)
+    assert project.sync()["orders"]["fetched"] == 7
+    shop.put(1, name="renamed"), shop.put(7)
+    assert project.sync()["orders"]["fetched"] == 8
+    del shop.orders[4]
+    report = project.sync()["orders"]
+    assert (report["fetched"], changes(report)) == (14, (0, 0, 1))
+    assert report["requests"] == len(project.targets)
+    shop.check_orders(place)
+    shop.orders = {number: shop.orders[number] for number in (2, 3)}
+    assert project.sync()["orders"]["fetched"] == 2
+    shop.check_orders(place)
+
+
+def test_only_the_parent_whose_children_are_absent_is_read_again(project, shop, place):
+    by_offset = {"style": "offset", "param": "after", "items": "data"}
+    project.write(orders=WHOLE, notes=NOTES | {"pagination": by_offset})
+    shop.fill(2)
+    for order, number in itertools.product((0, 1), range(2, 6)):
+        shop.put_note(order, number)
+
+    def count_pages(seen):
+        if seen.path.endswith("/notes"):
+            notes, offset = (
+                shop.notes[int(seen.path.split("/")[2])],
+                seen.query["after"],
+            )
+            if is_deleting and seen.target == "/orders/1/notes?after=3":
+                notes.pop(1, None)
+            return shop.page([*notes.values()][int(offset) :][:3])
+
+    shop.before, is_deleting = count_pages, False
+    project.sync()
+    is_deleting = True
+    assert changes(project.sync()["notes"]) == (0, 0, 0)
+    first_pages = [each for each in project.targets if each.endswith("after=0")]
+    assert sorted(each.split("/")[2] for each in first_pages) == ["0", "1", "1"]
+
+
+@pytest.mark.parametrize(("on_drift", "left"), [("warn", 0), ("fail", 1)])
+def test_a_null_in_place_of_the_list_is_drift(project, shop, place, on_drift, left):
+    project.write(orders=WHOLE, notes=NOTES | {"on_drift": on_drift})
+    shop.fill(1)
+    project.sync()
+    shop.before = lambda seen: "notes" in seen.path and shop.page(None)
+    report = project.sync(code=left)["notes"]
+    [message] = report["warnings"] or [report["error"]]
+    assert "data" in message and "null" in message
+    assert len(place.column("SELECT id FROM notes")) == left
+
+
+def test_a_child_stream_that_loses_all_its_rows_says_so(project, shop):
+    project.write(orders=WHOLE, notes=NOTES)
+    shop.fill(2)
+    project.sync()
+    shop.notes.clear()
+    assert "all 2 were deleted" in project.sync()["notes"]["warnings"][0]

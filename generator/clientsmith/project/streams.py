@@ -13,7 +13,7 @@ from clientsmith_runtime.base.checks import did_you_mean
 _KEYS = (
     *("operation", "params", "query", "body", "items", "pagination", "key"),
     *("incremental", "deleted_when", "parent", "on_drift", "concurrency"),
-    *("skip_statuses", "resume"),
+    *("skip_statuses", "resume", "reread"),
 )
 # PostgreSQL cuts a name at 63 bytes, and the tables of a stream's arrays need room too.
 LONGEST_NAME = 48
@@ -111,12 +111,11 @@ def _incremental(entry: Entry) -> Since | Feed:
     if "cursor" in entry.value:
         given = entry.settings(["cursor", "param"], ["cursor"])
         return Feed(**{key: each.text() for key, each in given.items()})
-    keys = ["field", "param", "lag", "start", "format", "reread"]
+    keys = ["field", "param", "lag", "start", "format"]
     given = entry.settings(keys, ["field", "param"])
     lag = _lag(given.pop("lag")) if "lag" in given else 0
-    reread = "reread" not in given or given.pop("reread").flag()
     texts = {key: each.text() for key, each in given.items()}
-    since = Since(lag=lag, reread=reread, **texts)
+    since = Since(lag=lag, **texts)
     if since.format and not re.search(r"^(milli)?seconds$|%", since.format):
         raise given["format"].error(
             "format must be seconds, milliseconds, or a pattern such as '%Y-%m-%d'"
@@ -189,4 +188,5 @@ _READERS: Mapping[str, Any] = {
     "concurrency": lambda entry: _whole_number(entry, 1, 256),
     "skip_statuses": lambda entry: [_whole_number(e, 400, 599) for e in entry.items()],
     "resume": Entry.flag,
+    "reread": Entry.flag,
 }

@@ -166,7 +166,7 @@ class _Merge:
         # Without a key, fewer copies of one row leave this below zero.
         added = inserted - changed - rewritten
         rows = before - deleted + added
-        if before > 1 and not rows and not self.stream.parent:
+        if before > 1 and not rows and self.store.count_parts():
             self.warnings.append(
                 f"the server has no live rows, so all {before:,} were deleted"
             )

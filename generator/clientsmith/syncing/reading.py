@@ -140,5 +140,7 @@ def _begin_series(part: Part) -> Part:
     since = part.watermark if part.read is None else part.reached
     # Only increments can be added to the staged rows. A read of everything replaces them.
     if since is None or part.read is None:
-        part = replace(part, read=new_number(), is_whole=since is None)
+        part = replace(
+            part, read=new_number(), is_whole=since is None, is_by_position=False
+        )
     return replace(part, is_due=False, reached=since, progress=Progress(since=since))

@@ -10,6 +10,7 @@ from typing import Any, Protocol
 from clientsmith.diagnostics import InputError
 from clientsmith.extract.databases import Database, DatabaseError
 from clientsmith.extract.reporting import sync_log
+from clientsmith.syncing.absences import doubt_absences
 from clientsmith.syncing.merging import merge
 from clientsmith.syncing.parts import new_number
 from clientsmith.syncing.preparing import prepare
@@ -42,6 +43,7 @@ class Plan:
     is_full: bool
     began: float = 0.0
     fetched_before: int = 0
+    is_reading_again: bool = False
     futures: list[Future[Outcome]] = field(default_factory=list)
 
 
@@ -112,9 +114,14 @@ class Scheduler:
         state = prepare(source, store, tables, plan.children, self._run, plan.is_full)
         plan.fetched_before = state.fetched
         self._report(plan, rows=state.rows)
+        self._read(plan, store)
+
+    def _read(self, plan: Plan, store: Store) -> None:
+        """Read the parts that need it, or give them to the workers."""
+        source, earlier = plan.source, [future.result() for future in plan.futures]
         if self.workers:
             slices = store.cut_slices(self.workers.count_slices(store.count_parts()))
-            plan.futures = [self.workers.submit(source, self._run, s) for s in slices]
+            plan.futures += [self.workers.submit(source, self._run, s) for s in slices]
             return
         for within in store.cut_slices(1):
             outcome = read_slice(
@@ -123,10 +130,10 @@ class Scheduler:
                 self.all_streams,
                 self._run,
                 within,
-                lambda so_far: self._count(plan, [so_far]),
+                lambda so_far: self._count(plan, [*earlier, so_far]),
             )
-            plan.futures = [Future()]
-            plan.futures[0].set_result(outcome)
+            plan.futures.append(Future())
+            plan.futures[-1].set_result(outcome)
 
     def _follow(self, plan: Plan, store: Store, tables: Tables) -> None:
         """Count the slices that have ended, and merge the stream after the last."""
@@ -137,8 +144,15 @@ class Scheduler:
             self._report(plan, fetched=state.fetched - plan.fetched_before)
         if error := next((each.error for each in outcomes if each.error), None):
             raise StreamError(error)
-        if len(outcomes) == len(plan.futures):
-            counts = merge(plan.source.stream, store, tables)._asdict()
+        if len(outcomes) < len(plan.futures):
+            return
+        stream = plan.source.stream
+        if not plan.is_reading_again and doubt_absences(stream, store, tables):
+            plan.is_reading_again = True
+            self._read(plan, store)
+            self._follow(plan, store, tables)
+        else:
+            counts = merge(stream, store, tables)._asdict()
             self._report(plan, counts.pop("warnings"), status="complete", **counts)
 
     def _count(self, plan: Plan, outcomes: Sequence[Outcome]) -> None:

@@ -11,6 +11,7 @@ from dataclasses import dataclass, field, replace
 from clientsmith.extract.pages import Piece, body_of
 from clientsmith.streams import Feed, Since
 from clientsmith.syncing import feeds, messages
+from clientsmith.syncing.listening import collecting
 from clientsmith.syncing.parts import Part, Progress
 from clientsmith.syncing.records import (
     Record,
@@ -68,6 +69,7 @@ class Series:
         """Return a page's batch. The page gave these warnings, and took so long."""
         stream, part = self._stream, self.part
         self._check_list(piece)
+        caught = caught + self._check_null_list(piece)
         records = read_records(
             stream, piece.rows, part.key, piece.task.carried, self._source.linked
         )
@@ -75,6 +77,9 @@ class Series:
         warnings = [messages.reword(each) for each in caught]
         is_by_position = feeds.is_by_position(piece.style, piece.response.url)
         has_gaps = self._may_have_gaps(piece, caught, is_by_position)
+        # After a full page, an empty one may have lost its only row to a shift.
+        may_have_rows = records or looks_full(len(self._keys), None)
+        may_skip = bool(is_by_position and self._progress.checkpoint and may_have_rows)
         progress = replace(
             self._progress,
             checkpoint=piece.end.checkpoint,
@@ -92,12 +97,11 @@ class Series:
             )
             span.add_page([each.point for each in records if each.point])
             progress = replace(progress, span=span)
-            if is_by_position and self._may_have_shifted(piece, progress, records):
+            if may_skip and self._may_have_shifted(piece, span, records):
                 progress = replace(progress, may_have_shifted=True)
             warnings += self._check_increments(stream.incremental, records)
-        part = replace(
-            part, is_by_position=is_by_position, progress=progress, refusals=0
-        )
+        may_skip = may_skip or part.is_by_position
+        part = replace(part, is_by_position=may_skip, progress=progress, refusals=0)
         self.has_ended = not progress.checkpoint
         self.part = part if progress.checkpoint else self._end(part, progress, warnings)
         keys = [record.key for record in records]
@@ -131,6 +135,23 @@ class Series:
                 " declares, so it may be an error"
             )
 
+    def _check_null_list(self, piece: Piece) -> list[Warning]:
+        """Report a null in place of a page's list as drift, if the schema requires one.
+
+        The pager takes it for an empty list, and here that would delete rows.
+        """
+        tasks, response = self._source.tasks, piece.response
+        if piece.rows or not piece.style or family(response.content_type) != "json":
+            return []
+        if select(body_of(tasks.tooling, response), piece.style.items) is not None:
+            return []
+        with collecting() as caught:
+            try:
+                _ = response.data
+            except tasks.runtime.DriftError as error:
+                raise StreamError(str(error)) from None
+        return caught
+
     def _may_have_gaps(
         self, piece: Piece, caught: list[Warning], is_by_position: bool
     ) -> bool:
@@ -142,17 +163,13 @@ class Series:
         return any(not (may_repeat and _REPEATS.search(text)) for text in texts)
 
     def _may_have_shifted(
-        self, piece: Piece, progress: Progress, records: list[Record]
+        self, piece: Piece, span: Span, records: list[Record]
     ) -> bool:
         """Return whether a deletion before this counted page could go unseen.
 
         The pager sees a total that falls, unless a new or changed row makes up for it.
         """
-        # After a full page, an empty one may have lost its only row to the shift.
-        may_have_rows = records or looks_full(len(self._keys), None)
-        if not (may_have_rows and self._progress.checkpoint and progress.span):
-            return False
-        if any(each.point and progress.span.is_recent(each.point) for each in records):
+        if any(each.point and span.is_recent(each.point) for each in records):
             return True
         if self._has_total is None:
             body = body_of(self._source.tasks.tooling, piece.response)
@@ -186,8 +203,7 @@ class Series:
             is_whole = was_whole_before or not stream.key
             return replace(part, progress=None, is_due=True, is_whole=is_whole)
         # The watermark would pass a skipped row for good. Two reads will hardly both skip it.
-        rereads = isinstance(incremental, Since) and incremental.reread
-        if rereads and progress.may_have_shifted and not progress.is_second:
+        if stream.reread and progress.may_have_shifted and not progress.is_second:
             return replace(
                 part, progress=Progress(since=progress.since, is_second=True)
             )

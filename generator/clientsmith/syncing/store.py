@@ -117,6 +117,17 @@ class Store:
             self.stream,
         )
 
+    def read_again(self, condition: str) -> bool:
+        """Begin a second series for the parts that meet a condition. Return if any do."""
+        if not self.count_parts(condition):
+            return False
+        self.database.execute(
+            f"UPDATE {self.parts} SET progress = $2 WHERE stream = $1 AND ({condition})",
+            self.stream,
+            _dump(asdict(Progress(is_second=True))),
+        )
+        return True
+
     def delete_parts(self, condition: str = "1 = 1", *arguments: Any) -> None:
         """Delete those of the stream's parts that meet a condition, which begins at $2."""
         statement = f"DELETE FROM {self.parts} WHERE stream = $1 AND ({condition})"
