@@ -20,6 +20,8 @@ STREAMS = {
     "likes": LIKES,
     "whole": WHOLE | {"deleted_when": "deleted"},
     "counted": ORDERS | {"operation": "GET /orders/by-change"},
+    "counted_whole": WHOLE
+    | {"operation": "GET /orders/by-change", "deleted_when": "deleted"},
     "fed": ORDERS | {"operation": "GET /changes", "incremental": "cursor"},
     "recent_notes": NOTES
     | {
@@ -70,7 +72,7 @@ def test_the_tables_equal_the_server_after_every_complete_run(
             trouble = ["kill", "failure", "kill", "none"][number % 4]
             shop.before = disturb if trouble == "failure" else lambda seen: None
             if run(chance.randint(1, 500) * (trouble == "kill")) == 0:
-                for table in ("orders", "whole", "counted", "fed"):
+                for table in ("orders", "whole", "counted", "counted_whole", "fed"):
                     shop.check_orders(place, table)
                 shop.check_notes(place), shop.check_notes(place, "recent_notes")
                 shop.check_likes(place)

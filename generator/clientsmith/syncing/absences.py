@@ -17,15 +17,24 @@ def doubt_absences(stream: Stream, store: Store, tables: Tables) -> bool:
         return False
     database, parts = store.database, store.parts
     part_of_row = "t._parent_key" if stream.parent else "''"
-    with_absent_rows = (
-        f"SELECT {part_of_row} FROM {database.name(stream.name)} t WHERE NOT EXISTS"
-        f" (SELECT 1 FROM {database.name(tables.entries)} e JOIN {parts} p ON p.stream = $1"
-        " AND p.part = e.part AND p.read_number = e.read_number WHERE e.row_key = t._key)"
-    )
+    main, entries = database.name(stream.name), database.name(tables.entries)
 
     def mark_parts() -> bool:
         with database.transaction():
             database.index(tables.entries, "row_key")
-            return store.read_again(f"{counted} AND part IN ({with_absent_rows})")
+            database.drop(tables.hidden("doubtful"))
+            database.create(tables.hidden("doubtful"), {"part": "string"})
+            doubtful = database.name(tables.hidden("doubtful"))
+            for has in database.partition(database.count(entries)):
+                database.execute(
+                    f"INSERT INTO {doubtful} SELECT DISTINCT {part_of_row} FROM {main} t"
+                    f" WHERE {has('_key')} AND NOT EXISTS (SELECT 1 FROM {entries} e"
+                    f" JOIN {parts} p ON p.part = e.part AND p.read_number = e.read_number"
+                    f" WHERE p.stream = $1 AND {has('row_key')} AND e.row_key = t._key)",
+                    stream.name,
+                )
+            return store.read_again(
+                f"{counted} AND part IN (SELECT part FROM {doubtful})"
+            )
 
     return database.run_large(mark_parts)

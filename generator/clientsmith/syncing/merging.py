@@ -1,9 +1,11 @@
 """Changing a stream's tables over to its staged rows, in one transaction."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from clientsmith.extract.databases import quote
+from clientsmith.extract.databases.base import Partition
 from clientsmith.extract.layout import parent_indexes
 from clientsmith.streams import Feed, Stream
 from clientsmith.syncing import messages
@@ -12,6 +14,7 @@ from clientsmith.syncing.store import State, Store
 from clientsmith.syncing.tables import Tables
 
 FORGET_READS = "read_number = NULL, is_whole = 0, reached = NULL, progress = NULL"
+Query = Callable[[Partition], str]
 
 
 class Changes(NamedTuple):
@@ -75,6 +78,7 @@ class _Merge:
         self._main = database.name(self.stream.name)
         self._keeps_unchanged_rows = bool(self.stream.key) and not self.state.rewrites
         self._parents = parent_indexes(self.state.tables)
+        self._partitions = database.partition(self._count(self._entries))
 
     def drop_superseded_entries(self) -> str | None:
         """Leave one entry for each key. Return the problem if different rows share one."""
@@ -90,8 +94,8 @@ class _Merge:
             return None
         repeated = self._collect(
             "repeated",
-            f"SELECT row_key, max(number) AS latest FROM {entries}"
-            " GROUP BY row_key HAVING count(*) > 1",
+            lambda has: f"SELECT row_key, max(number) AS latest FROM {entries}"
+            f" WHERE {has('row_key')} GROUP BY row_key HAVING count(*) > 1",
         )
         if not self._count(repeated):
             return None
@@ -99,19 +103,22 @@ class _Merge:
             problem := self._judge_repeats(repeated)
         ):
             return problem
-        self._run(
-            f"DELETE FROM {entries} WHERE number IN (SELECT e.number FROM {entries} e"
-            f" JOIN {repeated} r ON r.row_key = e.row_key WHERE e.number < r.latest)"
-        )
+        for has in self._partitions:
+            self._run(
+                f"DELETE FROM {entries} WHERE number IN (SELECT e.number FROM {entries} e"
+                f" JOIN {repeated} r ON r.row_key = e.row_key WHERE e.number < r.latest"
+                f" AND {has('e.row_key')} AND {has('r.row_key')})"
+            )
         return None
 
     def _judge_repeats(self, repeated: str) -> str | None:
         """Tell rows that have changed during a read from those that only share a key."""
         differing = self._collect(
             "differing",
-            "SELECT part, row_key, max(may_repeat) AS may_repeat,"
+            lambda has: "SELECT part, row_key, max(may_repeat) AS may_repeat,"
             " CASE WHEN min(version) < max(version) THEN 1 ELSE 0 END AS is_newer"
-            f" FROM {self._entries} WHERE row_key IN (SELECT row_key FROM {repeated})"
+            f" FROM {self._entries} WHERE {has('row_key')}"
+            f" AND row_key IN (SELECT row_key FROM {repeated} WHERE {has('row_key')})"
             " GROUP BY series, part, row_key HAVING min(hash) <> max(hash)",
         )
         query = f"SELECT min(row_key) FROM {differing} WHERE may_repeat = 0"
@@ -127,11 +134,14 @@ class _Merge:
             self.warnings.append(messages.SHIFTED)
         return None
 
-    def _collect(self, purpose: str, query: str, *arguments: str) -> str:
+    def _collect(self, purpose: str, query: Query) -> str:
         """Put a query's rows into a hidden table, and return its name for statements."""
         name = self._database.name(self.tables.hidden(purpose))
         self._database.drop(self.tables.hidden(purpose))
-        self._run(f"CREATE TABLE {name} AS {query}", *arguments)
+        first, *others = map(query, self._partitions)
+        self._run(f"CREATE TABLE {name} AS {first}")
+        for each in others:
+            self._run(f"INSERT INTO {name} {each}")
         return name
 
     def replace_rows(self) -> Changes:
@@ -147,8 +157,9 @@ class _Merge:
         )
         new = self._collect(
             "new",
-            f"SELECT row_number AS number FROM {entries} e WHERE is_gone = 0 AND NOT EXISTS"
-            f" (SELECT 1 FROM {main} t WHERE t._key = e.row_key AND t._hash = e.hash"
+            lambda has: f"SELECT row_number AS number FROM {entries} e WHERE is_gone = 0"
+            f" AND {has('row_key')} AND NOT EXISTS (SELECT 1 FROM {main} t"
+            f" WHERE {has('_key')} AND t._key = e.row_key AND t._hash = e.hash"
             f" AND {int(self._keeps_unchanged_rows)} = 1)",
         )
         for index in range(len(self.state.tables)):
@@ -177,21 +188,21 @@ class _Merge:
     def _list_old_rows(self) -> str:
         """Return a hidden table of the rows to delete, each with its fate."""
         main, entries, parts = self._main, self._entries, self.store.parts
-        old = self._collect(
-            "old",
-            f"SELECT _row AS number, CAST('' AS TEXT) AS fate FROM {main} WHERE 1 = 0",
-        )
         if self.stream.key:
-            self._run(
-                f"INSERT INTO {old} SELECT t._row, CASE WHEN e.is_gone = 1 THEN 'deleted'"
-                " WHEN e.hash = t._hash THEN 'rewritten' ELSE 'changed' END"
-                f" FROM {entries} e JOIN {main} t ON t._key = e.row_key WHERE"
-                f" e.is_gone = 1 OR e.hash <> t._hash OR {int(self.state.rewrites)} = 1"
+            old = self._collect(
+                "old",
+                lambda has: "SELECT t._row AS number, CASE WHEN e.is_gone = 1 THEN 'deleted'"
+                " WHEN e.hash = t._hash THEN 'rewritten' ELSE 'changed' END AS fate"
+                f" FROM {entries} e JOIN {main} t ON t._key = e.row_key"
+                f" WHERE {has('row_key')} AND {has('_key')} AND"
+                f" (e.is_gone = 1 OR e.hash <> t._hash OR {int(self.state.rewrites)} = 1)",
             )
         else:
-            self._run(
-                f"INSERT INTO {old} SELECT _row, 'rewritten' FROM {main}"
-                f" WHERE _key IN (SELECT row_key FROM {entries})"
+            old = self._collect(
+                "old",
+                lambda has: "SELECT _row AS number, CAST('rewritten' AS TEXT) AS fate"
+                f" FROM {main} WHERE {has('_key')}"
+                f" AND _key IN (SELECT row_key FROM {entries} WHERE {has('row_key')})",
             )
         is_child = self.stream.parent is not None
         if is_child or self.store.count_parts("is_whole = 1"):
@@ -200,22 +211,25 @@ class _Merge:
                 f"EXISTS (SELECT 1 FROM {parts} p WHERE p.stream = $1 AND p.is_whole = 0"
                 f"{' AND p.part = t._parent_key' * is_child})"
             )
-            self._run(
-                f"INSERT INTO {old} SELECT _row, 'deleted' FROM {main} t WHERE NOT {stays}"
-                f" AND NOT EXISTS (SELECT 1 FROM {entries} e WHERE e.row_key = t._key)",
-                self.stream.name,
-            )
+            for has in self._partitions:
+                self._run(
+                    f"INSERT INTO {old} SELECT _row, 'deleted' FROM {main} t"
+                    f" WHERE {has('_key')} AND NOT {stays} AND NOT EXISTS (SELECT 1 FROM"
+                    f" {entries} e WHERE {has('row_key')} AND e.row_key = t._key)",
+                    self.stream.name,
+                )
         return old
 
     def _delete_orphans(self) -> None:
         """Delete the items of arrays whose rows another program has deleted."""
         for index, parent in sorted(self._parents.items()):
             name = self._name(index, is_staged=False)
-            self._run(
-                f"DELETE FROM {name} WHERE NOT EXISTS (SELECT 1 FROM"
-                f" {self._name(parent, is_staged=False)} AS _parent"
-                f" WHERE _parent._row = {name}._parent_row)"
-            )
+            for has in self._partitions:
+                self._run(
+                    f"DELETE FROM {name} WHERE {has('_parent_row')} AND NOT EXISTS"
+                    f" (SELECT 1 FROM {self._name(parent, is_staged=False)} AS _parent"
+                    f" WHERE {has('_parent._row')} AND _parent._row = {name}._parent_row)"
+                )
 
     def _name(self, index: int, is_staged: bool) -> str:
         own = self.state.tables[index]["name"]
@@ -235,20 +249,24 @@ class _Merge:
 
     def update_parts_of(self, child: Store) -> None:
         """Give a child stream a part for each row, and make those of fetched rows due."""
-        entries, parts = self._entries, child.parts
-        child.delete_parts(
-            f"NOT EXISTS (SELECT 1 FROM {self._main} t WHERE t._key = {parts}.part)"
-        )
-        # With other values its requests are others, so its watermark no longer holds.
-        child.delete_parts(
-            f"EXISTS (SELECT 1 FROM {entries} e WHERE e.row_key = {parts}.part"
-            f" AND e.links <> {parts}.inputs)"
-        )
-        child.update_parts("is_due = 1", f"part IN (SELECT row_key FROM {entries})")
-        self._run(
-            f"INSERT INTO {parts} (stream, part, inputs, is_due, is_whole, is_by_position)"
-            f" SELECT CAST($1 AS TEXT), row_key, links, 1, 0, 0 FROM {entries} e"
-            f" WHERE is_gone = 0 AND NOT EXISTS (SELECT 1 FROM {parts} p"
-            " WHERE p.stream = $1 AND p.part = e.row_key)",
-            child.stream,
-        )
+        parts = child.parts
+        for has in self._database.partition(self._count(self._main)):
+            child.delete_parts(
+                f"{has('part')} AND NOT EXISTS (SELECT 1 FROM {self._main} t"
+                f" WHERE {has('_key')} AND t._key = {parts}.part)"
+            )
+        for has in self._partitions:
+            fetched = f"{self._entries} e WHERE {has('row_key')}"
+            # With other values its requests are others, so its watermark no longer holds.
+            child.delete_parts(
+                f"{has('part')} AND EXISTS (SELECT 1 FROM {fetched}"
+                f" AND e.row_key = {parts}.part AND e.links <> {parts}.inputs)"
+            )
+            child.update_parts("is_due = 1", f"part IN (SELECT row_key FROM {fetched})")
+            self._run(
+                f"INSERT INTO {parts} (stream, part, inputs, is_due, is_whole, is_by_position)"
+                f" SELECT CAST($1 AS TEXT), row_key, links, 1, 0, 0 FROM {fetched}"
+                f" AND is_gone = 0 AND NOT EXISTS (SELECT 1 FROM {parts} p"
+                f" WHERE p.stream = $1 AND {has('p.part')} AND p.part = e.row_key)",
+                child.stream,
+            )

@@ -14,6 +14,8 @@ T = TypeVar("T")
 Columns = Mapping[str, str | None]
 """The kind of each column, by its name."""
 Row = Sequence[Any]
+Partition = Callable[[str], str]
+"""Gives the condition for the rows whose key, in the given column, is in a partition."""
 # A column of the second kind may become one of the first, when a value calls for it.
 _EARLIER_KINDS = {"number": WHOLE, "local time": TIME}
 
@@ -149,6 +151,10 @@ class Database(ABC):
     def run_large(self, transaction: Callable[[], T]) -> T:
         """Run a function whose one transaction goes over whole tables. It may run again."""
         return transaction()
+
+    def partition(self, rows: int) -> Sequence[Partition]:
+        """Return the partitions, by a key, in which a statement should join so many rows."""
+        return [lambda column: "1 = 1"]
 
     def name(self, table: str) -> str:
         """Return a table's name as a statement needs it."""

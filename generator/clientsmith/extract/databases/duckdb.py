@@ -1,8 +1,10 @@
 """DuckDB, written a batch at a time."""
 
 import json
+import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -10,6 +12,7 @@ from clientsmith.extract.cells import Dialect
 from clientsmith.extract.databases.base import (
     Database,
     DatabaseError,
+    Partition,
     Row,
     T,
     import_driver,
@@ -25,9 +28,11 @@ _encode = json.JSONEncoder(
 _MEMORY_LIMITS = [
     f"{size}MB" for size in (16, 32, 48, 64, 96, 128, 256, 512, 1024, 2048)
 ]
-_CACHE_SIZES = _MEMORY_LIMITS[:3]
 # If one of these runs out of memory, DuckDB cannot cleanly roll back and try again.
 _UNLIMITED = ("COMMIT", "DELETE", "UPDATE")
+_LIMITED = ("CREATE", "INSERT")
+# A join holds one side in memory. Each partition scans all the keys, so they are few.
+_ROWS_PER_PARTITION, _MOST_PARTITIONS = 40_000, 64
 
 
 class DuckDb(Database):
@@ -80,10 +85,15 @@ class DuckDb(Database):
                 self._memory_limit = None
         return transaction()
 
+    def partition(self, rows: int) -> Sequence[Partition]:
+        count = min(max(math.ceil(rows / _ROWS_PER_PARTITION), 1), _MOST_PARTITIONS)
+        condition = "hash({2}) % {0} = {1}".format
+        return [partial(condition, count, number) for number in range(count)]
+
     def execute(self, statement: str, *arguments: Any) -> list[Any]:
         if self._memory_limit and statement.startswith(_UNLIMITED):
-            self._set({"memory_limit": self._usual_memory})
-        elif self._memory_limit and not statement.startswith(("SET", "ROLLBACK")):
+            self._empty_cache()
+        elif self._memory_limit and statement.startswith(_LIMITED):
             self._set({"memory_limit": self._memory_limit})
         rows = super().execute(statement, *arguments)
         if statement == "COMMIT":
@@ -91,9 +101,12 @@ class DuckDb(Database):
         return rows
 
     def _empty_cache(self) -> None:
-        for size in _CACHE_SIZES:
-            with suppress(DatabaseError), self._setting(memory_limit=size):
-                return
+        """Evict all that DuckDB can, and lift the memory limit."""
+        # DuckDB evicts before it refuses the limit. On another cursor, the refusal does
+        # not abort the transaction.
+        with suppress(self._driver_error), self._link.cursor() as cursor:
+            cursor.execute("SET memory_limit = '1MB'")
+        self._set({"memory_limit": self._usual_memory})
 
     @contextmanager
     def lock(self, names: Sequence[str]) -> Iterator[None]:
