@@ -36,7 +36,7 @@ lowest:
 	uv venv --quiet --clear --python $(PYTHON) .cache/$@
 	$(INSTALL) --constraints constraints.txt --editable '.[dev]'
 	sed -nE 's/.*"([A-Za-z0-9_-]+)>=([0-9.]+).*/\1==\2/p' pyproject.toml > .cache/$@/bounds.txt
-	$(INSTALL) --constraints .cache/$@/bounds.txt --editable '.[duckdb,http2,parquet,pkcs12,redis]'
+	$(INSTALL) --constraints .cache/$@/bounds.txt --editable '.[aws,duckdb,http2,jwt,parquet,pkcs12,redis,tracing,webhooks]'
 	.cache/$@/bin/python -m pytest -n 2 $(QUICK)
 
 test: $(DEV)
