@@ -13,6 +13,7 @@ from clientsmith import editions
 from clientsmith_runtime import Scheme, Server, Xml
 from clientsmith_runtime.operations import Part, Security
 from clientsmith_runtime.paging.styles import BuiltIn
+from clientsmith_runtime.polling import Polling
 
 
 class Scalar(Enum):
@@ -421,6 +422,9 @@ class Operation:
     idempotency_header: str | None = None
     pagination: Pagination | None = None
     unpaged: Unpaged | None = None
+    polling: Polling | None = None
+    job_result: Type | None = None
+    """The type of what a poller returns, if the operation starts a long job."""
     policies: Mapping[str, Any] = field(default_factory=dict)
     """Its own `routes`, `retry` and `rate_limit`, as the runtime's objects."""
     shared_hints: Mapping[str, Hint] = field(

@@ -25,6 +25,8 @@ class Override:
     name: str | None = None
     pagination: Any = None
     """A style as data, or False for none."""
+    polling: Any = None
+    """The entry that says how to follow its job, with its lines for errors."""
     policies: Mapping[str, Any] = field(default_factory=dict)
     """Its `routes`, `retry` and `rate_limit`, as the runtime's objects or None."""
 

@@ -67,6 +67,8 @@ class Stream:
     skip_statuses: Sequence[int] = ()
     resume: bool = False
     """Whether a stopped read goes on even where that leaves its earlier rows stale."""
+    wait: bool | timedelta = False
+    """Whether the rows are the result of a long job, or the longest time to wait for it."""
     reread: bool = True
     """Whether counted pages are read twice where a deletion could have shifted them."""
     origins: Mapping[str, str] = field(default_factory=dict)

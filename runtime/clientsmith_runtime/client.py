@@ -15,6 +15,7 @@ from typing import (
     overload,
 )
 
+from . import polling
 from .base.counts import CallCounts
 from .base.drivers import Async, Driver, Sync, iterate, run
 from .base.lazy import import_submodule, list_submodules
@@ -32,6 +33,7 @@ from .operations import (
     Api,
     Call,
     Item,
+    JobResult,
     PagedCall,
     Record,
     RequestParts,
@@ -47,6 +49,7 @@ if TYPE_CHECKING:
 
 # Methods return this and not Self, which Jedi takes for the class that defines them.
 AnyClient = TypeVar("AnyClient", bound="BaseClient[Any]")
+_JobCall = Call[Any, Any, Any, Any, JobResult]
 
 
 def _plan(call: AnyCall | str, style: Style | None) -> Plan:
@@ -159,8 +162,15 @@ class BaseClient(Generic[Mode]):
             if not self._groups:
                 raise AttributeError(f"{type(self).__name__} has no {name!r}")
             module = import_submodule(self._groups, name)
-            setattr(self, name, group_class(module.__name__)(self._session))
-            return vars(self)[name]
+            return vars(self).setdefault(
+                name, group_class(module.__name__)(self._session)
+            )
+
+        def __init_subclass__(cls, **options: Any) -> None:
+            super().__init_subclass__(**options)
+            # A group that had this name before the method did keeps it.
+            if "_groups" in vars(cls) and "poll" in cls.__annotations__:
+                cls.poll = property(lambda self: self.__getattr__("poll"))
 
     def __dir__(self) -> list[str]:
         return [
@@ -233,6 +243,15 @@ class Client(BaseClient[Sync]):
         `style` is needed unless the endpoint has pagination of its own.
         """
         return Pager(self._session, _plan(call, style))
+
+    def poll(
+        self, call: _JobCall[JobResult], rules: polling.Polling | None = None
+    ) -> polling.Poller[JobResult]:
+        """Return a poller, which starts a long job once and waits for its result.
+
+        `rules` is for a server that keeps to no convention, unless the endpoint has them.
+        """
+        return polling.Poller(self._session, call, rules, package_of(type(self)))
 
     def map(
         self, calls: Iterable[Call[Result, Any, Any, Any]], *, concurrency: int = 8
@@ -325,6 +344,15 @@ class AsyncClient(BaseClient[Async]):
         `style` is needed unless the endpoint has pagination of its own.
         """
         return AsyncPager(self._session, _plan(call, style))
+
+    def poll(
+        self, call: _JobCall[JobResult], rules: polling.Polling | None = None
+    ) -> polling.AsyncPoller[JobResult]:
+        """Return a poller, which starts a long job once and waits for its result.
+
+        `rules` is for a server that keeps to no convention, unless the endpoint has them.
+        """
+        return polling.AsyncPoller(self._session, call, rules, package_of(type(self)))
 
     def map(
         self, calls: Many[Call[Result, Any, Any, Any]], *, concurrency: int = 8

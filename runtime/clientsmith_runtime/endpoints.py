@@ -21,6 +21,7 @@ from .operations import (
     Error,
     Headers,
     Item,
+    JobResult,
     PagedCall,
     Record,
     Result,
@@ -100,14 +101,14 @@ class _Endpoint(Generic[P]):
         return self._function.__name__
 
 
-class Endpoint(_Endpoint[P], Generic[P, Result, Error, Headers, Record]):
+class Endpoint(_Endpoint[P], Generic[P, Result, Error, Headers, Record, JobResult]):
     """An endpoint that is not bound to a client. It returns a `Call` and does no I/O."""
 
     if TYPE_CHECKING:
 
         def __call__(
             self, /, *args: P.args, **kwargs: P.kwargs
-        ) -> Call[Result, Error, Headers, Record]: ...
+        ) -> Call[Result, Error, Headers, Record, JobResult]: ...
 
     @overload
     def __get__(
@@ -236,8 +237,8 @@ class AsyncPaged(
 
 
 def endpoint(
-    function: Callable[P, Call[Result, Error, Headers, Record]],
-) -> Endpoint[P, Result, Error, Headers, Record]:
+    function: Callable[P, Call[Result, Error, Headers, Record, JobResult]],
+) -> Endpoint[P, Result, Error, Headers, Record, JobResult]:
     """Make an endpoint of a generated function that returns a `Call`."""
     return Endpoint(function)
 

@@ -29,6 +29,7 @@ Error = TypeVar("Error", covariant=True, default=Any)
 Headers = TypeVar("Headers", covariant=True, default=None)
 Item = TypeVar("Item", covariant=True, default=Any)
 Record = TypeVar("Record", covariant=True, default=Any)
+JobResult = TypeVar("JobResult", covariant=True, default=Any)
 
 JSON = "application/json"
 Security = Sequence[Mapping[str, Sequence[str]]]
@@ -209,13 +210,15 @@ class Operation:
     pagination: Pagination | None = None
     earlier_pagination: Pagination | None = None
     """The style of the checkpoints in format 1, which do not hold their own."""
-    # The classes of these three are in a layer above. The first call checks the values.
+    # The classes of these four are in a layer above. The first call checks the values.
     routes: Mapping[Any, Any] = field(default_factory=dict)
     """Routes that override the client's defaults. The caller's override these."""
     retry: Any = None
     """A `Retry` that applies unless the caller gives one."""
     rate_limit: Any = None
     """A `RateLimit` that applies in addition to the client's."""
+    polling: Any = None
+    """A `polling.Polling`, for a long job that conventions alone cannot follow."""
 
     def call(self, /, **arguments: Any) -> AnyCall:
         """Return a call of this operation."""
@@ -275,7 +278,7 @@ class CallSource(Protocol):
 
 
 @dataclass(eq=False, repr=False)
-class Call(Generic[Result, Error, Headers, Record]):
+class Call(Generic[Result, Error, Headers, Record, JobResult]):
     """An operation with its arguments. It does nothing until a client runs it.
 
     Calling an endpoint that is imported from its module gives one:

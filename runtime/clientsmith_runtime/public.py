@@ -1,6 +1,6 @@
 """What programs use. A generated package offers these names as its own."""
 
-from . import auth, paging
+from . import auth, paging, polling
 from .base.counts import CallCounts
 from .calls.hooks import Hooks, Middleware, RetryEvent, Send
 from .calls.options import Options
@@ -110,4 +110,5 @@ __all__ = [
     "UnsharedWarning",
     "auth",
     "paging",
+    "polling",
 ]

@@ -59,6 +59,7 @@ from ._runtime import (
     UnsharedWarning,
     auth,
     paging,
+    polling,
 )
 from .client import AsyncClient, Client
 
@@ -125,4 +126,5 @@ __all__ = [
     "auth",
     "models",
     "paging",
+    "polling",
 ]

@@ -12,6 +12,7 @@ from clientsmith.analyze.naming import operation_names, overrides_by_key
 from clientsmith.analyze.operations import OperationReader
 from clientsmith.analyze.pagination import pagination_of
 from clientsmith.analyze.policies import policies_of
+from clientsmith.analyze.polling import add_polling
 from clientsmith.analyze.scopes import needed_scopes
 from clientsmith.analyze.selection import Reach, select
 from clientsmith.diagnostics import Diagnostics, InputError
@@ -77,6 +78,9 @@ def analyze(
         operations, document, definitions, choices.client_parameters, edition
     )
     operations = [fill_constants(each, definitions, edition) for each in operations]
+    operations = add_polling(
+        operations, [*wanted], document, definitions, overrides, diagnostics
+    )
     if choices.filters:
         diagnostics.keep(Reach(document, kept, definitions).covers)
     info = document.data["info"]

@@ -9,6 +9,7 @@ from typing import Any
 from clientsmith import editions, ir, names
 from clientsmith.analyze.renaming import (
     CLIENT_MEMBERS,
+    LATER_MEMBERS,
     MODULE_NAMES,
     Name,
     completed,
@@ -185,6 +186,10 @@ def _usable(levels: Sequence[str], methods: Collection[str]) -> str:
     for level in levels:
         reserved = names.DEVICE_FILES if group else CLIENT_MEMBERS | names.DEVICE_FILES
         group = f"{group}.{level}" if group else level
+        if group in LATER_MEMBERS and not any(
+            m.startswith(f"{group}.") for m in methods
+        ):
+            reserved |= LATER_MEMBERS
         if keyword.iskeyword(level) or level in reserved:
             group += "_"
         while group in methods:

@@ -12,6 +12,8 @@ CLIENT_MEMBERS = frozenset("""
     aclose base_url call_counts close execute from_env map map_items map_outcomes
     open_stream paginate request with_options
     """.split())  # noqa: SIM905
+LATER_MEMBERS = frozenset({"poll"})
+"""A group keeps one of these names if the manifest pins it, or the user gives it."""
 MODULE_NAMES = frozenset({"builtins", "dt", "endpoint", "paged_endpoint", "paging"})
 """An endpoint's module needs these names for itself."""
 

@@ -44,7 +44,8 @@ def call(**given: Any) -> None:
     "GET /pets/{petId}"; or, without a spec, a method and a URL.
     """
     job = running.job_from(given, _children(given))
-    is_a_test = not (job.each or given["factory"] or given["on_failure"] == "retry")
+    must_last = job.each or job.wait or given["factory"]
+    is_a_test = not (must_last or given["on_failure"] == "retry")
     if is_a_test and given["retries"] is None:
         given["retries"] = 0
     with running.connected(given) as client:

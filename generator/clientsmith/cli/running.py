@@ -95,6 +95,15 @@ _OPTIONS: list[Callable[[Command], Command]] = [
         metavar="SECONDS",
         help="For connecting, and for each read.",
     ),
+    click.option(
+        "--wait", is_flag=True, help="Follow the long job that it starts to its result."
+    ),
+    click.option(
+        "--wait-timeout",
+        type=click.FloatRange(0),
+        metavar="SECONDS",
+        help="Stop waiting after so long. It implies --wait.",
+    ),
     click.option("--dry-run", is_flag=True, help="Show the request, and send nothing."),
     click.option(
         "--each",
@@ -198,6 +207,8 @@ def job_from(given: Given, children: Children | None = None, **others: Any) -> J
         headers=given["headers"],
         body=_content(given["body"]),
         each=_each(given, children),
+        wait=given["wait"] or given["wait_timeout"] is not None,
+        wait_timeout=given["wait_timeout"],
         **others,
     )
 
@@ -257,7 +268,8 @@ def _advise(failure: Failure, given: Given, client: Any) -> Iterator[str]:
     if failure.layer == "status" and failure.status == 202:
         whole = "--items '$'" if "to" in given else "a call without --output"
         yield (
-            "For a read, --on-failure retry asks again, up to --retries times. If the"
+            "--wait follows the job to its result. For a read, --on-failure retry asks"
+            " again, up to --retries times. If the"
             f" reply itself is wanted, {whole} gives it."
         )
     if option := _CLIENT_OPTION.search(failure.error):

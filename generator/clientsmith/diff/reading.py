@@ -259,7 +259,11 @@ def _operation(
         },
         reply_headers=source.type(facts.get("reply_headers")),
         pagination=pagination,
-        policies={key: source.code(facts[key]) for key in READERS if key in facts},
+        policies={
+            key: source.code(facts[key])
+            for key in (*READERS, "polling")
+            if key in facts
+        },
         security=literal(facts.get("security")),
         servers=_servers(source, facts.get("servers")),
         idempotency_header=literal(facts.get("idempotency_header")),

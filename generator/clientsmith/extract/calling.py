@@ -22,6 +22,8 @@ from clientsmith.extract.records import value_at
 from clientsmith.extract.reporting import writing_to
 from clientsmith.extract.tasks import Task, Tasks, tasks_of
 from clientsmith.extract.values import text_of
+from clientsmith.extract.waiting import start_job, wait_for_result
+from clientsmith.files import replacing
 from clientsmith.names import DEVICE_FILES
 
 _LONGEST_FILE_NAME = 255
@@ -209,6 +211,14 @@ class _Calls:
         client, operation = self._tasks.client, self._tasks.operation
         if path := self._output_path(task):
             path.parent.mkdir(parents=True, exist_ok=True)
+        if self._tasks.job.wait:
+            response = wait_for_result(self._tasks, start_job(self._tasks, task))
+            if path:
+                with writing_to(path), replacing(path) as file:
+                    file.write(response.content)
+                response.content = b""
+            return Reply(task.line, task.carried, response, path)
+        if path:
             stream = client.open_stream(operation.call(task.arguments))
             with writing_to(path):
                 stream.save(path)

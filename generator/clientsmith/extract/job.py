@@ -76,3 +76,7 @@ class Job:
     """For `extract`: a style as data, or False for none. By default, the operation's."""
     items: str | None = None
     """For `extract`: where the rows are in a response."""
+    wait: bool = False
+    """Whether the operation starts a long job, whose result takes its response's place."""
+    wait_timeout: float | None = None
+    """The most seconds to wait for each such job."""

@@ -46,6 +46,8 @@ class Operation:
     needs_body = False
     body: Shape
     result: Shape
+    job_result: Shape
+    """The result of the long job that it may start."""
     style: Any = None
     earlier_style: Any = None
     """As data, the style of the runs whose state does not hold their own."""
@@ -148,6 +150,7 @@ class _Declared(Operation):
         self.only_accepts = [s for s in statuses if s.startswith("2")] == ["202"]
         self.body = Shape(runtime, [hints.get("body")])
         self.result = Shape(runtime, typing.get_args(hints["return"])[:1])
+        self.job_result = Shape(runtime, typing.get_args(hints["return"])[4:] or [Any])
 
     def call(self, arguments: Arguments) -> Any:
         return self._endpoint(**arguments)
@@ -191,7 +194,8 @@ class _Url(Operation):
         ]
         self.identity = f"{method} {self.path}?{'&'.join(kept)}".removesuffix("?")
         self.media_types = ("*/*",)
-        self.body = self.result = self._anything = Shape(runtime, [Any])
+        self._anything = Shape(runtime, [Any])
+        self.body = self.result = self.job_result = self._anything
         self.parameters = {
             name: Parameter(name, name, "path", True, self._anything)
             for _, name in URL_PLACEHOLDER.findall(url)

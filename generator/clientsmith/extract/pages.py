@@ -16,6 +16,7 @@ from clientsmith.extract.state import Position
 from clientsmith.extract.styles import is_auto
 from clientsmith.extract.tasks import Task, Tasks
 from clientsmith.extract.tooling import Tooling
+from clientsmith.extract.waiting import start_job, wait_for_result
 from clientsmith_runtime.base.checks import did_you_mean
 from clientsmith_runtime.paging.envelope import arrays_in
 from clientsmith_runtime.paging.paths import select
@@ -109,7 +110,7 @@ class Pages:
         following = Position(start.task + 1)
         try:
             for page in self._fetch(task, start):
-                if page.response.status == 202:
+                if page.response.status == 202 and not self._tasks.job.wait:
                     self.warn(ONLY_A_RECEIPT)
                 rest, end = self._find_rest(page, start), following
                 if page.checkpoint:
@@ -163,8 +164,15 @@ class Pages:
 
     def _fetch(self, task: Task, start: Position) -> Iterator[_Page]:
         style = self._style
+        if self._tasks.job.wait:
+            yield from self._fetch_job(task, start)
+            return
         if not style:
-            yield self._fetch_unpaged(task)
+            tasks = self._tasks
+            response = tasks.operation.send(tasks.client_for(task), task.arguments)
+            response.raise_for_status()
+            # Reading it as its declared type finds drift, and HTML in place of JSON.
+            yield self._to_page(response, response.data is not None)
             return
         if self._settled_items and is_auto(style) and not start.checkpoint:
             style = replace(style, items=self._settled_items)
@@ -183,16 +191,17 @@ class Pages:
             checkpoint = None if page.is_last else page.checkpoint
             yield _Page(page.response, rows, place, checkpoint, page.total, settled)
 
-    def _fetch_unpaged(self, task: Task) -> _Page:
+    def _fetch_job(self, task: Task, start: Position) -> Iterator[_Page]:
+        poller = start_job(self._tasks, task, start.checkpoint)
+        # With this page committed, a resumed run waits for the same job.
+        if not start.checkpoint and poller.status == "running":
+            yield _Page(poller.response, [], self._place, poller.checkpoint)
+        response = wait_for_result(self._tasks, poller)
+        yield self._to_page(response, poller.result() is not None)
+
+    def _to_page(self, response: Any, has_body: bool) -> _Page:
         tasks = self._tasks
-        response = tasks.operation.send(tasks.client_for(task), task.arguments)
-        response.raise_for_status()
-        # Reading it as its declared type finds drift, and HTML in place of JSON.
-        body = (
-            None
-            if response.data is None
-            else body_of(tasks.tooling, response, self._loads)
-        )
+        body = body_of(tasks.tooling, response, self._loads) if has_body else None
         if rows := self._find_rows(response, body, self._place):
             for warning in unpaged_oversights(tasks, response, body, len(rows)):
                 self.warn(warning)

@@ -26,8 +26,15 @@ def style_of(tasks: Tasks) -> Any:
     if job.items:
         _check_readable("--items", job.items)
     if job.pagination is None:
-        return _with_job_items(tasks, tasks.operation.style)
-    return _build(tasks, job.pagination)
+        style = _with_job_items(tasks, tasks.operation.style)
+    else:
+        style = _build(tasks, job.pagination)
+    if style and job.wait:
+        raise InputError(
+            "--wait reads a job's result in one response, and cannot page it. If it has"
+            " no pages, --pagination 'none' says so."
+        )
+    return style
 
 
 def styles_to_resume(tasks: Tasks, stored: Any) -> Iterator[Any]:

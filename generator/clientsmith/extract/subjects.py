@@ -213,6 +213,8 @@ def _identity(tasks: Tasks, names: Mapping[str, str]) -> Any:
         each and [dict(each.fields), each.makes_bodies, each.template, each.batch],
         each and [each.batch_into, each.children and each.children.into],
         each and each.children and [each.children.key, each.children.parent_key],
+        # This counts only where it is used, since stored digests lack it.
+        *["wait"] * job.wait,
     ]
 
 

@@ -100,6 +100,8 @@ class Tasks:
         self.job, self.store, self.runtime = job, store, clients.runtime_of(client)
         self.tooling = tooling_of(self.runtime)
         self.operation = operation = find_operation(client, job.operation, job.headers)
+        if job.wait:
+            self._prepare_to_wait()
         self.undeclared_query = {
             name: value
             for name, value in job.query.items()
@@ -124,6 +126,11 @@ class Tasks:
         ]:
             wanted = " ".join(f"--param {name}=VALUE" for name in missing)
             raise InputError(f"{operation.identity} needs {wanted}")
+
+    def _prepare_to_wait(self) -> None:
+        if not hasattr(self.runtime, "polling"):
+            raise InputError("The client is too old for --wait. Generate it again.")
+        self.operation.result = self.operation.job_result
 
     def _configure(self, client: Any) -> Any:
         """Return the client with the job's headers and query, and with a base URL."""
@@ -243,7 +250,9 @@ class Tasks:
         return records.file.at(task.line) if records and task.line else nullcontext()
 
     def refuse_unfinished(self, on_failure: str) -> None:
-        """Make a 202 a failure from now on, unless the client has a route for it."""
+        """Make a 202 a failure from now on, unless a route or a poller takes it."""
+        if self.job.wait:
+            return
         action = self.runtime.RETRY if on_failure == "retry" else self.runtime.FAIL
         self.client = self.tooling.with_fallback_routes(self.client, {202: action})
 

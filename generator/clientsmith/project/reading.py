@@ -197,13 +197,14 @@ def _filters(settings: Mapping[str, Entry]) -> dict[str, Any]:
 
 
 def _override(entry: Entry) -> Override:
-    settings = entry.settings(["name", "pagination", *policies.READERS])
+    settings = entry.settings(["name", "pagination", "polling", *policies.READERS])
     paging = settings.get("pagination")
     return Override(
         entry.label,
         entry.origin,
         name=settings["name"].text() if "name" in settings else None,
         pagination=read_style(paging) if paging else None,
+        polling=settings.get("polling"),
         policies=policies.read_for_operation(settings),
     )
 

@@ -13,7 +13,7 @@ from clientsmith_runtime.base.checks import did_you_mean
 _KEYS = (
     *("operation", "params", "query", "body", "items", "pagination", "key"),
     *("incremental", "deleted_when", "parent", "on_drift", "concurrency"),
-    *("skip_statuses", "resume", "reread"),
+    *("skip_statuses", "resume", "reread", "wait"),
 )
 # PostgreSQL cuts a name at 63 bytes, and the tables of a stream's arrays need room too.
 LONGEST_NAME = 48
@@ -126,9 +126,19 @@ def _incremental(entry: Entry) -> Since | Feed:
 def _lag(entry: Entry) -> timedelta | int:
     if type(entry.value) is int and 0 <= entry.value < 10**9:
         return entry.value
+    return _duration(entry, "a number")
+
+
+def _wait(entry: Entry) -> bool | timedelta:
+    return entry.value if isinstance(entry.value, bool) else _duration(entry, "true")
+
+
+def _duration(entry: Entry, other_form: str) -> timedelta:
     if duration := _DURATION.fullmatch(entry.text()):
         return timedelta(seconds=int(duration[1]) * _SECONDS[duration[2][0]])
-    raise entry.error("lag must be a duration such as 30s, 5m, 2h or 1d, or a number")
+    raise entry.error(
+        f"{entry.label} must be a duration such as 30s, 5m, 2h or 1d, or {other_form}"
+    )
 
 
 def _deleted_when(entry: Entry) -> dict[str, list[Any]]:
@@ -189,4 +199,5 @@ _READERS: Mapping[str, Any] = {
     "skip_statuses": lambda entry: [_whole_number(e, 400, 599) for e in entry.items()],
     "resume": Entry.flag,
     "reread": Entry.flag,
+    "wait": _wait,
 }

@@ -76,6 +76,7 @@ def slots(operation: ir.Operation, definitions: ir.Definitions) -> list[Slot]:
     kinds = [kind for _, kind, _ in arguments(operation, definitions)]
     kinds += _distinct_types(operation.body).values() if operation.body else []
     kinds += [operation.pagination.item] if operation.pagination else []
+    kinds += filter(None, [operation.job_result])
     return [
         Slot(k) for k in (*kinds, *operation.types(), operation.result, operation.error)
     ]
@@ -96,7 +97,7 @@ class EndpointCode:
 
     def operation(self) -> str:
         """Return the statement that assigns `OPERATION`."""
-        operation, scope = self._operation, self._scope
+        operation, scope, rules = self._operation, self._scope, self._operation.polling
         parameters = [
             (each.name, self._parameter(each)) for each in operation.parameters
         ]
@@ -127,6 +128,7 @@ class EndpointCode:
             idempotency_header=_given(operation.idempotency_header),
             deprecated=_given(operation.deprecated or None),
             **self._styles(),
+            polling=literal(rules, self._in_polling) if rules else None,
             **{
                 key: endpoint_policy(policy, scope)
                 for key, policy in operation.policies.items()
@@ -135,6 +137,9 @@ class EndpointCode:
         # A call that has both styles never fits on one line.
         keyword = "\n    earlier_pagination="
         return statement(code).replace(keyword, f"\n    {_WHY_EARLIER}{keyword}")
+
+    def _in_polling(self, name: str) -> str:
+        return f"{self._scope.name('polling')}.{name}"
 
     def _styles(self) -> dict[str, Code | None]:
         if not self._operation.pagination:
@@ -208,6 +213,9 @@ class EndpointCode:
         kinds = [operation.result, operation.error]
         if operation.pagination:
             kinds += filter(None, [operation.pagination.item, operation.reply_headers])
+        elif operation.job_result:
+            kinds += [operation.reply_headers or Scalar.NULL]
+            kinds += [operation.record or Scalar.ANY, operation.job_result]
         elif operation.record:
             kinds += [operation.reply_headers or Scalar.NULL, operation.record]
         elif operation.reply_headers:

@@ -22,7 +22,7 @@ _PATH = r"'[^']*'|[\w.*$]*[.*$][\w.*$]*|\w+(?= makes)"
 _WORDINGS = {
     r"\n--query NAME=VALUE sends": " `query`, or a name such as query:NAME, sends",
     rf"--(items|pagination) (auto\b|{_PATH})": r"`\1: \2`",
-    r"--(items|pagination|body)\b": r"`\1`",
+    r"--(items|pagination|body|wait)\b": r"`\1`",
     "this run began without paging, and one with --overwrite reads them": "paging is off",
 }
 
@@ -43,6 +43,8 @@ def explain_failure(stream: Stream, parent_key: str, failure: Failure) -> str:
             f"{text}\n`skip_statuses: [{failure.status}]` passes over such parents. If this"
             " one was deleted without a tombstone, a full run removes it."
         )
+    if failure.status == 202:
+        return f"{text}\n`wait: true` follows the job to its result."
     if failure.status == 401:
         return f"{text}\nCredentials come from variables such as {stream.api.upper()}_TOKEN."
     if stream.incremental and failure.status == 410:

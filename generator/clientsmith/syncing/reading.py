@@ -111,6 +111,8 @@ class Reader:
 
     def _may_be_stale(self, error: Exception) -> bool:
         is_refused = getattr(error, "status", None) not in _UNRELATED_STATUSES
+        if self._source.tasks.job.wait and not isinstance(error, TimeoutError):
+            is_refused |= isinstance(error, self._runtime.polling.PollingError)
         return is_refused or isinstance(error, self._runtime.PaginationError)
 
     def _add_bound(self, task: Task, since: Any) -> tuple[Task, Bound | None]:

@@ -184,6 +184,10 @@ def _build_job(
         body={} if needs_empty_body else stream.body,
         pagination=stream.pagination,
         items=stream.items,
+        wait=stream.wait is not False,
+        wait_timeout=(
+            None if isinstance(stream.wait, bool) else stream.wait.total_seconds()
+        ),
     )
 
 
@@ -240,5 +244,5 @@ def _declared_by_parent(
     parent = next(each for each in family if each.name == stream.parent.stream)
     operation = find_operation(client, parent.operation, {})
     place = parent.items or (operation.style.items if operation.style else "$")
-    shape: Shape = operation.result.rows_at(place)
+    shape = (operation.job_result if parent.wait else operation.result).rows_at(place)
     return [field for field in stream.parent.fields.values() if shape.at(field).kinds]

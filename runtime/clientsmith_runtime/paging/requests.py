@@ -8,29 +8,25 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import lru_cache
 from typing import Any
-from urllib.parse import urljoin, urlsplit
 
 from ..base.lazy import cached_property
-from ..base.leaks import without_fields
-from ..base.masking import SECRET_NAME
 from ..base.urls import (
     field_name,
     field_value,
-    origin_of,
     path_of,
     query_fields,
     query_items,
     query_of,
-    without_fragment,
     without_query,
 )
 from ..calls.build_request import Changes, build_request
 from ..calls.exchange import Exchange
 from ..calls.extra_body import with_extra_body
+from ..calls.server_links import ServerLinks, selects_data
 from ..calls.session import Session
 from ..errors import PaginationError
 from ..messages.response import AnyResponse
-from ..operations import AnyCall, Parameter, argument_shapes
+from ..operations import AnyCall, argument_shapes
 from ..schema.json_data import MISSING, find, split_path, to_json_data, with_value
 from ..schema.shapes import Shape, ValidationContext
 from ..wire.text import objects_in
@@ -38,8 +34,6 @@ from .checkpoints import digest
 from .protocol import Next, parameter_name, split_parameter
 from .vocabulary import is_named, stems_of
 
-# Parameters such as `secret_id` and `credential_type` select rows, and are not secrets.
-_FILTER_SUFFIX = re.compile("(id|name|type|kind|status|version|arn)s?$", re.IGNORECASE)
 _LOOKUPS = r"search|list|query|filter|find|paginate|all|scroll|json|xml|v?\d*"
 
 
@@ -52,24 +46,11 @@ class PageRequests:
         self._extra_body = session.settings.options.get("extra_body")
         self._original = build_request(call, session.settings)
         self._query = query_fields(self._original.url)
-        parts = urlsplit(without_query(self._original.url))
-        self._origin, self._path = f"{parts.scheme}://{parts.netloc}", parts.path or "/"
+        self._links = ServerLinks(
+            session, call, self._original, "the next page", PaginationError
+        )
         key_header = session.settings.key_header_for(call.operation)
         self._key_header = key_header or "Idempotency-Key"
-        self._client_query = {*session.settings.query} | {
-            each.name
-            for each in call.operation.parameters.values()
-            if each.location == "query"
-            and each.from_client
-            and session.settings.options.get(each.from_client) is not None
-        }
-        # Logs mask these values for their names, but checkpoints must keep them.
-        self._masked_filters = {
-            str(call.arguments[name])
-            for name, parameter in call.operation.parameters.items()
-            if SECRET_NAME.search(parameter.name)
-            and _FILTER_SUFFIX.search(parameter.name)
-        }
 
     @cached_property
     def noun(self) -> frozenset[str]:
@@ -148,17 +129,12 @@ class PageRequests:
         return [
             field
             for field in self._query
-            if field_value(field) and not self._is_sent_everywhere(field)
+            if field_value(field) and not self._links.is_sent_everywhere(field)
         ]
-
-    def _is_sent_everywhere(self, field: str) -> bool:
-        return field_name(field) in self._client_query or self._is_secret(
-            field, self._original.secrets
-        )
 
     def is_on_own_path(self, url: str) -> bool:
         """Return whether a URL ends as the caller's path does, so holds no search in it."""
-        paths = (without_query(url), self._path)
+        paths = (without_query(url), self._links.path)
         return len({path.rstrip("/").rpartition("/")[2] for path in paths}) == 1
 
     def subject_digest(self) -> str:
@@ -174,26 +150,23 @@ class PageRequests:
             if arguments[name] is not None
             and parameter.location != "query"
             and parameter.name.lower() != self._key_header.lower()
-            and _selects_rows(parameter)
+            and selects_data(parameter)
         }
         # A held value such as `projectKey` is masked on suspicion, but may select rows.
         selecting = {
             each.name
             for each in operation.parameters.values()
-            if each.from_client and each.location == "query" and _selects_rows(each)
+            if each.from_client and each.location == "query" and selects_data(each)
         }
         secrets = self._original.secrets
         query = [
             field
             for field in sorted(self._query, key=field_name)
-            if field_name(field) in selecting or not self._is_secret(field, secrets)
+            if field_name(field) in selecting
+            or not self._links.is_secret(field, secrets)
         ]
         path = path_of(operation.path) if self._call.url else operation.path
         return digest([operation.method, path, filters, query, self._body])
-
-    def _is_secret(self, field: str, secrets: set[str]) -> bool:
-        value = field_value(field)
-        return bool(value) and value in secrets and value not in self._masked_filters
 
     def sent_value(self, request: Next, parameter: str) -> Any:
         """Return the value that a page's request has for a parameter, or None."""
@@ -237,7 +210,7 @@ class PageRequests:
         for key, value in request.values.items():
             location, name = split_parameter(key)
             values[location][name] = value
-        url = None if request.url is None else self._url_to_send(request.url)
+        url = None if request.url is None else self._links.to_send(request.url)
         body = tuple(values["body"].items())
         if only_with is not None and body:
             fresh = with_extra_body(self._call, {}, self._extra_body)
@@ -276,90 +249,27 @@ class PageRequests:
         fixed = map(field_name, [*query_fields(base), *query_fields(operation.path)])
         return set(map(field_name, self.filters)) - set(fixed)
 
-    def _url_to_send(self, url: str) -> str:
-        """Make a position's URL absolute, and refuse it if its origin is not trusted."""
-        settings = self._session.settings
-        url = self._path + url if url.startswith("?") else url
-        url = self._origin + url if url.startswith("/") else url
-        if origin_of(url) not in (origin_of(self._origin), *settings.trusted_origins):
-            raise PaginationError(
-                f"the next page is on another origin, {origin_of(url) or 'not HTTP'}."
-                " Without credentials it could give fewer rows and no error, so list it"
-                " in trusted_origins, or in alias_origins if it means the base URL"
-            )
-        # The server's link may lack the values that the client holds for every query,
-        # and a checkpoint lacks the secrets, so both are added again.
-        present = set(map(field_name, query_fields(url)))
-        missing = [
-            field
-            for field in self._query
-            if field_name(field) not in present and self._is_sent_everywhere(field)
-        ]
-        return (
-            url + ("&" if "?" in url else "?") + "&".join(missing) if missing else url
-        )
-
     def resolve_url(
         self, request: Next, exchange: Exchange, response: AnyResponse
     ) -> Next:
-        """Resolve the URL of `request` against the page that gave it.
-
-        A URL on the caller's origin becomes a path from the root, so that a checkpoint
-        works on another host.
-        """
+        """Resolve the URL of `request` against the page that gave it."""
         if request.url is None:
             return request
-        settings, link = self._session.settings, without_fragment(request.url)
-        base = without_query(settings.base_url_for(self._call.operation)).rstrip("/")
-        # The request hook will rewrite the next page's URL too, so undo what it did here.
-        before_hook, after_hook = exchange.original.url, exchange.attempted.url
-        page_url = before_hook if response.url == after_hook else response.url
-        own_origins = {origin_of(self._origin), *settings.alias_origins}
-        is_same_path = path_of(after_hook) == path_of(before_hook)
-        if origin_of(before_hook) in own_origins and is_same_path:
-            own_origins.add(origin_of(after_hook))
-        # Some servers write their paths from the base URL on, and not from the root.
-        under_base = f"{base}/{link.lstrip('/')}"
-        is_under_base = path_of(under_base) == path_of(page_url)
-        try:
-            url = (
-                under_base
-                if base and is_under_base and not link.startswith("?")
-                else urljoin(page_url, link)
-            )
-            host = urlsplit(url).netloc
-        except ValueError:
-            raise PaginationError("the next page's URL cannot be read") from None
-        if origin_of(url) in own_origins:
-            url = "/" + url.partition(host)[2].removeprefix("/")
-        return replace(request, url=url)
+        return replace(
+            request, url=self._links.resolve(request.url, exchange, response)
+        )
 
     def without_secrets(self, request: Next | None, secrets: set[str]) -> Next | None:
-        """Remove the secrets from the URLs in `request`, for a checkpoint.
-
-        Servers echo API keys in their links. Signing the request puts them back.
-        """
-
-        def clean(value: Any) -> Any:
-            if not isinstance(value, str):
-                return value
-            return without_fields(value, lambda field: self._is_secret(field, secrets))
-
+        """Remove the secrets from the URLs in `request`, for a checkpoint."""
         if request is None:
             return None
-        url = clean(request.url)
-        if url is not None and without_query(url) == self._path:
-            # The caller's path may hold a key too, and the call supplies it again.
-            url = f"?{query_of(url)}"
-        values = {name: clean(value) for name, value in request.values.items()}
+        links = self._links
+        url = request.url and links.to_store(request.url, secrets)
+        values = {
+            name: links.without_secrets(v, secrets) if isinstance(v, str) else v
+            for name, v in request.values.items()
+        }
         return replace(request, values=values, url=url)
-
-
-def secrets_of(exchange: Exchange) -> set[str]:
-    """Return the secrets of the request that was sent, with any that a hook added."""
-    built = set(_nonempty_query_items(exchange.original.url))
-    added = set(_nonempty_query_items(exchange.sent.url)) - built
-    return exchange.sent.secrets | {v for name, v in added if SECRET_NAME.search(name)}
 
 
 @lru_cache(maxsize=256)
@@ -371,12 +281,6 @@ def _noun_of(path: str) -> frozenset[str]:
 
 def _query_names(parameters: Sequence[str]) -> set[str]:
     return {name for at, name in map(split_parameter, parameters) if at == "query"}
-
-
-def _selects_rows(parameter: Parameter) -> bool:
-    name = parameter.name
-    is_secret = SECRET_NAME.search(name) and not _FILTER_SUFFIX.search(name)
-    return parameter.location == "path" or not is_secret
 
 
 def _accepts(body_shape: Shape, path: str, value: Any) -> bool:

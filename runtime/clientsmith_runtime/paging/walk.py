@@ -10,6 +10,7 @@ from typing import Any
 
 from ..base.drivers import invoke
 from ..calls.exchange import Exchange
+from ..calls.server_links import secrets_of
 from ..calls.session import Session
 from ..errors import ConfigError, DriftError, PaginationError, PaginationWarning
 from ..messages.drift import user_stacklevel
@@ -26,7 +27,7 @@ from .page import Page, Plan
 from .paths import steps_of
 from .progress import Progress
 from .protocol import Next, Style, is_same_request
-from .requests import PageRequests, secrets_of
+from .requests import PageRequests
 from .rows import NamedPaginationError, RowReader, read_body
 from .rules import Rules
 from .styles import Auto, looks_full, reverse_style, whole_number

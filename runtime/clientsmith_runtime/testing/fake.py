@@ -15,7 +15,7 @@ from ..auth.api_key import ApiKey
 from ..auth.basic import Basic
 from ..auth.bearer import Bearer
 from ..base.drivers import Async, Driver, Sync, invoke
-from ..base.urls import origin_of
+from ..base.urls import origin_of, path_of
 from ..calls.options import Options
 from ..calls.session import Policies, Session, SharedState
 from ..calls.settings import Settings
@@ -31,6 +31,7 @@ from ..endpoints import (
 )
 from ..errors import ConfigError
 from ..operations import Operation
+from .jobs import FOLDER, Job, Step, script
 from .responses import build_response
 from .stubs import Error, Item, Received, Result, Stub, receive
 
@@ -61,6 +62,7 @@ class BaseFake(Generic[SyncClientT, AsyncClientT]):
     def __init__(self) -> None:
         self.calls, self.sleeps = [], []
         self._stubs: dict[str, Stub[Any, Any, Any]] = {}
+        self._steps: dict[str, list[Step]] = {}
         self._package = package_of(self._clients[0])
 
     def client(self, **options: Unpack[Options]) -> SyncClientT:
@@ -128,7 +130,16 @@ class BaseFake(Generic[SyncClientT, AsyncClientT]):
         if not call.is_declared and call.name not in self._stubs:
             raise ConfigError(f"not in the spec, so it needs fake.on({call.name!r})")
         stub = self._stubs.setdefault(call.name, Stub())
-        answer = await invoke(receive(stub, received), received)
+        url = "".join(path_of(request.url).partition(FOLDER)[1:])
+        if steps := self._steps.get(url or call.name):
+            # The last response repeats, as a job that has ended stays so.
+            answer: Any = steps.pop(0) if steps[1:] else steps[0]
+        else:
+            answer = await invoke(receive(stub, received), received)
+        if isinstance(answer, Job):
+            steps_by_target = script(answer, call.operation, len(self.calls))
+            [answer] = steps_by_target.pop("")
+            self._steps |= steps_by_target
         examples = _load_examples(self._package)
         return build_response(answer, call.operation, request, examples)
 

@@ -23,6 +23,7 @@ from ..wire.events import ReportedFailure
 from ..wire.formats import BodyDecoder
 from ..wire.media import best_match, family
 from .data import DataBuilder, count_problems
+from .jobs import Step, put_value
 from .pages import build_page, style_to_play
 from .stubs import Pages, Reply
 
@@ -34,6 +35,9 @@ def build_response(
 ) -> httpx.Response:
     """Return the response for a result, a `Reply` or `Pages`. Examples fill any gaps."""
     pages = answer.items_by_page if isinstance(answer, Pages) else None
+    values = dict(answer.values) if isinstance(answer, Step) else {}
+    if isinstance(answer, Step):
+        answer = Reply(answer.status, values.pop("$", MISSING))
     reply = answer if isinstance(answer, Reply) else Reply(body=answer)
     data, style = MISSING if pages else to_json_data(reply.body), operation.pagination
     if pages and not isinstance(style, BuiltIn):
@@ -59,6 +63,8 @@ def build_response(
                 pages = pages or [items if isinstance(items, list) else []]
                 data, page_headers = build_page(request, style, pages, data, shape)
                 headers.update(page_headers)
+    for source, value in values.items():
+        data = put_value(data, headers, source, value)
     body, content_type = _encode(data, media_type, shape)
     if body:
         headers.setdefault("Content-Type", content_type)

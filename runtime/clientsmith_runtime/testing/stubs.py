@@ -13,6 +13,7 @@ from ..base.lock import state_lock
 from ..errors import ConfigError
 from ..messages.request import Request
 from ..schema.json_data import MISSING, to_json_data
+from .jobs import Job
 
 Result = TypeVar("Result")
 Error = TypeVar("Error")
@@ -92,6 +93,19 @@ class Stub(Generic[Result, Error, Item]):
         pagination, its call raises ConfigError.
         """
         return self._add(Pages([to_json_data(page) for page in (first, *later)]))
+
+    def runs_job(self, result: Any = MISSING, *, polls: int = 2) -> Self:
+        """Start a long job for `client.poll`, which ends with `result` or an example.
+
+        It is still running at the first `polls` requests for its status.
+        """
+        return self._add(Job(to_json_data(result), polls, has_failed=False))
+
+    def fails_job(
+        self, reason: Any = "the fake was told to", *, polls: int = 2
+    ) -> Self:
+        """Start a long job for `client.poll`, which fails with this reason."""
+        return self._add(Job(to_json_data(reason), polls, has_failed=True))
 
     def fails(
         self,
