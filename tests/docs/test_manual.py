@@ -27,6 +27,7 @@ RUN_ELSEWHERE = {
     "bodies.md": "docs/test_manual.py",
     "testing.md": "runtime/testing/test_fake.py",
     "workers.md": "live/test_workers.py",
+    "polling.md": "polling/test_generating.py",
     "dlt.md": "live/test_dlt.py",
 }
 

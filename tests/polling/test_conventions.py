@@ -59,6 +59,14 @@ def test_a_result_at_once_needs_no_poll(api, poll, server):
         poll(call(api, "report")).resume(poller.checkpoint)
 
 
+def test_a_location_is_followed_where_the_response_is_no_result(api, poll, server):
+    creating = {"id": 1, "properties": {"provisioningState": "Creating"}}
+    for first in (reply(creating, 201), Reply(200)):
+        first.headers["Location"] = "/jobs/1"
+        server.answer(first, accepted(), reply({"id": 2}))
+        assert poll(call(api, "create", "d")).result().id == 2
+
+
 def test_a_read_without_a_location_is_asked_again(api, poll, server):
     server.answer(accepted(None), accepted(None), ROWS)
     assert len(poll(call(api, "statistics")).result()) == 2

@@ -1,13 +1,14 @@
 """What the generator makes of long jobs: types, settings and their errors."""
 
 import json
+import re
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
 
-from tests.polling.jobs import SPEC, call
+from tests.polling.jobs import ROWS, SPEC, accepted, call
 from tests.support.clients import (
     cli,
     generate_with,
@@ -61,6 +62,20 @@ def test_a_wrong_extension_is_a_warning(generate):
 def test_a_result_that_has_pages_is_refused(generate):
     paged = "download, x-clientsmith-pagination: {style: link}, tags"
     assert "only the first" in generate(SPEC.replace("download, tags", paged)).stderr
+
+
+def test_the_manuals_examples(tmp_path, server, monkeypatch):
+    spec = SPEC.replace(
+        "report\n      tags: [jobs]", "createReport\n      tags: [reports]"
+    )
+    cli("generate", write_spec(tmp_path, spec), "--out", tmp_path / "ledger")
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.setenv("LEDGER_BASE_URL", server.url)
+    page, names = Path(__file__).parents[2] / "docs" / "polling.md", {}
+    for example in re.findall(r"```python\n(.*?)```", page.read_text("utf-8"), re.S):
+        server.answer(accepted(Retry_After="0"), ROWS)
+        exec(example, names)
+        assert len(names.pop("report")) == 2
 
 
 VOTES = """

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from itertools import product
 from typing import NamedTuple
 
 from clientsmith.extract.databases import quote
@@ -162,15 +163,17 @@ class _Merge:
             f" WHERE {has('_key')} AND t._key = e.row_key AND t._hash = e.hash"
             f" AND {int(self._keeps_unchanged_rows)} = 1)",
         )
-        for index in range(len(self.state.tables)):
+        inserted = self._count(new)
+        for index, numbers in product(
+            range(len(self.state.tables)), self._cut(new, inserted)
+        ):
             names = self.tables.columns_of(self.state.tables, index)
             columns = ", ".join(map(quote, names))
             self._run(
                 f"INSERT INTO {self._name(index, is_staged=False)} ({columns})"
                 f" SELECT {columns} FROM {self._name(index, is_staged=True)}"
-                f" WHERE {self._under(new, index, True)}"
+                f" WHERE {self._under(numbers, index, True)}"
             )
-        inserted = self._count(new)
         for index in reversed(range(len(self.state.tables))):
             name = self._name(index, is_staged=False)
             self._run(f"DELETE FROM {name} WHERE {self._under(old, index, False)}")
@@ -184,6 +187,20 @@ class _Merge:
         return Changes(
             max(added, 0), changed, deleted - min(added, 0), rows, self.warnings
         )
+
+    def _cut(self, numbers: str, count: int) -> list[str]:
+        """Cut a table of row numbers into ranges, each as it would follow FROM.
+
+        Unlike partitions by a key, ranges keep the rows in order and read each only once.
+        """
+        [(first, last)] = self._run(f"SELECT min(number), max(number) FROM {numbers}")
+        if not count:
+            return []
+        size = (last - first) // len(self._database.partition(count)) + 1
+        return [
+            f"{numbers} WHERE number >= {start} AND number < {start + size}"
+            for start in range(first, last + 1, size)
+        ]
 
     def _list_old_rows(self) -> str:
         """Return a hidden table of the rows to delete, each with its fate."""

@@ -71,10 +71,15 @@ def recognize(response: AnyResponse, method: str, rules: Polling) -> Position:
         return Position("monitor", monitor, result_url="" if is_own else None)
     if is_operation(response):
         return Position("operation", _operation_url(response, data["name"]))
-    is_unfinished = response.status == 202 or _RUNNING.fullmatch(_status_in(data))
-    if is_unfinished and location:
+    state = _word(find(data, _PROVISIONING))
+    is_unfinished = (
+        response.status == 202
+        or _RUNNING.fullmatch(_status_in(data))
+        or (state and not _DONE.fullmatch(state))
+    )
+    if location and (is_unfinished or not response.content):
         return Position("location", location)
-    if replaces and _word(find(data, _PROVISIONING)):
+    if replaces and state:
         return Position("resource", "")
     if not is_unfinished:
         return Position("finished")

@@ -76,7 +76,7 @@ class DuckDb(Database):
     def run_large(self, transaction: Callable[[], T]) -> T:
         for self._memory_limit in _MEMORY_LIMITS:
             try:
-                with self._setting(threads=1, memory_limit=self._memory_limit):
+                with self._setting(memory_limit=self._memory_limit):
                     return transaction()
             except DatabaseError as error:
                 if "Out of Memory" not in str(error):
@@ -111,11 +111,12 @@ class DuckDb(Database):
     @contextmanager
     def lock(self, names: Sequence[str]) -> Iterator[None]:
         # Each checkpoint compresses a table's last 120,000 rows again. Without them, rows
-        # wait in the write-ahead log, and closing the file makes the only one.
+        # wait in the write-ahead log, and closing the file makes the only one. Each thread
+        # would keep buffers of its own.
         with (
             lock_file(self._path),
             closing(self),
-            self._setting(checkpoint_threshold="1TB"),
+            self._setting(checkpoint_threshold="1TB", threads=1),
         ):
             query = "SELECT current_database(), current_setting('memory_limit')"
             [(catalog, self._usual_memory)] = self.execute(query)
