@@ -25,12 +25,15 @@ else:
             self.lock = nullcontext()
 
 
-def require(module: str, purpose: str) -> Any:
-    """Import a package that only some features need, or say how to install it."""
+def require(module: str, purpose: str, package: str = "") -> Any:
+    """Import a module that only some features need, or say how to install it.
+
+    `package` is the name to install, if that is not the module's.
+    """
     try:
         return importlib.import_module(module)
     except ImportError as error:
-        package = module.partition(".")[0]
+        package = package or module.partition(".")[0]
         message = f"{purpose} needs the {package} package: pip install {package}"
         raise ConfigError(message) from error
 

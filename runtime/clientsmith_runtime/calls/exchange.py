@@ -11,7 +11,7 @@ and applies the answer.
 from __future__ import annotations
 
 from collections.abc import AsyncGenerator, Awaitable, Callable, Iterable, Mapping
-from contextlib import aclosing
+from contextlib import AbstractContextManager, aclosing, nullcontext
 from functools import partial
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -33,6 +33,7 @@ from .sender import Sender, Signers
 from .session import Session
 
 if TYPE_CHECKING:
+    from .call_hooks import CallScope
     from .deadline import Deadline
 
 T = TypeVar("T")
@@ -47,6 +48,7 @@ class Exchange:
     """
 
     _deadline: Deadline | None = None
+    _scope: CallScope | None = None
 
     def __init__(
         self,
@@ -93,14 +95,21 @@ class Exchange:
 
     async def response(self) -> AnyResponse:
         """Return the last response, of any status, with its body read."""
-        response = await self._run(raises=False)
-        if not response.ok and self.settings.hooks.error:
-            await invoke(self.settings.hooks.error, error_for(response))
-        return response
+        with self._call_hooks():
+            response = await self._run(raises=False)
+            if not response.ok and self.settings.hooks.error:
+                await invoke(self.settings.hooks.error, error_for(response))
+            return response
 
     async def success(self) -> AnyResponse:
         """Return a success with its body read, or raise."""
-        return await self._run()
+        with self._call_hooks():
+            return await self._run()
+
+    async def result(self) -> Any:
+        """Return a success's body as the declared type, or raise."""
+        with self._call_hooks():
+            return result_in(await self._run())
 
     async def open(self, sink: Sink | None = None) -> AnyResponse:
         """Return a success whose body is left to `sink`, or to `chunks` and `close`.
@@ -108,7 +117,8 @@ class Exchange:
         A sink is part of the attempt, so a transfer that breaks in it is retried.
         """
         self._sender.is_streaming = True
-        return await self._run(sink)
+        with self._call_hooks():
+            return await self._run(sink)
 
     async def chunks(self, response: AnyResponse) -> AsyncGenerator[bytes, None]:
         """Yield the body of the response that `open` returned."""
@@ -119,9 +129,21 @@ class Exchange:
         elif response.content:
             yield response.content
 
-    async def close(self) -> None:
-        """Give up the connection and the limiters' slots, if they are still held."""
-        await self._sender.close()
+    async def close(self, error: BaseException | None = None) -> None:
+        """End a call that `open` began. `error` is what broke off its reading."""
+        try:
+            await self._sender.close()
+        finally:
+            if self._scope:
+                self._scope.end(error)
+
+    def _call_hooks(self) -> AbstractContextManager[None]:
+        if not self.settings.call_hooks:
+            return nullcontext()
+        from .call_hooks import CallScope
+
+        self._scope, stream = CallScope(), self if self._sender.is_streaming else None
+        return self._scope.around(self.call, self.settings.call_hooks, stream)
 
     # A call makes attempts until one is final.
 
@@ -137,7 +159,7 @@ class Exchange:
             if raises:
                 response.raise_for_status()
         except BaseException as error:
-            await self.close()
+            await self._sender.close()
             if isinstance(error, ClientsmithError) and self.settings.hooks.error:
                 await invoke(self.settings.hooks.error, error)
             raise
@@ -162,7 +184,7 @@ class Exchange:
                 if sink and response.ok:
                     async with aclosing(self.chunks(response)) as chunks:
                         await sink(response, chunks)
-                    await self.close()
+                    await self._sender.close()
                 return response
             except NetworkError as error:
                 # An error with attempts is from a nested call, such as a token request,
@@ -176,7 +198,7 @@ class Exchange:
         _apply(decision, response)
         if response.ok:
             return False
-        await self.close()
+        await self._sender.close()
         state, fallback = self._state, self._routes.fallback(response.status)
         action = decision or self._usual_action(response) or fallback
         state.may_have_been_processed |= response.status >= 500
@@ -209,7 +231,7 @@ class Exchange:
         self, error: NetworkError, may_retry: bool = True
     ) -> bool:
         """Apply the routes and the retry policy. Return whether to attempt again."""
-        await self.close()
+        await self._sender.close()
         state = self._state
         state.may_have_been_processed |= error.sent
         error.attempts, error.sent = state.attempts, state.may_have_been_processed
@@ -348,4 +370,4 @@ async def _send_for_credential(
 
 async def result_of(session: Session, call: AnyCall) -> Any:
     """Run a call, and return its body as the declared type."""
-    return result_in(await Exchange(session, call).success())
+    return await Exchange(session, call).result()

@@ -91,13 +91,18 @@ class MiddlewareChain:
         """Do what a middleware's `send` does: call the next one, or the server."""
         if not isinstance(request, Request):
             raise ConfigError("middleware must pass a Request to send")
-        request = request.copy()
+        secrets, request = request.secrets, request.copy()
         request.url = str(request.url)
         self._check_origin(request)
-        if index < len(self._settings.middleware):
-            response = await self._call_middleware(index, request)
-        else:
-            response = await self._send(request)
+        try:
+            if index < len(self._settings.middleware):
+                response = await self._call_middleware(index, request)
+            else:
+                response = await self._send(request)
+        finally:
+            # Middleware that reports a failed send has no response to learn these from.
+            if sent := self._sender.last_sent:
+                secrets |= sent.secrets
         if response.is_streamed:
             response.__class__ = _StreamedResponse
         return response

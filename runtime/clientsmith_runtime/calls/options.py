@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ssl
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, Literal, TypedDict
+from typing import Any, Literal, Protocol, TypedDict
 
 import httpx
 
@@ -18,6 +18,13 @@ from ..policies.routes import Routes
 from ..transport.connection import Timeout
 from ..transport.tls import Tls
 from .hooks import Hooks, Middleware
+
+
+class TracerProvider(Protocol):
+    """OpenTelemetry's class of this name, whose package a user may not have."""
+
+    def get_tracer(self, name: str, /) -> object:
+        """Return what starts the spans of one library."""
 
 
 class Options(TypedDict, total=False):
@@ -39,6 +46,7 @@ class Options(TypedDict, total=False):
     hooks: Hooks | None
     middleware: Sequence[Middleware] | None
     debug: bool
+    tracing: bool | TracerProvider | None
 
     validation: Literal["lenient", "strict"]
     check_requests: bool

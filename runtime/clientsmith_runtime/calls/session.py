@@ -101,19 +101,28 @@ class Session:
         It connects and retries like this one. It has no credentials, routes or hooks,
         and is outside the limiter, whose last slot the caller may be holding.
         """
-        names = ("retry", "timeout", "debug", *vars(self.settings.connection))
+        names = (
+            "retry",
+            "timeout",
+            "debug",
+            "tracing",
+            *vars(self.settings.connection),
+        )
         kept = {k: v for k, v in self.settings.options.items() if k in names}
         kept |= {"rate_limit": RateLimit(), "max_redirects": 0}
         if self.settings.deadline:
             kept["deadline"] = self.settings.deadline + _LOGIN_GRACE_SECONDS
         api = Api(user_agent=self.settings.api.user_agent)
-        settings = Settings(merge_options(kept, options, api), api, CallerChoices())
+        merged = merge_options(kept, options, api)
+        settings = Settings(merged, api, CallerChoices(), is_login=True)
         return Session(self.driver, settings, self.shared)
 
     def __getstate__(self) -> tuple[Any, ...]:
         settings = self.settings
         if isinstance(settings.connection.tls, ssl.SSLContext):
             raise ConfigError("an ssl.SSLContext does not pickle; use tls=Tls(...)")
+        if not isinstance(settings.options.get("tracing"), bool | None):
+            raise ConfigError("a TracerProvider does not pickle; use tracing=True")
         arguments = settings.options, settings.api, settings.caller
         return self.driver, arguments, self.shared.limiter
 

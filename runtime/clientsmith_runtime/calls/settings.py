@@ -49,7 +49,11 @@ class Settings:
     """Options that have been checked. A bad one raises ConfigError here."""
 
     def __init__(
-        self, options: Mapping[str, Any], api: Api, caller: CallerChoices
+        self,
+        options: Mapping[str, Any],
+        api: Api,
+        caller: CallerChoices,
+        is_login: bool = False,
     ) -> None:
         self.options, self.api, self.caller = options, api, caller
         self.keyring = Keyring(options.get("auth"), api)
@@ -75,6 +79,14 @@ class Settings:
             self.routes = RouteTable(options["routes"])
         self.hooks = self._get("hooks", Hooks) or Hooks()
         self.middleware: Sequence[Middleware] = options.get("middleware") or ()
+        self.call_hooks = [] if self.hooks.call is None else [self.hooks.call]
+        if options.get("tracing") not in (None, False):
+            from ..tracing import Tracing
+
+            tracing = Tracing(options["tracing"], is_login)
+            self.call_hooks.insert(0, tracing.trace_call)
+            # As the innermost, it sees just the requests that are really sent.
+            self.middleware = (*self.middleware, tracing.trace_request)
         self.debug = bool(self._get("debug", bool))
 
         if options.get("validation", "lenient") not in ("lenient", "strict"):

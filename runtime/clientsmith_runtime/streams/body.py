@@ -17,7 +17,7 @@ Progress = Callable[[int, int | None], object]
 
 
 class StreamedBody:
-    """The state behind a `Stream`."""
+    """The state behind a `Stream`. `async with` closes it, with any error of its block."""
 
     def __init__(self, session: Session, call: AnyCall) -> None:
         self.exchange = Exchange(session, call)
@@ -35,24 +35,30 @@ class StreamedBody:
             raise ConfigError("a stream can be read only once")
         self._is_consumed = True
 
-    async def close(self) -> None:
+    async def close(self, error: BaseException | None = None) -> None:
         """Free the connection. The body cannot be read afterwards."""
         self._is_consumed = self._is_closed = True
-        await self.exchange.close()
+        # A reader that stops early has not failed.
+        await self.exchange.close(None if isinstance(error, GeneratorExit) else error)
+
+    async def __aenter__(self) -> None:
+        pass
+
+    async def __aexit__(
+        self, _type: object, error: BaseException | None, _traceback: object
+    ) -> None:
+        await self.close(error)
 
     async def chunks(self, progress: Progress | None) -> AsyncGenerator[bytes, None]:
         """Yield the body's bytes, and then close it."""
         self.begin_reading()
         response = await self.open()
-        try:
-            chunks = report_progress(self.exchange.chunks(response), response, progress)
-            async with aclosing(chunks):
-                async for chunk in chunks:
-                    yield chunk
-                    if self._is_closed:
-                        raise ConfigError("the stream was closed before its end")
-        finally:
-            await self.close()
+        chunks = report_progress(self.exchange.chunks(response), response, progress)
+        async with self, aclosing(chunks):
+            async for chunk in chunks:
+                yield chunk
+                if self._is_closed:
+                    raise ConfigError("the stream was closed before its end")
 
 
 async def report_progress(

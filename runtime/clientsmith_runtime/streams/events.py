@@ -51,11 +51,16 @@ async def _read(
     async with aclosing(body.chunks(None)) as chunks:
         while not reader.done:
             events = select(reader, await anext(chunks, b""))
-            while event := decode_with(response, next, events, None):
-                if select is RecordReader.feed and not reader.is_record(event):
+            try:
+                while event := decode_with(response, next, events, None):
+                    if select is not RecordReader.feed or reader.is_record(event):
+                        data = validate(response, event.data, shape)
+                        event = replace(event, data=data)
                     yield event
-                else:
-                    yield replace(event, data=validate(response, event.data, shape))
+            except Exception as error:
+                # The call's hooks would otherwise see a reader that only stopped early.
+                await body.close(error)
+                raise
 
 
 def _streamed_type(declared: dict[str, Shape], received: Family) -> tuple[str, Shape]:

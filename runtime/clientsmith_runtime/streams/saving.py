@@ -38,7 +38,7 @@ async def save_body(
                 problem = f"it has {file.tell()} bytes, and its Content-Range {length}"
                 raise refuse(response, problem)
 
-    try:
+    async with body:
         # The file is created first, so that an unwritable folder costs no request.
         with pending:
             if body.response:
@@ -49,8 +49,6 @@ async def save_body(
                 await run_blocking(_append, pending.path, path)
             else:
                 await run_blocking(pending.commit)
-    finally:
-        await body.close()
     return path
 
 
