@@ -84,6 +84,7 @@ class Driver(Protocol):
 
     def now(self) -> float:
         """Return the seconds on a monotonic clock."""
+        return time.monotonic()
 
     def limit_wait(self, seconds: float) -> float:
         """Return how much of a wait to make before asking again, or raise to end the call."""
@@ -122,9 +123,6 @@ class Sync(Driver):
 
     def owner(self) -> Owner:
         return os.getpid(), None
-
-    def now(self) -> float:
-        return time.monotonic()
 
     def limit_wait(self, seconds: float) -> float:
         for limit in filter(None, [current_workers.get(), current_deadline.get()]):
@@ -176,9 +174,6 @@ class Async(Driver):
 
     def owner(self) -> Owner:
         return os.getpid(), load_asyncio().get_running_loop()
-
-    def now(self) -> float:
-        return time.monotonic()
 
     async def sleep(self, seconds: float) -> None:
         await load_asyncio().sleep(seconds)

@@ -25,17 +25,14 @@ else:
             self.lock = nullcontext()
 
 
-def require(module: str, purpose: str, package: str = "") -> Any:
-    """Import a module that only some features need, or say how to install it.
-
-    `package` is the name to install, if that is not the module's.
-    """
+def require(module: str, purpose: str, install: str = "") -> Any:
+    """Import a package that only some features need, or say how to install it."""
     try:
         return importlib.import_module(module)
     except ImportError as error:
-        package = package or module.partition(".")[0]
-        message = f"{purpose} needs the {package} package: pip install {package}"
-        raise ConfigError(message) from error
+        package = module.partition(".")[0]
+        message = f"{purpose} needs the {package} package: pip install"
+        raise ConfigError(f"{message} {install or package}") from error
 
 
 def list_submodules(package: str) -> list[str]:

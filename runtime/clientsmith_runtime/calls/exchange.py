@@ -20,11 +20,11 @@ from ..base.drivers import invoke
 from ..base.urls import origin_of
 from ..errors import ClientsmithError, ConfigError, NetworkError
 from ..messages.request import Request
-from ..messages.response import AnyResponse, context_of, error_for, read_as, result_in
-from ..operations import AnyCall, content_of
+from ..messages.response import AnyResponse, context_of, error_for, result_in
+from ..operations import AnyCall
 from ..policies.credentials import AuthContext
 from ..policies.retry import IDEMPOTENT_METHODS, RetryState, has_idempotency_key
-from ..policies.routes import ACCEPT, REAUTHENTICATE, RETRY, SKIP, Action, Decision
+from ..policies.routes import REAUTHENTICATE, RETRY, SKIP, Action
 from ..transport import logs
 from ..transport.failures import is_permanent, network_error
 from .build_request import NO_CHANGES, Changes, build_request
@@ -195,7 +195,7 @@ class Exchange:
     async def _handle_response(self, response: AnyResponse) -> bool:
         """Apply the routes and the retry policy. Return whether to attempt again."""
         decision = await self._routes.decide(response)
-        _apply(decision, response)
+        self._routes.apply(decision, response)
         if response.ok:
             return False
         await self._sender.close()
@@ -212,7 +212,7 @@ class Exchange:
                 return True
         context = context_of(response)
         context.note = context.note or state.refusal
-        _apply(fallback, response)
+        self._routes.apply(fallback, response)
         return False
 
     def _usual_action(self, response: AnyResponse) -> Action | None:
@@ -340,22 +340,6 @@ class Exchange:
         return response
 
 
-def _apply(decision: Decision, response: AnyResponse) -> None:
-    """Make a response the success, the failure or the skip that a route decided on."""
-    if decision is None:
-        return
-    context = context_of(response)
-    if isinstance(decision, Action):
-        read_as(response, decision is ACCEPT, context.declared)
-        context.is_skipped = decision is SKIP
-    elif isinstance(decision.target, int | str):
-        is_success = str(decision.target).startswith("2") and not decision.error
-        declared = context.call.operation.content_for(decision.target)
-        read_as(response, is_success, declared)
-    else:
-        read_as(response, not decision.error, content_of(decision.target))
-
-
 async def _send_for_credential(
     session: Session,
     call: AnyCall,
@@ -363,7 +347,10 @@ async def _send_for_credential(
     repeatable: bool,
     options: Mapping[str, Any],
 ) -> AnyResponse:
-    exchange = Exchange(session.for_login(options), call, only_reads=repeatable)
+    from .login_session import session_for_login
+
+    login_session = session_for_login(session, options)
+    exchange = Exchange(login_session, call, only_reads=repeatable)
     exchange.original.secrets.update(filter(None, secrets))
     return await exchange.response()
 

@@ -21,7 +21,6 @@ from ..messages.response import (
 from ..operations import AnyCall
 from ..policies.credentials import Auth, AuthContext
 from ..policies.retry import RetryState
-from ..transport import logs
 from ..transport.pool import OpenResponse
 from ..wire.media import family
 from .session import Policies, Session
@@ -144,7 +143,9 @@ class Sender:
             if self.open_transfer is not transfer:
                 await transfer.close()
         if self.session.settings.debug:
-            logs.log_response(response)
+            from ..transport.debug_log import log_response
+
+            log_response(response)
         return response
 
     async def _start(self, transfer: Transfer, signers: Signers) -> OpenResponse:
@@ -173,7 +174,9 @@ class Sender:
         self.was_signed = signed is not transfer.request
         self.last_sent = transfer.request = signed
         if session.settings.debug:
-            logs.log_request(signed)
+            from ..transport.debug_log import log_request
+
+            log_request(signed)
         increment(session.counts, "requests")
         timeout, on_sent = session.settings.timeout, permit.on_sent if permit else None
         transfer.response = await session.pool.send(signed, self.call, timeout, on_sent)

@@ -14,22 +14,16 @@ import httpx
 from ..base.counts import CallCounts
 from ..base.drivers import Driver
 from ..base.lock import state_lock
-from ..base.pickling import get_or_create_shared
 from ..errors import ConfigError
 from ..messages.drift import DriftPolicy
-from ..operations import Api, Operation
-from ..policies.rate_limit import Limiter, RateLimit, limiter_of
+from ..operations import Operation
+from ..policies.rate_limit import Limiter, limiter_of
 from ..policies.retry import Retry
 from ..policies.routes import Router
 from ..transport.connection import Connection
 from ..transport.idle import IdleTransports
-from ..transport.logs import show_debug_log
 from ..transport.pool import Pool
-from .options import merge_options
-from .settings import CallerChoices, Settings
-
-# A login outlives its call's deadline, but one that never ended would hold up all calls.
-_LOGIN_GRACE_SECONDS = 60
+from .settings import Settings
 
 
 @dataclass
@@ -75,6 +69,8 @@ class Session:
         self._endpoint_policies: dict[Operation, Policies] = {}
         _check_mode(settings, driver.is_async)
         if settings.debug:
+            from ..transport.debug_log import show_debug_log
+
             show_debug_log()
 
     def with_options(self, options: Mapping[str, Any]) -> Session:
@@ -95,28 +91,6 @@ class Session:
             )
         return self._endpoint_policies[operation]
 
-    def for_login(self, options: Mapping[str, Any]) -> Session:
-        """Return a session for a credential's own requests.
-
-        It connects and retries like this one. It has no credentials, routes or hooks,
-        and is outside the limiter, whose last slot the caller may be holding.
-        """
-        names = (
-            "retry",
-            "timeout",
-            "debug",
-            "tracing",
-            *vars(self.settings.connection),
-        )
-        kept = {k: v for k, v in self.settings.options.items() if k in names}
-        kept |= {"rate_limit": RateLimit(), "max_redirects": 0}
-        if self.settings.deadline:
-            kept["deadline"] = self.settings.deadline + _LOGIN_GRACE_SECONDS
-        api = Api(user_agent=self.settings.api.user_agent)
-        merged = merge_options(kept, options, api)
-        settings = Settings(merged, api, CallerChoices(), is_login=True)
-        return Session(self.driver, settings, self.shared)
-
     def __getstate__(self) -> tuple[Any, ...]:
         settings = self.settings
         if isinstance(settings.connection.tls, ssl.SSLContext):
@@ -127,6 +101,8 @@ class Session:
         return self.driver, arguments, self.shared.limiter
 
     def __setstate__(self, state: tuple[Any, ...]) -> None:
+        from ..base.instances import get_or_create_shared
+
         # A worker unpickles a client for each task, so the copies share their state.
         driver, arguments, limiter = state
         settings, new = Settings(*arguments), SharedState(limiter=limiter)

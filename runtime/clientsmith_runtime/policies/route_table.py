@@ -7,8 +7,20 @@ from typing import Any
 
 from ..base.drivers import invoke
 from ..errors import ConfigError, NetworkError
-from ..messages.response import AnyResponse
-from .routes import FAIL, RETRY, SKIP, Action, Decision, ReadAs, Route, Router, Routes
+from ..messages.response import AnyResponse, context_of, read_as
+from ..operations import content_of
+from .routes import (
+    ACCEPT,
+    FAIL,
+    RETRY,
+    SKIP,
+    Action,
+    Decision,
+    ReadAs,
+    Route,
+    Router,
+    Routes,
+)
 
 NETWORK, DEFAULT = "network", "default"
 
@@ -63,6 +75,20 @@ class RouteTable(Router):
             return SKIP if self._skips_after_retries(status) else None
         default = self._routes.get(DEFAULT)
         return None if callable(default) else default
+
+    def apply(self, decision: Decision, response: AnyResponse) -> None:
+        if decision is None:
+            return
+        context = context_of(response)
+        if isinstance(decision, Action):
+            read_as(response, decision is ACCEPT, context.declared)
+            context.is_skipped = decision is SKIP
+        elif isinstance(decision.target, int | str):
+            is_success = str(decision.target).startswith("2") and not decision.error
+            declared = context.call.operation.content_for(decision.target)
+            read_as(response, is_success, declared)
+        else:
+            read_as(response, not decision.error, content_of(decision.target))
 
     def _skips_after_retries(self, status: int) -> bool:
         # 401 and 429 are temporary. With a range such as `"4XX": SKIP`, we refresh or

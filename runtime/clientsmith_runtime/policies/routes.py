@@ -2,15 +2,12 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass
 from enum import Enum
 from typing import Any, Final, TypeAlias
 
-from pydantic import PydanticUserError, TypeAdapter
-
-from ..errors import ConfigError, NetworkError
+from ..errors import NetworkError
 from ..messages.response import AnyResponse
 
 
@@ -52,21 +49,9 @@ class ReadAs:
     """Whether to count the response as a failure in any case."""
 
     def __post_init__(self) -> None:
-        if not _is_readable(self.target):
-            raise ConfigError(
-                "ReadAs takes a type that pydantic can read, or a status such as 200,"
-                f" '4XX' or 'default', not {self.target!r}"
-            )
+        from .route_targets import check_target
 
-
-def _is_readable(target: Any) -> bool:
-    if isinstance(target, int | str):
-        return bool(re.fullmatch(r"[1-5](\d\d|XX)|default", str(target)))
-    try:
-        TypeAdapter(target)
-    except PydanticUserError:
-        return False
-    return True
+        check_target(self.target)
 
 
 Decision: TypeAlias = Action | ReadAs | None
@@ -101,3 +86,6 @@ class Router:
     def fallback(self, status: int) -> Decision:
         """Return the decision for a failure that remains after the usual rules."""
         return None
+
+    def apply(self, decision: Decision, response: AnyResponse) -> None:
+        """Make a response the success, the failure or the skip that was decided on."""

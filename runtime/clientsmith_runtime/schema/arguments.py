@@ -1,15 +1,17 @@
-"""Checking the keywords that users pass to a model's constructor, or assign to it."""
+"""Checking what users pass to a model's constructor or to `from_dict`, or assign to it."""
 
-from collections.abc import Callable
+import warnings
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from pydantic import ValidationError
 
 from ..base.checks import did_you_mean
-from ..errors import ArgumentError
+from ..errors import ArgumentError, Drift, DriftError, DriftWarning
 from . import pydantic_compat as compat
 from .decimals import restore_digits, without_digits
-from .model_shapes import ObjectShape, user_validator_problems
+from .model_shapes import ObjectShape
+from .properties import read_properties, user_validator_problems
 from .shapes import ValidationContext, list_problems, raise_for_problems
 
 
@@ -25,7 +27,7 @@ def initialize(
         raise ArgumentError(f"{name}: a field is given twice")
     data = shape.fixed | data
     context = ValidationContext(request=True)
-    checked = shape.read_properties(data, context)
+    checked = read_properties(shape, data, context)
     # If a subclass has a validator that may repair a value, pydantic decides instead.
     if not compat.has_early_validators(shape.model):
         raise_for_problems(name, context.problems)
@@ -40,6 +42,24 @@ def initialize(
             raise_for_problems(name, list_problems(error))
         model.__setstate__(checked.__getstate__())
     restore_digits(values, model)
+
+
+def read_dict(shape: ObjectShape, data: Mapping[str, Any], strict: bool) -> Any:
+    """Build a model for `from_dict`, and warn of its drift or raise."""
+    name = shape.model.__name__
+    if not isinstance(data, Mapping):
+        raise ArgumentError(f"{name}.from_dict takes a dict")
+    context = ValidationContext()
+    model = shape.read(without_digits(data), context)
+    drifts = [
+        Drift(name, p.path(general=not strict), p.message, p.value)
+        for p in context.problems
+    ]
+    if drifts and strict:
+        raise DriftError(drifts)
+    for drift in {drift.path: drift for drift in drifts}.values():
+        warnings.warn(str(drift), DriftWarning, stacklevel=3)
+    return restore_digits(data, model)
 
 
 def check_undeclared_name(shape: ObjectShape, name: str) -> None:

@@ -1,16 +1,11 @@
 """Converting Python values to JSON data, and finding values in that data by path."""
 
-import datetime as dt
-import numbers
 from collections.abc import Mapping, Sequence, Set
-from decimal import Decimal
 from enum import Enum
 from typing import Any
-from uuid import UUID
 
 from pydantic import BaseModel
 
-from .markers import Exact
 from .pydantic_compat import get_extras, get_fields, get_set_names
 
 KeyPath = str | Sequence[str | int]
@@ -32,7 +27,11 @@ def to_json_data(value: Any) -> Any:
         return {key: to_json_data(item) for key, item in value.items()}
     if (items := items_of(value)) is not None:
         return [to_json_data(item) for item in items]
-    return _convert_scalar(value)
+    if isinstance(value, Enum):
+        return to_json_data(value.value)
+    from .scalars import convert_scalar
+
+    return convert_scalar(value)
 
 
 def items_of(value: Any) -> list[Any] | None:
@@ -58,28 +57,6 @@ def model_items(model: BaseModel) -> dict[str, Any]:
         for name, field in get_fields(type(model)).items()
         if name in set_names
     } | (get_extras(model) or {})
-
-
-def _convert_scalar(value: Any) -> Any:
-    if isinstance(value, Enum):
-        return to_json_data(value.value)
-    if isinstance(value, dt.datetime):
-        whole_milliseconds = value.microsecond and not value.microsecond % 1000
-        text = value.isoformat(
-            timespec="milliseconds" if whole_milliseconds else "auto"
-        )
-        return text.replace("+00:00", "Z")
-    if isinstance(value, dt.date | dt.time):
-        return value.isoformat()
-    if isinstance(value, UUID | str):
-        return str(value)
-    if isinstance(value, Decimal | Exact):
-        from .decimals import from_decimal
-
-        return from_decimal(value.digits if isinstance(value, Exact) else value)
-    if isinstance(value, numbers.Integral):
-        return int(value)
-    return float(value) if isinstance(value, float) else value
 
 
 def split_path(path: KeyPath) -> list[str | int]:

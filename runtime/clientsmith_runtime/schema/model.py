@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import warnings
 from collections.abc import Iterable, Mapping
 from contextvars import ContextVar
 from functools import partial
@@ -12,7 +11,7 @@ from pydantic import BaseModel, ConfigDict, GetCoreSchemaHandler
 from pydantic_core import CoreSchema
 
 from ..base.masking import MASK, SECRET_NAME
-from ..errors import ArgumentError, Drift, DriftError, DriftWarning
+from ..errors import ArgumentError
 from . import pydantic_compat as compat
 from .json_data import to_json_data
 from .markers import Tagged, Xml
@@ -84,21 +83,9 @@ class Model(BaseModel):
             ArgumentError: `data` is not a mapping.
             DriftError: `strict` is set and the data breaks the schema.
         """
-        if not isinstance(data, Mapping):
-            raise ArgumentError(f"{cls.__name__}.from_dict takes a dict")
-        from .decimals import restore_digits, without_digits
+        from .arguments import read_dict
 
-        context = ValidationContext()
-        model = object_shape(cls).read(without_digits(data), context)
-        drifts = [
-            Drift(cls.__name__, p.path(general=not strict), p.message, p.value)
-            for p in context.problems
-        ]
-        if drifts and strict:
-            raise DriftError(drifts)
-        for drift in {drift.path: drift for drift in drifts}.values():
-            warnings.warn(str(drift), DriftWarning, stacklevel=2)
-        return cast(Self, restore_digits(data, model))
+        return cast(Self, read_dict(object_shape(cls), data, strict))
 
     # Type checkers would stop checking field names if they saw these methods.
     if not TYPE_CHECKING:

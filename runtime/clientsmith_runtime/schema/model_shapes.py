@@ -9,8 +9,6 @@ import datetime as dt
 import types
 import typing
 from collections import abc
-from dataclasses import dataclass
-from functools import cache
 from typing import Annotated, Any, Literal
 from uuid import UUID
 
@@ -18,12 +16,11 @@ from pydantic import BaseModel, ValidationError
 from pydantic.fields import FieldInfo
 
 from ..base.lazy import cached_property
-from ..errors import ArgumentError
 from . import pydantic_compat as compat
 from . import shapes
 from .json_data import model_items, to_json_data
 from .markers import Forward, FromIndex, Mark, Tagged
-from .shapes import Problem, Shape, ValidationContext
+from .shapes import Property, Shape, ValidationContext
 from .unions import UnionShape
 
 ANY_SHAPE = Shape()
@@ -38,8 +35,6 @@ _SIMPLE_SHAPES: dict[Any, Shape] = {
 _LIMIT_NAMES = ("ge", "gt", "le", "lt", "min_length", "max_length", "pattern")
 # Each copy of the runtime keeps its own shape on a model, since their versions may differ.
 _SHAPE_ATTRIBUTE = f"__shape_in_{__name__}__"
-# A model lists its drift in this private attribute. Pickles hold the name.
-_DRIFTED = "drifted"
 
 
 def shape_of(annotation: Any) -> Shape:
@@ -56,7 +51,9 @@ def shape_of(annotation: Any) -> Shape:
         if hasattr(annotation, "__additional__"):
             return object_shape(annotation)
         if isinstance(annotation, type) and issubclass(annotation, Forward):
-            return _forward_shape(typing.cast(Any, annotation))
+            from .forward import forward_shape
+
+            return forward_shape(typing.cast(Any, annotation), shape_of)
     elif origin is Annotated:
         return _shape_with_metadata(arguments[0], arguments[1:])
     elif origin in (typing.Union, types.UnionType):
@@ -68,12 +65,6 @@ def shape_of(annotation: Any) -> Shape:
     elif origin in (dict, abc.Mapping):
         return shapes.MapShape(shape_of(arguments[1]))
     return shapes.PydanticShape(annotation)
-
-
-@cache
-def _forward_shape(target: type[Forward]) -> Shape:
-    """Return one shape for each stand-in, so that a cycle of unions has an end."""
-    return shapes.ForwardShape(target, shape_of)
 
 
 def _array_shape(item: Any) -> Shape:
@@ -129,19 +120,6 @@ def object_shape(model: type[Any]) -> ObjectShape:
     return shape
 
 
-@dataclass(frozen=True, slots=True)
-class Property:
-    """A property that a model declares."""
-
-    name: str
-    """The field's name in Python."""
-    shape: Shape
-    required_in_responses: bool
-    """Whether a response must have the property."""
-    required_in_requests: bool
-    """Whether a request must have the property."""
-
-
 class ObjectShape(shapes.ModelShape):
     """A model. pydantic builds it from valid data, and `read_properties` from any."""
 
@@ -156,7 +134,7 @@ class ObjectShape(shapes.ModelShape):
         self.native = not self.discriminator and not self.read_only
 
     @cached_property
-    def properties(self) -> dict[str, Property]:
+    def properties(self) -> dict[str, Property]:  # type: ignore[override]
         """The declared properties, by wire name."""
         return {
             name if field.alias is None else field.alias: Property(
@@ -169,12 +147,12 @@ class ObjectShape(shapes.ModelShape):
         }
 
     @cached_property
-    def wire_names(self) -> dict[str, str]:
+    def wire_names(self) -> dict[str, str]:  # type: ignore[override]
         """The wire name of each field, by its Python name."""
         return {prop.name: key for key, prop in self.properties.items()}
 
     @cached_property
-    def additional(self) -> Shape | None:
+    def additional(self) -> Shape | None:  # type: ignore[override]
         """The shape of undeclared properties, if the schema gives one."""
         annotation = self.model.__additional__
         return None if annotation is None else shape_of(annotation)
@@ -190,7 +168,7 @@ class ObjectShape(shapes.ModelShape):
         }
 
     @cached_property
-    def fixed(self) -> dict[str, Any]:
+    def fixed(self) -> dict[str, Any]:  # type: ignore[override]
         """The value of each property that a request needs and that allows only one."""
         return {
             key: shape.values[0]
@@ -210,18 +188,21 @@ class ObjectShape(shapes.ModelShape):
 
     def read(self, value: Any, context: ValidationContext) -> Any:
         """Return a model for a mapping, or check a model that is about to be sent."""
+        if type(value) is not dict and not isinstance(value, abc.Mapping | BaseModel):
+            return context.add_wrong_type("an object", value)
+        if context.request:
+            from .properties import check_model, read_properties
+
+            if isinstance(value, self.model):
+                return check_model(object_shape(type(value)), value, context)
+            data = model_items(value) if isinstance(value, BaseModel) else value
+            is_typed = data is value
+            return read_properties(self.pick_variant(data), data, context, is_typed)
         if type(value) is not dict:
             if isinstance(value, self.model):
-                return self._check_model(value, context) if context.request else value
-            if not isinstance(value, abc.Mapping | BaseModel):
-                return context.add_wrong_type("an object", value)
-            if context.request and isinstance(value, BaseModel):
-                data = model_items(value)
-                return self.pick_variant(data).read_properties(data, context, False)
-            value = value if context.request else to_json_data(value)
+                return value
+            value = to_json_data(value)
         shape = self.pick_variant(value) if self.discriminator else self
-        if context.request:
-            return shape.read_properties(value, context)
         pydantic_error = None
         try:
             model = compat.get_validator(shape.model).validate_python(value)
@@ -231,82 +212,12 @@ class ObjectShape(shapes.ModelShape):
             pydantic_error = error
         if context.fail_fast:
             return context.add_problem("does not fit its schema", value)
+        from .properties import read_properties, user_validator_problems
+
         start = len(context.problems)
-        model = shape.read_properties(value, context)
+        model = read_properties(shape, value, context)
         if pydantic_error and len(context.problems) == start:
             context.problems += user_validator_problems(pydantic_error)
-        return model
-
-    def read_properties(
-        self,
-        data: abc.Mapping[str, Any],
-        context: ValidationContext,
-        is_typed: bool = True,
-    ) -> Any:
-        """Build the model property by property, and keep invalid values as they are.
-
-        `is_typed` is false for the keys of another model, which nobody has misspelled.
-        """
-        values: dict[str, Any] = dict.fromkeys(self.wire_names)
-        set_names, extras, is_request = set(), {}, context.request
-        problems, start = context.problems, len(context.problems)
-        given = data
-        if is_request and not context.is_undecided:
-            data = {**self.fixed, **data}
-        for key, item in data.items():
-            if prop := self.properties.get(key):
-                values[prop.name] = self._read_declared(key, data, context)
-                set_names.add(prop.name)
-            else:
-                if self.additional:
-                    item = context.read_child(shapes.MapKey(key), self.additional, item)
-                elif is_request and is_typed:
-                    from .spelling import find_misspelling
-
-                    name = self.model.__name__
-                    problems += find_misspelling(name, self.wire_names, key, given)
-                extras[key] = item
-                if key not in values:  # A field of that Python name must stay unset.
-                    set_names.add(key)
-        drifted = {_drift_key(p) for p in problems[start:] if not p.is_recorded}
-        for key, prop in self.properties.items():
-            if key not in data and (
-                prop.required_in_requests if is_request else prop.required_in_responses
-            ):
-                problems.append(Problem("is required but missing", None, [key]))
-        for problem in problems[start:]:
-            problem.is_recorded = True
-        model = compat.build_unchecked(
-            self.model, values, set_names, extras, run_post_init=not is_request
-        )
-        if drifted:
-            compat.set_private(model, _DRIFTED, drifted)
-        return model
-
-    def _read_declared(
-        self, key: str, data: abc.Mapping[str, Any], context: ValidationContext
-    ) -> Any:
-        start = len(context.problems)
-        value = context.read_child(key, self.properties[key].shape, data[key])
-        if key not in self.conditions or len(context.problems) == start:
-            return value
-        for condition in self.conditions[key]:
-            if all(data.get(k, ...) in allowed for k, allowed in condition.items()):
-                return value
-        del context.problems[start:]
-        return data[key]
-
-    def _check_model(self, model: BaseModel, context: ValidationContext) -> BaseModel:
-        """Check a model's current values, except for drift that a response put there."""
-        shape, data = object_shape(type(model)), model_items(model)
-        drifted = (compat.get_private(model) or {}).get(_DRIFTED, ())
-        trial = ValidationContext(request=True)
-        for key, item in data.items():
-            if key in shape.properties:
-                shape._read_declared(key, data, trial)  # noqa: SLF001
-            elif shape.additional:
-                trial.read_child(key, shape.additional, item)
-        context.problems += [p for p in trial.problems if _drift_key(p) not in drifted]
         return model
 
     def estimate_fit(self, value: Any) -> tuple[int, int]:
@@ -325,18 +236,3 @@ class ObjectShape(shapes.ModelShape):
         )
         wrong = shapes.WRONG_CONSTANT * len(trial.problems)
         return missing + wrong, len(self.properties.keys() & data)
-
-
-def _drift_key(problem: Problem) -> tuple[str | int, str]:
-    """Identify a drifted value, to tell it from a bad one that is assigned later."""
-    return problem.steps[0], repr(problem.value)
-
-
-def user_validator_problems(error: ValidationError) -> list[Problem]:
-    """Return what a subclass's validators refused. The runtime's raise ArgumentError."""
-    return [
-        Problem(detail["msg"], detail["input"], list(detail["loc"]))
-        for detail in error.errors()
-        if detail["type"] in ("value_error", "assertion_error")
-        and not isinstance(detail.get("ctx", {}).get("error"), ArgumentError)
-    ]

@@ -19,7 +19,7 @@ import pydantic
 from ..base.lazy import cached_property
 from ..errors import ArgumentError
 from .json_data import items_of, model_items, to_json_data
-from .markers import Exact, Forward, Tagged
+from .markers import Exact, Tagged
 
 JSON_TYPES: dict[type, str] = {
     str: "a string",
@@ -283,12 +283,30 @@ class MapShape(Shape):
         }
 
 
+@dataclass(frozen=True, slots=True)
+class Property:
+    """A property that a model declares."""
+
+    name: str
+    """The field's name in Python."""
+    shape: Shape
+    required_in_responses: bool
+    """Whether a response must have the property."""
+    required_in_requests: bool
+    """Whether a request must have the property."""
+
+
 class ModelShape(Shape):
-    """The base class of a model's shape, with what a union tells models apart by."""
+    """The base class of `ObjectShape`, for the modules that it imports."""
 
     json_types = frozenset({dict})
     model: type[Any]
+    properties: dict[str, Property]
+    wire_names: dict[str, str]
+    additional: Shape | None
     constants: dict[str, Shape]
+    fixed: dict[str, Any]
+    conditions: Mapping[str, Any]
 
 
 class WrapperShape(Shape):
@@ -307,20 +325,6 @@ class WrapperShape(Shape):
     def alternatives(self) -> list[Shape]:
         """Return the inner shape's alternatives."""
         return self.inner.alternatives()
-
-
-class ForwardShape(WrapperShape):
-    """A model that is imported only when its shape is first needed."""
-
-    native = False
-
-    def __init__(self, target: type[Forward], shape_of: Callable[[Any], Shape]) -> None:
-        self._target, self._shape_of = target, shape_of
-
-    @cached_property
-    def inner(self) -> Shape:  # type: ignore[override]
-        """Import the model, and return its shape."""
-        return self._shape_of(self._target.resolve())
 
 
 class Discriminator:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 import ssl
-import warnings
 from dataclasses import dataclass, field
 from functools import lru_cache
 
@@ -13,7 +12,6 @@ import httpx
 from ..errors import ConfigError
 
 FilePath = str | os.PathLike[str]
-_REQUIRES = {"key": "certificate", "password": "certificate", "trust_password": "trust"}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -41,22 +39,9 @@ class Tls:
     _digest: bytes = field(init=False, repr=False)
 
     def __post_init__(self) -> None:
-        from .tls_files import digest_files
+        from .tls_files import check_settings, digest_files
 
-        for name in ("password", "trust_password"):
-            if not isinstance(getattr(self, name), str | None):
-                raise ConfigError(f"Tls: {name} must be a string")
-        for name, required in _REQUIRES.items():
-            if getattr(self, name) and getattr(self, required) is None:
-                raise ConfigError(f"Tls: {name} needs a {required} file to go with it")
-        if self.verify is False:
-            warnings.warn(
-                "Tls(verify=False): anyone on the network path can read and change the"
-                " traffic. Prefer Tls(trust=...)",
-                stacklevel=3,
-            )
-        elif self.verify is not True:
-            raise ConfigError("Tls: verify is True or False; a file goes in trust")
+        check_settings(vars(self))
         files = {"trust": self.trust, "certificate": self.certificate, "key": self.key}
         object.__setattr__(self, "_digest", digest_files(files))
         ssl_context_for(self, False)
@@ -73,9 +58,7 @@ def ssl_context_for(tls: Tls | None, http2: bool) -> ssl.SSLContext:
     from .tls_files import load_certificate, load_trust
 
     if tls.trust and tls.verify:
-        context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
-        context.verify_flags |= ssl.VERIFY_X509_PARTIAL_CHAIN
-        load_trust(context, tls.trust, tls.trust_password)
+        context = load_trust(tls.trust, tls.trust_password)
     else:
         context = _default_context(tls.verify)
     if tls.certificate:

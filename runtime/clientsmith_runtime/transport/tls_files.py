@@ -1,4 +1,4 @@
-"""Loading certificates and keys from PEM and PKCS#12 files."""
+"""Checking the settings of a `Tls`, and loading its PEM and PKCS#12 files."""
 
 from __future__ import annotations
 
@@ -7,6 +7,7 @@ import os
 import re
 import ssl
 import tempfile
+import warnings
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -15,10 +16,29 @@ from ..base.lazy import require
 from ..errors import ConfigError
 
 _FilePath = str | os.PathLike[str]
+_REQUIRES = {"key": "certificate", "password": "certificate", "trust_password": "trust"}
 _PEM_OR_BASE64 = re.compile(r"-----BEGIN |^[A-Za-z0-9+/=\s]{100,}$")
 _PEM_KEY = re.compile(rb"-----BEGIN [A-Z ]*PRIVATE KEY")
 # These identifiers mark a private key in a PKCS#12 file, plain and encrypted.
 _KEY_BAGS = [bytes.fromhex(f"060b2a864886f70d010c0a010{n}") for n in (1, 2)]
+
+
+def check_settings(settings: Mapping[str, Any]) -> None:
+    """Refuse settings that cannot work together, and warn if no server is verified."""
+    for name in ("password", "trust_password"):
+        if not isinstance(settings[name], str | None):
+            raise ConfigError(f"Tls: {name} must be a string")
+    for name, required in _REQUIRES.items():
+        if settings[name] and settings[required] is None:
+            raise ConfigError(f"Tls: {name} needs a {required} file to go with it")
+    if settings["verify"] is False:
+        warnings.warn(
+            "Tls(verify=False): anyone on the network path can read and change the"
+            " traffic. Prefer Tls(trust=...)",
+            stacklevel=4,
+        )
+    elif settings["verify"] is not True:
+        raise ConfigError("Tls: verify is True or False; a file goes in trust")
 
 
 def digest_files(paths: Mapping[str, _FilePath | None]) -> bytes:
@@ -27,8 +47,10 @@ def digest_files(paths: Mapping[str, _FilePath | None]) -> bytes:
     return hashlib.sha256(b"".join(contents)).digest()
 
 
-def load_trust(context: ssl.SSLContext, path: _FilePath, password: str | None) -> None:
-    """Make `context` trust the certificates in a file."""
+def load_trust(path: _FilePath, password: str | None) -> ssl.SSLContext:
+    """Return a context that trusts only the certificates in a file."""
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+    context.verify_flags |= ssl.VERIFY_X509_PARTIAL_CHAIN
     content = _read("trust", path)
     try:
         if _is_pem(content):
@@ -38,6 +60,7 @@ def load_trust(context: ssl.SSLContext, path: _FilePath, password: str | None) -
             context.load_verify_locations(cadata=certificates.decode())
     except ssl.SSLError:
         raise ConfigError(f"Tls: trust: {path} holds no certificate") from None
+    return context
 
 
 def load_certificate(

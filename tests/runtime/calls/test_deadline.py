@@ -194,7 +194,9 @@ def test_calls_that_give_up_on_a_login_leave_nothing_waiting(mode, server, stall
 def test_a_login_that_never_ends_makes_way_quietly(
     mode, server, stalled, monkeypatch, caplog
 ):
-    monkeypatch.setattr("clientsmith_runtime.calls.session._LOGIN_GRACE_SECONDS", 0.5)
+    monkeypatch.setattr(
+        "clientsmith_runtime.calls.login_session._LOGIN_GRACE_SECONDS", 0.5
+    )
     server.answer(stalled, reply({"access_token": "second"}), Reply(204))
     login = auth.OAuth2ClientCredentials("id", "secret", token_url="/token")
     client = mode.client(base_url=server.url, auth=login, timeout=None, deadline=SHORT)
