@@ -59,7 +59,6 @@ with Client(base_url=sys.argv[1], auth=auth.Bearer("t0ken")) as client:
 print(json.dumps([m.__file__ for name, m in sys.modules.items() if "._runtime" in name]))
 """
 OPTIONAL_FILES = [
-    "base/instances.py",
     "base/leaks.py",
     "base/redis.py",
     "base/waiting.py",

@@ -1,9 +1,17 @@
 """Objects that stay one instance in a process, however often they are pickled."""
 
 import uuid
+from collections import OrderedDict
 from typing import Any, Self
+from weakref import WeakValueDictionary
 
 from .lock import state_lock
+
+# A worker unpickles its arguments for each task and drops them after it, so the most
+# recent instances are kept alive for the next task.
+_MAX_KEPT_ALIVE = 256
+_kept_alive: OrderedDict[str, object] = OrderedDict()
+_instances: WeakValueDictionary[str, Any] = WeakValueDictionary()
 
 
 class OnePerProcess:
@@ -23,9 +31,8 @@ class OnePerProcess:
         return self
 
     def __reduce__(self) -> tuple[Any, ...]:
-        from .instances import get_or_create_shared, register
-
-        register(self._instance_id, self)
+        with state_lock:
+            _instances[self._instance_id] = self
         arguments = type(self), self._instance_id
         return get_or_create_shared, arguments, self.__getstate__()
 
@@ -33,3 +40,17 @@ class OnePerProcess:
         with state_lock:
             if not vars(self):
                 vars(self).update(state)
+
+
+def get_or_create_shared(cls: type[Any], instance_id: str, new: object = None) -> Any:
+    """Return the instance with this id. If this process has none, register `new`.
+
+    Without `new`, register a blank instance of `cls`, for unpickling to fill.
+    """
+    with state_lock:
+        instance = _instances.setdefault(instance_id, new or object.__new__(cls))
+        _kept_alive[instance_id] = instance
+        _kept_alive.move_to_end(instance_id)
+        if len(_kept_alive) > _MAX_KEPT_ALIVE:
+            _kept_alive.popitem(last=False)
+        return instance

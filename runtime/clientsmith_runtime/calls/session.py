@@ -14,6 +14,7 @@ import httpx
 from ..base.counts import CallCounts
 from ..base.drivers import Driver
 from ..base.lock import state_lock
+from ..base.pickling import get_or_create_shared
 from ..errors import ConfigError
 from ..messages.drift import DriftPolicy
 from ..operations import Operation
@@ -101,8 +102,6 @@ class Session:
         return self.driver, arguments, self.shared.limiter
 
     def __setstate__(self, state: tuple[Any, ...]) -> None:
-        from ..base.instances import get_or_create_shared
-
         # A worker unpickles a client for each task, so the copies share their state.
         driver, arguments, limiter = state
         settings, new = Settings(*arguments), SharedState(limiter=limiter)
