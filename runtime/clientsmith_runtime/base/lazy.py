@@ -25,14 +25,14 @@ else:
             self.lock = nullcontext()
 
 
-def require(module: str, purpose: str) -> Any:
+def require(module: str, purpose: str, install: str = "") -> Any:
     """Import a package that only some features need, or say how to install it."""
     try:
         return importlib.import_module(module)
     except ImportError as error:
         package = module.partition(".")[0]
-        message = f"{purpose} needs the {package} package: pip install {package}"
-        raise ConfigError(message) from error
+        message = f"{purpose} needs the {package} package: pip install"
+        raise ConfigError(f"{message} {install or package}") from error
 
 
 def list_submodules(package: str) -> list[str]:
