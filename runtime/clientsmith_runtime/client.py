@@ -83,11 +83,13 @@ class BaseClient(Generic[Mode]):
                 be retried, for a server that takes one though its spec does not say so.
             rate_limit: A quota to keep to, such as `RateLimit("10/s", "1000/h")`.
             routes: What to do for a status, such as `{409: RETRY, 404: SKIP}`.
-            hooks: `Hooks` that run before each attempt, after it, before a retry, and on
-                failure.
+            hooks: `Hooks` that run around a call, before each attempt, after it, before
+                a retry, and on failure.
             middleware: A list of `async def (request, send)` that wrap each send. The
                 first is the outermost.
             debug: Whether to log each request and response, with secrets masked.
+            tracing: True for an OpenTelemetry span for each call and each request, or
+                the TracerProvider to use in place of the global one.
             validation: "lenient", the default, reports values that break the spec and
                 keeps them. "strict" raises DriftError.
             check_requests: Whether to check arguments before sending. True by default.

@@ -31,6 +31,7 @@ from clientsmith_runtime import (
     paging,
 )
 from tests.support.calls import SECRET, get
+from tests.support.clients import generate_with
 from tests.support.server import HANG_UP, Reply, reply
 
 PET = reply({"name": "Rex"})
@@ -397,3 +398,13 @@ def test_a_bad_value_and_a_missing_package_are_named(monkeypatch):
     monkeypatch.setitem(sys.modules, "opentelemetry.trace", None)
     with pytest.raises(ConfigError, match=r"pip install opentelemetry-api$"):
         Client(tracing=True)
+
+
+def test_a_held_parameter_named_tracing_keeps_its_keyword(tmp_path, server):
+    parameters = [{"name": "tracing", "in": "query", "schema": {"type": "string"}}]
+    get = {"operationId": "get", "tags": ["a"], "parameters": parameters}
+    spec = {"paths": {"/a": {"get": get | {"responses": {"204": {"description": ""}}}}}}
+    api = generate_with(tmp_path, spec, client_parameters=["tracing"])
+    with api.Client(base_url=server.url, tracing="verbose") as client:
+        client.a.get()
+    assert server.last.target == "/a?tracing=verbose"

@@ -18,7 +18,8 @@ from clientsmith_runtime.base.checks import did_you_mean
 from clientsmith_runtime.base.headers import check_header
 from clientsmith_runtime.errors import ArgumentError
 
-_TAKEN = {*Options.__annotations__, "self", "cls"}
+# A client could hold a parameter named `tracing` before there was such an option.
+_TAKEN = {*Options.__annotations__, "self", "cls"} - {"tracing"}
 
 
 def hold_parameters(

@@ -14,7 +14,12 @@ from clientsmith.render.target import Target
 
 _Tables = Mapping[str, Mapping[str, object]]
 
-_EXTRAS = {"http2": "h2>=4", "pkcs12": "cryptography>=42", "socks": "socksio>=1"}
+_EXTRAS = {
+    "http2": "h2>=4",
+    "pkcs12": "cryptography>=42",
+    "socks": "socksio>=1",
+    "tracing": "opentelemetry-api>=1.27",
+}
 # Any other file in a client's folder, such as a token file, must not reach an index.
 _PUBLISHED = [
     *("*.py", "*.pyi", "py.typed", "/README.md", "/docs/*.md"),

@@ -19,13 +19,8 @@ def session_for_login(session: Session, options: Mapping[str, Any]) -> Session:
     It connects and retries like `session`. It has no credentials, routes or hooks,
     and is outside the limiter, whose last slot the caller may be holding.
     """
-    names = (
-        "retry",
-        "timeout",
-        "debug",
-        "tracing",
-        *vars(session.settings.connection),
-    )
+    names = {"retry", "timeout", "debug", "tracing", *vars(session.settings.connection)}
+    names -= session.settings.api.client_parameters.keys()
     kept = {k: v for k, v in session.settings.options.items() if k in names}
     kept |= {"rate_limit": RateLimit(), "max_redirects": 0}
     if session.settings.deadline:

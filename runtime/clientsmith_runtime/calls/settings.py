@@ -80,7 +80,8 @@ class Settings:
         self.hooks = self._get("hooks", Hooks) or Hooks()
         self.middleware: Sequence[Middleware] = options.get("middleware") or ()
         self.call_hooks = [] if self.hooks.call is None else [self.hooks.call]
-        if options.get("tracing") not in (None, False):
+        is_held = "tracing" in api.client_parameters
+        if options.get("tracing") not in (None, False) and not is_held:
             from ..tracing import Tracing
 
             tracing = Tracing(options["tracing"], is_login)
