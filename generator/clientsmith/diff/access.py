@@ -74,7 +74,10 @@ def _variables(old: Server, new: Server) -> Iterator[Finding]:
 def _scheme(old: Scheme, new: Scheme) -> Iterator[Finding]:
     for name in (field.name for field in fields(old) if field.name != "flows"):
         if (was := getattr(old, name)) != (now := getattr(new, name)):
-            yield Finding(f"{name} {was!r} -> {now!r}", Use.SENT)
+            # A scheme that is newly known as a signature still takes what it took.
+            is_learned = was is None and name.startswith("aws_")
+            breaks = Use.NEITHER if is_learned else Use.SENT
+            yield Finding(f"{name} {was!r} -> {now!r}", breaks)
     for flow in dict.fromkeys([*old.flows, *new.flows]):
         if flow not in new.flows:
             yield Finding(f"flow {flow} removed", Use.SENT)

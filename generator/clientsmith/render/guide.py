@@ -85,7 +85,7 @@ def env_prefix(package: str) -> str:
 def environment(api: ir.Api, package: str) -> dict[str, str]:
     """Return the variables of `Client.from_env()` that the API has a use for."""
     prefix = env_prefix(package)
-    has: set[str] = {scheme.kind for scheme in api.schemes.values()}
+    has: set[str] = {each.kind for each in api.schemes.values() if not each.aws_service}
     for scheme in api.schemes.values():
         # Only the discovery document tells which flows there are.
         has.update(_FLOWS if scheme.discovery_url else scheme.flows)
@@ -105,6 +105,16 @@ def environment(api: ir.Api, package: str) -> dict[str, str]:
     }
 
 
+def signature(api: ir.Api) -> Scheme | None:
+    """Return the first scheme that is a signature for AWS, if there is one."""
+    return next((each for each in api.schemes.values() if each.aws_service), None)
+
+
+def has_oauth2(api: ir.Api) -> bool:
+    """Return whether a token server may take a signed JWT for this API."""
+    return any(each.kind in _OAUTH2 for each in api.schemes.values())
+
+
 def place(scheme: Scheme) -> tuple[str, str] | None:
     """Where a key goes: such as "header", and the name there."""
     found = ((key, getattr(scheme, key)) for key in ("header", "query", "cookie"))
@@ -113,6 +123,9 @@ def place(scheme: Scheme) -> tuple[str, str] | None:
 
 def credential(scheme: Scheme, api: ir.Api) -> str | None:
     """The code that makes a credential for `scheme`, and for no other of the API's."""
+    if scheme.aws_service:
+        region = "" if scheme.aws_region else ', region="REGION"'
+        return f'auth.AwsSigV4("KEY_ID", "SECRET"{region})'
     if where := place(scheme):
         is_alone = sum(each.kind == "apiKey" for each in api.schemes.values()) == 1
         selector = "" if is_alone else f", {where[0]}={quote(where[1])}"

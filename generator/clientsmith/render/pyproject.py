@@ -14,7 +14,13 @@ from clientsmith.render.target import Target
 
 _Tables = Mapping[str, Mapping[str, object]]
 
-_EXTRAS = {"http2": "h2>=4", "pkcs12": "cryptography>=42", "socks": "socksio>=1"}
+_EXTRAS = {
+    "aws": "botocore>=1.34",
+    "http2": "h2>=4",
+    "jwt": "PyJWT[crypto]>=2.8",
+    "pkcs12": "cryptography>=42",
+    "socks": "socksio>=1",
+}
 # Any other file in a client's folder, such as a token file, must not reach an index.
 _PUBLISHED = [
     *("*.py", "*.pyi", "py.typed", "/README.md", "/docs/*.md"),

@@ -33,6 +33,10 @@ INVALID_SECURITY_SCHEME = Flaw(
 UNDEFINED_SECURITY_SCHEME = Flaw(
     "undefined-security-scheme", "Define the scheme, or correct its name."
 )
+CONVERTED_SPEC = Flaw(
+    "converted-spec",
+    "Nothing, unless a call is refused; an overlay can then correct it.",
+)
 OVERLAY_NO_MATCH = Flaw(
     "overlay-no-match", "Correct the JSONPath, or delete the action if it is obsolete."
 )

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from clientsmith.diagnostics import Diagnostics, InputError
+from clientsmith.spec.aws import restore_protocol
 from clientsmith.spec.bundling import bundle
 from clientsmith.spec.document import Document
 from clientsmith.spec.download import is_url, public
@@ -50,6 +51,7 @@ def load(
         data = upgrade(data, trail)
     repair(data, trail, public(sources.root) if is_url(sources.root) else None)
     schema_links.update(data, trail)
+    restore_protocol(data, trail)
     trail.report(diagnostics, sources.name)
     return Document(data, trail, sources.inputs if sources.is_local else None)
 

@@ -7,6 +7,7 @@ from ..policies.credentials import Auth, AuthContext, Placement
 
 if TYPE_CHECKING:
     from .api_key import ApiKey
+    from .aws import AwsSigV4
     from .basic import Basic
     from .bearer import Bearer
     from .digest import BasicOrDigest, Digest
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
         OAuth2DeviceCode,
         OAuth2Implicit,
     )
+    from .jwt_bearer import OAuth2JwtBearer
     from .login import Login
     from .oauth1 import OAuth1, OAuth1ThreeLegged
     from .oauth2 import OAuth2ClientCredentials, OAuth2Password, OAuth2Token
@@ -25,12 +27,14 @@ if TYPE_CHECKING:
 import_on_first_use(
     __name__,
     {
+        "AwsSigV4": "aws",
         "BasicOrDigest": "digest",
         "Digest": "digest",
         "DeviceCode": "interactive",
         "OAuth2AuthorizationCode": "interactive",
         "OAuth2DeviceCode": "interactive",
         "OAuth2Implicit": "interactive",
+        "OAuth2JwtBearer": "jwt_bearer",
         "Login": "login",
         "OAuth1": "oauth1",
         "OAuth1ThreeLegged": "oauth1",
@@ -51,6 +55,7 @@ __all__ = [
     "ApiKey",
     "Auth",
     "AuthContext",
+    "AwsSigV4",
     "Basic",
     "BasicOrDigest",
     "Bearer",
@@ -64,6 +69,7 @@ __all__ = [
     "OAuth2ClientCredentials",
     "OAuth2DeviceCode",
     "OAuth2Implicit",
+    "OAuth2JwtBearer",
     "OAuth2Password",
     "OAuth2Token",
     "Placement",

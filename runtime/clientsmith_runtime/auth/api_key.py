@@ -55,7 +55,8 @@ class ApiKey(Auth):
     def rank(self, scheme: Scheme) -> int:
         # A session's cookie has no prefix, so even the query is a likelier place.
         is_unlikely = self._follows_spec and self._placement.prefix and scheme.cookie
-        return 3 if is_unlikely else super().rank(scheme)
+        # A spec can state a signature only as a key, which no fixed text satisfies.
+        return 3 if is_unlikely or scheme.aws_service else super().rank(scheme)
 
     def check(self, scheme: Scheme | None) -> None:
         if self._follows_spec and not (scheme and scheme.kind == "apiKey"):

@@ -14,11 +14,13 @@ from ..operations import Api
 from ..policies.credentials import Auth
 from ..wire.untyped import UntypedText
 from .api_key import ApiKey
+from .aws import AwsSigV4
 from .basic import Basic
 from .bearer import Bearer
 from .browser import DEFAULT_REDIRECT_URI
 from .digest import BasicOrDigest
 from .interactive import OAuth2AuthorizationCode, OAuth2DeviceCode, OAuth2Implicit
+from .jwt_bearer import OAuth2JwtBearer, read_key_file
 from .oauth1 import OAuth1, OAuth1ThreeLegged
 from .oauth2 import OAuth2ClientCredentials, OAuth2Password, OAuth2Token
 from .stores import FileTokenStore
@@ -53,6 +55,22 @@ _OAUTH2_VARIABLES = {
     "OAUTH_FLOW": "clientCredentials, password, authorizationCode, deviceAuthorization or implicit",
     "TOKEN_FILE": "A file to keep tokens in",
 }
+_ASSERTION_VARIABLES = {
+    "ASSERTION_KEY": "A private key in PEM, or a Google service account's JSON key",
+    "ASSERTION_KEY_FILE": "A file that holds such a key",
+    "ASSERTION_KEY_ID": "The key's ID",
+    "ASSERTION_ISSUER": "The issuer, to send the signed JWT as a grant",
+    "ASSERTION_SUBJECT": "The user on whose behalf that grant acts",
+    "ASSERTION_AUDIENCE": "The JWT's audience, if not the token URL",
+    "ASSERTION_ALGORITHM": "Its algorithm, if not RS256",
+}
+_AWS_VARIABLES = {
+    "AWS_ACCESS_KEY_ID": "The access key to sign with",
+    "AWS_SECRET_ACCESS_KEY": "Its secret",
+    "AWS_SESSION_TOKEN": "The token that comes with a temporary key",
+    "AWS_REGION": "The region to sign for, which also fills the server's variable",
+    "AWS_SERVICE": "The service to sign for, in place of the spec's",
+}
 _FLOWS = ("clientCredentials", "authorizationCode", "deviceAuthorization", "implicit")
 _OAUTH2_TEXT_OPTIONS = (
     "token_url",
@@ -80,7 +98,9 @@ def variables(api: Api) -> dict[str, str]:
         for variable, name in key_schemes.items():
             purposes[variable] = f"The key for the scheme {name}"
     if any(s.kind in ("oauth2", "openIdConnect") for s in api.schemes.values()):
-        purposes |= _OAUTH2_VARIABLES
+        purposes |= _OAUTH2_VARIABLES | _ASSERTION_VARIABLES
+    if _is_signed(api):
+        purposes |= _AWS_VARIABLES
     for variable, keyword in _parameter_variables(api).items():
         purposes[variable] = f"The client's parameter {keyword}"
     return {f"{api.env_prefix}_{name}": purpose for name, purpose in purposes.items()}
@@ -97,6 +117,10 @@ def options_from(environment: Mapping[str, str], api: Api) -> dict[str, Any]:
         for name, value in environment.items()
         if name.startswith(prefix) and value.strip()
     }
+    options: dict[str, Any] = {"base_url": values.get("BASE_URL")}
+    # A parameter keeps its variable, even if a credential that came later has that name.
+    for variable, keyword in _parameter_variables(api).items():
+        options[keyword] = UntypedText(values.pop(variable, ""))
     for secret, owner in (("PASSWORD", "USERNAME"), ("CLIENT_SECRET", "CLIENT_ID")):
         if secret in values and owner not in values:
             raise ConfigError(f"{prefix}{secret} is set, but {prefix}{owner} is not")
@@ -108,9 +132,9 @@ def options_from(environment: Mapping[str, str], api: Api) -> dict[str, Any]:
             credentials = [_make_oauth1(values), *_make_api_keys(values, api)]
     except ConfigError as error:
         raise ConfigError(f"{prefix}* variables: {error}") from None
-    options = {"base_url": values.get("BASE_URL"), "auth": credentials}
-    for variable, keyword in _parameter_variables(api).items():
-        options[keyword] = UntypedText(values.get(variable, ""))
+    options["auth"] = credentials
+    if _is_signed(api) and "region" in api.variables and "AWS_REGION" in values:
+        options["server_variables"] = {"region": values["AWS_REGION"]}
     return {name: value for name, value in options.items() if value}
 
 
@@ -169,7 +193,8 @@ def _make_logins(values: Mapping[str, str], api: Api) -> list[Auth]:
         or values.get("OAUTH_FLOW") == "password"
         or ("password" in flows and not scheme_kinds & {"basic", "digest"})
     )
-    is_oauth2 = client_id or uses_password_flow or refresh_token
+    has_key = "ASSERTION_KEY" in values or "ASSERTION_KEY_FILE" in values
+    is_oauth2 = client_id or uses_password_flow or refresh_token or has_key
     options = _read_oauth2_options(values) if is_oauth2 else {}
     client = {"client_id": client_id, "client_secret": secret, **options}
     if refresh_token:
@@ -184,9 +209,44 @@ def _make_logins(values: Mapping[str, str], api: Api) -> list[Auth]:
     if user:
         login_class = BasicOrDigest if "digest" in scheme_kinds else Basic
         logins.append(login_class(user, password))
-    if logins or not client_id:
-        return logins
+    if logins or not (client_id or has_key):
+        return logins or _make_signers(values, api)
+    if has_key:
+        return [_make_jwt_bearer(values, options)]
     return [_make_client_flow(values, flows, options)]
+
+
+def _is_signed(api: Api) -> bool:
+    return any(scheme.aws_service for scheme in api.schemes.values())
+
+
+def _make_signers(values: Mapping[str, str], api: Api) -> list[Auth]:
+    """Return a signer only where one is called for, as the keys may serve something else."""
+    given = {k[4:].lower(): v for k, v in values.items() if k in _AWS_VARIABLES}
+    has_keys = given.keys() - {"region", "service"}
+    is_wanted = has_keys and (_is_signed(api) or "service" in given)
+    if is_wanted and not given.keys() >= {"access_key_id", "secret_access_key"}:
+        raise ConfigError("set both AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY")
+    return [AwsSigV4(**given)] if is_wanted else []
+
+
+def _make_jwt_bearer(values: Mapping[str, str], options: dict[str, Any]) -> Auth:
+    given: dict[str, Any] = {
+        name.removeprefix("ASSERTION_").lower(): value
+        for name, value in values.items()
+        if name in _ASSERTION_VARIABLES
+    }
+    key, path = given.pop("key", None), given.pop("key_file", None)
+    if key and path:
+        raise ConfigError("set only one of ASSERTION_KEY and ASSERTION_KEY_FILE")
+    key = key or read_key_file(path).decode("utf-8-sig", "replace").strip()
+    if key.startswith("{"):
+        return OAuth2JwtBearer.from_service_account(
+            key, subject=given.get("subject"), **options
+        )
+    given |= _pick_options(values, "client_id", "client_secret")
+    # Many stores of secrets can hold a key's line breaks only as escapes.
+    return OAuth2JwtBearer(key.replace("\\n", "\n"), **given, **options)
 
 
 def _read_oauth2_options(values: Mapping[str, str]) -> dict[str, Any]:

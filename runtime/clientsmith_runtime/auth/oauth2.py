@@ -226,7 +226,7 @@ class OAuth2(Renewing):
         return fields | ({"scope": scope} if scope else {})
 
     async def _post_form(
-        self, setting: str, fields: dict[str, str], context: AuthContext
+        self, setting: str, fields: dict[str, str], context: AuthContext, **options: Any
     ) -> AnyResponse:
         """Post fields, as the OAuth 2 client, to the URL that `setting` names."""
         body, headers = self._parameters | fields, {"Accept": JSON}
@@ -244,7 +244,7 @@ class OAuth2(Renewing):
             body |= self._client
         url = await self._find_url(setting, context)
         call = Call.to("POST", url, headers=headers, body=body, content_type=_FORM)
-        return await context.send(call, secrets=secrets)
+        return await context.send(call, secrets=secrets, **options)
 
 
 def _has_urls(scheme: Scheme) -> bool:

@@ -67,6 +67,16 @@ class AuthContext:
             request.content = await request.content.load(self.driver)
         return request.content or b""
 
+    async def hash_body(self, request: Request, algorithm: str) -> bytes:
+        """Return the digest of what `request` will send, by one of hashlib's algorithms.
+
+        An upload is read in pieces. One that can be read only once goes to a temporary
+        file, from which it is then sent.
+        """
+        from ..wire.payload import hash_content
+
+        return await hash_content(request.content or b"", algorithm, self.driver)
+
 
 @dataclass(frozen=True, kw_only=True)
 class Placement:

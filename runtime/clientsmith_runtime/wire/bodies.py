@@ -7,11 +7,13 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from ..operations import JSON, Body, Parameter, Part
+from ..schema.model_shapes import ANY_SHAPE
 from ..schema.shapes import Shape
 from . import forms, styles
-from .media import OCTET_STREAM, essence, family, request_charset
+from .labels import as_file, request_charset
+from .media import OCTET_STREAM, essence, family
 from .text import array_in
-from .uploads import File, as_file, is_chunks, is_upload
+from .uploads import UPLOAD, File, is_chunks, is_upload
 
 if TYPE_CHECKING:
     from .payload import Payload
@@ -55,7 +57,9 @@ def encode_body(
     declared_charset = request_charset(media_type)
     encoding = declared_charset or charset or "utf-8"
     is_str = isinstance(data, str)
-    if send_as == "json" or (send_as in ("text", "binary") and not is_str):
+    # Text that stands for a file is its content, even if the file is said to be JSON.
+    is_json = send_as == "json" and not (is_str and shape is UPLOAD)
+    if is_json or (send_as in ("text", "binary") and not is_str):
         return styles.json_text(data).encode(declared_charset or "ascii"), media_type
     if send_as == "lines" and isinstance(data, list):
         prefix = "\x1e" if essence(media_type).endswith("json-seq") else ""
@@ -63,7 +67,7 @@ def encode_body(
     elif is_str:
         text = data
     elif send_as == "form":
-        text = form_text(data, body.parts, encoding)
+        text = form_text(data, body.parts, encoding, shape)
     elif send_as == "xml":
         from . import xml
 
@@ -97,7 +101,12 @@ def whole_query(parameter: Parameter, value: Any) -> list[str]:
     return [styles.escape(styles.text_of(styles.apply_media_type(parameter, value)))]
 
 
-def form_text(data: Any, parts: Mapping[str, Part], charset: str = "utf-8") -> str:
+def form_text(
+    data: Any,
+    parts: Mapping[str, Part],
+    charset: str = "utf-8",
+    shape: Shape = ANY_SHAPE,
+) -> str:
     """Return a dict as a URL-encoded form. `parts` says how each field is encoded."""
     pairs = []
     for name, value, part in forms.body_fields(data, parts):
@@ -107,5 +116,10 @@ def form_text(data: Any, parts: Mapping[str, Part], charset: str = "utf-8") -> s
             styles.escape_allowing_reserved if part.allow_reserved else styles.escape
         )
         encode = partial(escape, charset=charset)
+        if part.style in styles.NUMBERED:
+            from .numbered import numbered_property
+
+            value = numbered_property(name, value, shape, part.style)
+            part = Part(explode=True)
         pairs += forms.field_pairs(name, value, part, encode)
     return "&".join(f"{name}={value}" for name, value in pairs)

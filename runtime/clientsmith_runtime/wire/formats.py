@@ -141,7 +141,7 @@ class BodyDecoder:
             from . import xml
 
             document = decode_text(body, charset) if charset else body
-            return xml.read(document, shape), shape
+            return xml.read(document, shape, self.is_success), shape
         if read_as == "form":
             return parse_fields(self._decode_form(), shape), shape
         return body, ANY_SHAPE

@@ -6,8 +6,6 @@ from collections.abc import Iterable
 from functools import lru_cache
 from typing import Literal
 
-from ..errors import ArgumentError
-
 OCTET_STREAM = "application/octet-stream"
 """The media type of bytes of which nothing more is known."""
 
@@ -47,15 +45,6 @@ def charset_of(content_type: str) -> str | None:
     """Return the value of the charset parameter, if there is one."""
     match = re.search(r";\s*charset=[\"']?([^\s;,\"']+)", content_type, re.IGNORECASE)
     return match[1] if match else None
-
-
-def request_charset(media_type: str) -> str | None:
-    """Return the charset parameter, or raise ArgumentError if Python lacks its codec."""
-    name = charset_of(media_type)
-    try:
-        return name and codecs.lookup(name) and name
-    except LookupError:
-        raise ArgumentError(f"there is no encoding {name!r}") from None
 
 
 def codec_for(charset: str | None) -> str:

@@ -8,9 +8,10 @@ from ..operations import Body
 from ..schema.json_data import to_json_data
 from ..schema.model_shapes import shape_of
 from ..schema.shapes import Shape, ValidationContext
+from .labels import as_file
 from .media import essence, family
 from .text import array_in, field_shapes, objects_in
-from .uploads import as_file, is_upload
+from .uploads import is_upload
 
 JSON_PATCH = "application/json-patch+json"
 """The media type of a list of operations on a document (RFC 6902)."""

@@ -9,10 +9,11 @@ from ..operations import JSON, Part
 from ..schema.model_shapes import ANY_SHAPE
 from ..schema.shapes import Shape
 from . import forms, styles
-from .media import OCTET_STREAM, family, request_charset
+from .labels import as_file, request_charset
+from .media import OCTET_STREAM, family
 from .payload import Payload
 from .text import array_in, field_shapes
-from .uploads import File, as_file, is_upload
+from .uploads import File, is_upload
 
 
 def encode_multipart(

@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+import hashlib
 import inspect
 import io
 import os
 import stat
+import tempfile
+import weakref
 from collections.abc import AsyncGenerator, AsyncIterable, Iterable
 from contextlib import ExitStack
 from typing import Any
@@ -99,6 +102,21 @@ class Payload:
         self._pieces, self.size = [_Piece(File(content))], len(content)
         return content
 
+    async def spool(self, driver: Driver) -> None:
+        """Copy content that can be read only once to a file, so that it can be read again."""
+        if not any(piece.is_single_use for piece in self._pieces):
+            return
+        try:
+            file = tempfile.TemporaryFile()  # noqa: SIM115
+            weakref.finalize(self, file.close)
+            async for chunk in self.chunks(driver):
+                await driver.run_blocking(file.write, chunk)
+            file.seek(0)
+        except OSError as error:
+            raise ArgumentError(f"cannot keep the upload in a file: {error}") from error
+        self._pieces = [_Piece(File(file))]
+        self.size = self._pieces[0].size
+
     async def chunks(self, driver: Driver) -> AsyncGenerator[bytes, None]:
         """Yield the content. Raise ArgumentError if it is unreadable or changes size."""
         # What is left of a spent stream would pass for the whole body.
@@ -123,3 +141,17 @@ class Payload:
                 raise ArgumentError(
                     f"an upload was to have {piece.size} bytes, but has another size"
                 )
+
+
+async def hash_content(
+    content: bytes | Payload, algorithm: str, driver: Driver
+) -> bytes:
+    """Return the digest of a request's content, which can still be sent afterwards."""
+    digest = hashlib.new(algorithm, usedforsecurity=False)
+    if isinstance(content, bytes):
+        digest.update(content)
+    else:
+        await content.spool(driver)
+        async for chunk in content.chunks(driver):
+            digest.update(chunk)
+    return digest.digest()

@@ -16,6 +16,8 @@ from .media import family
 
 Escape = Callable[[str], str]
 """A function that escapes one name or value for its place in the request."""
+NUMBERED = ("awsQuery", "ec2Query")
+"""The styles that `numbered` writes."""
 _DELIMITERS = {"spaceDelimited": " ", "pipeDelimited": "|", "tabDelimited": "\t"}
 
 
@@ -142,7 +144,9 @@ def parameter_pairs(
 ) -> list[tuple[str, str]]:
     """Return the escaped pairs for a parameter in the query or a cookie."""
     style = parameter.style or "form"
-    explodes_by_default = style in ("form", "cookie")
+    if style == "flag":
+        return [(encode(parameter.name), "")] if value else []
+    explodes_by_default = style in ("form", "cookie", *NUMBERED)
     explode = explodes_by_default if parameter.explode is None else parameter.explode
     value = apply_media_type(parameter, value)
     return form_pairs(parameter.name, value, style, explode, encode)

@@ -4,7 +4,7 @@ import re
 from typing import Any
 
 from ..schema.model_shapes import ANY_SHAPE, ObjectShape
-from ..schema.shapes import ArrayShape, DateShape, Shape
+from ..schema.shapes import ArrayShape, DateShape, MapShape, Shape
 
 _INTEGER = re.compile(r"[-+]?\d{1,4000}", re.ASCII)
 _NUMBER = re.compile(r"[-+]?(\d+(\.\d*)?|\.\d+)([eE][-+]?\d+)?", re.ASCII)
@@ -42,6 +42,12 @@ def parse_value(text: str, shape: Shape) -> Any:
 def array_in(shape: Shape) -> ArrayShape | None:
     """Return the first array among the shape's alternatives, if there is one."""
     return next((s for s in shape.alternatives() if isinstance(s, ArrayShape)), None)
+
+
+def value_shape(shape: Shape) -> Shape:
+    """Return the shape of the values in the first map among the shape's alternatives."""
+    maps = (each.item for each in shape.alternatives() if isinstance(each, MapShape))
+    return next(maps, ANY_SHAPE)
 
 
 def objects_in(shape: Shape) -> list[ObjectShape]:

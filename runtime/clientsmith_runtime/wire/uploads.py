@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import mimetypes
 import mmap
 import os
 from collections.abc import AsyncIterable, Iterable, Sized
@@ -94,17 +93,3 @@ Upload: TypeAlias = Annotated[Source | File, UPLOAD]
 """Binary content: bytes, a path, an open file, an iterator of bytes or a `File`."""
 RawBody: TypeAlias = Annotated[bytes | File, Mark.OTHER_FORM]
 """A body that the caller has encoded already, which is sent as it is."""
-
-
-def as_file(value: Any) -> File:
-    """Return `value` as a File, with the name and type that its source suggests."""
-    file = value if isinstance(value, File) else File(value)
-    source: Any = file.content
-    path = source if isinstance(source, os.PathLike) else getattr(source, "name", None)
-    name = file.name
-    if name is None and isinstance(path, str | os.PathLike):
-        name = os.path.basename(path)
-    guessed_type, compression = mimetypes.guess_type(name) if name else (None, None)
-    # The guess for "a.csv.gz" is text/csv, which the compressed bytes are not.
-    content_type = file.content_type or (None if compression else guessed_type)
-    return File(source, name=name, content_type=content_type, size=file.size)

@@ -9,20 +9,47 @@ from typing import Any
 
 from ...schema.markers import Xml
 from ...schema.model_shapes import ANY_SHAPE, ObjectShape
-from ...schema.shapes import MapShape, Shape
-from ..text import array_in, json_types_of, objects_in, parse_value
+from ...schema.shapes import Shape
+from ..text import (
+    array_in,
+    field_shapes,
+    json_types_of,
+    objects_in,
+    parse_value,
+    value_shape,
+)
 from .hints import XSI, element_name, hint_for, misfit_score
 from .parsing import Node, parse, strip_prefix
 
 
-def read(content: bytes | str, shape: Shape) -> Any:
+def read(content: bytes | str, shape: Shape, is_success: bool = False) -> Any:
     """Return a document's JSON data, or raise ValueError if it cannot be read."""
     root = parse(content)
     if root.local == "html":
         raise ValueError("it is an HTML page")
     if (array := array_in(shape)) and _is_lone_item(root, objects_in(array.item)):
         return [_read_value(root, array.item)]
-    return _read_value(root, shape)
+    if is_success and root.local == "Error":
+        _refuse_failure(root, shape)
+    return _read_value(_model_element(root, shape), shape)
+
+
+def _refuse_failure(root: Node, shape: Shape) -> None:
+    """Raise for an error that came as a success, and would pass for an empty model."""
+    texts = {node.local: node.text for node in root.elements}
+    names = {name.lower() for name in field_shapes(shape)}
+    if names and "code" not in names and texts.keys() >= {"Code", "Message"}:
+        raise ValueError(f"it reports the error {texts['Code']}: {texts['Message']}")
+
+
+def _model_element(root: Node, shape: Shape) -> Node:
+    """Return the element that holds the model's properties, which may not be the root."""
+    roles = {model.model.__xml__.root for model in objects_in(shape)}
+    if "property" in roles and root.local in field_shapes(shape):
+        return Node("", children=[root])
+    inner = root.local.removesuffix("Response") + "Result"
+    results = [node for node in root.elements if node.local == inner]
+    return results[0] if results and "envelope" in roles else root
 
 
 def _is_lone_item(root: Node, models: list[ObjectShape]) -> bool:
@@ -51,8 +78,7 @@ def _read_value(node: Node, shape: Shape) -> Any:
         if node.text.strip() and not holds_text:
             return node.text  # Keep it as drift, not as a model without fields.
         return _read_object(node, _pick_model(node, models))
-    maps = [each.item for each in shape.alternatives() if isinstance(each, MapShape)]
-    return _read_undeclared(node, maps[0] if maps else ANY_SHAPE)
+    return _read_undeclared(node, value_shape(shape))
 
 
 def _is_content(node: Node) -> bool:
@@ -138,6 +164,8 @@ def _read_property(
 ) -> dict[str, Any]:
     """Return a property's value, and under "key/..." what that value cannot hold."""
     array, first = array_in(shape), nodes[0]
+    if hint.entry and (pairs := _entries(first.elements if hint.wrapped else nodes)):
+        return {key: {name: _read_value(v, value_shape(shape)) for name, v in pairs}}
     if array and not (hint.wrapped or _looks_wrapped(nodes, array.item, hint)):
         return {key: [_read_value(node, array.item) for node in nodes]}
     if len(nodes) > 1 and (not array or any(node.text.strip() for node in nodes)):
@@ -154,6 +182,14 @@ def _read_property(
         unread.children = [c for c in unread.children if c.name not in taken]
     extras = {f"{key}/{k}": v for k, v in _read_undeclared(unread, ANY_SHAPE).items()}
     return {key: _read_value(replace(first, children=value_nodes), shape), **extras}
+
+
+def _entries(nodes: list[Node]) -> list[tuple[str, Node]]:
+    """Return the key and the value of each entry of a map, or none if any is no entry."""
+    pairs = [sorted(node.elements, key=lambda c: c.local.lower()) for node in nodes]
+    names = {" ".join(child.local.lower() for child in pair) for pair in pairs}
+    are_entries = names <= {"key value", "name value"}
+    return [(key.text, value) for key, value in pairs] if are_entries else []
 
 
 def _looks_wrapped(nodes: list[Node], item: Shape, hint: Xml) -> bool:
