@@ -18,7 +18,8 @@ def restore(editor: Editor) -> None:
 
 def _rename_properties(schema: Json) -> None:
     """Use the names that the converter wrote as those of XML elements."""
-    properties, names = properties_of(schema), {}
+    properties = properties_of(schema)
+    names: Json = {}
     for key, member in properties.items():
         if isinstance(member, dict):
             _rename_properties(member)
