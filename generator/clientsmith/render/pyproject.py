@@ -15,7 +15,9 @@ from clientsmith.render.target import Target
 _Tables = Mapping[str, Mapping[str, object]]
 
 _EXTRAS = {
+    "aws": "botocore>=1.34",
     "http2": "h2>=4",
+    "jwt": "PyJWT[crypto]>=2.8",
     "pkcs12": "cryptography>=42",
     "socks": "socksio>=1",
     "tracing": "opentelemetry-api>=1.27",
