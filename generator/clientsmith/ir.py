@@ -295,6 +295,7 @@ class Parameter:
     media_type: str | None = None
     keeps: str | None = None
     parts: Mapping[str, Part] = field(default_factory=dict, hash=False)
+    xml: Xml | None = field(default=None, hash=False)
     constant: str | int | float | None = None
     """Its one legal value, if that is its argument's default."""
     from_client: str | None = None

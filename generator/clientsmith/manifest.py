@@ -59,6 +59,8 @@ class Manifest:
     unfinished: Mapping[str, Sequence[str]] = field(default_factory=dict)
     """By path: the digests that interrupted runs may have written."""
     edition: int = editions.FIRST.number
+    restored: bool = False
+    """Whether its spec's protocol was restored, which changes arguments and results."""
 
     def in_edition(self, number: int | None) -> "Manifest":
         """Return the pins that hold for a client of that edition, by default its own.

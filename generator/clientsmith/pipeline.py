@@ -71,6 +71,7 @@ def build(job: Job, previous: manifest.Manifest, progress: Progress = len) -> Bu
         described = replace(
             manifest.describe(api, ids, files),
             runtime=job.runtime,
+            restored=document.is_restored,
             pyproject=pyproject and digest(pyproject.encode()),
         )
         described = manifest.keeping_earlier_styles(described, previous)
@@ -101,6 +102,8 @@ def read_spec(
         allow_refs=job.allow_refs,
         overlays=job.overlays,
         strict=job.strict,
+        # A client that was made from the spec as written keeps its arguments and types.
+        may_restore=pins.restored or not pins.in_edition(job.edition).operations,
     )
     progress("Naming operations and models")
     try:

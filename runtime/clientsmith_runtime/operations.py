@@ -55,6 +55,8 @@ class Parameter:
     """
     parts: Mapping[str, Part] = field(default_factory=dict, hash=False)
     """How the fields are written, in a whole query that is a form."""
+    xml: Xml | None = field(default=None, hash=False)
+    """How a list or a map is laid out, in a style that numbers its members."""
     from_client: str | None = None
     """The client's keyword whose value is sent if the call gives none."""
     required: bool = False
@@ -147,6 +149,10 @@ class Scheme:
     flows: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
     """For OAuth 2: each flow's URLs, under the spec's own keys."""
     discovery_url: str | None = None
+    aws_service: str | None = None
+    """The service to sign for, if the scheme is AWS Signature Version 4."""
+    aws_region: str | None = None
+    """The region to sign for, where the request's host names none."""
 
     @property
     def takes_bearer(self) -> bool:

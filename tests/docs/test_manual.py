@@ -22,6 +22,7 @@ SAMPLE_ORIGIN = "http://127.0.0.1:8321"
 # These need more than the sample server, so each has a test of its own.
 RUN_ELSEWHERE = {
     "auth.md": "docs/test_auth_examples.py",
+    "aws.md": "live/test_aws.py",
     "resilience.md": "docs/test_connection_examples.py",
     "connection.md": "docs/test_connection_examples.py",
     "bodies.md": "docs/test_manual.py",

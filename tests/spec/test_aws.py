@@ -8,7 +8,7 @@ import pytest
 
 from clientsmith.analyze.access import schemes
 from clientsmith_runtime import ArgumentError, DecodeError
-from tests.support.clients import cli
+from tests.support.clients import cli, write_spec
 from tests.support.server import Reply, reply
 
 pytestmark = pytest.mark.slow
@@ -302,3 +302,30 @@ def test_an_error_that_comes_as_a_success_is_raised(store, server):
     server.answer(xml("<Error><Code>SlowDown</Code><Message>Later</Message></Error>"))
     with pytest.raises(DecodeError, match="reports the error SlowDown: Later"):
         store.copy("b", "k")
+
+
+@pytest.mark.parametrize(
+    ("body", "attempts"),
+    [
+        (b'{"__type": "com.amazon.v1#ProvisionedThroughputExceededException"}', 2),
+        (b"<ErrorResponse><Error><Code>Throttling</Code></Error></ErrorResponse>", 2),
+        (b'{"__type": "ValidationException", "message": "Throttling is unknown"}', 1),
+    ],
+)
+def test_a_throttled_write_is_retried(mode, server, clock, body, attempts):
+    server.answer(Reply(400, body), reply({}))
+    assert mode.client(base_url=server.url).request("POST", "/").attempts == attempts
+
+
+def test_a_client_from_the_spec_as_written_keeps_its_types(tmp_path):
+    spec, out = json_rpc("Jobs"), tmp_path / "jobs"
+    as_written = spec | {"info": {"title": "Jobs", "version": "1"}}
+
+    def regenerate(spec, *flags):
+        cli("generate", write_spec(tmp_path, spec), "--out", out, *flags)
+        return "x-amz-json" in next(out.glob("api/*/find.py")).read_text()
+
+    assert not regenerate(as_written) and not regenerate(spec)
+    assert regenerate(spec, "--edition", "2")
+    spec["info"]["version"] = "2"
+    assert regenerate(spec)

@@ -20,6 +20,7 @@ from clientsmith.models.naming import as_text
 from clientsmith.models.nodes import Node, last_with, stated
 from clientsmith.models.places import Place
 from clientsmith.spec import Document, child, segments
+from clientsmith_runtime.wire.styles import NUMBERED
 
 Json = dict[str, Any]
 _IDEMPOTENCY_KEY = re.compile(r"([\w-]+-)?idempotency[-_]?(key|token)", re.IGNORECASE)
@@ -195,6 +196,7 @@ class OperationReader:
             media_type=media_type,
             keeps=keeps,
             parts=field_encodings(spec) if location == "querystring" else {},
+            xml=self._flattener.nodes.xml(parts) if style in NUMBERED else None,
         )
 
     def _body(

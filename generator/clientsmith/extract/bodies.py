@@ -20,6 +20,10 @@ def read_body(body: Any, operation: Operation, content_type: str | None) -> Any:
     if not isinstance(body, bytes | Path):
         return body
     media_family = family(content_type or operation.media_types[0])
+    # A body that can only be a file is sent as it is, even if the file holds JSON.
+    kinds = operation.body.kinds
+    if media_family == "any" and "file" in kinds and not kinds & {"object", "map"}:
+        return body
     is_named_json = isinstance(body, Path) and body.suffix.lower() == ".json"
     if media_family in ("binary", "text", "lines") or (
         media_family == "any" and isinstance(body, Path) and not is_named_json

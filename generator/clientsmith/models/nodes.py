@@ -164,7 +164,10 @@ class Nodes:
             if isinstance(v := hints.get(k), str) and v
         }
         kind = hints.get("nodeType")
-        is_array = last_with(parts, "items") is not None
+        entry, root = hints.get("x-clientsmith-entry"), hints.get("x-clientsmith-root")
+        entry = tuple(map(str, entry)) if isinstance(entry, list) else ()
+        entry = entry if len(entry) == 2 else ()
+        is_array = last_with(parts, "items") is not None or bool(entry)
         is_attribute = hints.get("attribute") is True or kind == "attribute"
         if is_attribute and last_with(parts, "properties"):
             return Xml(texts.get("name"))  # an object can only be an element
@@ -177,6 +180,8 @@ class Nodes:
             or True in (hints.get("x-text"), hints.get("x-ms-text")),
             wrapped=is_array and (hints.get("wrapped") is True or kind == "element"),
             items=items,
+            entry=entry,
+            root=root if root in ("envelope", "property") else None,
         )
 
 

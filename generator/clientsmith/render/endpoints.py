@@ -162,6 +162,7 @@ class EndpointCode:
             media_type=_given(parameter.media_type),
             keeps=_given(parameter.keeps),
             parts=self._scope.literal(parameter.parts) if parameter.parts else None,
+            xml=self._scope.literal(parameter.xml) if parameter.xml else None,
             from_client=_given(parameter.from_client),
             required="True" if parameter.from_client and parameter.is_needed else None,
         )

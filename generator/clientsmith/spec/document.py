@@ -22,8 +22,11 @@ class Document:
         data: Json,
         trail: Trail | None = None,
         inputs: Mapping[str, str | None] | None = None,
+        is_restored: bool = False,
     ) -> None:
         self.data = data
+        self.is_restored = is_restored
+        """Whether what a conversion from a service model had lost was put back."""
         self.inputs = inputs
         """The digests of the files that it was read from; None if any was a URL."""
         self._trail = trail or Trail()

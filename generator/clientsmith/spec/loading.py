@@ -25,11 +25,13 @@ def load(
     allow_refs: Sequence[str] = (),
     overlays: Sequence[Path] = (),
     strict: bool = False,
+    may_restore: bool = True,
 ) -> Document:
     """Read the spec at a path or URL. Raises InputError if it cannot be used.
 
     `headers` go to the spec's own origin only. `allow_refs` are the folders and URL
     prefixes that references may reach besides the spec's own folder or origin.
+    Without `may_restore`, a spec that was converted from a service model stays as it is.
     """
     # Slow to import, and the project file is read with this package too.
     from clientsmith.spec.overlays import apply
@@ -51,9 +53,10 @@ def load(
         data = upgrade(data, trail)
     repair(data, trail, public(sources.root) if is_url(sources.root) else None)
     schema_links.update(data, trail)
-    restore_protocol(data, trail)
+    is_restored = may_restore and restore_protocol(data, trail)
     trail.report(diagnostics, sources.name)
-    return Document(data, trail, sources.inputs if sources.is_local else None)
+    inputs = sources.inputs if sources.is_local else None
+    return Document(data, trail, inputs, is_restored)
 
 
 def _settle_version(root: Any, name: str) -> str:

@@ -65,8 +65,12 @@ def _build(call: AnyCall, settings: Settings, changes: Changes) -> Request:
     for argument, parameter in operation.parameters.items():
         value = call.arguments.get(argument)
         if value is not None or parameter.location == "path":
-            pair = parameter, argument_data(call, argument)
-            values.setdefault(parameter.location, []).append(pair)
+            data = argument_data(call, argument)
+            if parameter.style in styles.NUMBERED:
+                from ..wire.numbered import numbered_argument
+
+                data = numbered_argument(call, argument, data)
+            values.setdefault(parameter.location, []).append((parameter, data))
 
     url = changes.url or _build_url(call, values, settings, changes)
     accept = settings.accept or next(iter(operation.success), "") or "*/*"

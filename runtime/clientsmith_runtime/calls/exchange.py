@@ -205,8 +205,7 @@ class Exchange:
         if action is REAUTHENTICATE and await self._refresh_credentials(response):
             return True
         if action is RETRY:
-            # Only a 429 says for certain that the server did nothing.
-            state.may_have_been_processed |= response.status != 429
+            state.may_have_been_processed |= not state.was_refused(response)
             asked = state.delay_asked_by(response)
             if await self._wait_to_retry(error_for(response), asked):
                 return True

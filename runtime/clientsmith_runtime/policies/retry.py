@@ -91,6 +91,12 @@ class RetryState:
             429 in statuses and is_throttled(response)
         )
 
+    def was_refused(self, response: AnyResponse) -> bool:
+        """Return whether a response says for certain that the server did nothing."""
+        from .retry_after import is_throttled
+
+        return response.status != 403 and is_throttled(response)
+
     def delay_asked_by(self, response: AnyResponse) -> float | None:
         """Return the wait that the server asks for, if it does."""
         from .retry_after import requested_delay

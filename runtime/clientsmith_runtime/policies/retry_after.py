@@ -12,6 +12,9 @@ from ..messages.response import AnyResponse
 
 _REMAINING = re.compile(r"rate-?limit.*remaining")
 _DURATION = re.compile(r"(\d+(?:\.\d+)?)(ms|[hms])", re.ASCII)
+_THROTTLING_CODE = re.compile(
+    rb'("__type"\s*:\s*"|<Code>)[\w.#]*(Throttl|ThroughputExceeded|RequestLimitExceeded)'
+)
 _SECONDS_IN = {"ms": 0.001, "s": 1, "m": 60, "h": 3600}
 # A reset is a delay, a Unix time, or one in milliseconds; only its size tells which.
 _UNIX_SECONDS, _UNIX_MILLISECONDS = 1e9, 1e12
@@ -20,7 +23,9 @@ _MAX_SECONDS = 366 * 86400
 
 
 def is_throttled(response: AnyResponse) -> bool:
-    """Return whether this is a 429, or a 403 that says when to come back."""
+    """Return whether this is a 429, a 400 that means one, or a 403 with a wait."""
+    if response.status == 400:
+        return bool(_THROTTLING_CODE.search(response.content[:1000]))
     if response.status == 403:
         return requested_delay(response.headers) is not None
     return response.status == 429

@@ -94,6 +94,9 @@ class Xml:
         wrapped: Whether a list's items stand inside an element of their own.
         items: How each item of a list is written.
         properties: How a model's properties are written, by wire name.
+        entry: For a map that is a list of entries, the names of their key and value.
+        root: What a response's root element is, where it is not the model's own: an
+            "envelope" around it, or its only "property".
     """
 
     name: str | None = None
@@ -104,6 +107,8 @@ class Xml:
     wrapped: bool = False
     items: Xml | None = None
     properties: Mapping[str, Xml] = field(default_factory=dict)
+    entry: Sequence[str] = ()
+    root: str | None = None
 
 
 class Forward:

@@ -24,13 +24,13 @@ def is_sigv4(scheme: Json) -> bool:
     return is_marked or scheme.get("scheme") == "aws4-hmac-sha256"
 
 
-def restore_protocol(data: Json, trail: Trail) -> None:
-    """Correct a repaired document in place, if it was converted from a service model."""
+def restore_protocol(data: Json, trail: Trail) -> bool:
+    """Correct a document that was converted from a service model. Return if it is one."""
     schemes = data["components"]["securitySchemes"].values()
     auth_types = {str(each[_AUTH_TYPE]) for each in schemes if _AUTH_TYPE in each}
     # A gateway's export has such a scheme too, but it describes its API as it is.
     if not auth_types or "x-release" not in data["info"]:
-        return
+        return False
     editor = Editor(data, trail)
     _prefer_https(data["servers"])
     for _, operation, _ in editor.operations():
@@ -40,6 +40,7 @@ def restore_protocol(data: Json, trail: Trail) -> None:
     message = f"It was converted from an AWS service model, and is read as {protocol}."
     trail.warn(flaws.CONVERTED_SPEC, "#/info", message)
     trail.end_pass()
+    return True
 
 
 def _restore_bodies(editor: Editor, auth_types: set[str]) -> str:
