@@ -2,5 +2,6 @@
 
 from .fake import BaseFake
 from .stubs import Received, Reply, Stub
+from .webhooks import Delivery
 
-__all__ = ["BaseFake", "Received", "Reply", "Stub"]
+__all__ = ["BaseFake", "Delivery", "Received", "Reply", "Stub"]
