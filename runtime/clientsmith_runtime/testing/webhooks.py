@@ -7,15 +7,13 @@ from collections.abc import Mapping
 from importlib import resources
 from typing import Any, NamedTuple
 
-import httpx
-
 from ..errors import ConfigError
 from ..operations import Body
-from ..schema.json_data import MISSING, to_json_data
+from ..schema.json_data import to_json_data
 from ..schema.model_shapes import ANY_SHAPE, shape_of
 from ..webhooks.events import Webhook, fold, value_at
 from ..webhooks.parsing import find_event
-from ..webhooks.verifiers import Verifier
+from ..webhooks.verifiers import Verifier, read_headers
 from ..wire.bodies import encode_body
 from .data import DataBuilder
 
@@ -67,25 +65,22 @@ class WebhookSender:
         if payload is None:
             file = resources.files(self._package).joinpath("examples.json")
             examples, key = json.loads(file.read_bytes()), f"webhook {event}"
-            payload = DataBuilder(examples, [key] if key in examples else []).build(
-                shape
-            )
+            builder = DataBuilder(examples, [key] if key in examples else [])
+            payload = builder.build(shape)
             # Events that share a schema share its example, which names only one of them.
             for path, allowed in declared.fields.items():
                 if fold(value_at(payload, path)) not in map(fold, allowed):
                     payload = _with_value(payload, path, allowed[0])
-        own = {name: values[0] for name, values in declared.headers.items()}
-        sent = httpx.Headers({"Content-Type": declared.media_type, **own})
-        sent.update(headers)
+        given = read_headers(headers or {})
+        label = given.pop("Content-Type", declared.media_type)
         if not isinstance(payload, bytes):
-            data, label = to_json_data(payload), sent["Content-Type"]
-            payload, sent["Content-Type"] = encode_body(
-                data, label, Body(), shape, None
-            )
-        now = time.time() if timestamp is None else timestamp
-        signed = httpx.Headers(sign.sign(payload, int(now)))
-        signed.update(sent)
-        return Delivery(payload, {k.decode(): v.decode() for k, v in signed.raw})
+            data = to_json_data(payload)
+            payload, label = encode_body(data, label, Body(), shape, None)
+        own = {name: values[0] for name, values in declared.headers.items()}
+        own |= sign.sign(payload, int(time.time() if timestamp is None else timestamp))
+        sent = read_headers({"Content-Type": label, **own})
+        sent.update(given)
+        return Delivery(payload, {k.decode(): v.decode() for k, v in sent.raw})
 
 
 def _with_value(data: Any, path: str, value: Any) -> Any:
@@ -93,4 +88,4 @@ def _with_value(data: Any, path: str, value: Any) -> Any:
     key, dot, rest = path.partition(".")
     if not dot or path in data:
         return data | {path: value}
-    return data | {key: _with_value(data.get(key, MISSING), rest, value)}
+    return data | {key: _with_value(data.get(key), rest, value)}

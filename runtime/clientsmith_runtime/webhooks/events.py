@@ -4,7 +4,7 @@ No model is needed for this, so a delivery loads only the models of its own even
 """
 
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from typing import Any
 
@@ -50,49 +50,67 @@ def candidates(
 ) -> list[str]:
     """Return the events with the best evidence, which are several if it is not enough."""
     ranks = {name: _rank(event, data, headers) for name, event in events.items()}
-    best = max(filter(None, ranks.values()), default=None)
-    names = [name for name, rank in ranks.items() if best and rank == best]
-    if best and best[0] and len(names) == 1:
-        return names
-    found = {name: _matching_paths(events[name], data) for name in names}
-    fitting = [
-        name
-        for name, paths in found.items()
-        if paths and not any(paths < other for other in found.values())
-    ]
-    if not fitting and best and not best[0]:
-        # A spec's only event needs no evidence if there is none to be had.
-        is_open = len(events) == 1 and events[names[0]].payload
-        return names if is_open and not _paths(events[names[0]]) else []
-    return fitting or names
+    if best := max(filter(None, ranks.values()), default=None):
+        named = {name: events[name] for name in events if ranks[name] == best}
+        return _by_shape(named, data) or list(named)
+    # A body that names some other event is not read by its shape.
+    naming = (path for event in events.values() for path in event.fields)
+    stated = _top_keys(path for path in naming if value_at(data, path) is not MISSING)
+    possible = {
+        name: event
+        for name, event in events.items()
+        if ranks[name] == () and stated <= _top_keys(_paths(event))
+    }
+    # An API's only event needs no evidence if the spec gives none.
+    is_open = any(e.payload and not _paths(e) and not e.fields for e in events.values())
+    return list(possible) if is_open and len(events) == 1 else _by_shape(possible, data)
 
 
 def _rank(
     event: Webhook, data: Any, headers: Mapping[str, str]
-) -> tuple[int, int] | None:
-    """Count the headers and fields that agree, then those that are absent as a minus.
+) -> tuple[int, ...] | None:
+    """Rank an event by how many of its headers and fields agree, and how few are absent.
 
-    The result is None if one disagrees.
+    The rank is empty if all are absent, and None if one disagrees.
     """
     pairs = [(headers.get(k, MISSING), v) for k, v in event.headers.items()]
     pairs += [(value_at(data, k), v) for k, v in event.fields.items()]
     present = [(sent, allowed) for sent, allowed in pairs if sent is not MISSING]
     if any(fold(sent) not in map(fold, allowed) for sent, allowed in present):
         return None
-    if present:
-        return len(present), len(present) - len(pairs)
-    return (0, 0) if _paths(event) or not pairs else None
+    return (len(present), -len(pairs)) if present else ()
+
+
+def _by_shape(events: Mapping[str, Webhook], data: Any) -> list[str]:
+    """Return the events that a body resembles, unless another knows more of it."""
+    found = {
+        name: {path for path in _paths(event) if value_at(data, path) is not MISSING}
+        for name, event in events.items()
+    }
+    return [
+        name
+        for name, paths in found.items()
+        if paths and paths.issuperset(events[name].required)
+        if not any(paths < other for other in found.values())
+        if _resembles(data, _paths(events[name]))
+    ]
+
+
+def _resembles(data: Any, paths: list[str]) -> bool:
+    """Return whether most names agree, at each level, as many events share an envelope."""
+    item = data[0] if isinstance(data, list) and data else data
+    if not (paths and item and isinstance(item, dict)):
+        return True
+    keys, declared = _top_keys(item), _top_keys(paths)
+    return 2 * len(declared & keys) > min(len(declared), len(keys)) and all(
+        _resembles(value, [p[len(key) + 1 :] for p in paths if p.startswith(f"{key}.")])
+        for key, value in item.items()
+    )
 
 
 def _paths(event: Webhook) -> list[str]:
     return [*event.required, *event.optional]
 
 
-def _matching_paths(event: Webhook, data: Any) -> set[str]:
-    """Return the event's paths that the body has, or none if it does not resemble it."""
-    found = {path for path in _paths(event) if value_at(data, path) is not MISSING}
-    item = data[0] if isinstance(data, list) and data else data
-    keys = item.keys() if isinstance(item, dict) else set()
-    declared = {path if path in keys else path.split(".")[0] for path in _paths(event)}
-    is_alike = 2 * len(declared & keys) > min(len(declared), len(keys))
-    return found if is_alike and found.issuperset(event.required) else set()
+def _top_keys(paths: Iterable[str]) -> set[str]:
+    return {path.partition(".")[0] for path in paths}

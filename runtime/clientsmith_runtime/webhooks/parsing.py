@@ -76,7 +76,9 @@ class Webhooks(Generic[Event]):
         if cast(Any, verify).verify(body, given) is not None:
             raise ConfigError("a verifier must raise VerificationError or return None")
         data = self._decode(body, given)
-        names = (event,) if event else tuple(candidates(self._events, data, given))
+        names = tuple(
+            candidates(self._events, data, given) if event is None else [event]
+        )
         if not names:
             return cast(Event, UnknownEvent(data, "it fits no event of the spec"))
         listed = ", ".join(names)

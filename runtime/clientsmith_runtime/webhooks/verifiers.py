@@ -35,6 +35,7 @@ class AnyHeaders(Protocol):
 
     def items(self) -> Iterable[tuple[Any, Any]]:
         """Return each name with its value."""
+        ...
 
 
 def read_headers(headers: AnyHeaders) -> httpx.Headers:
