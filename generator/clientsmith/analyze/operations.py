@@ -11,6 +11,7 @@ from clientsmith.analyze.contents import ContentReader, field_encodings
 from clientsmith.analyze.examples import ExampleReader
 from clientsmith.analyze.naming import argument_names, model_label
 from clientsmith.analyze.path_values import kept_in_path
+from clientsmith.analyze.webhooks import Declared, Header
 from clientsmith.diagnostics import Diagnostics
 from clientsmith.ir import Scalar
 from clientsmith.manifest import Manifest
@@ -96,15 +97,36 @@ class OperationReader:
             shared_hints=self._examples.shared,
         )
 
-    def event_types(
-        self, method: str, name: str, spec: Json, pointer: str
-    ) -> list[ir.Type]:
-        """The payload of a webhook or callback."""
+    def event(
+        self, method: str, name: str, spec: Json, pointer: str, is_kept: bool
+    ) -> Declared:
+        """Return a webhook or a callback, as yet without what tells it from others."""
         label = names.capitalized(spec.get("operationId") or name)
         body = self._body(
             spec, pointer, Place(pointer.removeprefix("#/"), label), "Payload"
         )
-        return [content.type for content in body.contents] if body else []
+        contents = body.contents if body else ()
+        declared_body, _ = self._document.follow(spec.get("requestBody", {}), pointer)
+        webhook = ir.Webhook(
+            name=name,
+            summary=(spec.get("summary") or spec.get("description", "")).strip(),
+            payload=contents[0] if contents else None,
+            is_kept=is_kept,
+            hint=self._examples.hint(declared_body, contents),
+            shared_hints=self._examples.shared,
+        )
+        headers = []
+        for index, entry in enumerate(spec["parameters"]):
+            at = child(pointer, "parameters", index)
+            parameter, at = self._document.follow(entry, at)
+            if parameter["in"] == "header":
+                parts = self._flattener.nodes.parts([self._value(parameter, at)[0]])
+                constant, listed = stated(parts, "const"), stated(parts, "enum")
+                values = listed if constant is None else [constant]
+                example = parameter.get("example", stated(parts, "example"))
+                headers.append(Header(parameter["name"], values, example))
+        types = [content.type for content in contents]
+        return Declared(webhook, spec, pointer, types, headers)
 
     def _follow(
         self, node: Any, pointer: str, place: Place, noun: str

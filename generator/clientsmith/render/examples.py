@@ -1,4 +1,4 @@
-"""examples.json: one line for each reply or shared schema that has something to say."""
+"""examples.json: one line for each reply, webhook or shared schema with something to say."""
 
 import json
 from collections.abc import Container, Iterator
@@ -12,7 +12,8 @@ def examples_text(api: ir.Api) -> str:
     own = {
         f"{o.full_name} {r.status}": r.hint for o in api.operations for r in o.replies
     }
-    shared = api.operations[0].shared_hints if own else {}
+    own |= {f"webhook {each.name}": each.hint for each in api.webhooks if each.is_kept}
+    shared = (api.operations or api.webhooks)[0].shared_hints if own else {}
     hints, waiting = dict(own), list(own)
     users: dict[str, list[str]] = {}
     useful: list[str] = []

@@ -22,6 +22,7 @@ from clientsmith.render import (
     models,
     python,
     reference,
+    webhooks,
 )
 from clientsmith.render.descriptions import in_markdown
 from clientsmith.render.examples import examples_text
@@ -76,6 +77,7 @@ class _Renderer:
             target=target,
             first_call=first_call,
             reference=reference,
+            webhooks=webhooks,
             as_argument=as_argument,
             import_lines=import_lines,
         )
@@ -92,6 +94,7 @@ class _Renderer:
             ]
             + [slot for module in twin_modules for slot in dicts.slots(module)]
             + [slot for o in api.operations for slot in endpoints.slots(o, definitions)]
+            + webhooks.slots(api)
         )
         files = {
             "__init__.py": self._text("package.py", public=public.__all__),
@@ -100,6 +103,7 @@ class _Renderer:
             "models/__init__.py": self._index(),
             "README.md": self._text("README.md"),
             "testing.py": self._text("testing.py"),
+            "webhooks.py": self._webhooks(),
             "examples.json": examples_text(api),
             "py.typed": "",
         }
@@ -109,6 +113,8 @@ class _Renderer:
                 files[f"{group.folder}/{operation.name}.py"] = self._endpoint(operation)
             if group.operations:
                 files[reference.page(group.name)] = self._reference(group)
+        if webhooks.kept(api):
+            files[webhooks.PAGE] = self._text("webhooks.md")
         for module in lay_out(definitions):
             files[f"models/{module.name}.py"] = self._models(module)
         if api.edition.typed_dicts:
@@ -116,7 +122,8 @@ class _Renderer:
         for module in twin_modules:
             files[f"dicts/{module.name}.py"] = self._dicts(module)
         if shared := self._target.runtime:
-            for name, origin in ("__init__", shared), ("testing", f"{shared}.testing"):
+            for name in "__init__", "testing", "webhooks":
+                origin = f"{shared}.{name}".removesuffix(".__init__")
                 files[f"_runtime/{name}.py"] = self._text("runtime.py", module=origin)
         else:
             files |= runtime_files(prefix="_runtime/")
@@ -149,6 +156,11 @@ class _Renderer:
         return self._text(
             "reference.md", lambda: {"group": public_view(group)}, group=group
         )
+
+    def _webhooks(self) -> str:
+        scope = Scope(self._api, self._declarations, 0)
+        code = webhooks.WebhookCode(scope, self._declarations)
+        return self._text("webhooks.py", scope=scope, code=code)
 
     def _groups_in(self, parent: str) -> list[ir.Group]:
         found = (group for group in self._api.groups if group.parent == parent)
