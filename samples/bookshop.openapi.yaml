@@ -103,6 +103,35 @@ paths:
               schema: {$ref: "#/components/schemas/Cover"}
         4XX: {$ref: "#/components/responses/Problem"}
 
+webhooks:
+  product.added:
+    post:
+      summary: A product has joined the catalogue.
+      requestBody:
+        content:
+          application/json:
+            schema: {$ref: "#/components/schemas/ProductAdded"}
+            example:
+              type: product.added
+              data:
+                id: 4
+                kind: book
+                title: Persuasion
+                priceCents: 799
+                pages: 249
+                addedAt: "2024-01-31T12:00:00Z"
+      responses:
+        2XX: {description: The event was received.}
+  price.changed:
+    post:
+      summary: A product has a new price.
+      requestBody:
+        content:
+          application/json:
+            schema: {$ref: "#/components/schemas/PriceChanged"}
+      responses:
+        2XX: {description: The event was received.}
+
 components:
   securitySchemes:
     token: {type: http, scheme: bearer}
@@ -191,6 +220,23 @@ components:
       required: [size]
       properties:
         size: {type: integer, description: In bytes.}
+    ProductAdded:
+      type: object
+      required: [type, data]
+      properties:
+        type: {type: string, const: product.added}
+        data: {$ref: "#/components/schemas/Product"}
+    PriceChanged:
+      type: object
+      required: [type, data]
+      properties:
+        type: {type: string, const: price.changed}
+        data:
+          type: object
+          required: [productId, priceCents]
+          properties:
+            productId: {type: integer, examples: [1]}
+            priceCents: {type: integer, examples: [999]}
     Problem:
       description: Why a request was refused.
       type: object
