@@ -500,6 +500,25 @@ class Group:
 
 
 @dataclass(frozen=True, kw_only=True)
+class Webhook:
+    """A webhook or a callback. The runtime's `Webhook` describes the evidence."""
+
+    name: str
+    summary: str = ""
+    payload: Content | None = None
+    is_kept: bool = True
+    """False for one that a filter left out, and that must not pass for another."""
+    headers: Mapping[str, list[Any]] = field(default_factory=dict)
+    fields: Mapping[str, list[Any]] = field(default_factory=dict)
+    required: tuple[str, ...] = ()
+    optional: tuple[str, ...] = ()
+    hint: Hint = field(default_factory=dict, compare=False, repr=False)
+    shared_hints: Mapping[str, Hint] = field(
+        default_factory=dict, compare=False, repr=False
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
 class Api:
     """Everything that a client is generated from."""
 
@@ -516,6 +535,7 @@ class Api:
     client_parameters: tuple[ClientParameter, ...] = ()
     scopes: Mapping[str, Mapping[str, list[str]]] = field(default_factory=dict)
     """The OAuth 2 scopes that its operations need, by scheme and by flow."""
+    webhooks: tuple[Webhook, ...] = ()
 
     @cached_property
     def model_names(self) -> frozenset[str]:

@@ -58,6 +58,10 @@ def build(job: Job, previous: manifest.Manifest, progress: Progress = len) -> Bu
             module=job.module,
         )
         files = render.render(api, target)
+        # Clients were first generated without this module, so a user may have one.
+        is_ours = "webhooks.py" in {*previous.files, *previous.unfinished}
+        if previous.files and not is_ours and _has_module(job.out, "webhooks"):
+            del files["webhooks.py"]
         if job.runtime == PROJECT_RUNTIME:
             files |= _reexports(files)
         if job.builds_in_place:
@@ -80,6 +84,10 @@ def build(job: Job, previous: manifest.Manifest, progress: Progress = len) -> Bu
             pins = previous.in_edition(job.edition)
             described = manifest.setting_aside(described, pins)
         return Built(api, files, described, warnings, pyproject, document.inputs)
+
+
+def _has_module(folder: Path, name: str) -> bool:
+    return (folder / f"{name}.py").exists() or (folder / name).is_dir()
 
 
 def read_api(

@@ -4,6 +4,7 @@ After a deliberate addition, `make snapshot` writes them to public_names.txt.
 """
 
 import dataclasses
+import importlib.util
 import inspect
 
 import click
@@ -23,6 +24,8 @@ MODULES = {
 # The earlier releases have neither of these.
 if hasattr(clientsmith, "sync"):
     MODULES |= {"clientsmith.": [clientsmith], "clientsmith.dlt.": [clientsmith.dlt]}
+if importlib.util.find_spec("clientsmith_runtime.webhooks"):
+    MODULES["webhooks."] = [importlib.import_module("clientsmith_runtime.webhooks")]
 # Generated code uses these only as type arguments.
 MARKER_CLASSES = {"Async", "Sync"}
 

@@ -49,7 +49,8 @@ def test_a_format_is_loaded_on_first_use(server, content_type, answer, expected)
 PET = {"type": "object", "properties": {"name": {"type": "string"}}}
 FOUND = {"description": "", "content": {"application/json": {"schema": PET}}}
 GET_PET = {"operationId": "getPet", "tags": ["pets"], "responses": {"200": FOUND}}
-SPEC = {"paths": {"/pet": {"get": GET_PET}}}
+BORN = {"post": {"requestBody": FOUND}}
+SPEC = {"paths": {"/pet": {"get": GET_PET}}, "webhooks": {"born": BORN}}
 PLAIN_CALL = """
 import json, sys
 from petstore import Client, auth
@@ -72,6 +73,7 @@ OPTIONAL_FILES = [
     "calls/login_session.py",
     "calls/middleware.py",
     "calls/request_body.py",
+    "calls/server_links.py",
     "calls/server_variables.py",
     "messages/describing.py",
     "messages/error_bodies.py",
@@ -115,9 +117,11 @@ OPTIONAL_FOLDERS = {
     "auth": ["__init__.py", "bearer.py"],
     "fanout": ["__init__.py"],
     "paging": ["__init__.py", "page.py", "pagers.py"],
+    "polling": ["__init__.py"],
     "streams": ["__init__.py"],
     "testing": [],
     "tracing": [],
+    "webhooks": [],
     "wire/xml": [],
 }
 

@@ -15,6 +15,7 @@ from clientsmith.analyze.policies import policies_of
 from clientsmith.analyze.polling import add_polling
 from clientsmith.analyze.scopes import needed_scopes
 from clientsmith.analyze.selection import Reach, select
+from clientsmith.analyze.webhooks import webhooks_of, with_own_classes
 from clientsmith.diagnostics import Diagnostics, InputError
 from clientsmith.job import Choices, Override
 from clientsmith.manifest import Manifest
@@ -57,9 +58,8 @@ def analyze(
     used = [] if choices.filters else components
     used += [kind for operation in wanted.values() for kind in operation.types()]
     kept_roots = set(map(_root, kept))
-    for event in events:
-        payloads = reader.event_types(*event)
-        used += payloads if _root(event[3]) in kept_roots else []
+    declared = [reader.event(*e, _root(e[3]) in kept_roots) for e in events]
+    used += [kind for each in declared if each.webhook.is_kept for kind in each.types]
     uploads = [
         content.type
         for operation in every.values()
@@ -67,6 +67,8 @@ def analyze(
         if family(content.media_type) == "multipart"
     ]
     definitions = finish(flattener.drafts, used, uploads, pins, choices.renames)
+    received = webhooks_of(declared, document, flattener.drafts)
+    definitions = with_own_classes(definitions, received)
     definitions = mark_sent(definitions, wanted.values(), edition.typed_dicts)
     operations = [
         _configure(
@@ -98,6 +100,7 @@ def analyze(
         edition=edition,
         client_parameters=held,
         scopes=needed_scopes(operations, every.values(), document),
+        webhooks=received,
     )
     return naming.with_descriptions(api, document)
 

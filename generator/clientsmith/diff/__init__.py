@@ -11,6 +11,7 @@ from clientsmith.diff.pagination import pagination_notes
 from clientsmith.diff.reading import read_files, read_folder
 from clientsmith.diff.renames import Renames, move_notes
 from clientsmith.diff.report import FORMATS
+from clientsmith.diff.webhooks import webhook_changes
 from clientsmith.manifest import Manifest
 
 __all__ = ["FORMATS", "Change", "compare", "move_notes", "pagination_notes"]
@@ -27,6 +28,7 @@ def compare(
         *client_changes(old, new),
         *renames.group_changes(),
         *operation_changes(old, new, models.types, renames),
+        *webhook_changes(folder, previous, files, (old, new), renames, models.types),
         *models.changes(),
     ]
     return sorted(changes, key=lambda change: not change.is_breaking)

@@ -32,7 +32,7 @@ class Finding:
 class Change:
     """One line of the report: a difference in a part of the client."""
 
-    scope: Literal["client", "group", "operation", "model"]
+    scope: Literal["client", "group", "operation", "webhook", "model"]
     subject: str
     message: str
     is_breaking: bool

@@ -21,6 +21,7 @@ _EXTRAS = {
     "pkcs12": "cryptography>=42",
     "socks": "socksio>=1",
     "tracing": "opentelemetry-api>=1.27",
+    "webhooks": "standardwebhooks>=1",
 }
 # Any other file in a client's folder, such as a token file, must not reach an index.
 _PUBLISHED = [

@@ -7,7 +7,6 @@ from dataclasses import dataclass
 
 from ..base.counts import CallCounts, increment
 from ..errors import Drift, DriftError, DriftWarning
-from ..operations import AnyCall
 from ..schema.shapes import Problem
 
 _RUNTIME = __name__.rsplit(".", 2)[0]
@@ -24,26 +23,26 @@ class DriftPolicy:
     """Its keys are the endpoints and paths that have been reported."""
 
     def report(
-        self, call: AnyCall, problems: list[Problem], *, lenient: bool = False
+        self, name: str, problems: list[Problem], *, lenient: bool = False
     ) -> None:
         """Count the problems and report them. With `lenient`, never raise."""
         increment(self.counts, "drifts", len(problems))
         if self.strict and not lenient:
-            raise DriftError([_to_drift(call, problem) for problem in problems])
+            raise DriftError([_to_drift(name, problem) for problem in problems])
         for problem in problems:
-            key, marker = (call.name, problem.path(general=True)), object()
+            key, marker = (name, problem.path(general=True)), object()
             # setdefault is atomic, so only one thread finds its own marker there.
             if self.reported.setdefault(key, marker) is not marker:
                 continue
-            drift = _to_drift(call, problem)
+            drift = _to_drift(name, problem)
             if self.on_drift:
                 self.on_drift(drift)
             else:
                 warnings.warn(str(drift), DriftWarning, user_stacklevel())
 
 
-def _to_drift(call: AnyCall, problem: Problem) -> Drift:
-    return Drift(call.name, problem.path(), problem.message, problem.value)
+def _to_drift(name: str, problem: Problem) -> Drift:
+    return Drift(name, problem.path(), problem.message, problem.value)
 
 
 def user_stacklevel() -> int:

@@ -305,7 +305,7 @@ def validate(
     except RecursionError as error:
         raise _decode_error(response, error) from None
     if validation.problems and context.drift:
-        context.drift.report(context.call, validation.problems, lenient=lenient)
+        context.drift.report(context.call.name, validation.problems, lenient=lenient)
     return value
 
 

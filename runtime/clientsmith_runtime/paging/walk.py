@@ -248,7 +248,7 @@ class Walk:
                 for problem in problems:
                     problem.steps[:0] = [*place, index]
                 try:
-                    self._session.drift.report(plan.call, problems)
+                    self._session.drift.report(plan.call.name, problems)
                 except DriftError as error:
                     if not plan.on_invalid:
                         raise

@@ -34,13 +34,14 @@ from ..operations import Operation
 from .jobs import FOLDER, Job, Step, script
 from .responses import build_response
 from .stubs import Error, Item, Received, Result, Stub, receive
+from .webhooks import WebhookSender
 
 SyncClientT = TypeVar("SyncClientT", bound=Client)
 AsyncClientT = TypeVar("AsyncClientT", bound=AsyncClient)
 AnyClient = TypeVar("AnyClient", bound=Client | AsyncClient)
 
 
-class BaseFake(Generic[SyncClientT, AsyncClientT]):
+class BaseFake(WebhookSender, Generic[SyncClientT, AsyncClientT]):
     """A server in memory. An endpoint answers with its example until told otherwise.
 
         fake = petstore.testing.Fake()
