@@ -9,7 +9,7 @@ from pathlib import Path
 from clientsmith import ir, manifest, render, spec
 from clientsmith.analyze import analyze
 from clientsmith.diagnostics import Diagnostic, Diagnostics, InputError
-from clientsmith.files import digest
+from clientsmith.files import digest, digest_at
 from clientsmith.job import PROJECT_RUNTIME, is_module, is_name
 from clientsmith.job import Job as Job
 
@@ -58,10 +58,10 @@ def build(job: Job, previous: manifest.Manifest, progress: Progress = len) -> Bu
             module=job.module,
         )
         files = render.render(api, target)
-        # Clients were first generated without this module, so a user may have one.
-        is_ours = "webhooks.py" in {*previous.files, *previous.unfinished}
-        if previous.files and not is_ours and _has_module(job.out, "webhooks"):
+        inputs = document.inputs
+        if own := _find_users_webhooks(job.out, previous):
             del files["webhooks.py"]
+            inputs = inputs and {**inputs, str(own): digest_at(own)}
         if job.runtime == PROJECT_RUNTIME:
             files |= _reexports(files)
         if job.builds_in_place:
@@ -83,11 +83,15 @@ def build(job: Job, previous: manifest.Manifest, progress: Progress = len) -> Bu
         if job.filters:
             pins = previous.in_edition(job.edition)
             described = manifest.setting_aside(described, pins)
-        return Built(api, files, described, warnings, pyproject, document.inputs)
+        return Built(api, files, described, warnings, pyproject, inputs)
 
 
-def _has_module(folder: Path, name: str) -> bool:
-    return (folder / f"{name}.py").exists() or (folder / name).is_dir()
+def _find_users_webhooks(folder: Path, previous: manifest.Manifest) -> Path | None:
+    """Return a module that a user has added to a client from before it had that name."""
+    if not previous.files or "webhooks.py" in {*previous.files, *previous.unfinished}:
+        return None
+    places = folder / "webhooks.py", folder / "webhooks" / "__init__.py"
+    return next(filter(Path.exists, places), None)
 
 
 def read_api(

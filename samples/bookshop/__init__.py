@@ -1,5 +1,8 @@
 """A client for Bookshop, made by Clientsmith. See README.md."""
 
+import importlib
+import typing
+
 from . import models
 from ._runtime import (
     ACCEPT,
@@ -128,3 +131,13 @@ __all__ = [
     "paging",
     "polling",
 ]
+
+# A program that only makes calls does not load `webhooks`.
+if typing.TYPE_CHECKING:
+    from . import webhooks as webhooks
+else:
+
+    def __getattr__(name):
+        if name != "webhooks":
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return importlib.import_module(".webhooks", __name__)

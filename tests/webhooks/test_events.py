@@ -307,3 +307,18 @@ def test_diff_reports_events(generate, tmp_path):
         ("x", "recognized", False),
         ("z", "new", False),
     ]
+
+
+def test_a_users_own_module_in_an_earlier_client_is_kept(tmp_path):
+    spec, out = write_spec(tmp_path, {"paths": {}}), tmp_path / "earlier"
+    cli("generate", spec, "--out", out)
+    manifest = json.loads((out / "clientsmith.json").read_text())
+    del manifest["files"]["webhooks.py"]
+    (out / "clientsmith.json").write_text(json.dumps(manifest))
+    (out / "webhooks.py").write_text("mine = True\n")
+    assert cli("generate", spec, "--out", out).exit_code == 0
+    assert cli("diff", out, spec).exit_code == 0
+    (out / "webhooks.py").rename(out / "receiving.py")
+    assert (out / "receiving.py").read_text() == "mine = True\n"
+    cli("generate", spec, "--out", out)
+    assert "EVENTS" in (out / "webhooks.py").read_text()

@@ -36,7 +36,7 @@ def webhook_changes(
     # A client from an earlier release has no such module.
     if _FILE in previous.files and path.exists():
         old = _read(path, path.read_bytes(), surfaces[0], renames.model_names())
-    new = _read(path, files[_FILE], surfaces[1], {})
+    new = _read(path, files[_FILE], surfaces[1], {}) if _FILE in files else {}
     for name in sorted(old.keys() | new.keys()):
         if name not in old:
             found = [Finding("new webhook")]

@@ -9,8 +9,11 @@ if TYPE_CHECKING:
     from .book import Book as Book
     from .cover import Cover as Cover
     from .listing import Listing as Listing
+    from .price_changed import PriceChanged as PriceChanged
+    from .price_changed import PriceChangedData as PriceChangedData
     from .problem import Problem as Problem
     from .product import Product as Product
+    from .product_added import ProductAdded as ProductAdded
     from .product_page import ProductPage as ProductPage
     from .product_patch import ProductPatch as ProductPatch
 
@@ -21,8 +24,11 @@ import_on_first_use(
         "Book": "book",
         "Cover": "cover",
         "Listing": "listing",
+        "PriceChanged": "price_changed",
+        "PriceChangedData": "price_changed",
         "Problem": "problem",
         "Product": "product",
+        "ProductAdded": "product_added",
         "ProductPage": "product_page",
         "ProductPatch": "product_patch",
     },

@@ -1,0 +1,1 @@
+from clientsmith_runtime.webhooks import *  # noqa: F403
