@@ -18,7 +18,7 @@ from typing import (
 from . import polling
 from .base.counts import CallCounts
 from .base.drivers import Async, Driver, Sync, iterate, run
-from .base.lazy import import_submodule, list_submodules
+from .base.lazy import cached_property, import_submodule, list_submodules
 from .base.masking import scrub
 from .base.urls import without_query
 from .calls.exchange import Exchange, result_of
@@ -172,7 +172,8 @@ class BaseClient(Generic[Mode]):
             super().__init_subclass__(**options)
             # A group that had this name before the method did keeps it.
             if "_groups" in vars(cls) and "poll" in cls.__annotations__:
-                cls.poll = property(lambda self: self.__getattr__("poll"))
+                cls.poll = cached_property(lambda self: self.__getattr__("poll"))
+                cls.poll.__set_name__(cls, "poll")
 
     def __dir__(self) -> list[str]:
         return [

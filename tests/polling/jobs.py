@@ -113,7 +113,7 @@ components:
     Row:
       type: object
       required: [id]
-      properties: {id: {type: integer}, price: {type: number}}
+      properties: {id: {type: integer}, price: {type: number}, status: {type: string}}
 """
 ROWS = reply([{"id": 1}, {"id": 2}])
 

@@ -78,9 +78,11 @@ def test_sync_goes_on_with_a_job_unless_it_has_failed(
     cli("generate")
     for answers, code, starts in [
         ([accepted()], 1, 1),
+        ([reply({}, 503)], 1, 1),
         ([ROWS], 0, 1),
         ([accepted(), FAILED], 1, 2),
-        ([FAILED, accepted(), reply([{"id": 2}, {"id": 3}])], 0, 3),
+        ([FAILED, accepted()], 1, 3),
+        ([reply({"message": "gone"}), accepted(), reply([{"id": 2}, {"id": 3}])], 0, 4),
     ]:
         server.answer(*answers)
         result = cli("sync", "--to", "a.sqlite")

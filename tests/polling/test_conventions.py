@@ -1,5 +1,7 @@
 """A poller follows each convention to the result, and starts the job once."""
 
+import base64
+
 import pytest
 
 from clientsmith_runtime import (
@@ -193,6 +195,11 @@ REASON = {"code": 8, "message": "no room"}
     [
         [accepted(**MONITOR), reply({"status": "Canceled", "error": REASON})],
         [accepted(), reply({"status": "failed", "error": REASON})],
+        [accepted(), reply({"error": REASON}, 409)],
+        [accepted(**MONITOR), reply({"status": "ValidationFailed", "error": REASON})],
+        [reply({"status": "rejected", "error": REASON}, 202)],
+        [reply({"status": "DONE", "error": REASON})],
+        [reply({"done": True, "error": REASON})],
         [reply({"name": "operations/1", "done": True, "error": REASON})],
         [
             reply(
@@ -230,3 +237,48 @@ def test_an_async_poller_starts_when_it_is_awaited(api, mode, server):
     assert poller.checkpoint and len(server.requests) == 1
     with pytest.raises(ConfigError, match="before it starts"):
         poller.resume(poller.checkpoint)
+
+
+@pytest.mark.parametrize(
+    "page",
+    [
+        {"status": "in_queue"},
+        {"state": "step 2"},
+        {"modelInfo": {"status": "creating"}},
+    ],
+)
+def test_an_unknown_status_is_not_taken_for_the_result(api, poll, server, page):
+    server.answer(accepted(), reply(page), ROWS)
+    with pytest.warns(polling.PollingWarning):
+        assert len(poll(call(api, "report")).result()) == 2
+
+
+@pytest.mark.parametrize("status", ["pending", "cancelled", "paid"])
+def test_a_results_own_status_says_nothing_of_the_job(api, poll, server, status):
+    redirect = Reply(303, b"", {"Location": "/disks/d"})
+    server.answer(accepted(), redirect, reply({"id": 1, "status": status}))
+    assert poll(call(api, "create", "d")).result().status == status
+
+
+@pytest.mark.parametrize(
+    ("last", "target"),
+    [(Reply(201, b"", {"Location": "/x"}), "/x"), (Reply(204), "/disks/d")],
+)
+def test_an_empty_ending_leads_on_to_the_result(api, poll, server, last, target):
+    server.answer(accepted(), last, reply({"id": 1}))
+    assert poll(call(api, "create", "d")).result().id == 1
+    assert server.last.target == target
+
+
+def test_a_key_among_the_arguments_goes_with_the_polls_only(poll, server):
+    server.answer(accepted("/jobs/1?key=s3cret"), ROWS)
+    poller = poll(Call.to("POST", "/x", query={"key": "s3cret", "year": 1}))
+    assert poller.result() and server.last.target == "/jobs/1?key=s3cret"
+    assert b"s3cret" not in base64.urlsafe_b64decode(poller.checkpoint[5:] + "==")
+
+
+def test_a_checkpoint_is_not_for_another_upload(poll, server):
+    server.answer(accepted())
+    checkpoint = poll(Call.to("POST", "/x", body=b"one")).start().checkpoint
+    with pytest.raises(polling.PollingError, match="other arguments"):
+        poll(Call.to("POST", "/x", body=b"two")).resume(checkpoint)

@@ -5,6 +5,7 @@ import re
 import subprocess
 import sys
 from pathlib import Path
+from unittest import mock
 
 import pytest
 
@@ -124,6 +125,8 @@ def test_a_pinned_group_named_poll_keeps_its_name(tmp_path, server):
     server.answer(reply(3))
     with import_from(tmp_path, "votes").Client(base_url=server.url) as client:
         assert client.poll.count() == client.with_options(timeout=1).poll.count() == 3
+        with mock.patch.object(client, "poll") as stand_in:
+            assert client.poll is stand_in
 
 
 @pytest.mark.slow

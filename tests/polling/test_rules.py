@@ -40,6 +40,7 @@ def test_another_operation_gives_the_result(api, poll, server, clock):
         (export("cancelled"), JobFailedError, "has failed"),
         (export("finished"), PollingError, "'finished' is not listed"),
         (export("complete"), PollingError, "no result at rows"),
+        (reply({"state": {"is": "complete"}}), PollingError, "no status at state"),
         (reply({"id": 7}), PollingError, "no status at state"),
     ],
 )
@@ -71,6 +72,10 @@ def test_rules_work_without_a_spec(poll, server):
         ),
         ({"operation": "jobs.download", "url": "self"}, "either an operation"),
         ({"url": "self", "done": []}, "needs `done`"),
+        ({"result": {"url": "file"}}, "or a Fetch"),
+        ({"status": None}, "status must be"),
+        ({"failed": ["x"]}, "both done and failed"),
+        ({"final_state_via": "Location"}, "must be one of"),
         ({"done": "ready"}, "must be a list"),
         ({"interval": float("inf")}, "interval"),
     ],

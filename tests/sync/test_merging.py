@@ -332,3 +332,12 @@ def test_a_child_stream_that_loses_all_its_rows_says_so(project, shop):
     project.sync()
     shop.notes.clear()
     assert "all 2 were deleted" in project.sync()["notes"]["warnings"][0]
+
+
+def test_a_passing_null_deletes_no_rows(project, shop, place):
+    project.write(orders=WHOLE)
+    shop.fill(8)
+    project.sync()
+    faults = [shop.page(None)]
+    shop.before = lambda seen: "after" in seen.query and faults and faults.pop()
+    assert changes(project.sync()["orders"]) == (0, 0, 0) and not faults

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, get_args, get_type_hints
+from typing import Any
 
 from clientsmith import ir
 from clientsmith.analyze.naming import spelled
@@ -13,7 +13,7 @@ from clientsmith.policies import blamed_on
 from clientsmith.spec import Document, child
 from clientsmith.spec.entries import Entry, EntryError
 from clientsmith_runtime.base.checks import did_you_mean
-from clientsmith_runtime.polling import Fetch, Polling
+from clientsmith_runtime.polling.rules import FINAL_STATES, Fetch, Polling
 from clientsmith_runtime.schema.json_data import split_path
 
 EXTENSION = "x-clientsmith-polling"
@@ -24,7 +24,6 @@ UNUSABLE = Flaw(
 _FETCH_KEYS = ("operation", "arguments", "url")
 _STATUS_LISTS = ("done", "failed", "running")
 _KEYS = (*_FETCH_KEYS, "status", *_STATUS_LISTS, "error", "result", "interval")
-_FINAL_STATES = get_args(get_args(get_type_hints(Polling)["final_state_via"])[0])
 
 
 def add_polling(
@@ -78,7 +77,7 @@ class _Reader:
             return start
         options = spec.get("x-ms-long-running-operation-options")
         via = options.get("final-state-via") if isinstance(options, dict) else None
-        rules = Polling(final_state_via=via) if via in _FINAL_STATES else None
+        rules = Polling(final_state_via=via) if via in FINAL_STATES else None
         results = [r.type for r in start.replies if r.is_success and r.status != "202"]
         if results and start.method == "DELETE":
             results.append(Scalar.NULL)
@@ -141,6 +140,8 @@ class _Reader:
             raise given["operation"].error(
                 f"the client has no operation {label!r}{hint}"
             )
+        if operation.method not in ("GET", "POST", "QUERY"):
+            raise given["operation"].error(f"{operation.key} is not a read")
         arguments = {
             _argument_name(operation, name, entry): self._read_source(entry, body)
             for name, entry in sources.items()

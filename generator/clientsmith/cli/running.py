@@ -272,6 +272,8 @@ def _advise(failure: Failure, given: Given, client: Any) -> Iterator[str]:
             " again, up to --retries times. If the"
             f" reply itself is wanted, {whole} gives it."
         )
+    if "to" in given and (given["wait"] or given["wait_timeout"] is not None):
+        yield "--resume asks for the same job again, and --overwrite alone starts a new one."
     if option := _CLIENT_OPTION.search(failure.error):
         yield f"To set {option[0]}, give a client of your own with --client."
 

@@ -80,3 +80,7 @@ class Job:
     """Whether the operation starts a long job, whose result takes its response's place."""
     wait_timeout: float | None = None
     """The most seconds to wait for each such job."""
+
+    def __post_init__(self) -> None:
+        if self.wait_timeout is not None and not self.wait_timeout >= 0:
+            raise InputError("--wait-timeout must be 0 or more seconds.")

@@ -5,7 +5,7 @@ from clientsmith.syncing.store import Store
 from clientsmith.syncing.tables import Tables
 
 
-def doubt_absences(stream: Stream, store: Store, tables: Tables) -> bool:
+def schedule_second_read(stream: Stream, store: Store, tables: Tables) -> bool:
     """Make the parts that may have skipped a stored row read again. Return if any do.
 
     A deletion shifts counted pages, so that a live row is skipped. Two reads will hardly

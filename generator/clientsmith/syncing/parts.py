@@ -57,7 +57,7 @@ class Part:
     reached: Any = None
     """The watermark once the staged rows are in the table."""
     is_by_position: bool = False
-    """Whether it came on several counted pages, where a row that moves hides another."""
+    """Whether a row may be missing unseen: it has several counted pages, or a null one."""
     progress: Progress | None = None
     """None if no read is under way."""
     refusals: int = 0

@@ -99,7 +99,14 @@ class Reader:
             with collecting() as caught:
                 piece = next(pieces)
             if not piece.error:
-                yield series.take(piece, caught, time.monotonic() - began)
+                try:
+                    batch = series.take(piece, caught, time.monotonic() - began)
+                except StreamError:
+                    # The same job would give the same unusable result to every run.
+                    if checkpoint and self._source.tasks.job.wait:
+                        return part
+                    raise
+                yield batch
             elif checkpoint and series.part is part and self._may_be_stale(piece.error):
                 return part
             else:
@@ -110,10 +117,16 @@ class Reader:
         return series.part
 
     def _may_be_stale(self, error: Exception) -> bool:
-        is_refused = getattr(error, "status", None) not in _UNRELATED_STATUSES
-        if self._source.tasks.job.wait and not isinstance(error, TimeoutError):
-            is_refused |= isinstance(error, self._runtime.polling.PollingError)
-        return is_refused or isinstance(error, self._runtime.PaginationError)
+        status = getattr(error, "status", None)
+        if not self._source.tasks.job.wait:
+            is_refused = status not in _UNRELATED_STATUSES
+            return is_refused or isinstance(error, self._runtime.PaginationError)
+        # Another job is started only if this one can give no result any more.
+        polling = self._runtime.polling
+        is_dead = isinstance(error, polling.JobFailedError | polling.PollingError)
+        return status in _GONE_STATUSES or (
+            is_dead and not isinstance(error, TimeoutError)
+        )
 
     def _add_bound(self, task: Task, since: Any) -> tuple[Task, Bound | None]:
         incremental, slot = self._stream.incremental, self._source.since_slot

@@ -10,7 +10,7 @@ from typing import Any, Protocol
 from clientsmith.diagnostics import InputError
 from clientsmith.extract.databases import Database, DatabaseError
 from clientsmith.extract.reporting import sync_log
-from clientsmith.syncing.absences import doubt_absences
+from clientsmith.syncing.absences import schedule_second_read
 from clientsmith.syncing.merging import merge
 from clientsmith.syncing.parts import new_number
 from clientsmith.syncing.preparing import prepare
@@ -147,7 +147,7 @@ class Scheduler:
         if len(outcomes) < len(plan.futures):
             return
         stream = plan.source.stream
-        if not plan.is_reading_again and doubt_absences(stream, store, tables):
+        if not plan.is_reading_again and schedule_second_read(stream, store, tables):
             plan.is_reading_again = True
             self._read(plan, store)
             self._follow(plan, store, tables)

@@ -69,7 +69,8 @@ class Series:
         """Return a page's batch. The page gave these warnings, and took so long."""
         stream, part = self._stream, self.part
         self._check_list(piece)
-        caught = caught + self._check_null_list(piece)
+        is_null = self._is_null_list(piece)
+        caught = caught + (self._find_drift(piece) if is_null else [])
         records = read_records(
             stream, piece.rows, part.key, piece.task.carried, self._source.linked
         )
@@ -100,7 +101,8 @@ class Series:
             if may_skip and self._may_have_shifted(piece, span, records):
                 progress = replace(progress, may_have_shifted=True)
             warnings += self._check_increments(stream.incremental, records)
-        may_skip = may_skip or part.is_by_position
+        # A null may be a passing fault, so it too needs a second read to delete rows.
+        may_skip = may_skip or is_null or part.is_by_position
         part = replace(part, is_by_position=may_skip, progress=progress, refusals=0)
         self.has_ended = not progress.checkpoint
         self.part = part if progress.checkpoint else self._end(part, progress, warnings)
@@ -135,16 +137,16 @@ class Series:
                 " declares, so it may be an error"
             )
 
-    def _check_null_list(self, piece: Piece) -> list[Warning]:
-        """Report a null in place of a page's list as drift, if the schema requires one.
-
-        The pager takes it for an empty list, and here that would delete rows.
-        """
+    def _is_null_list(self, piece: Piece) -> bool:
+        """Return whether a page has a null, which the pager takes for an empty list."""
         tasks, response = self._source.tasks, piece.response
         if piece.rows or not piece.style or family(response.content_type) != "json":
-            return []
-        if select(body_of(tasks.tooling, response), piece.style.items) is not None:
-            return []
+            return False
+        return select(body_of(tasks.tooling, response), piece.style.items) is None
+
+    def _find_drift(self, piece: Piece) -> list[Warning]:
+        """Hold a whole response against its schema, and not only its rows."""
+        tasks, response = self._source.tasks, piece.response
         with collecting() as caught:
             try:
                 _ = response.data

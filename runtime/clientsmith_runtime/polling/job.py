@@ -8,26 +8,28 @@ from dataclasses import replace
 from typing import Any
 
 from ..base.checks import check_number
+from ..base.urls import path_of
 from ..calls.exchange import Exchange
 from ..calls.server_links import secrets_of
 from ..calls.session import Session
 from ..errors import ConfigError
 from ..messages.drift import user_stacklevel
-from ..messages.response import AnyResponse, result_in, validate
-from ..operations import AnyCall, content_of
+from ..messages.response import AnyResponse, ApiError, describe, result_in, validate
+from ..operations import AnyCall, Call, content_of
 from ..policies.retry_after import requested_delay
 from ..schema.json_data import MISSING, find, model_items, split_path
 from ..schema.model import Model
 from ..wire.text import field_shapes
-from .conventions import Ending, cannot_follow, data_of, judge, recognize
+from .conventions import Ending, cannot_follow, data_of, job_failure, judge, recognize
 from .errors import JobFailedError, JobTimeoutError, PollingError, PollingWarning
 from .positions import Position, load_position
 from .requests import UNTYPED, JobRequests
 from .rules import Fetch, Polling
 
 _FIRST_DELAY, _LONGEST_DELAY, _GROWTH = 0.5, 30, 1.5
-# A server that always says "Retry-After: 0" must not be asked without a pause.
-_SHORTEST_DELAY = 0.05
+# Whatever a server's Retry-After says, it is neither flooded nor forgotten.
+_LEAST_DELAY, _MOST_DELAY = 0.05, 3600
+_REFUSALS = (400, 409, 422)
 
 
 class Job:
@@ -43,8 +45,11 @@ class Job:
     def __init__(
         self, session: Session, call: AnyCall, rules: Polling | None, package: str
     ) -> None:
-        if not isinstance(rules, Polling | None):
-            raise ConfigError("poll takes a call, and optionally a polling.Polling")
+        if not (isinstance(call, Call) and isinstance(rules, Polling | None)):
+            raise ConfigError(
+                "poll takes a Call, from an endpoint that is imported from its module, and"
+                " optionally a polling.Polling"
+            )
         self._session, self._driver = session, session.driver
         self._rules = rules = rules or call.operation.polling or Polling()
         self._requests = JobRequests(session, call, package)
@@ -80,7 +85,10 @@ class Job:
             raise self.failure
         exchange = Exchange(self._session, self._requests.call)
         # This error stays if the request is cancelled, since the server may have acted.
-        self.failure = PollingError(f"{exchange.call.name}: the job may have begun")
+        self.failure = PollingError(
+            f"{exchange.call.name}: the request that starts the job was cancelled, or"
+            " another task is sending it; it is not sent again"
+        )
         try:
             response = await self._send(exchange)
             self.position = self._store(self._locate(exchange, response), exchange)
@@ -112,7 +120,8 @@ class Job:
         links = self._requests.links
         assert self.response
         return url and links.to_store(
-            links.resolve(url, exchange, self.response), secrets_of(exchange)
+            links.resolve(url, exchange, self.response),
+            secrets_of(exchange) | self._requests.keys,
         )
 
     async def _send(self, exchange: Exchange) -> AnyResponse:
@@ -123,7 +132,7 @@ class Job:
                 self._delay if self._rules.interval is None else self._rules.interval
             )
             self._delay = min(self._delay * _GROWTH, _LONGEST_DELAY)
-        self._due = self._driver.now() + max(delay, _SHORTEST_DELAY)
+        self._due = self._driver.now() + min(max(delay, _LEAST_DELAY), _MOST_DELAY)
         return response
 
     async def wait(self, timeout: float | None) -> bool:
@@ -139,7 +148,17 @@ class Job:
             if self._due > ends_at:
                 return False
             exchange = self._status_exchange()
-            self._judge(exchange, await self._send(exchange))
+            try:
+                self._judge(exchange, await self._send(exchange))
+            except ApiError as error:
+                # A Location gives the response that the call itself would have had.
+                assert self.position
+                is_answer = self.position.convention in ("location", "status page")
+                if not (is_answer and error.status in _REFUSALS):
+                    raise
+                self.response, self.failure = error.response, job_failure(
+                    error.response
+                )
         return True
 
     def _status_exchange(self) -> Exchange:
@@ -159,24 +178,25 @@ class Job:
     def _judge(self, exchange: Exchange, response: AnyResponse) -> None:
         before = self.position
         assert before
-        was_redirected = response.url != exchange.attempted.url
+        urls = response.url, exchange.attempted.url
+        was_redirected = len({path_of(url).rstrip("/") for url in urls}) > 1
         try:
             verdict = judge(response, before, self._rules, was_redirected)
         except JobFailedError as error:
             self.failure = error
             return
         if isinstance(verdict, Ending):
-            url = self._resolve(verdict.url, exchange)
-            self.ending = verdict._replace(
-                url=before.result_url if url is None else url
-            )
+            earlier = before.result_url if verdict.is_elsewhere else None
+            url = self._resolve(verdict.url, exchange) or earlier
+            self.ending = verdict._replace(url=url)
         elif verdict.url != before.url:
             self.position = self._store(verdict, exchange)
         elif verdict != before:
             self.position = verdict
-            message = (
-                f"{exchange.call.name}: the job's Location answers 200 with a status that"
-                " seems unfinished, so the wait goes on; `polling` settles what is done"
+            message = describe(
+                response,
+                "the status seems unfinished, so the wait goes on; `polling` settles what"
+                " is done",
             )
             warnings.warn(message, PollingWarning, user_stacklevel())
         self._last = exchange
@@ -184,8 +204,9 @@ class Job:
     async def result(self, timeout: float | None) -> Any:
         """Wait for the job, and return its result or raise its failure."""
         if not await self.wait(timeout):
-            name = self._requests.call.name
-            raise JobTimeoutError(f"{name}: the job has not ended after {timeout:g} s")
+            assert self.response and self.position
+            problem = f"the job has not ended after {timeout:g} s"
+            raise JobTimeoutError(describe(self.response, problem))
         if self.failure:
             raise self.failure
         if self._result is MISSING:

@@ -12,6 +12,8 @@ from dataclasses import replace
 from typing import Any, cast
 
 from ..base.lazy import import_submodule
+from ..base.masking import SECRET_NAME
+from ..base.urls import field_name, field_value, query_fields, with_query_fields
 from ..calls.build_request import Changes, build_request
 from ..calls.exchange import Exchange
 from ..calls.server_links import ServerLinks, selects_data
@@ -43,6 +45,11 @@ class JobRequests:
         self._key_header = (
             session.settings.key_header_for(call.operation) or ""
         ).lower()
+        # Some specs declare a key as a parameter of each operation.
+        self._key_fields = [
+            field for field in query_fields(original.url) if _is_key(field_name(field))
+        ]
+        self.keys = set(map(field_value, self._key_fields))
         declared = {str(k): v for k, v in call.operation.responses.items()}
         self.successes = {k: v for k, v in declared.items() if k[0] == "2"}
         self.results = {k: v for k, v in self.successes.items() if k != "202"}
@@ -60,8 +67,7 @@ class JobRequests:
         }
         path = self.links.path if call.url else operation.path
         subject = [operation.method, path, values, argument_data(call, "body")]
-        # An upload is not read for this, so it has no part in the digest.
-        text = json.dumps(subject, sort_keys=True, default=lambda upload: None)
+        text = json.dumps(subject, sort_keys=True, default=_describe_upload)
         return hashlib.sha256(text.encode()).hexdigest()[:16]
 
     def get(self, url: str, successes: Mapping[str, Any]) -> Exchange:
@@ -88,7 +94,9 @@ class JobRequests:
             rate_limit=None,
         )
         url = self.links.to_send(url).removesuffix("?") if url else self._own_url
-        changes = Changes(url=url)
+        present = set(map(field_name, query_fields(url)))
+        missing = [each for each in self._key_fields if field_name(each) not in present]
+        changes = Changes(url=with_query_fields(url, [*query_fields(url), *missing]))
         arguments = self.call.arguments | {"body": None}
         call = replace(self.call, operation=operation, arguments=arguments)
         return Exchange(self._session, call, changes)
@@ -128,7 +136,9 @@ class JobRequests:
         """Return a call of a named operation. `values` has what responses have given."""
         endpoint, own = self._endpoint(str(fetch.operation)), self.call.arguments
         held = {
-            k for k, each in self.call.operation.parameters.items() if each.from_client
+            k
+            for k, each in self.call.operation.parameters.items()
+            if each.from_client or _is_key(each.name)
         }
         known = {name: value for name, value in own.items() if name != "body"} | {
             **values
@@ -162,3 +172,16 @@ class JobRequests:
     def send(self, call: AnyCall) -> Exchange:
         """Return the exchange for a call that only reads, whatever its method."""
         return Exchange(self._session, call, only_reads=True)
+
+
+def _is_key(name: str) -> bool:
+    return name in ("key", "token", "oauth_token") or bool(SECRET_NAME.search(name))
+
+
+def _describe_upload(upload: Any) -> str | None:
+    """Return the hash of bytes, or the name of a file, which may have been read or moved."""
+    content = getattr(upload, "content", upload)
+    if isinstance(content, bytes):
+        return hashlib.sha256(content).hexdigest()
+    name = getattr(content, "name", None)
+    return name if isinstance(name, str) else None

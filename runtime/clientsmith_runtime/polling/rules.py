@@ -5,12 +5,17 @@ from __future__ import annotations
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Literal
 
-from ..base.checks import check_number, check_optional
+from ..base.checks import check_number, check_optional, check_text
 from ..errors import ConfigError
 
 Status = str | int | bool
+FINAL_STATES = (
+    "location",
+    "original-uri",
+    "azure-async-operation",
+    "operation-location",
+)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -62,12 +67,7 @@ class Polling(Fetch):
     """The path of the result in the last status, or the request that fetches it."""
     interval: float | None = None
     """The seconds between requests, unless the server says. By default they grow."""
-    final_state_via: (
-        Literal[
-            "location", "original-uri", "azure-async-operation", "operation-location"
-        ]
-        | None
-    ) = None
+    final_state_via: str | None = None
     """Where the result is, for a server that sends the URL of a status monitor."""
 
     def __post_init__(self) -> None:
@@ -77,9 +77,20 @@ class Polling(Fetch):
                 raise ConfigError(f"{name} must be a list of statuses")
         if self.interval is not None:
             check_number("interval", self.interval if self.interval != math.inf else -1)
+        for name in ("status", "error"):
+            check_text(name, getattr(self, name))
+        if {*self.done} & {*self.failed}:
+            raise ConfigError("a status cannot be both done and failed")
+        if self.final_state_via not in (None, *FINAL_STATES):
+            raise ConfigError(
+                f"final_state_via must be one of {', '.join(FINAL_STATES)}"
+            )
         result = self.result
-        if not (isinstance(result, str) or result.operation or result.url):
-            raise ConfigError("result needs an operation or a url")
+        is_fetch = isinstance(result, Fetch) and (result.operation or result.url)
+        if not (is_fetch or isinstance(result, str)):
+            raise ConfigError(
+                "result is a path, or a Fetch that needs an operation or a url"
+            )
         usual = Polling.status, Polling.error, Polling.result
         is_set = (self.status, self.error, result) != usual or self.failed
         if not self.done and (is_set or self.running or self.operation or self.url):

@@ -50,10 +50,15 @@ def script(job: Job, operation: Operation, number: int) -> dict[str, list[Step]]
         ending = Step(values={"$": name | last})
         return {"": [running], url: [*[running] * job.polls, ending]}
     if not rules.done:
-        running = Step(202, {"$": None, "header:Location": url})
-        failure = {"status": "failed", "error": job.result}
-        ending = Step(200, {"$": failure if job.has_failed else job.result})
-        return {"": [running], url: [*[running] * job.polls, ending]}
+        # A status monitor leaves the poller nothing to guess, whatever the result holds.
+        last = {"status": "succeeded", "resourceLocation": f"{url}/result"}
+        last = {"status": "failed", "error": job.result} if job.has_failed else last
+        running = Step(200, {"$": {"status": "running"}})
+        return {
+            "": [Step(202, {"$": None, "header:Operation-Location": url})],
+            url: [*[running] * job.polls, Step(200, {"$": last})],
+            f"{url}/result": [Step(200, {"$": job.result})],
+        }
     return _script_by_rules(job, rules, url)
 
 
