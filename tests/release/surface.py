@@ -21,11 +21,12 @@ MODULES = {
     "testing.": [runtime.testing],
     "extract.": [clientsmith.extract],
 }
-# The earlier releases have neither of these.
+# The earlier releases have none of these.
 if hasattr(clientsmith, "sync"):
     MODULES |= {"clientsmith.": [clientsmith], "clientsmith.dlt.": [clientsmith.dlt]}
-if importlib.util.find_spec("clientsmith_runtime.webhooks"):
-    MODULES["webhooks."] = [importlib.import_module("clientsmith_runtime.webhooks")]
+for name in ("polling", "webhooks"):
+    if importlib.util.find_spec(f"clientsmith_runtime.{name}"):
+        MODULES[f"{name}."] = [importlib.import_module(f"clientsmith_runtime.{name}")]
 # Generated code uses these only as type arguments.
 MARKER_CLASSES = {"Async", "Sync"}
 

@@ -17,6 +17,7 @@ import trustme
 
 import clientsmith_runtime as runtime
 from clientsmith_runtime import Client, ConfigError, RateLimit, UnsharedWarning, auth
+from tests.support.assertions import EC_PEM
 from tests.support.clients import cli, import_from, write_spec
 from tests.support.environment import python_path
 from tests.support.server import HANG_UP, Reply, reply
@@ -291,6 +292,8 @@ def test_every_kind_of_auth(elsewhere, server, tmp_path):
         auth.OAuth2DeviceCode("id", store=Known(), **by_hand),
         auth.OAuth2Token("t"),
         auth.Login(url, token_path="access_token"),
+        auth.AwsSigV4("id", "s", region="eu-west-1", service="s3"),
+        auth.OAuth2JwtBearer(EC_PEM, algorithm="ES256", issuer="a", token_url=url),
     ]
     offered = [getattr(auth, name) for name in auth.__all__]
     assert {auth.Auth, *map(type, kinds)} == {
