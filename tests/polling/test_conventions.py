@@ -1,12 +1,14 @@
 """A poller follows each convention to the result, and starts the job once."""
 
 import base64
+from contextlib import nullcontext
 
 import pytest
 
 from clientsmith_runtime import (
     Call,
     ConfigError,
+    Hooks,
     NetworkError,
     Retry,
     ServerError,
@@ -282,3 +284,15 @@ def test_a_checkpoint_is_not_for_another_upload(poll, server):
     checkpoint = poll(Call.to("POST", "/x", body=b"one")).start().checkpoint
     with pytest.raises(polling.PollingError, match="other arguments"):
         poll(Call.to("POST", "/x", body=b"two")).resume(checkpoint)
+
+
+def test_a_poll_is_not_taken_for_another_start(api, poll, server):
+    server.answer(accepted(), ROWS)
+    seen = []
+
+    def note(call):
+        seen.append((call.name, call.operation.path))
+        return nullcontext()
+
+    poll(call(api, "report"), hooks=Hooks(call=note)).result()
+    assert seen == [("jobs.report", "/reports"), ("jobs.report (poll)", "")]

@@ -42,3 +42,9 @@ def test_a_job_fails_or_gives_an_example(api, fake, name):
     with pytest.raises(JobFailedError, match="no room"):
         client.poll(started).result()
     assert isinstance(client.poll(started).result(), list | dict | api.models.Row)
+
+
+def test_a_call_outside_the_spec_may_be_a_job(api, fake):
+    fake.on("POST /other").runs_job({"status": "pending"})
+    poller = fake.client().poll(api.Call.to("POST", "/other"))
+    assert poller.result() == {"status": "pending"}

@@ -8,20 +8,27 @@ import json
 import re
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any, cast
 
 from ..base.lazy import import_submodule
 from ..base.masking import SECRET_NAME
-from ..base.urls import field_name, field_value, query_fields, with_query_fields
+from ..base.urls import (
+    field_name,
+    field_value,
+    query_fields,
+    with_query_fields,
+    without_query,
+)
 from ..calls.build_request import Changes, build_request
 from ..calls.exchange import Exchange
 from ..calls.server_links import ServerLinks, selects_data
 from ..calls.session import Session
 from ..errors import ConfigError
 from ..messages.response import AnyResponse
-from ..operations import AnyCall, argument_data
+from ..operations import AnyCall, argument_data, argument_shapes, set_source
 from ..schema.json_data import MISSING, find, with_value
+from ..schema.shapes import Shape
 from .conventions import cannot_follow, data_of
 from .errors import PollingError
 from .rules import Fetch
@@ -29,6 +36,14 @@ from .rules import Fetch
 # These are about the request that started the job, and would mislead a later one.
 _OWN_HEADERS = re.compile("(content|if|repeatability)-.*|prefer|range", re.IGNORECASE)
 UNTYPED = {"2XX": {"*/*": Any}}
+POLL_SUFFIX = " (poll)"
+"""Tells a request for a job's URL from the call that started it, in logs and traces."""
+
+
+@dataclass
+class _Source:
+    name: str
+    shapes: dict[str, Shape]
 
 
 class JobRequests:
@@ -86,6 +101,7 @@ class JobRequests:
         operation = replace(
             operation,
             method="GET",
+            path="" if self.call.is_declared else without_query(url),
             parameters=kept,
             body=None,
             responses=responses,
@@ -99,6 +115,8 @@ class JobRequests:
         changes = Changes(url=with_query_fields(url, [*query_fields(url), *missing]))
         arguments = self.call.arguments | {"body": None}
         call = replace(self.call, operation=operation, arguments=arguments)
+        if call.is_declared:
+            set_source(call, _Source(call.name + POLL_SUFFIX, argument_shapes(call)))
         return Exchange(self._session, call, changes)
 
     def _endpoint(self, name: str) -> Any:

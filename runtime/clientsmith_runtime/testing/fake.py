@@ -31,6 +31,7 @@ from ..endpoints import (
 )
 from ..errors import ConfigError
 from ..operations import Operation
+from ..polling.requests import POLL_SUFFIX
 from .jobs import FOLDER, Job, Step, script
 from .responses import build_response
 from .stubs import Error, Item, Received, Result, Stub, receive
@@ -126,12 +127,13 @@ class BaseFake(WebhookSender, Generic[SyncClientT, AsyncClientT]):
     async def _respond(self, sent: httpx.Request, content: bytes) -> httpx.Response:
         request = replace(sent.extensions["clientsmith"], content=content)
         call = sent.extensions["clientsmith.call"]
+        name = request.operation = call.name.removesuffix(POLL_SUFFIX)
         arguments = {k: v for k, v in call.arguments.items() if v is not None}
         self.calls.append(received := Received(call.name, arguments, request))
-        if not call.is_declared and call.name not in self._stubs:
-            raise ConfigError(f"not in the spec, so it needs fake.on({call.name!r})")
-        stub = self._stubs.setdefault(call.name, Stub())
         url = "".join(path_of(request.url).partition(FOLDER)[1:])
+        if not (call.is_declared or url or name in self._stubs):
+            raise ConfigError(f"not in the spec, so it needs fake.on({call.name!r})")
+        stub = self._stubs.setdefault(name, Stub())
         if steps := self._steps.get(url or call.name):
             # The last response repeats, as a job that has ended stays so.
             answer: Any = steps.pop(0) if steps[1:] else steps[0]
