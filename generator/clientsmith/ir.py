@@ -304,6 +304,8 @@ class Parameter:
     """Whether the server requires it, though a constant or the client lets a call omit it."""
     by_keyword: bool = False
     """Whether it takes up no position, even if it is in the path."""
+    is_secret: bool = False
+    """Whether the spec marks its value as a password."""
 
     @property
     def is_positional(self) -> bool:

@@ -61,6 +61,8 @@ class Parameter:
     """The client's keyword whose value is sent if the call gives none."""
     required: bool = False
     """Whether the call or the client must give one. It is stated with `from_client`."""
+    secret: bool = False
+    """Whether its value is masked in logs and errors, whatever its name."""
 
 
 class Path(Parameter):

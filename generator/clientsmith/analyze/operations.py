@@ -219,7 +219,17 @@ class OperationReader:
             keeps=keeps,
             parts=field_encodings(spec) if location == "querystring" else {},
             xml=self._flattener.nodes.xml(parts) if style in NUMBERED else None,
+            is_secret=self._is_password(parts),
         )
+
+    def _is_password(self, parts: list[Node]) -> bool:
+        """Whether a schema is a password, or has one among its alternatives."""
+        nodes = self._flattener.nodes
+        members = [
+            m for p in parts for k in ("anyOf", "oneOf") for m in nodes.each(p, k)
+        ]
+        choices = [parts, *(nodes.parts([member]) for member in members)]
+        return any(stated(each, "format") == "password" for each in choices)
 
     def _body(
         self, spec: Json, pointer: str, owner: Place, noun: str

@@ -165,6 +165,7 @@ class EndpointCode:
             xml=self._scope.literal(parameter.xml) if parameter.xml else None,
             from_client=_given(parameter.from_client),
             required="True" if parameter.from_client and parameter.is_needed else None,
+            secret=_given(parameter.is_secret or None),
         )
 
     def _body(self, body: ir.Body) -> Code:

@@ -101,7 +101,7 @@ def _build(call: AnyCall, settings: Settings, changes: Changes) -> Request:
         # A value that the client holds is as suspect as one in its `headers` option.
         is_held = parameter.from_client and len(str(value)) >= MIN_GUESSED_SECRET
         is_secret = may_be_credential if is_held else SECRET_NAME.search
-        if isinstance(value, str) and is_secret(parameter.name):
+        if isinstance(value, str) and (parameter.secret or is_secret(parameter.name)):
             request.secrets.add(value)
     # A range of a compressed body cannot be decompressed, or joined to another.
     is_usual = headers["Accept-Encoding"] == _STANDARD_HEADERS["Accept-Encoding"]
