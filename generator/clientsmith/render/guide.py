@@ -6,6 +6,7 @@ from clientsmith import ir, names
 from clientsmith.render.html import to_markdown
 from clientsmith.render.python import quote
 from clientsmith_runtime import Api, Scheme
+from clientsmith_runtime.auth.aws import secure_server_for
 from clientsmith_runtime.auth.environment import variables
 
 REQUIREMENTS = ("httpx>=0.28.1,<1", "pydantic>=2.12,<3", "typing-extensions>=4.12")
@@ -108,6 +109,15 @@ def environment(api: ir.Api, package: str) -> dict[str, str]:
 def signature(api: ir.Api) -> Scheme | None:
     """Return the first scheme that is a signature for AWS, if there is one."""
     return next((each for each in api.schemes.values() if each.aws_service), None)
+
+
+def server_to_sign_for(api: ir.Api) -> int | None:
+    """Return the index of the server to use, if the default one would expose a signature."""
+    if not (signature(api) and api.servers):
+        return None
+    first = api.servers[0]
+    url = re.sub(r"\{(.*?)\}", lambda m: first.variables.get(m[1], m[0]), first.url)
+    return secure_server_for(url, Api(servers=api.servers))
 
 
 def has_oauth2(api: ir.Api) -> bool:

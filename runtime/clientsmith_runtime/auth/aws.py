@@ -5,6 +5,7 @@ from __future__ import annotations
 import base64
 import re
 import time
+import warnings
 from typing import Any
 from urllib.parse import quote, unquote_to_bytes
 
@@ -14,7 +15,7 @@ from ..base.checks import check_secret
 from ..base.lazy import require
 from ..errors import AuthError, ConfigError
 from ..messages.request import Request
-from ..operations import Scheme
+from ..operations import Api, Scheme
 from ..policies.credentials import Auth, AuthContext, Placement
 from .settings import without_none
 
@@ -25,11 +26,19 @@ _REGION_IN_HOST = re.compile(
     r"\b((?:[a-z]{2}(?:-gov|-iso[a-z]?)?|eusc-de)"
     r"-(?:north|south|east|west|central)[a-z]*-\d+)\.(?!s3\b)"
 )
+# A host right under one of these is global, and takes signatures for one region only.
+_GLOBAL_REGIONS = {
+    "amazonaws.com": "us-east-1",
+    "chime.aws.amazon.com": "us-east-1",
+    "us-gov.amazonaws.com": "us-gov-west-1",
+    "amazonaws.com.cn": "cn-northwest-1",
+}
 
 
 def region_in(host: str) -> str | None:
-    """Return the region that a host's name holds, if any."""
-    return next(reversed(_REGION_IN_HOST.findall(host)), None)
+    """Return the region that a host's name holds or implies, if any."""
+    implied = _GLOBAL_REGIONS.get(host.partition(".")[2])
+    return next(reversed(_REGION_IN_HOST.findall(host)), implied)
 
 
 class AwsSigV4(Auth):
@@ -52,8 +61,11 @@ class AwsSigV4(Auth):
 
     Raises:
         ConfigError: An argument cannot work, or botocore is not installed. A client
-            raises it too, if neither this nor its spec names a service.
+            raises it too, if neither this nor its spec names a service, and for a call
+            over plain HTTP to a server of AWS's that the spec offers over HTTPS.
     """
+
+    _default_region: str | None = None
 
     def __init__(
         self,
@@ -111,7 +123,9 @@ class AwsSigV4(Auth):
         stated, headers = context.scheme or Scheme("other"), request.headers
         service = self._service or stated.aws_service or ""
         url, is_s3 = httpx.URL(request.url), service.partition("-")[0] == "s3"
-        region = self._region or region_in(url.host) or stated.aws_region
+        _check_encryption(url, context.api)
+        default_region = self._default_region or stated.aws_region
+        region = self._region or region_in(url.host) or default_region
         if not region:
             raise ConfigError("AwsSigV4: the spec states no region; pass region=")
         request.url = _as_signed(url, is_s3)
@@ -143,6 +157,36 @@ class AwsSigV4(Auth):
         if not keys:
             raise AuthError("AwsSigV4: the session has no credentials")
         return keys
+
+
+def defer_to_host(signer: AwsSigV4) -> AwsSigV4:
+    """Make a signer use its region only where the request's host decides none."""
+    signer._default_region, signer._region = signer._region, None  # noqa: SLF001
+    return signer
+
+
+def secure_server_for(url: str, api: Api) -> int | None:
+    """Return the index of the server that offers a plain HTTP URL's host over HTTPS."""
+    for index, server in enumerate(api.servers if url.startswith("http:") else ()):
+        # A variable stands for one label at most, so that a user's host matches none.
+        texts = re.split("(?:{[^}]*})+", "/".join(server.url.split("/")[:3]))
+        pattern = r"\.?[\w-]*".join(map(re.escape, texts))
+        if texts[0] and re.match(f"{pattern}(/|$)", f"https{url[4:]}"):
+            return index
+    return None
+
+
+def _check_encryption(url: httpx.URL, api: Api) -> None:
+    """Object to a signature that would travel in clear, although it need not."""
+    if (index := secure_server_for(str(url), api)) is not None:
+        problem = (
+            f"AwsSigV4: plain HTTP to {url.host} exposes the signature and any session"
+            f" token; pass server={index}, or a base URL that starts with https://"
+        )
+        if url.host.endswith(tuple(f".{domain}" for domain in _GLOBAL_REGIONS)):
+            raise ConfigError(problem)
+        # Any other server may be the user's own, and run without TLS.
+        warnings.warn(problem, stacklevel=1)
 
 
 def _as_signed(url: httpx.URL, is_s3: bool) -> str:

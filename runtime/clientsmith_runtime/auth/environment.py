@@ -14,7 +14,7 @@ from ..operations import Api
 from ..policies.credentials import Auth
 from ..wire.untyped import UntypedText
 from .api_key import ApiKey
-from .aws import AwsSigV4
+from .aws import AwsSigV4, defer_to_host
 from .basic import Basic
 from .bearer import Bearer
 from .browser import DEFAULT_REDIRECT_URI
@@ -68,7 +68,7 @@ _AWS_VARIABLES = {
     "AWS_ACCESS_KEY_ID": "The access key to sign with",
     "AWS_SECRET_ACCESS_KEY": "Its secret",
     "AWS_SESSION_TOKEN": "The token that comes with a temporary key",
-    "AWS_REGION": "The region to sign for, which also fills the server's variable",
+    "AWS_REGION": "The server's region, and the one to sign for if the host has none",
     "AWS_SERVICE": "The service to sign for, in place of the spec's",
 }
 _FLOWS = ("clientCredentials", "authorizationCode", "deviceAuthorization", "implicit")
@@ -106,8 +106,10 @@ def variables(api: Api) -> dict[str, str]:
     return {f"{api.env_prefix}_{name}": purpose for name, purpose in purposes.items()}
 
 
-def options_from(environment: Mapping[str, str], api: Api) -> dict[str, Any]:
-    """Return the `base_url`, the `auth` and the parameters that the variables give."""
+def options_from(
+    environment: Mapping[str, str], api: Api, /, **given: Any
+) -> dict[str, Any]:
+    """Return the client's options that the variables give, with `given` over them."""
     prefix = f"{api.env_prefix}_"
     # A space at one end may be part of a password, but of no other value.
     values = {
@@ -134,8 +136,11 @@ def options_from(environment: Mapping[str, str], api: Api) -> dict[str, Any]:
         raise ConfigError(f"{prefix}* variables: {error}") from None
     options["auth"] = credentials
     if _is_signed(api) and "region" in api.variables and "AWS_REGION" in values:
-        options["server_variables"] = {"region": values["AWS_REGION"]}
-    return {name: value for name, value in options.items() if value}
+        # Setting another variable must not move the client to the spec's own region.
+        others = given.get("server_variables") or {}
+        if isinstance(others, Mapping):
+            given["server_variables"] = {"region": values["AWS_REGION"], **others}
+    return {name: value for name, value in options.items() if value} | given
 
 
 def _parameter_variables(api: Api) -> dict[str, str]:
@@ -227,7 +232,7 @@ def _make_signers(values: Mapping[str, str], api: Api) -> list[Auth]:
     is_wanted = has_keys and (_is_signed(api) or "service" in given)
     if is_wanted and not given.keys() >= {"access_key_id", "secret_access_key"}:
         raise ConfigError("set both AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY")
-    return [AwsSigV4(**given)] if is_wanted else []
+    return [defer_to_host(AwsSigV4(**given))] if is_wanted else []
 
 
 def _make_jwt_bearer(values: Mapping[str, str], options: dict[str, Any]) -> Auth:
@@ -239,7 +244,9 @@ def _make_jwt_bearer(values: Mapping[str, str], options: dict[str, Any]) -> Auth
     key, path = given.pop("key", None), given.pop("key_file", None)
     if key and path:
         raise ConfigError("set only one of ASSERTION_KEY and ASSERTION_KEY_FILE")
-    key = key or read_key_file(path).decode("utf-8-sig", "replace").strip()
+    if not key:
+        content = read_key_file(path, "ASSERTION_KEY_FILE")
+        key = content.decode("utf-8-sig", "replace").strip()
     if key.startswith("{"):
         return OAuth2JwtBearer.from_service_account(
             key, subject=given.get("subject"), **options

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+import re
 import time
 import uuid
 from collections.abc import Callable, Mapping
@@ -26,6 +27,8 @@ _NAME = "OAuth2JwtBearer"
 _GRANT_TYPE = "urn:ietf:params:oauth:grant-type:jwt-bearer"
 _ASSERTION_TYPE = "urn:ietf:params:oauth:client-assertion-type:jwt-bearer"
 _LIFETIME_SECONDS = 180
+# No private key is this short or ends like a file's name, in any of its encodings.
+_SURELY_A_PATH = re.compile(r".{0,39}|[^\n{]{0,250}\.\w{1,5}")
 
 
 class OAuth2JwtBearer(OAuth2):
@@ -45,7 +48,7 @@ class OAuth2JwtBearer(OAuth2):
         subject: The grant's `sub`, on whose behalf it acts. By default, the issuer.
         audience: The JWT's `aud`. By default, the token URL.
         key_id: The `kid` by which the server finds the public key.
-        algorithm: Any of PyJWT's that fits the key, such as "PS256" or "ES256".
+        algorithm: Any of PyJWT's for a private key, such as "PS256" or "ES256".
         claims: More claims, which replace those of the same names.
         headers: More fields for the JWT's header, such as `x5t`.
         options: Those of `OAuth2ClientCredentials`, such as `token_url` and `scopes`.
@@ -149,11 +152,12 @@ class OAuth2JwtBearer(OAuth2):
         library, now = require("jwt", _NAME, "'PyJWT[crypto]'"), int(time.time())
         fresh = {"iat": now, "exp": now + _LIFETIME_SECONDS, "jti": uuid.uuid4().hex}
         claims = without_none(**{**fresh, **defaults, **self._claims})
+        key = self._key
         # The library's errors may quote the key.
         with suppress(Exception):
-            return str(
-                library.encode(claims, self._key, self._algorithm, self._headers)
-            )
+            # An HMAC would take any other text for its secret, and "none" needs no key.
+            if "PRIVATE KEY-----" in repr(key):
+                return str(library.encode(claims, key, self._algorithm, self._headers))
         raise ConfigError(
             f"{_NAME}: cannot sign with {self._algorithm}; the key must be an unencrypted"
             " private key in PEM that fits the algorithm, or the pathlib.Path of one, and"
@@ -175,13 +179,15 @@ class _Assertion(Auth):
         )
 
 
-def read_key_file(path: str | os.PathLike[str]) -> bytes:
-    """Return a file's content. The error omits the path, which may be a misplaced key."""
+def read_key_file(path: str | os.PathLike[str], setting: str = _NAME) -> bytes:
+    """Return a file's content. The error omits a path that may be a misplaced key."""
     try:
         return Path(path).read_bytes()
     except OSError as error:
         problem = error.strerror
-    raise ConfigError(f"{_NAME}: cannot read the key's file: {problem}")
+    is_path = _SURELY_A_PATH.fullmatch(name := os.fspath(path))
+    shown = repr(name) if is_path else "(its path is not shown, as it may be a key)"
+    raise ConfigError(f"{setting}: cannot read the key's file {shown}: {problem}")
 
 
 def _read_account(account: Any) -> Mapping[str, Any]:

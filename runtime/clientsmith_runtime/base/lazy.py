@@ -30,9 +30,9 @@ def require(module: str, purpose: str, install: str = "") -> Any:
     try:
         return importlib.import_module(module)
     except ImportError as error:
-        package = module.partition(".")[0]
-        message = f"{purpose} needs the {package} package: pip install"
-        raise ConfigError(f"{message} {install or package}") from error
+        install = install or module.partition(".")[0]
+        message = f"{purpose} needs the " + install.strip("'") + " package"
+        raise ConfigError(f"{message}: pip install {install}") from error
 
 
 def list_submodules(package: str) -> list[str]:

@@ -250,6 +250,62 @@ def test_the_environment_gives_keys_and_a_region(server, monkeypatch):
         Signed.from_env()
 
 
+def signed_client(servers, **options):
+    """Return a client from the environment, whose requests reach no network."""
+
+    class Signed(Client):
+        _api = Api(servers=servers, schemes={"hmac": SIGNED}, env_prefix="T")
+
+    transport = httpx.MockTransport(lambda request: httpx.Response(204))
+    return Signed.from_env(transport=transport, **options)
+
+
+@pytest.mark.parametrize(
+    ("options", "expected"),
+    [
+        ({"base_url": "https://route53.amazonaws.com"}, "us-east-1"),
+        ({"base_url": "https://service.chime.aws.amazon.com"}, "us-east-1"),
+        ({"base_url": "https://iam.us-gov.amazonaws.com"}, "us-gov-west-1"),
+        ({"base_url": "https://route53.amazonaws.com.cn"}, "cn-northwest-1"),
+        ({"base_url": "https://s3.us-west-2.amazonaws.com"}, "us-west-2"),
+        ({"base_url": "https://bucket.s3.amazonaws.com"}, "eu-west-3"),
+        ({"server_variables": {"region": "us-west-2"}}, "us-west-2"),
+        ({"server_variables": {"dot": "-"}}, "eu-west-3"),
+    ],
+)
+def test_the_environments_region_yields_to_the_hosts(monkeypatch, options, expected):
+    for name, value in (KEYS | {"T_AWS_REGION": "eu-west-3"}).items():
+        monkeypatch.setenv(name, value)
+    variables = {"dot": ".", "region": "us-east-1"}
+    servers = [Server("https://s3{dot}{region}.example", variables=variables)]
+    with signed_client(servers, **options) as client:
+        sent = client.request("GET", "/").request
+    assert f"/{expected}/sqs/" in sent.headers["Authorization"]
+
+
+def both_ways(host):
+    variables = {"dot": ".", "region": "us-east-1"}
+    return [Server(f"{s}://{host}", variables=variables) for s in ("http", "https")]
+
+
+@pytest.mark.filterwarnings("error")
+def test_plain_http_is_refused_where_aws_offers_https():
+    servers, login = both_ways("s3{dot}{region}.amazonaws.com"), signer()
+    client = signed_client(servers, auth=login, server_variables={"region": "x-1"})
+    with client, pytest.raises(ConfigError, match=r"plain HTTP .* pass server=1"):
+        client.request("GET", "/")
+    own = ["http://127.0.0.1:9000", "http://s3-store.eu-west-1.elb.amazonaws.com"]
+    for options in [{"server": 1}, *({"base_url": url} for url in own)]:
+        with signed_client(servers, auth=login, **options) as client:
+            assert client.request("GET", "/").ok
+
+
+def test_plain_http_to_another_server_that_offers_https_warns():
+    client = signed_client(both_ways("store.example:9000/v1"), auth=signer())
+    with client, pytest.warns(UserWarning, match="plain HTTP to store.example"):
+        assert client.request("GET", "/").ok
+
+
 @pytest.mark.parametrize(
     ("api", "more", "expected"),
     [

@@ -135,8 +135,14 @@ def test_a_refusal_shows_neither_key_nor_assertion(provider, server, caplog):
         (EC_PEM, {"client_id": "a", "claims": "x"}, "must be dicts"),
         ("key.pem", {"client_id": "a"}, "pathlib.Path"),
         (Path(EC_PEM), {"client_id": "a"}, "cannot read the key's file"),
+        (Path("no/key.pem"), {"client_id": "a"}, "the key's file 'no.+key.pem': No"),
+        ("key.pem", {"client_id": "a", "algorithm": "HS256"}, "pathlib.Path"),
+        ("key.pem", {"client_id": "a", "headers": {"alg": "HS256"}}, "pathlib.Path"),
+        (EC_PEM, {"client_id": "a", "algorithm": "HS256"}, "cannot sign with HS256"),
+        (EC_PEM, {"client_id": "a", "algorithm": "none"}, "cannot sign with none"),
+        ("", {"client_id": "a", "algorithm": "none"}, "private key in PEM"),
     ],
-    ids=range(6),
+    ids=range(12),
 )
 def test_a_bad_setting_is_refused_without_the_key(key, options, message):
     with pytest.raises(ConfigError, match=message) as error:
@@ -152,13 +158,32 @@ def test_another_kind_of_file_is_no_service_account(text):
 
 def test_a_missing_library_is_named(monkeypatch):
     monkeypatch.setitem(sys.modules, "jwt", None)
-    with pytest.raises(ConfigError, match=r"pip install 'PyJWT\[crypto\]'"):
+    with pytest.raises(ConfigError) as error:
         login(client_id="a")
+    assert str(error.value).endswith(
+        "needs the PyJWT[crypto] package: pip install 'PyJWT[crypto]'"
+    )
 
 
 def from_environment(**values):
     environment = {f"T_{name}": str(value) for name, value in values.items()}
     return options_from(environment, Api(env_prefix="T"))["auth"]
+
+
+@pytest.mark.parametrize(
+    "pasted",
+    [
+        EC_PEM,
+        EC_PEM.replace("\n", "\\n"),
+        "".join(EC_PEM.splitlines()[1:-1]),
+        json.dumps({"private_key": EC_PEM}),
+    ],
+    ids=range(4),
+)
+def test_a_key_in_place_of_its_file_names_only_the_variable(pasted):
+    with pytest.raises(ConfigError, match="ASSERTION_KEY_FILE: cannot read") as error:
+        from_environment(ASSERTION_KEY_FILE=pasted, CLIENT_ID="a")
+    assert EC_PEM.splitlines()[1][:12] not in str(error.value)
 
 
 def test_the_environment_gives_each_kind(provider, tmp_path):
