@@ -7,7 +7,7 @@ from urllib.parse import parse_qsl
 import pytest
 
 from clientsmith.analyze.access import schemes
-from clientsmith_runtime import ArgumentError, DecodeError
+from clientsmith_runtime import SKIP, ArgumentError, DecodeError
 from tests.support.clients import cli, write_spec
 from tests.support.server import Reply, reply
 
@@ -238,7 +238,15 @@ def storage(generate):
     )
     file = record(Body=TEXT, **{"x-amz-meta-": mapping(TEXT)})
     tagging = record(Tagging=record(TagSet=array(ref("Tag", "Tag"))))
+    source = parameter("x-amz-copy-source", TEXT | {"pattern": r"\/.+\/.+"}, "header")
+    listing = record(
+        IsTruncated={"type": "boolean"},
+        NextMarker=TEXT,
+        Contents=array(ref("Tag")) | FLAT,
+    )
+    bounds = [key[0], parameter("marker"), parameter("encoding-type")]
     paths = {
+        "/{Bucket}": {"get": operation("ListObjects", listing, None, bounds)},
         "/{Bucket}/{Key}": {
             "put": operation("PutObject", record(), file, key + headers),
             "get": operation("GetObject", file, None, key),
@@ -247,7 +255,9 @@ def storage(generate):
             "put": operation("PutTags", record(), tagging, [*key, flag])
         },
         "/{Bucket}/{Key}#copy": {
-            "put": operation("Copy", ref("Copied"), record(M=mapping(TEXT)), key)
+            "put": operation(
+                "Copy", ref("Copied"), record(M=mapping(TEXT)), [*key, source]
+            )
         },
     }
     schemas = {"Tag": record(Key=TEXT), "Copied": record(CopyResult=record(ETag=TEXT))}
@@ -298,6 +308,27 @@ def test_a_lone_member_is_the_root_element(store, server):
     assert server.last.body == b""
 
 
+def test_a_pattern_is_left_to_the_server(store, server):
+    server.answer(xml("<CopyResult/>"))
+    store.copy("b", "k", x_amz_copy_source="b/a.json")
+    assert server.last.headers["x-amz-copy-source"] == "b/a.json"
+
+
+def test_a_listing_goes_on_from_its_marker_or_else_its_last_key(store, server):
+    def page(keys, more="true", marker=""):
+        rows = "".join(f"<Contents><Key>{key}</Key></Contents>" for key in keys)
+        return xml(f"<R><IsTruncated>{more}</IsTruncated>{marker}{rows}</R>")
+
+    marked = page("d", marker="<NextMarker>e/</NextMarker>")
+    server.answer(page(["001", "007"]), page("bc"), marked, page("f", "false"))
+    keys = [each.key for each in store.list_objects.paginate("b")]
+    assert keys == ["001", "007", *"bcdf"]
+    markers = [seen.query.get("marker") for seen in server.requests]
+    assert markers == [None, "007", "c", "e/"]
+    with pytest.raises(TypeError, match="encoding_type"):
+        store.list_objects.paginate("b", encoding_type="url")
+
+
 def test_an_error_that_comes_as_a_success_is_raised(store, server):
     server.answer(xml("<Error><Code>SlowDown</Code><Message>Later</Message></Error>"))
     with pytest.raises(DecodeError, match="reports the error SlowDown: Later"):
@@ -317,6 +348,12 @@ def test_a_throttled_write_is_retried(mode, server, clock, body, attempts):
     assert mode.client(base_url=server.url).request("POST", "/").attempts == attempts
 
 
+def test_a_route_replaces_the_retry_of_a_throttled_call(mode, server):
+    server.answer(Reply(400, b"<Error><Code>Throttling</Code></Error>"))
+    mode.client(base_url=server.url, routes={"4XX": SKIP}).request("GET", "/")
+    assert len(server.requests) == 1
+
+
 def test_a_client_from_the_spec_as_written_keeps_its_types(tmp_path):
     spec, out = json_rpc("Jobs"), tmp_path / "jobs"
     as_written = spec | {"info": {"title": "Jobs", "version": "1"}}
@@ -326,6 +363,9 @@ def test_a_client_from_the_spec_as_written_keeps_its_types(tmp_path):
         return "x-amz-json" in next(out.glob("api/*/find.py")).read_text()
 
     assert not regenerate(as_written) and not regenerate(spec)
+    assert "Pass `server=1`" in (readme := (out / "README.md").read_text("utf-8"))
+    assert "server=1" in readme.partition("## Requirements")[0]
     assert regenerate(spec, "--edition", "2")
+    assert "server=1" not in (out / "README.md").read_text("utf-8")
     spec["info"]["version"] = "2"
     assert regenerate(spec)

@@ -33,7 +33,9 @@ def restore_protocol(data: Json, trail: Trail) -> bool:
         return False
     editor = Editor(data, trail)
     _prefer_https(data["servers"])
+    _drop_patterns(data["components"]["schemas"])
     for _, operation, _ in editor.operations():
+        _drop_patterns(operation.get("requestBody"))
         for parameter in editor.parameters(operation):
             _correct_parameter(parameter)
     protocol = _restore_bodies(editor, auth_types)
@@ -68,8 +70,21 @@ def _prefer_https(servers: list[Json]) -> None:
         server["variables"].get("region", {}).pop("enum", None)
 
 
+def _drop_patterns(node: Any) -> None:
+    """Leave patterns to the server, as AWS's SDKs do, since some refuse what it takes."""
+    if isinstance(node, dict):
+        if node.get("type") == "string":
+            node.pop("pattern", None)
+        node = list(node.values())
+    for inner in node if isinstance(node, list) else ():
+        _drop_patterns(inner)
+
+
 def _correct_parameter(parameter: Json) -> None:
     schema: Any = parameter.get("schema")
+    # In a path, the pattern also tells which characters go unescaped.
+    if parameter["in"] != "path":
+        _drop_patterns(schema)
     if parameter.get("description") in _PAGING_REMARKS:
         # The converter adds these beside the real ones. Released clients have them.
         parameter["deprecated"] = True

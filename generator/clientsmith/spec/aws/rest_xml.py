@@ -11,6 +11,16 @@ from clientsmith.spec.aws.editing import (
 )
 from clientsmith.spec.pointers import Json
 
+# Without a delimiter, the store sends no NextMarker and expects the last key instead.
+_BY_MARKER_OR_KEY = {
+    "style": "cursor",
+    "param": "marker",
+    "cursor": "NextMarker",
+    "items": "Contents",
+    "has_more": "IsTruncated",
+    "otherwise": {"style": "last_id", "param": "marker", "id": "Key"},
+}
+
 
 def is_spoken(editor: Editor) -> bool:
     """Return whether any operation answers in XML."""
@@ -35,7 +45,20 @@ def restore(editor: Editor, *, has_objects: bool) -> None:
                 parameter["style"] = "flag"
         _restore_request(editor, operation)
         for response in editor.successes(operation):
+            _restore_paging(editor, operation, response)
             _restore_response(editor, response)
+
+
+def _restore_paging(editor: Editor, operation: Json, response: Json) -> None:
+    """State how the listing of objects goes on, where it does so from a key."""
+    if {"Contents", "NextMarker"} <= {*properties_of(editor.schema_in(response, XML))}:
+        operation.setdefault("x-clientsmith-pagination", _BY_MARKER_OR_KEY)
+        # An encoded key sorts elsewhere, so as a marker it would skip or repeat objects.
+        operation["parameters"] = [
+            each
+            for each in operation["parameters"]
+            if editor.resolve(each)["name"] != "encoding-type"
+        ]
 
 
 def _restore_request(editor: Editor, operation: Json) -> None:
