@@ -124,7 +124,7 @@ class BaseClient(Generic[Mode]):
         """Make a client from the environment variables in its README. `options` win."""
         from .auth.environment import options_from
 
-        return cls(**{**options_from(os.environ, cls._api), **options})
+        return cls(**options_from(os.environ, cls._api, **options))
 
     @property
     def base_url(self) -> str:

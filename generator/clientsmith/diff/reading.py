@@ -273,7 +273,8 @@ def _operation(
 
 def _place(parameter: ast.Call) -> str:
     """Return how a parameter is sent, without where its value comes from."""
-    sent = [k for k in parameter.keywords if k.arg not in ("from_client", "required")]
+    unsent = ("from_client", "required", "secret")
+    sent = [k for k in parameter.keywords if k.arg not in unsent]
     return ast.unparse(ast.Call(parameter.func, parameter.args, sent))
 
 

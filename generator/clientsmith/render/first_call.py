@@ -29,9 +29,11 @@ def first_call(api: ir.Api, module: str) -> str:
     operation, line = _simplest(api)
     credentials = _credentials(api, operation)
     base_url = _base_url(api, operation)
+    server = None if base_url else guide.server_to_sign_for(api)
     client = python.call(
         "with Client",
         base_url=base_url and quote(base_url),
+        server=str(server) if server else None,
         auth=credentials,
         **_client_values(api, operation),
     )

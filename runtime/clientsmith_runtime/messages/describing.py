@@ -33,7 +33,9 @@ def request_id_in(headers: Mapping[str, str], secrets: Iterable[str]) -> str | N
 def headline(call: AnyCall, url: str, status: int, attempts: int) -> str:
     """Return the start of an error's message: the request, and how it was answered."""
     phrase = next((s.phrase for s in HTTPStatus if s == status), "")
-    request = f"{call.operation.method} {mask_url(without_query(url))}"
+    marked = [name for name, each in call.operation.parameters.items() if each.secret]
+    secrets = [str(call.arguments.get(name) or "") for name in marked]
+    request = f"{call.operation.method} {mask_url(without_query(url), secrets)}"
     text = f"{request}: {status} {phrase}".rstrip()
     if call.is_declared:
         text = f"{call.name}: {text}"

@@ -153,10 +153,13 @@ class PageRequests:
             and selects_data(parameter)
         }
         # A held value such as `projectKey` is masked on suspicion, but may select rows.
+        # So may one that the spec marks as secret, such as an email address.
         selecting = {
             each.name
             for each in operation.parameters.values()
-            if each.from_client and each.location == "query" and selects_data(each)
+            if (each.from_client or each.secret)
+            and each.location == "query"
+            and selects_data(each)
         }
         secrets = self._original.secrets
         query = [
