@@ -20,6 +20,8 @@ class Kind(StrEnum):
     PATHS = auto()
     PATH_ITEMS = auto()
     PATH_ITEM = auto()
+    WEBHOOKS = auto()
+    WEBHOOK = auto()  # a path item, or path items under URLs as in a callback
     OPERATIONS = auto()
     OPERATION = auto()
     CALLBACKS = auto()
@@ -58,7 +60,7 @@ _ENCODING_FIELDS = {
 _FIELDS: dict[Kind, dict[str, Kind]] = {
     Kind.DOCUMENT: {
         **_all(Kind.LEAVES, "servers tags securityDefinitions"),
-        **_all(Kind.PATH_ITEMS, "webhooks x-webhooks"),
+        **_all(Kind.WEBHOOKS, "webhooks x-webhooks"),
         **_all(Kind.PATHS, "paths x-ms-paths"),
         "info": Kind.LEAF,
         "components": Kind.COMPONENTS,
@@ -119,6 +121,7 @@ _FIELDS: dict[Kind, dict[str, Kind]] = {
 MEMBERS = {
     Kind.PATHS: Kind.PATH_ITEM,
     Kind.PATH_ITEMS: Kind.PATH_ITEM,
+    Kind.WEBHOOKS: Kind.WEBHOOK,
     Kind.OPERATIONS: Kind.OPERATION,
     Kind.CALLBACKS: Kind.PATHS,
     Kind.PARAMETERS: Kind.PARAMETER,
@@ -132,11 +135,21 @@ MEMBERS = {
     Kind.LEAVES: Kind.LEAF,
 }
 _EXTENSIBLE = {Kind.PATHS, Kind.STATUSES}
-HOLDS_OPERATIONS = {Kind.PATHS, Kind.PATH_ITEMS, Kind.PATH_ITEM, Kind.OPERATIONS}
+HOLDS_OPERATIONS = {
+    *(Kind.PATHS, Kind.PATH_ITEMS, Kind.PATH_ITEM, Kind.OPERATIONS),
+    *(Kind.WEBHOOKS, Kind.WEBHOOK),
+}
+
+
+def is_callback_url(key: str) -> bool:
+    """Return whether a key is a URL or an expression for one, as a callback's are."""
+    return not key.startswith("x-") and ("{" in key or "/" in key)
 
 
 def member_kind(kind: Kind, key: str) -> Kind | None:
     """What an object or list of this kind holds under `key`; None for plain data."""
+    if kind is Kind.WEBHOOK:
+        kind = Kind.PATHS if is_callback_url(key) else Kind.PATH_ITEM
     fields = _FIELDS.get(kind)
     if fields is None:
         if kind is Kind.CONTENT and key == "schema":  # the media type was left out

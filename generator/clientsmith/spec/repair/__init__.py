@@ -5,6 +5,7 @@ from clientsmith.spec.pointers import Json
 from clientsmith.spec.repair.operations import OperationRepair
 from clientsmith.spec.repair.security import repair_requirements, repair_schemes
 from clientsmith.spec.repair.servers import repair_servers
+from clientsmith.spec.repair.webhooks import lift_callback_urls
 from clientsmith.spec.shapes import Shapes
 from clientsmith.spec.trail import Trail
 
@@ -12,6 +13,11 @@ from clientsmith.spec.trail import Trail
 def repair(data: Json, trail: Trail, spec_url: str | None) -> None:
     """Repair a document in place, so that later stages can rely on its shape."""
     shapes = Shapes(data, trail)
+    sections = [key for key in ("webhooks", "x-webhooks") if key in data]
+    for section in sections:
+        lift_callback_urls(shapes, section)
+    trail.end_pass()
+
     data["openapi"] = "3.1.0"
     _repair_info(shapes)
     _repair_tags(shapes)
@@ -26,9 +32,8 @@ def repair(data: Json, trail: Trail, spec_url: str | None) -> None:
 
     operations = OperationRepair(shapes, spec_url)
     operations.path_items(data, "paths", "#", are_paths=True)
-    for section in ("webhooks", "x-webhooks"):
-        if section in data:
-            operations.path_items(data, section, "#", are_paths=False)
+    for section in sections:
+        operations.path_items(data, section, "#", are_paths=False)
     trail.end_pass()
 
 

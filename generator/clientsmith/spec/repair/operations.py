@@ -9,6 +9,7 @@ from clientsmith.spec.repair.bodies import repair_request_body, repair_responses
 from clientsmith.spec.repair.parameters import match_path, usable_parameters
 from clientsmith.spec.repair.security import repair_requirements
 from clientsmith.spec.repair.servers import repair_servers
+from clientsmith.spec.repair.webhooks import warn_of_unread_parts
 from clientsmith.spec.shapes import Shapes
 from clientsmith.spec.swagger import bodies
 
@@ -30,7 +31,12 @@ class OperationRepair:
             if name.startswith("x-") and not key.endswith("webhooks"):
                 del items[name]
                 continue
+            is_wrong_type = items[name] and not isinstance(items[name], dict)
             item = self.shapes.object(items, name, pointer)
+            # A callback that leads back to itself is empty, and nothing is lost by that.
+            is_event = not are_paths and (item or key.endswith("webhooks"))
+            if is_event and not is_wrong_type:
+                warn_of_unread_parts(self.shapes, item, child(pointer, name))
             self._path_item(item, child(pointer, name), name if are_paths else None)
 
     def _path_item(self, item: Json, pointer: str, path: str | None) -> None:

@@ -32,6 +32,9 @@ def upgrade(data: Json, trail: Trail) -> Json:
     upgraded = {key: value for key, value in data.items() if key not in _REPLACED}
     upgraded["servers"] = servers(shapes, data, "#") or data.get("servers")
     upgraded["paths"] = operations.paths()
+    for section in ("webhooks", "x-webhooks"):
+        if section in data:
+            upgraded[section] = operations.webhooks(section)
     sections = {
         "schemas": data["definitions"],
         "parameters": operations.shared_parameters(),

@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from clientsmith.spec.grammar import METHODS, members
+from clientsmith.spec.grammar import METHODS, is_callback_url, members, path_operations
 from clientsmith.spec.pointers import Json, child, is_reference, relocate
 from clientsmith.spec.shapes import Shapes
 from clientsmith.spec.swagger import bodies
@@ -53,6 +53,27 @@ class OperationUpgrade:
             for key, item in paths.items()
             if not key.startswith("x-")
         }
+
+    def webhooks(self, section: str) -> Json:
+        """Return the webhooks of a section, with those in Swagger 2's form upgraded."""
+        events = self._shapes.object(self._shapes.data, section, "#")
+        return {
+            name: self._webhook(item, child("#", section, name))
+            for name, item in events.items()
+        }
+
+    def _webhook(self, written: Any, pointer: str) -> Any:
+        if not isinstance(written, dict):
+            return written
+        item = written | {
+            url: self._webhook(written[url], child(pointer, url))
+            for url in filter(is_callback_url, written)
+        }
+        is_swagger = any(
+            isinstance(operation, dict) and "requestBody" not in operation
+            for _, operation, _ in path_operations(item, pointer)
+        )
+        return self._path_item(item, pointer) if is_swagger else item
 
     def _path_item(self, written: Any, pointer: str) -> Any:
         if not isinstance(written, dict):
