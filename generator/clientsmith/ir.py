@@ -510,6 +510,8 @@ class Webhook:
     """False for one that a filter left out, and that must not pass for another."""
     headers: Mapping[str, list[Any]] = field(default_factory=dict)
     fields: Mapping[str, list[Any]] = field(default_factory=dict)
+    likely: Mapping[str, str] = field(default_factory=dict)
+    """The paths or headers that may hold its name, or may mean something else."""
     required: tuple[str, ...] = ()
     optional: tuple[str, ...] = ()
     hint: Hint = field(default_factory=dict, compare=False, repr=False)

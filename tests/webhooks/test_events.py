@@ -8,7 +8,7 @@ from urllib.parse import urlencode
 
 import pytest
 
-from clientsmith_runtime import ConfigError, DriftError, DriftWarning
+from clientsmith_runtime import ArgumentError, ConfigError, DriftError, DriftWarning
 from clientsmith_runtime.webhooks import UNVERIFIED, Hmac, UnknownEvent, WebhookError
 from tests.support.clients import cli, import_from, write_project, write_spec
 
@@ -322,3 +322,116 @@ def test_a_users_own_module_in_an_earlier_client_is_kept(tmp_path):
     assert (out / "receiving.py").read_text() == "mine = True\n"
     cli("generate", spec, "--out", out)
     assert "EVENTS" in (out / "webhooks.py").read_text()
+
+
+def test_webhooks_in_the_form_of_a_callback(tmp_path):
+    receipt = {"receipt": {"{$url}": hook(obj(to=TEXT))}}
+    spec = {
+        "paths": {"/sms": {"post": {"callbacks": receipt}}},
+        "components": {"schemas": {"Sms": obj(to=TEXT, text=TEXT)}},
+        "x-webhooks": {
+            "sms": {"{$request.body#/a}": hook(ref("Sms")), "{$b}": hook(obj(n=TEXT))},
+            "bare": hook(ref("Sms"))["post"],
+            "odd": hook(obj(odd=TEXT)) | {"send": {}},
+        },
+    }
+    options = "--out", tmp_path / "texts", "--runtime", "clientsmith_runtime"
+    result = cli("generate", write_spec(tmp_path, spec), *options)
+    assert "[invalid-webhook] (2)" in result.stderr
+    assert "#/x-webhooks/bare: " in result.stderr
+    assert "#/x-webhooks/odd/send: " in result.stderr
+    package = import_from(tmp_path, "texts")
+    assert type(parse(package, {"to": "a", "text": "b"})) is package.models.Sms
+    assert name_of(package, {"to": "a"}) == "receipt"
+    assert name_of(package, {"n": "a"}) == "sms 2"
+
+
+def batch(item):
+    return hook({"type": "array", "items": item})
+
+
+@pytest.fixture(scope="module")
+def alike(generate):
+    names = "vote+1", "vote-1", "order.v1.1", "pet.fed", "pet_fed"
+    events = {name: hook(obj(type=const(name))) for name in names}
+    events["sent"] = batch(obj(event=const("sent"), id=TEXT))
+    events["bounced"] = batch(obj(event=const("bounced"), id=TEXT, reason=TEXT))
+    events["log"] = batch(obj(event={"enum": ["in", "out"]}))
+    return generate({"webhooks": events})
+
+
+@pytest.mark.parametrize(
+    ("items", "name"),
+    [
+        (["bounced", "bounced"], "bounced"),
+        (["in", "out"], "log"),
+        (["opened"], None),
+        (["sent", "opened"], None),
+        (["sent", "bounced"], None),
+    ],
+)
+def test_each_item_of_a_batch_names_its_event(alike, items, name):
+    data = [{"event": each, "id": "1"} for each in items]
+    assert name_of(alike, data) == name
+    event = parse(alike, data, on_drift=lambda drift: None)
+    assert isinstance(event, UnknownEvent) == (name is None)
+
+
+def test_names_that_differ_only_in_punctuation(alike):
+    for name in "vote+1", "vote-1", "order.v1.1", "pet.fed", "pet_fed", "bounced":
+        delivery = fake_of(alike).webhook(name, sign=UNVERIFIED)
+        assert alike.webhooks.identify(*delivery) == name
+    assert name_of(alike, {"type": "ORDER_V1_1"}) == "order.v1.1"
+    assert name_of(alike, {"type": "order.v11"}) is None
+
+
+def test_an_only_event_is_not_one_that_the_delivery_names(generate):
+    event = hook(obj(type=TEXT, id=TEXT), {"schema": TEXT})
+    package = generate({"webhooks": {"payment.succeeded": event}})
+    for own in (
+        "PAYMENT_SUCCEEDED",
+        "com.shop.payment.succeeded",
+        "card",
+        "fixed",
+        "1.2",
+    ):
+        assert name_of(package, {"type": own, "id": "1"}) == "payment.succeeded"
+    for other in "payment.failed", "invoice.paid", "PaymentFailed":
+        assert type(parse(package, {"type": other, "id": "1"})) is UnknownEvent
+        assert name_of(package, {"type": "card", "id": "1"}, other) is None
+
+
+def test_an_example_shows_that_a_property_means_something_else(generate):
+    kind = TEXT | {"examples": ["card.visa"]}
+    package = generate({"webhooks": {"payment.made": batch(obj(type=kind))}})
+    assert name_of(package, [{"type": "card.amex"}]) == "payment.made"
+
+
+def test_the_union_of_events_is_not_for_isinstance(named):
+    with pytest.raises(TypeError, match="isinstance"):
+        isinstance(3, named.webhooks.Event)
+
+
+def test_headers_may_be_pairs(named):
+    body, headers = fake_of(named).webhook("ping", sign=SIGNER)
+    pairs = [(name.encode(), value.encode()) for name, value in headers.items()]
+    event = named.webhooks.parse(body, pairs, verify=SIGNER)
+    assert type(event) is named.models.PingPayload
+    for wrong in None, "X-Event: ping":
+        with pytest.raises(ArgumentError, match="headers must be"):
+            named.webhooks.parse(body, wrong, verify=SIGNER)
+
+
+def test_the_webhooks_of_swagger_2(tmp_path):
+    def sent(name):
+        schema = {"$ref": f"#/definitions/{name}"}
+        return {"post": {"parameters": [{"in": "body", "name": "b", "schema": schema}]}}
+
+    spec = tmp_path / "spec.json"
+    events = {"a": sent("A"), "b": {"{$url}": sent("B")}}
+    schemas = {"A": obj(a=TEXT), "B": obj(b=TEXT)}
+    data = {"swagger": "2.0", "definitions": schemas, "x-webhooks": events}
+    spec.write_text(json.dumps(data))
+    assert cli("generate", spec, "--out", tmp_path / "swagger_hooks").exit_code == 0
+    webhooks = import_from(tmp_path, "swagger_hooks").webhooks
+    assert [webhooks.identify(json.dumps({n: "x"}), {}) for n in "ab"] == ["a", "b"]

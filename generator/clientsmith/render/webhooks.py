@@ -69,6 +69,7 @@ class WebhookCode:
             "media_type": None if media_type == JSON else media_type,
             "headers": webhook.headers,
             "fields": webhook.fields,
+            "likely": webhook.likely,
             "required": webhook.required,
             "optional": webhook.optional,
         }
@@ -107,6 +108,7 @@ def evidence(webhook: ir.Webhook) -> str:
         if len(texts) > _MOST_VALUES + 1:
             texts[_MOST_VALUES:] = [f"{len(texts) - _MOST_VALUES} more"]
         parts.append(f"{place} is {' or '.join(texts)}")
+    parts += [f"{guide.code_span(k)} names no other event" for k in webhook.likely]
     parts += ["its properties"] if webhook.required or webhook.optional else []
     return "; ".join(parts) or "nothing in the spec"
 

@@ -3,7 +3,7 @@
 import importlib
 import json
 import time
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from importlib import resources
 from typing import Any, NamedTuple
 
@@ -11,7 +11,7 @@ from ..errors import ConfigError
 from ..operations import Body
 from ..schema.json_data import to_json_data
 from ..schema.model_shapes import ANY_SHAPE, shape_of
-from ..webhooks.events import Webhook, fold, value_at
+from ..webhooks.events import Webhook, value_at
 from ..webhooks.parsing import find_event
 from ..webhooks.verifiers import Verifier, read_headers
 from ..wire.bodies import encode_body
@@ -69,8 +69,7 @@ class WebhookSender:
             payload = builder.build(shape)
             # Events that share a schema share its example, which names only one of them.
             for path, allowed in declared.fields.items():
-                if fold(value_at(payload, path)) not in map(fold, allowed):
-                    payload = _with_value(payload, path, allowed[0])
+                payload = _with_one_of(payload, path, allowed)
         given = read_headers(headers or {})
         label = given.pop("Content-Type", declared.media_type)
         if not isinstance(payload, bytes):
@@ -81,6 +80,13 @@ class WebhookSender:
         sent = read_headers({"Content-Type": label, **own})
         sent.update(given)
         return Delivery(payload, {k.decode(): v.decode() for k, v in sent.raw})
+
+
+def _with_one_of(data: Any, path: str, allowed: Sequence[Any]) -> Any:
+    if isinstance(data, list):
+        return [_with_one_of(item, path, allowed) for item in data]
+    is_right = value_at(data, path) in allowed
+    return data if is_right else _with_value(data, path, allowed[0])
 
 
 def _with_value(data: Any, path: str, value: Any) -> Any:

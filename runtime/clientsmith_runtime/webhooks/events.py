@@ -11,6 +11,12 @@ from typing import Any
 from ..operations import JSON
 from ..schema.json_data import MISSING
 
+NAME_FORMS = (
+    re.compile(r"[A-Za-z][\w-]*(\.[A-Za-z][\w-]*)+"),
+    re.compile(r"[\w.:/-]{,99}([_.:/-][A-Za-z]|[a-z][A-Z])[A-Za-z]+(ed|ED)"),
+)
+"""The forms of an event's name: as in "invoice.paid", and as in "PaymentFailed"."""
+
 
 @dataclass(frozen=True)
 class Webhook:
@@ -24,6 +30,8 @@ class Webhook:
     """The headers that name the event, with the values that each may have."""
     fields: Mapping[str, Sequence[Any]] = field(default_factory=dict)
     """The same for properties of the body, by path."""
+    likely: Mapping[str, str] = field(default_factory=dict)
+    """Paths or headers that may hold this name, but no other of the same form."""
     required: Sequence[str] = ()
     """The paths that the body must have, where headers and fields do not suffice."""
     optional: Sequence[str] = ()
@@ -31,13 +39,16 @@ class Webhook:
 
 
 def fold(value: Any) -> str:
-    """Return a name without case or punctuation, in which specs and senders differ."""
-    return re.sub(r"[\W_]", "", str(value)).casefold() or str(value)
+    """Return a name without case or punctuation, in which specs and senders differ.
+
+    A plus sign stays, and so does a break between digits: "v1.1" is not "v11".
+    """
+    parts = re.split(r"(?<=\d)[\W_]+(?=\d)", str(value))
+    return ".".join(re.sub(r"[^\w+]|_", "", p) for p in parts).casefold() or str(value)
 
 
 def value_at(data: Any, path: str) -> Any:
-    """Return the value at a path, or MISSING. A batch is judged by its first item."""
-    data = data[0] if isinstance(data, list) and data else data
+    """Return the value at a path, or MISSING."""
     if isinstance(data, dict) and path in data:
         return data[path]
     key, dot, rest = path.partition(".")
@@ -48,7 +59,19 @@ def value_at(data: Any, path: str) -> Any:
 def candidates(
     events: Mapping[str, Webhook], data: Any, headers: Mapping[str, str]
 ) -> list[str]:
-    """Return the events with the best evidence, which are several if it is not enough."""
+    """Return the events with the best evidence, which are several if it is not enough.
+
+    A batch is the events that all its items can be, or else those that it mixes.
+    """
+    items = data if isinstance(data, list) and data else [data]
+    found = [_best(events, item, headers) for item in items]
+    mixed = [name for name in events if all(found) and any(name in f for f in found)]
+    return [name for name in mixed if all(name in f for f in found)] or mixed
+
+
+def _best(
+    events: Mapping[str, Webhook], data: Any, headers: Mapping[str, str]
+) -> list[str]:
     ranks = {name: _rank(event, data, headers) for name, event in events.items()}
     if best := max(filter(None, ranks.values()), default=None):
         named = {name: events[name] for name in events if ranks[name] == best}
@@ -69,16 +92,31 @@ def candidates(
 def _rank(
     event: Webhook, data: Any, headers: Mapping[str, str]
 ) -> tuple[int, ...] | None:
-    """Rank an event by how many of its headers and fields agree, and how few are absent.
+    """Rank an event by how many of its headers and fields agree, and how many exactly.
 
-    The rank is empty if all are absent, and None if one disagrees.
+    Of equals, the one with fewer absent is ahead. The rank is empty if all are absent,
+    and None if one disagrees.
     """
+    for key, name in event.likely.items():
+        if _is_another(value_at(data, key), name) or _is_another(
+            headers.get(key), name
+        ):
+            return None
     pairs = [(headers.get(k, MISSING), v) for k, v in event.headers.items()]
     pairs += [(value_at(data, k), v) for k, v in event.fields.items()]
     present = [(sent, allowed) for sent, allowed in pairs if sent is not MISSING]
     if any(fold(sent) not in map(fold, allowed) for sent, allowed in present):
         return None
-    return (len(present), -len(pairs)) if present else ()
+    exact = sum(sent in allowed for sent, allowed in present)
+    return (len(present), exact, -len(pairs)) if present else ()
+
+
+def _is_another(sent: Any, name: str) -> bool:
+    """Return whether a value is plainly another event's name. A namespace is allowed."""
+    if not isinstance(sent, str) or fold(sent) == fold(name):
+        return False
+    is_alike = any(form.fullmatch(name) and form.fullmatch(sent) for form in NAME_FORMS)
+    return is_alike and f".{name}.".lower() not in f".{sent}.".lower()
 
 
 def _by_shape(events: Mapping[str, Webhook], data: Any) -> list[str]:
@@ -96,9 +134,8 @@ def _by_shape(events: Mapping[str, Webhook], data: Any) -> list[str]:
     ]
 
 
-def _resembles(data: Any, paths: list[str]) -> bool:
+def _resembles(item: Any, paths: list[str]) -> bool:
     """Return whether most names agree, at each level, as many events share an envelope."""
-    item = data[0] if isinstance(data, list) and data else data
     if not (paths and item and isinstance(item, dict)):
         return True
     keys, declared = _top_keys(item), _top_keys(paths)

@@ -52,7 +52,7 @@ class Webhooks(Generic[Event]):
 
         Args:
             body: The request's body, exactly as it arrived.
-            headers: The request's headers.
+            headers: The request's headers, as a mapping or as pairs.
             verify: A verifier, or `UNVERIFIED` to accept a delivery from anyone.
             event: The event's name, if you know it, as from the URL that was called.
             validation: "strict" raises for a body that breaks its schema. By default
@@ -87,7 +87,8 @@ class Webhooks(Generic[Event]):
         kind = next(kinds)
         # Events that share a model need not be told apart for the type to be right.
         if any(other != kind for other in kinds):
-            return cast(Event, UnknownEvent(data, f"it fits each of {listed}", names))
+            verb = "its items fit" if isinstance(data, list) else "it fits each of"
+            return cast(Event, UnknownEvent(data, f"{verb} {listed}", names))
         if kind is None:
             reason = f"this client has no model for {listed}"
             return cast(Event, UnknownEvent(data, reason, names))

@@ -16,7 +16,7 @@ import httpx
 from ..base.checks import check_number, check_secret, check_text
 from ..base.headers import check_header
 from ..base.lazy import require
-from ..errors import ClientsmithError, ConfigError
+from ..errors import ArgumentError, ClientsmithError, ConfigError
 
 Secrets = str | bytes | Sequence[str | bytes]
 _ALGORITHMS = {n for n in hashlib.algorithms_guaranteed if not n.startswith("shake")}
@@ -30,12 +30,15 @@ class VerificationError(WebhookError):
     """A delivery's signature is missing, wrong or stale."""
 
 
-class AnyHeaders(Protocol):
+class _HasItems(Protocol):
     """A request's headers, in the class of any web framework."""
 
     def items(self) -> Iterable[tuple[Any, Any]]:
         """Return each name with its value."""
         ...
+
+
+AnyHeaders = _HasItems | Iterable[tuple[Any, Any]]
 
 
 def read_headers(headers: AnyHeaders) -> httpx.Headers:
@@ -44,7 +47,13 @@ def read_headers(headers: AnyHeaders) -> httpx.Headers:
     def encode(text: Any) -> bytes:
         return text if isinstance(text, bytes) else str(text).encode(errors="replace")
 
-    return httpx.Headers([(encode(k), encode(v)) for k, v in headers.items()])
+    pairs = headers.items() if hasattr(headers, "items") else headers
+    try:
+        return httpx.Headers([(encode(k), encode(v)) for k, v in pairs])
+    except (TypeError, ValueError):
+        raise ArgumentError(
+            "headers must be a mapping, or pairs of name and value"
+        ) from None
 
 
 class Verifier(ABC):

@@ -82,6 +82,10 @@ def _webhook(event: Event) -> ir.Webhook:
         name=event.name,
         headers={event.spellings[at]: v for at, v in signs if at.is_header},
         fields={at.name: values for at, values in signs if not at.is_header},
+        likely={
+            event.spellings.get(at, at.name): event.declared.webhook.name
+            for at in event.likely
+        },
         required=tuple(path for path, needed in event.shape.items() if needed),
         optional=tuple(path for path, needed in event.shape.items() if not needed),
     )

@@ -65,6 +65,8 @@ class Event:
     """Whether the body is an array, whose items may be of different events."""
     signs: dict[Place, list[Any]] = field(default_factory=dict)
     """The places that name it, with the values that they may have."""
+    likely: list[Place] = field(default_factory=list)
+    """The places that may hold its name, or may mean something else."""
     shape: dict[str, bool] = field(default_factory=dict)
     """The paths by which it is known, and whether each is required."""
 
@@ -159,8 +161,11 @@ def _examples(webhook: ir.Webhook, path: str) -> Iterator[str]:
                 pending.append((webhook.shared_hints[hint], rest))
             continue
         pending += [(each, rest) for each in hint.get("also", ())]
+        pending += [(hint["items"], rest)] if "items" in hint else []
         key, _, inner = rest.partition(".")
         if rest and key in hint.get("properties", {}):
             pending.append((hint["properties"][key], inner))
-        values = (value_at(v, rest) if rest else v for v in hint.get("values", ()))
+        given = hint.get("values", ())
+        items = (i for v in given for i in (v if isinstance(v, list) else [v]))
+        values = (value_at(v, rest) if rest else v for v in items)
         yield from (value for value in values if isinstance(value, str))

@@ -12,7 +12,7 @@ from typing import Any
 
 from clientsmith import names
 from clientsmith.analyze.webhooks.events import Event, Fact, Place
-from clientsmith_runtime.webhooks.events import fold
+from clientsmith_runtime.webhooks.events import NAME_FORMS, fold
 from clientsmith_runtime.wire.media import family
 
 # Each is matched against the words of a place's name, with underscores between them.
@@ -20,6 +20,9 @@ _NAMES_AN_EVENT = re.compile(
     r"(.*_)?((event|topic)|(event|notification|webhook|callback)_(type|name|key|code))"
 )
 _MAY_NAME_AN_EVENT = re.compile("type|action|kind")
+_NAMES_MANY_EVENTS = re.compile(
+    r"(.*_)?(event|notification|(web)?hook|callback|batch)s?"
+)
 _MOST_IN_AN_ENVELOPE = 4
 
 
@@ -33,16 +36,15 @@ def add_signs(events: Sequence[Event]) -> None:
         } or {
             place: fact.values
             for place, fact in event.facts.items()
-            if fact.is_tag and "." not in place.name and not event.is_batch
+            if fact.is_tag and "." not in place.name
         }
     for place in dict.fromkeys(place for event in events for place in event.signs):
         _share_out(place, [event for event in events if place in event.signs])
     if any(can_be_confused(*pair) for pair in combinations(events, 2)):
         open_places: dict[Place, list[Event]] = {}
         for event in events:
-            for place, fact in event.facts.items():
-                if fact.is_text and not fact.values and _is_naming(event, place, fact):
-                    open_places.setdefault(place, []).append(event)
+            for place in _open_places(event):
+                open_places.setdefault(place, []).append(event)
         for place, holders in open_places.items():
             _infer_from_names(place, holders)
     _close_open_places(events)
@@ -51,6 +53,8 @@ def add_signs(events: Sequence[Event]) -> None:
         are_peers = {one, other} <= unnamed or _share_a_sign(one, other)
         if are_peers and can_be_confused(one, other):
             _separate(one, other)
+    for event in [each for each in events if not each.signs]:
+        _expect_own_name(event)
 
 
 def can_be_confused(one: Event, other: Event) -> bool:
@@ -77,7 +81,7 @@ def _words(text: str) -> str:
 def _is_naming(event: Event, place: Place, fact: Fact) -> bool:
     """Return whether a place is meant to say which event a delivery is."""
     depth = 0 if place.is_header else place.name.count(".")
-    if depth > 1 or (event.is_batch and not place.is_header):
+    if depth > 1:
         return False
     if _overlap(fact.values, _own_names(event)):
         return True
@@ -86,6 +90,38 @@ def _is_naming(event: Event, place: Place, fact: Fact) -> bool:
     is_usual = not place.is_header and _MAY_NAME_AN_EVENT.fullmatch(place.name)
     # With several values, such a property more likely says what sort of thing was sent.
     return bool(is_usual) and len(fact.values) < 2
+
+
+def _open_places(event: Event) -> list[Place]:
+    """Return the places that allow any text, and could hold the event's name."""
+    name = _words(event.declared.webhook.name)
+    # The items of a batch such as "mail-events" have names of their own.
+    is_mixed = event.is_batch and _NAMES_MANY_EVENTS.fullmatch(name)
+    return [
+        place
+        for place, fact in event.facts.items()
+        if fact.is_text and not fact.values and _is_naming(event, place, fact)
+        if place.is_header or not is_mixed
+    ]
+
+
+def _expect_own_name(event: Event) -> None:
+    """Keep other events from passing for one that no rival has given a sign.
+
+    A property such as `type` may mean something else. So unless an example shows that
+    it names the event, only a value in the form of another event's name counts.
+    """
+    name = event.declared.webhook.name
+    if _NAMES_MANY_EVENTS.fullmatch(_words(name)):
+        return
+    for place in _open_places(event):
+        examples = event.examples(place)
+        if any(fold(each) != fold(name) for each in examples):
+            continue
+        if examples and _NAMES_AN_EVENT.fullmatch(_words(place.name)):
+            event.signs[place] = examples
+        elif any(form.fullmatch(name) for form in NAME_FORMS):
+            event.likely.append(place)
 
 
 def _own_names(event: Event) -> list[str]:
@@ -107,7 +143,8 @@ def _share_out(place: Place, events: Sequence[Event]) -> None:
             ]
             # "item.created" is the name of ItemCreated, and "line_item.created" is not.
             fewest = min((len(names.words(str(v))) for v in named), default=0)
-            claims[event] = [v for v in named if len(names.words(str(v))) == fewest]
+            closest = [v for v in named if len(names.words(str(v))) == fewest]
+            claims[event] = [v for v in closest if v in _own_names(event)] or closest
     taken = {fold(value) for values in claims.values() for value in values}
     for event, own in claims.items():
         rest = [value for value in event.signs[place] if fold(value) not in taken]
@@ -135,7 +172,9 @@ def _infer_from_names(place: Place, events: Sequence[Event]) -> None:
             event.signs[place] = [next(spelled, guess)]
     elif _NAMES_AN_EVENT.fullmatch(_words(place.name)) and _are_distinct(examples):
         for event, own in examples.items():
-            event.signs[place] = own
+            # The example of a batch's item is only one of the events that it may hold.
+            if place.is_header or not event.is_batch:
+                event.signs[place] = own
 
 
 def _close_open_places(events: Sequence[Event]) -> None:
@@ -181,7 +220,7 @@ def _separate(one: Event, other: Event) -> None:
         place
         for place, fact in one.facts.items()
         if place not in one.signs or place not in other.signs
-        if place.is_header or not (one.is_batch or other.is_batch)
+        if place.is_header or one.is_batch == other.is_batch
         if fact.values and place in other.facts and other.facts[place].values
         if not _overlap(fact.values, other.facts[place].values)
     ]
