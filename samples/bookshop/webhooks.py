@@ -1,6 +1,6 @@
 """Verifying and parsing the deliveries of this API's webhooks and callbacks."""
 
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from . import models
 from ._runtime.webhooks import (
@@ -19,7 +19,8 @@ if TYPE_CHECKING:
     Event: TypeAlias = models.ProductAdded | models.PriceChanged | UnknownEvent
     """What `parse` returns."""
 else:
-    Event = object  # The union would import every event's models.
+    # The union would import every event's models. `isinstance` refuses this stand-in.
+    Event = Any
 
 EVENTS = Webhooks[Event](
     {
