@@ -31,12 +31,14 @@ newest:
 	$(INSTALL) --constraints constraints.txt --editable '.[dev]'
 	.cache/$@/bin/python -m pytest -n 2 $(QUICK)
 
-# Only what users install is lowered. The tests' own tools and servers keep their versions.
+# Only what users install is lowered. The tests' own tools and servers keep their versions,
+# except OpenTelemetry's SDK, which must match its API.
 lowest:
 	uv venv --quiet --clear --python $(PYTHON) .cache/$@
 	$(INSTALL) --constraints constraints.txt --editable '.[dev]'
-	sed -nE 's/.*"([A-Za-z0-9_-]+)>=([0-9.]+).*/\1==\2/p' pyproject.toml > .cache/$@/bounds.txt
-	$(INSTALL) --constraints .cache/$@/bounds.txt --editable '.[aws,duckdb,http2,jwt,parquet,pkcs12,redis,tracing,webhooks]'
+	sed -nE 's/.*"([A-Za-z0-9_-]+)(\[[a-z]+\])?>=([0-9.]+).*/\1==\3/p' pyproject.toml > .cache/$@/bounds.txt
+	$(INSTALL) --constraints .cache/$@/bounds.txt --editable '.[aws,duckdb,http2,jwt,parquet,pkcs12,redis,tracing,webhooks]' \
+		opentelemetry-sdk
 	.cache/$@/bin/python -m pytest -n 2 $(QUICK)
 
 test: $(DEV)
