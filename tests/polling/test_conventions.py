@@ -296,3 +296,21 @@ def test_a_poll_is_not_taken_for_another_start(api, poll, server):
 
     poll(call(api, "report"), hooks=Hooks(call=note)).result()
     assert seen == [("jobs.report", "/reports"), ("jobs.report (poll)", "")]
+
+
+@pytest.mark.parametrize(
+    ("answers", "taken_for"),
+    [
+        (
+            [accepted(**MONITOR), reply({"status": "OnHold"}), SUCCEEDED, ROWS],
+            "unfinished",
+        ),
+        ([provisioning("OnHold", 201), provisioning("Succeeded")], "unfinished"),
+        ([reply({"id": 1, "status": "OnHold"}, 201)], "finished"),
+    ],
+)
+def test_an_unknown_status_is_said_aloud(poll, server, answers, taken_for):
+    server.answer(*answers)
+    said = f"'onhold' is unknown, and is taken for {taken_for}"
+    with pytest.warns(polling.PollingWarning, match=said):
+        assert poll(Call.to("PUT", "/disks/d")).result()

@@ -8,7 +8,13 @@ from pathlib import Path
 import pytest
 
 from clientsmith_runtime import Call, ConfigError, auth
-from clientsmith_runtime.polling import Fetch, JobFailedError, Polling, PollingError
+from clientsmith_runtime.polling import (
+    Fetch,
+    JobFailedError,
+    Polling,
+    PollingError,
+    PollingWarning,
+)
 from tests.polling.jobs import ROWS, accepted, call, requests_to
 from tests.support.server import reply
 
@@ -139,3 +145,9 @@ def test_another_process_resumes_the_wait(api, poll, server):
     resumed = poll(call(api, "report", body={"ids": {"a", "b", "c"}}))
     assert len(resumed.resume(checkpoint.decode()).result()) == 2
     assert requests_to(server) == ["POST /reports", "GET /jobs/1"]
+
+
+def test_a_status_that_no_list_has_is_said_aloud(api, poll, server):
+    server.answer(export("running"), export("stuck"), export("complete", rows=[]))
+    with pytest.warns(PollingWarning, match="'stuck' is unknown"):
+        assert poll(call(api, "export", "a")).result() == []

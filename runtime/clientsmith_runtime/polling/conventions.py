@@ -150,9 +150,27 @@ def judge(
             raise job_failure(response)
         return Ending()
     # Many servers answer 200 at a job's Location while it runs, in words of their own.
-    is_jobs = not was_redirected and (convention == "status page" or not is_own)
-    is_running = is_jobs or _RUNNING.fullmatch(status)
+    is_about_job = not was_redirected and (convention == "status page" or not is_own)
+    is_running = is_about_job or _RUNNING.fullmatch(status)
     return replace(position, convention="status page") if is_running else Ending()
+
+
+def find_doubt(
+    response: AnyResponse, verdict: Ending | Position, rules: Polling
+) -> str:
+    """Return what a verdict has only guessed about a response's status, or else ""."""
+    data = data_of(response)
+    if isinstance(verdict, Position) and verdict.convention == "status page":
+        return "the status seems unfinished, so the wait goes on"
+    if rules.done:
+        status = _word(find(data, rules.status))
+    else:
+        status = _word(find(data, _PROVISIONING)) or _find_status(response)[1]
+    is_listed = status in map(_word, [*rules.done, *rules.running, False, ""])
+    if is_listed or _RUNNING.fullmatch(status) or _DONE.fullmatch(status):
+        return ""
+    taken_for = "unfinished" if isinstance(verdict, Position) else "finished"
+    return f"the status {status!r} is unknown, and is taken for {taken_for}"
 
 
 def _judge_monitor(response: AnyResponse) -> Ending | None:

@@ -20,7 +20,15 @@ from ..policies.retry_after import requested_delay
 from ..schema.json_data import MISSING, find, model_items, split_path
 from ..schema.model import Model
 from ..wire.text import field_shapes
-from .conventions import Ending, cannot_follow, data_of, job_failure, judge, recognize
+from .conventions import (
+    Ending,
+    cannot_follow,
+    data_of,
+    find_doubt,
+    job_failure,
+    judge,
+    recognize,
+)
 from .errors import JobFailedError, JobTimeoutError, PollingError, PollingWarning
 from .positions import Position, load_position
 from .requests import UNTYPED, JobRequests
@@ -55,6 +63,7 @@ class Job:
         self._requests = JobRequests(session, call, package)
         self._delay, self._due = _FIRST_DELAY, -math.inf
         self._result: Any = MISSING
+        self._has_warned = False
         # A mistake in the rules must show before the job is started.
         values: dict[str, Any] = {}
         for fetch in (rules, rules.result):
@@ -191,15 +200,16 @@ class Job:
             self.ending = verdict._replace(url=url)
         elif verdict.url != before.url:
             self.position = self._store(verdict, exchange)
-        elif verdict != before:
+        else:
             self.position = verdict
-            message = describe(
-                response,
-                "the status seems unfinished, so the wait goes on; `polling` settles what"
-                " is done",
-            )
-            warnings.warn(message, PollingWarning, user_stacklevel())
         self._last = exchange
+        # After a redirect, a status that ends the wait is the result's own.
+        is_result = was_redirected and isinstance(verdict, Ending)
+        doubt = "" if is_result else find_doubt(response, verdict, self._rules)
+        if doubt and not self._has_warned:
+            self._has_warned = True
+            message = describe(response, f"{doubt}; `polling` settles what it means")
+            warnings.warn(message, PollingWarning, user_stacklevel())
 
     async def result(self, timeout: float | None) -> Any:
         """Wait for the job, and return its result or raise its failure."""
