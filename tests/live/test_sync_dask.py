@@ -548,3 +548,15 @@ def test_workers_that_hold_an_earlier_client(flags, depot, tmp_path):
     write_spec(tmp_path, SPEC.replace("text: {type: string}", "text: {}"))
     project.generate()
     assert "restart" in sync(*flags(project), exit_code=1).stderr
+
+
+def test_workers_read_again_before_rows_are_deleted(
+    cluster, flags, project, depot, place
+):
+    cluster.need_workers(1)
+    sync(*flags(project), f"{project.api}.users")
+    faults = [reply({"rows": None})]
+    depot.watch = lambda seen: "after" in seen.query and faults and faults.pop()
+    report = streams_of(sync(*flags(project), f"{project.api}.users").stdout)["users"]
+    assert (report["deleted"], report["fetched"]) == (0, PAGE + len(depot.users))
+    assert len(place.column("SELECT id FROM users")) == len(depot.users)
