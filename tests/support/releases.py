@@ -15,7 +15,7 @@ from tests.support.environment import python_path
 ROOT = Path(__file__).parents[2]
 # These wrote manifests, checkpoints and extract states of format 1.
 EARLY_RELEASES = ["9ba46c2", "a54998d"]
-RELEASES = [*EARLY_RELEASES, "2e4a454", "39c3010"]
+RELEASES = [*EARLY_RELEASES, "2e4a454", "39c3010", "e5cf733"]
 only_early_releases = pytest.mark.parametrize("release", EARLY_RELEASES, indirect=True)
 _PACKAGE_FOLDERS = ["generator", "runtime", "templates"]
 
