@@ -71,6 +71,8 @@ class Stream:
     """Whether the rows are the result of a long job, or the longest time to wait for it."""
     reread: bool = True
     """Whether counted pages are read twice where a deletion could have shifted them."""
+    prefetch: int | None = None
+    """The most pages to request before they are needed. By default, the run says."""
     origins: Mapping[str, str] = field(default_factory=dict)
     """The file and line of each setting, such as "parent.fields.id", and of "" for all."""
 

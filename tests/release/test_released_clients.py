@@ -197,6 +197,7 @@ def test_an_extract_that_a_release_began_is_resumed(
         (["--pagination", "auto"], "the style auto"),
         (["--pagination", "{style: link, key: id}"], "the pagination setting key"),
         (["--items", "data.*"], "paging with the path data.*"),
+        (["--prefetch", "2"], "prefetching"),
     ],
 )
 def test_a_released_runtime_is_too_old_for_a_new_setting(run, server, flags, feature):

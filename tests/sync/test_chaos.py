@@ -22,6 +22,7 @@ STREAMS = {
     "counted": ORDERS | {"operation": "GET /orders/by-change"},
     "counted_whole": WHOLE
     | {"operation": "GET /orders/by-change", "deleted_when": "deleted"},
+    "ahead": ORDERS | {"operation": "GET /orders/by-change", "prefetch": 3},
     "fed": ORDERS | {"operation": "GET /changes", "incremental": "cursor"},
     "recent_notes": NOTES
     | {
@@ -72,7 +73,7 @@ def test_the_tables_equal_the_server_after_every_complete_run(
             trouble = ["kill", "failure", "kill", "none"][number % 4]
             shop.before = disturb if trouble == "failure" else lambda seen: None
             if run(chance.randint(1, 500) * (trouble == "kill")) == 0:
-                for table in ("orders", "whole", "counted", "counted_whole", "fed"):
+                for table in STREAMS.keys() - {"notes", "recent_notes", "likes"}:
                     shop.check_orders(place, table)
                 shop.check_notes(place), shop.check_notes(place, "recent_notes")
                 shop.check_likes(place)

@@ -38,6 +38,7 @@ from tests.sync.shop import LIKES, NOTES, ORDERS, PAGE, SINCE, SPEC, WHOLE
         ({"parent": {"stream": "last", "fields": {"a": "b"}}}, "m: last", "ancestor"),
         ({"parent": {"stream": "first", "fields": {"zz": "id"}}}, "zz", "no parameter"),
         ({"skip_statuses": [404]}, "skip_statuses", "with a parent"),
+        ({"prefetch": True}, "prefetch", "a number from 0 to 256"),
         ({"params": {"code": "${CODE}"}}, "CODE", "client_parameters"),
         ({"concurrency": 0}, "concurrency", "from 1 to"),
     ],

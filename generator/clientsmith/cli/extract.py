@@ -46,6 +46,13 @@ def _style(context: click.Context, option: click.Parameter, text: str | None) ->
 @click.option("--limit", type=click.IntRange(1), help="Stop at this many rows.")
 @click.option("--resume", is_flag=True, help="Go on with a run that was stopped.")
 @click.option(
+    "--prefetch",
+    type=int,
+    default=0,
+    metavar="PAGES",
+    help="Request up to this many pages before they are needed, such as 8.",
+)
+@click.option(
     "--pagination",
     metavar="STYLE",
     callback=_style,
@@ -76,7 +83,8 @@ def extract(**given: Any) -> None:
     Give a generated client and an operation, such as pets.list_pets or
     "GET /pets"; or, without a spec, a method and a URL.
     """
-    job = running.job_from(given, pagination=given["pagination"], items=given["items"])
+    paging = {name: given[name] for name in ("pagination", "items", "prefetch")}
+    job = running.job_from(given, **paging)
     is_stdout = given["to"] == STDOUT
     with running.connected(given) as client:
         if given["dry_run"]:

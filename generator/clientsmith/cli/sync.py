@@ -50,6 +50,13 @@ _SECONDS_BETWEEN_LINES = 30
 @click.option(
     "--rate-limit", multiple=True, metavar="RATE", help="Such as 10/s, for each API."
 )
+@click.option(
+    "--prefetch",
+    type=int,
+    default=0,
+    metavar="PAGES",
+    help="Request up to this many pages before they are needed, such as 8.",
+)
 @click.option("--dask", metavar="ADDRESS", help="Read on this Dask cluster.")
 @click.option(
     "--redis",

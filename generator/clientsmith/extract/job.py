@@ -8,6 +8,13 @@ from typing import Any
 from clientsmith.diagnostics import InputError
 
 AnyPath = str | PathLike[str]
+MOST_PREFETCHED = 256
+
+
+def check_prefetch(pages: object) -> None:
+    """Raise InputError unless this is a number of pages that may be prefetched."""
+    if type(pages) is not int or not 0 <= pages <= MOST_PREFETCHED:
+        raise InputError(f"--prefetch must be a number from 0 to {MOST_PREFETCHED}.")
 
 
 @dataclass(frozen=True)
@@ -80,7 +87,10 @@ class Job:
     """Whether the operation starts a long job, whose result takes its response's place."""
     wait_timeout: float | None = None
     """The most seconds to wait for each such job."""
+    prefetch: int = 0
+    """For `extract`: the most pages of each call to request before they are needed."""
 
     def __post_init__(self) -> None:
+        check_prefetch(self.prefetch)
         if self.wait_timeout is not None and not self.wait_timeout >= 0:
             raise InputError("--wait-timeout must be 0 or more seconds.")

@@ -180,6 +180,8 @@ class Pages:
         pager = (
             self._tasks.client_for(task).paginate(call, style).resume(start.checkpoint)
         )
+        if pages_ahead := self._tasks.job.prefetch:
+            pager = pager.prefetch(pages_ahead)
         for page in pager.pages():
             # An older runtime's pager has no `style`, and never changes the one it got.
             settled = getattr(pager, "style", style)

@@ -102,6 +102,10 @@ class Tasks:
         self.operation = operation = find_operation(client, job.operation, job.headers)
         if job.wait:
             self._prepare_to_wait()
+        if job.prefetch and not hasattr(self.runtime.Pager, "prefetch"):
+            raise InputError(
+                "The client is too old for prefetching. Generate it again."
+            )
         self.undeclared_query = {
             name: value
             for name, value in job.query.items()

@@ -13,7 +13,7 @@ from clientsmith_runtime.base.checks import did_you_mean
 _KEYS = (
     *("operation", "params", "query", "body", "items", "pagination", "key"),
     *("incremental", "deleted_when", "parent", "on_drift", "concurrency"),
-    *("skip_statuses", "resume", "reread", "wait"),
+    *("skip_statuses", "resume", "reread", "wait", "prefetch"),
 )
 # PostgreSQL cuts a name at 63 bytes, and the tables of a stream's arrays need room too.
 LONGEST_NAME = 48
@@ -200,4 +200,5 @@ _READERS: Mapping[str, Any] = {
     "resume": Entry.flag,
     "reread": Entry.flag,
     "wait": _wait,
+    "prefetch": lambda entry: _whole_number(entry, 0, 256),
 }

@@ -2,12 +2,13 @@
 
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
+from dataclasses import replace
 from typing import Any
 
 from clientsmith import project as projects
 from clientsmith.diagnostics import InputError
 from clientsmith.extract.databases import Postgres, database_at
-from clientsmith.extract.job import AnyPath
+from clientsmith.extract.job import AnyPath, check_prefetch
 from clientsmith.syncing import cluster
 from clientsmith.syncing.connecting import connecting
 from clientsmith.syncing.preparing import check_ownership
@@ -33,6 +34,7 @@ def sync(
     rate_limit: str | Sequence[str] = (),
     redis: str | None = None,
     dask: str | None = None,
+    prefetch: int = 0,
     on_progress: Callable[[StreamReport], object] | None = None,
 ) -> SyncReport:
     """Bring a database up to date with the streams of a project file.
@@ -54,6 +56,8 @@ def sync(
         rate_limit: Rates such as "10/s", in place of each client's own.
         redis: The URL of a Redis server, through which all processes share the rates.
         dask: The address of a Dask scheduler, whose workers then read the streams.
+        prefetch: The most pages to request before they are needed, for each stream that
+            has no `prefetch` of its own.
         on_progress: Receives a stream's report each time that it changes.
 
     Raises:
@@ -61,7 +65,9 @@ def sync(
             another run is writing it. Nothing has been fetched.
         SyncFailed: Some streams have failed. The same call goes on with them.
     """
-    database, file = database_at(to, schema), read_project(project)
+    check_prefetch(prefetch)
+    database = database_at(to, schema)
+    file = _with_prefetch(read_project(project), prefetch)
     if dask and not isinstance(database, Postgres):
         raise InputError(
             "--dask needs PostgreSQL, which many workers can write at once."
@@ -94,3 +100,12 @@ def sync(
     if not report.ok:
         raise SyncFailed(report)
     return report
+
+
+def _with_prefetch(file: projects.Project, pages: int) -> projects.Project:
+    """Give each stream the run's `prefetch`, unless the file sets one for it."""
+    streams = [
+        replace(stream, prefetch=pages) if stream.prefetch is None else stream
+        for stream in file.streams
+    ]
+    return replace(file, streams=streams)

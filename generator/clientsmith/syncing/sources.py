@@ -184,6 +184,7 @@ def _build_job(
         body={} if needs_empty_body else stream.body,
         pagination=stream.pagination,
         items=stream.items,
+        prefetch=stream.prefetch or 0,
         wait=stream.wait is not False,
         wait_timeout=(
             None if isinstance(stream.wait, bool) else stream.wait.total_seconds()

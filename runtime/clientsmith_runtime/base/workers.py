@@ -39,8 +39,12 @@ class Workers(ABC):
         """Wait for a job, and return its result or raise its error."""
 
     @abstractmethod
+    def cancel(self) -> None:
+        """Tell all jobs to stop, from any thread, and return at once."""
+
     async def stop(self) -> None:
         """Cancel all jobs. This blocks no thread, so a finalizer may call it."""
+        self.cancel()
 
     async def join(self) -> None:
         """Cancel all jobs, and return once none is running."""
@@ -139,7 +143,7 @@ class _Threads(Workers):
         """Let the threads end after the jobs so far. Each passes this on to the next."""
         self._jobs.put(None)
 
-    async def stop(self) -> None:
+    def cancel(self) -> None:
         self.is_stopped = True
         self.end_when_idle()
 
@@ -159,7 +163,7 @@ class _Threads(Workers):
 def _stop_at_exit() -> None:
     running, ends_at = _running.copy(), time.monotonic() + _EXIT_GRACE_SECONDS
     for workers in running.values():
-        run(workers.stop())
+        workers.cancel()
     for thread in running:
         thread.join(max(ends_at - time.monotonic(), 0))
 
@@ -177,6 +181,12 @@ class _Tasks(Workers):
         result = await handle
         self._tasks.discard(handle)
         return result
+
+    def cancel(self) -> None:
+        for task in self._tasks.copy():
+            # A loop that has closed runs no task any more.
+            with suppress(RuntimeError):
+                task.get_loop().call_soon_threadsafe(task.cancel)
 
     async def stop(self) -> None:
         for task in self._tasks:

@@ -54,3 +54,5 @@ class Plan:
     checkpoint: str | None = None
     is_reversed: bool = False
     """Whether `style` is the result of `backwards`."""
+    prefetch: int = 0
+    """The most pages to request before they are needed."""

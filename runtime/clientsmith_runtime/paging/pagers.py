@@ -71,6 +71,19 @@ class _Pager(Generic[Item]):
             check_number(f"limit: {name}", count, whole=True)
         return self._with_options(**limits)
 
+    def prefetch(self: _Self, pages: int) -> _Self:
+        """Return a pager that requests pages in the background, before they are needed.
+
+        Offsets and page numbers are requested several at once. With a cursor, only the
+        next page is requested, while the caller handles this one. The items, their order
+        and the checkpoints stay the same, and every request waits for the rate limit.
+
+        Args:
+            pages: The most pages to have under way or waiting in memory. 0 turns it off.
+        """
+        check_number("prefetch", pages, whole=True)
+        return self._with_options(prefetch=pages)
+
     def resume(self: _Self, checkpoint: str | None) -> _Self:
         """Return a pager that continues from a checkpoint, or from the start for None.
 
@@ -137,8 +150,8 @@ class Pager(_Pager[Item]):
             print(order.id)
         saved = pager.checkpoint
 
-    `limit`, `resume`, `using`, `backwards` and `on_invalid` each return a new pager,
-    and raise ConfigError once a page has been read.
+    `limit`, `prefetch`, `resume`, `using`, `backwards` and `on_invalid` each return a
+    new pager, and raise ConfigError once a page has been read.
 
     Reading raises whatever a single call raises. It raises PaginationError where rows
     could be lost or repeated, as when the server sends a page again. A pager is read

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import math
 import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
-from typing import Any
+from functools import partial
+from typing import TYPE_CHECKING, Any
 
 from ..base.drivers import invoke
 from ..calls.exchange import Exchange
@@ -31,6 +33,9 @@ from .requests import PageRequests
 from .rows import NamedPaginationError, RowReader, read_body
 from .rules import Rules
 from .styles import Auto, looks_full, reverse_style, whole_number
+
+if TYPE_CHECKING:
+    from .prefetching import Prefetcher
 
 
 class Walk:
@@ -58,6 +63,11 @@ class Walk:
         self._total: int | None = None
         self._total_path: KeyPath | None = None
         self._may_have_lost_a_page = plan.checkpoint is not None
+        self._prefetcher: Prefetcher | None = None
+        if plan.prefetch:
+            from . import prefetching
+
+            self._prefetcher = prefetching.Prefetcher(session.driver, plan.prefetch)
 
     def _start_or_resume(self) -> Position:
         plan = self._plan
@@ -110,18 +120,23 @@ class Walk:
                     return page
             except BaseException as error:
                 self._may_have_lost_a_page = True
+                if self._prefetcher:
+                    self._prefetcher.discard()
                 if isinstance(error, NamedPaginationError):
                     raise PaginationError(str(error)) from None
                 if isinstance(error, PaginationError):
                     raise PaginationError(f"{plan.call.name}: {error}") from None
                 raise
+        if self._prefetcher:
+            await self._prefetcher.finish()
         return None
 
     async def _read_page(self, request: Next) -> Page[Any] | None:
         """Make one request. Return None if it only repeated rows that were delivered."""
-        exchange = self._create_exchange(request)
+        taken = self._prefetcher and await self._prefetcher.take(request)
+        exchange, outcome = taken or (self._create_exchange(request), None)
         try:
-            draft = await self._fetch(request, exchange)
+            draft = await self._fetch(request, exchange, outcome)
             self._read_total(draft)
             self._progress.skip_known_rows(draft)
         except endings.NoPage as end:
@@ -131,6 +146,7 @@ class Walk:
         if self._unsettled and not (after.request or draft.error):
             await self._check_only_page(draft)
         self._warn(self._audit(draft, after))
+        self._look_ahead(draft, after)
         # Any step above may raise, even a warning, so the position moves only now.
         self._advance(draft, after)
         is_last = self.position.request is None
@@ -142,19 +158,36 @@ class Walk:
             draft.items, is_last, self.checkpoint(), draft.response, self._total
         )
 
-    def _create_exchange(self, request: Next) -> Exchange:
+    def _look_ahead(self, draft: Draft, after: Position) -> None:
+        """Prefetch the pages after this one, as far as the limits can need them."""
+        if not self._prefetcher:
+            return
+        plan, room = self._plan, self._plan.prefetch
+        if plan.requests is not None:
+            room = min(room, plan.requests - self._request_count - 1)
+        if plan.items is not None:
+            missing = plan.items - self._item_count - len(draft.items)
+            room = min(room, math.ceil(missing / (after.longest or 1)))
+        create_exchange = partial(self._create_exchange, is_ahead=True)
+        self._prefetcher.look_ahead(draft, after, room, create_exchange)
+
+    def _create_exchange(self, request: Next, is_ahead: bool = False) -> Exchange:
         rules = self.rules
         if rules.is_counting:
             request = self._requests.match_body_types(request)
-        is_first = self.position.pages == 0
+        is_first = self.position.pages == 0 and not is_ahead
         return self._requests.create_exchange(
             request, rules.parameters, is_first, rules.companions
         )
 
-    async def _fetch(self, request: Next, exchange: Exchange) -> Draft:
-        """Send a request, and find the rows in its response."""
+    async def _fetch(
+        self, request: Next, exchange: Exchange, outcome: AnyResponse | Exception | None
+    ) -> Draft:
+        """Send a request, unless its outcome was prefetched, and find its rows."""
         try:
-            response = await exchange.success()
+            if isinstance(outcome, Exception):
+                raise outcome
+            response = await exchange.success() if outcome is None else outcome
         except ApiError as error:
             if endings.is_ended_by(error.response, self.position, self.rules):
                 raise endings.NoPage(error.response) from None
@@ -174,7 +207,9 @@ class Walk:
             raise
 
     def _draft(self, request: Next, response: AnyResponse, rules: Rules) -> Draft:
-        rows, shape = self._reader.read(response, rules)
+        # A draft that referred to the walk would keep an abandoned pager prefetching.
+        reader = self._reader
+        rows, shape = reader.read(response, rules)
         return Draft(
             rules,
             self.position,
@@ -182,7 +217,7 @@ class Walk:
             response,
             rules.identify(rows),
             shape,
-            lambda: self._reader.read_plain(response, rules)[0],
+            lambda: reader.read_plain(response, rules)[0],
         )
 
     def _settle(self, request: Next, response: AnyResponse) -> Rules:
