@@ -40,7 +40,7 @@ def test_the_next_cursor_is_requested_while_a_page_is_written(pets, server, tmp_
         Job("pets.list_pets", pagination=style, prefetch=1),
         tmp_path / "p.jsonl",
     )
-    with connect(pets, base_url=server.url) as client:
+    with connect(pets).with_options(base_url=server.url) as client:
         extract(client, job, path, on_progress=wait_for_the_next_page)
     assert [row["id"] for row in lines(path)] == listing.ids
 

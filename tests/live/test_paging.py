@@ -1,12 +1,14 @@
 """Paging Kinto and Django REST Framework, with nothing but the specs that they serve."""
 
 from datetime import datetime
+from itertools import islice
 
 import pytest
 
 from clientsmith_runtime import paging
 from tests.live.listings import note, numbers_of
 from tests.live.servers import PAGE_SIZE
+from tests.support.listing import wait_until
 
 # This covers warnings of drift too.
 pytestmark = pytest.mark.filterwarnings("error::UserWarning")
@@ -30,6 +32,16 @@ def test_a_page_size_costs_one_request_for_each_page(listing, mode, size, count)
     ]
     assert [page.is_last for page in pages] == [False] * (len(pages) - 1) + [True]
     assert client.call_counts.requests == len(pages)
+
+
+def test_prefetching_gives_the_same_rows_in_as_many_requests(listing, mode):
+    numbers, client = listing.fill(37), listing.connect(mode)
+    pager = listing.paginate(client, 3).prefetch(4)
+    rows = list(islice(pager, 9))
+    pages_ahead = 4 if listing.is_by_position else 1
+    wait_until(lambda: client.call_counts.requests == 3 + pages_ahead)
+    assert numbers_of([*rows, *pager]) == numbers
+    assert client.call_counts.requests == 13
 
 
 def test_rows_that_just_fill_the_size_asked_for_are_one_page(listing, mode):
