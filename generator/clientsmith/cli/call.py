@@ -24,7 +24,7 @@ from clientsmith.extract.tooling import Tooling, tooling_of
 @click.option(
     "--output",
     metavar="FILE",
-    help="Save the reply here. With --each, a pattern such as 'out/{id}.pdf'.",
+    help="Save the response here. With --each, a pattern such as 'out/{id}.pdf'.",
 )
 @click.option(
     "--batch", type=click.IntRange(1), help="Send arrays of this many records."
@@ -34,11 +34,15 @@ from clientsmith.extract.tooling import Tooling, tooling_of
 @click.option(
     "--join",
     metavar="CHILD_FIELD=PARENT_FIELD",
-    help="What ties a child to its parent, such as order_id=id.",
+    help="The fields that match a child to its parent, such as order_id=id.",
 )
-@click.option("--nest", metavar="FIELD", help="Where children go (their file's name).")
+@click.option(
+    "--nest",
+    metavar="FIELD",
+    help="The field for the children. Default: their file's name.",
+)
 def call(**given: Any) -> None:
-    """Make one call, to test a connection or to see a reply.
+    """Make one call, to test a connection or to see a response.
 
     Give a generated client and an operation, such as pets.get_pet or
     "GET /pets/{petId}"; or, without a spec, a method and a URL.

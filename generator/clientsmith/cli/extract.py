@@ -44,7 +44,7 @@ def _style(context: click.Context, option: click.Parameter, text: str | None) ->
     help="A .jsonl, .jsonl.gz, .csv, .sqlite or .parquet file, or - for stdout.",
 )
 @click.option("--limit", type=click.IntRange(1), help="Stop at this many rows.")
-@click.option("--resume", is_flag=True, help="Go on with a run that was stopped.")
+@click.option("--resume", is_flag=True, help="Continue a run that was stopped.")
 @click.option(
     "--prefetch",
     type=int,
@@ -56,29 +56,31 @@ def _style(context: click.Context, option: click.Parameter, text: str | None) ->
     "--pagination",
     metavar="STYLE",
     callback=_style,
-    help=f"auto, to page as the first reply shows; none; or a style such as {_EXAMPLE}.",
+    help=f"auto, to detect it from the first response; none; or a style such as {_EXAMPLE}.",
 )
 @click.option(
     "--items",
     metavar="PATH",
-    help="Where the rows are in a reply, such as data, 'edges.*.node' or 'by_id.*'.",
+    help="Where the rows are in a response, such as data, 'edges.*.node' or 'by_id.*'.",
 )
 @click.option("--table", metavar="NAME", help="The name of the main table.")
-@click.option("--prefix", default="", help="Goes before the name of each table.")
+@click.option("--prefix", default="", help="A prefix for the name of each table.")
 @click.option(
     "--typed", is_flag=True, help="Real dates, times and decimals in Parquet."
 )
 @click.option("--exact", is_flag=True, help="CSV without apostrophes for spreadsheets.")
-@click.option("--add-status", is_flag=True, help="Add the reply's status to each row.")
+@click.option(
+    "--add-status", is_flag=True, help="Add the response's status to each row."
+)
 @click.option(
     "--add-header",
     "add_headers",
     multiple=True,
     metavar="NAME",
-    help="Add this header of the reply to each row.",
+    help="Add this response header to each row.",
 )
 def extract(**given: Any) -> None:
-    """Write every item of every page to files.
+    """Export all rows of an operation to files or SQLite.
 
     Give a generated client and an operation, such as pets.list_pets or
     "GET /pets"; or, without a spec, a method and a URL.

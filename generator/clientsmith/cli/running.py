@@ -78,7 +78,7 @@ _OPTIONS: list[Callable[[Command], Command]] = [
         multiple=True,
         metavar="NAME=VALUE",
         callback=_pairs,
-        help="A value for every query, which the spec need not declare.",
+        help="A query parameter for every request, even if the spec lacks it.",
     ),
     header("A header for every request. Credentials come from the environment."),
     click.option(
@@ -86,23 +86,31 @@ _OPTIONS: list[Callable[[Command], Command]] = [
     ),
     client_option,
     click.option(
-        "--rate-limit", "rates", multiple=True, metavar="RATE", help="Such as 10/s."
+        "--rate-limit",
+        "rates",
+        multiple=True,
+        metavar="RATE",
+        help="A rate limit, such as 10/s.",
     ),
-    click.option("--retries", type=click.IntRange(0), help="The most for one request."),
+    click.option(
+        "--retries", type=click.IntRange(0), help="The most retries for one request."
+    ),
     click.option(
         "--timeout",
         type=click.FloatRange(0, min_open=True),
         metavar="SECONDS",
-        help="For connecting, and for each read.",
+        help="The timeout for connecting, and for each read.",
     ),
     click.option(
-        "--wait", is_flag=True, help="Follow the long job that it starts to its result."
+        "--wait",
+        is_flag=True,
+        help="Wait for the result of the long job that the call starts.",
     ),
     click.option(
         "--wait-timeout",
         type=click.FloatRange(0),
         metavar="SECONDS",
-        help="Stop waiting after so long. It implies --wait.",
+        help="The longest time to wait for a job. Implies --wait.",
     ),
     click.option("--dry-run", is_flag=True, help="Show the request, and send nothing."),
     click.option(
@@ -119,7 +127,9 @@ _OPTIONS: list[Callable[[Command], Command]] = [
         help="Take a parameter from this field of the record, such as owner.login.",
     ),
     click.option(
-        "--concurrency", type=click.IntRange(1), help="Records under way at once (8)."
+        "--concurrency",
+        type=click.IntRange(1),
+        help="How many records to process at once. Default: 8.",
     ),
     click.option("--as-body", is_flag=True, help="Send each record as the body."),
     click.option(
@@ -131,15 +141,15 @@ _OPTIONS: list[Callable[[Command], Command]] = [
         "--on-failure",
         type=click.Choice(["fail", "retry", "ignore"]),
         default="fail",
-        help="Stop (the default), retry any failure that is safe to, or go on.",
+        help="Stop (the default), retry what is safe to repeat, or skip the call.",
     ),
     click.option(
         "--on-drift",
         type=click.Choice(["warn", "fail"]),
         default="warn",
-        help="When a reply breaks its schema, go on (the default) or stop.",
+        help="Warn (the default) or stop if a response does not match its schema.",
     ),
-    click.option("--errors", type=FILE, help="Write what was ignored here."),
+    click.option("--errors", type=FILE, help="Write the skipped calls to this file."),
     click.option(
         "--overwrite", is_flag=True, help="Replace existing output, on success."
     ),

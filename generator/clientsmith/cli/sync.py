@@ -36,7 +36,9 @@ _SECONDS_BETWEEN_LINES = 30
     show_envvar=True,
     help="A .sqlite or .duckdb file, or a postgresql:// URL.",
 )
-@click.option("--schema", metavar="NAME", help="For DuckDB and PostgreSQL.")
+@click.option(
+    "--schema", metavar="NAME", help="The tables' schema in DuckDB or PostgreSQL."
+)
 @click.option("--full", is_flag=True, help="Read everything, and delete what is gone.")
 @click.option("--json", "as_json", is_flag=True, help="Print JSON, not a table.")
 @click.option("--discover", is_flag=True, help="Propose streams from an API's spec.")
@@ -48,7 +50,10 @@ _SECONDS_BETWEEN_LINES = 30
 )
 @running.client_option
 @click.option(
-    "--rate-limit", multiple=True, metavar="RATE", help="Such as 10/s, for each API."
+    "--rate-limit",
+    multiple=True,
+    metavar="RATE",
+    help="A rate limit for each API, such as 10/s.",
 )
 @click.option(
     "--prefetch",
@@ -63,7 +68,7 @@ _SECONDS_BETWEEN_LINES = 30
     metavar="URL",
     envvar="CLIENTSMITH_REDIS_URL",
     show_envvar=True,
-    help="Share each API's rates with other processes.",
+    help="Share each API's rate limit with other processes.",
 )
 def sync(
     names: tuple[str, ...],
