@@ -18,6 +18,7 @@ pytestmark = pytest.mark.slow
 
 ROOT = Path(__file__).parents[2]
 PAGES = {page.name: page for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")]}
+RECIPES = {f"recipes/{page.name}": page for page in ROOT.glob("docs/recipes/*.md")}
 SAMPLE_ORIGIN = "http://127.0.0.1:8321"
 # These need more than the sample server, so each has a test of its own.
 RUN_ELSEWHERE = {
@@ -118,17 +119,62 @@ def test_the_tutorials_commands(samples):
     assert re.search(r"(?m)^products +[1-9].* complete$", output)
 
 
-@pytest.mark.parametrize("name", sorted(PAGES))
+def prose(page):
+    """A page's text without its blocks of code."""
+    return re.sub(r"(?ms)^ *```.*?^ *```", "", page.read_text(encoding="utf-8"))
+
+
+def anchors(page):
+    """The anchors that GitHub gives to a page's headings."""
+    found = []
+    for heading in re.findall(r"(?m)^#{1,6} +(.*?)[ #]*$", prose(page)):
+        text = re.sub(r"\[([^]]*)\]\([^)]*\)", r"\1", heading)
+        slug = stem = re.sub(r"[^\w -]", "", text.lower()).replace(" ", "-")
+        repeats = 0
+        while slug in found:
+            repeats += 1
+            slug = f"{stem}-{repeats}"
+        found.append(slug)
+    return found
+
+
+def broken_links(page):
+    broken = []
+    text = re.sub(r"`[^`]*`", "", prose(page))
+    for link in re.findall(r"\]\((?!https?:)([^)]+)", text):
+        path, _, anchor = link.partition("#")
+        target = page.parent / path if path else page
+        has_headings = anchor and target.suffix == ".md"
+        if not target.exists() or (has_headings and anchor not in anchors(target)):
+            broken.append(link)
+    return broken
+
+
+@pytest.mark.parametrize("name", sorted(PAGES | RECIPES))
 def test_links_lead_somewhere(name):
-    page = PAGES[name]
-    text = re.sub(r"(?s)```.*?```|`[^`]*`", "", page.read_text(encoding="utf-8"))
-    targets = re.findall(r"\]\((?!https?:)([^)#]+)", text)
-    assert [t for t in targets if not (page.parent / t).exists()] == []
+    assert broken_links((PAGES | RECIPES)[name]) == []
+
+
+def test_the_link_check_follows_githubs_rule_for_anchors(tmp_path):
+    page = tmp_path / "page.md"
+    headings = "# AWS's `--full` run_id\n## [A](page.md), b\n## A b\n```\n# Code\n```\n"
+    good = ["#awss---full-run_id", "page.md#a-b", "#a-b-1"]
+    bad = ["#code", "#A-b", "page.md#a-b-2", "other.md", "other.md#a-b"]
+    links = " ".join(f"[text]({link})" for link in good + bad)
+    page.write_text(headings + links, encoding="utf-8")
+    assert broken_links(page) == bad
 
 
 def test_the_readme_lists_every_page():
     readme = PAGES["README.md"].read_text(encoding="utf-8")
-    assert [name for name in PAGES if f"docs/{name}" not in readme] == ["README.md"]
+    unlisted = [name for name in PAGES | RECIPES if f"docs/{name}" not in readme]
+    assert unlisted == ["README.md"]
+
+
+@pytest.mark.parametrize("name", sorted(RECIPES))
+def test_every_recipe_has_a_test(name):
+    tests = [path.read_text("utf-8") for path in ROOT.glob("tests/*/test_recipes.py")]
+    assert f'Recipe("{RECIPES[name].name}"' in "".join(tests)
 
 
 @pytest.mark.parametrize("name", COMMANDS)
