@@ -67,6 +67,18 @@ def test_the_closing_table(project, shop):
     assert "Error: notes: for the parent 0: status failure" in result.stderr
 
 
+def test_with_strict_a_warning_fails_the_command_and_the_rows_stay(
+    project, shop, place
+):
+    project.write(orders=WHOLE)
+    shop.fill(2)
+    project.run("--strict")
+    shop.put(2, weight="heavy")
+    assert "warnings for orders" in project.run("--strict", code=1).stderr
+    shop.check_orders(place)
+    assert "warning:" in project.run().stderr
+
+
 def test_a_named_stream_brings_its_ancestors(project, shop, place):
     project.write(other=WHOLE, likes=LIKES, notes=NOTES, orders=ORDERS)
     shop.fill(3)

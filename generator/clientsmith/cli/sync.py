@@ -40,6 +40,7 @@ _SECONDS_BETWEEN_LINES = 30
     "--schema", metavar="NAME", help="The tables' schema in DuckDB or PostgreSQL."
 )
 @click.option("--full", is_flag=True, help="Read everything, and delete what is gone.")
+@click.option("--strict", is_flag=True, help="Exit 1 if a stream has a warning.")
 @click.option("--json", "as_json", is_flag=True, help="Print JSON, not a table.")
 @click.option("--discover", is_flag=True, help="Propose streams from an API's spec.")
 @click.option(
@@ -72,6 +73,7 @@ _SECONDS_BETWEEN_LINES = 30
 )
 def sync(
     names: tuple[str, ...],
+    strict: bool,
     as_json: bool,
     discover: bool,
     factory: str | None,
@@ -108,6 +110,9 @@ def sync(
             "The failed streams' tables are as they were. The same command tries again."
         )
         raise click.ClickException(printable(f"{SyncFailed(report)}\n{advice}"))
+    if strict and (warned := [n for n, s in report.streams.items() if s.warnings]):
+        problem = f"--strict: there are warnings for {', '.join(warned)}."
+        raise click.ClickException(printable(f"{problem} The rows have been written."))
 
 
 @contextmanager
