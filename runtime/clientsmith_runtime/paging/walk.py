@@ -35,7 +35,7 @@ from .rules import Rules
 from .styles import Auto, looks_full, reverse_style, whole_number
 
 if TYPE_CHECKING:
-    from .prefetching import Prefetcher
+    from .prefetching import Prefetched, Prefetcher
 
 
 class Walk:
@@ -133,10 +133,13 @@ class Walk:
 
     async def _read_page(self, request: Next) -> Page[Any] | None:
         """Make one request. Return None if it only repeated rows that were delivered."""
-        taken = self._prefetcher and await self._prefetcher.take(request)
-        exchange, outcome = taken or (self._create_exchange(request), None)
+        early = None
+        if self._prefetcher:
+            read = partial(self._draft, request, rules=self.rules)
+            early = await self._prefetcher.take(request, read)
+        exchange = early.exchange if early else self._create_exchange(request)
         try:
-            draft = await self._fetch(request, exchange, outcome)
+            draft = await self._fetch(request, exchange, early)
             self._read_total(draft)
             self._progress.skip_known_rows(draft)
         except endings.NoPage as end:
@@ -181,13 +184,13 @@ class Walk:
         )
 
     async def _fetch(
-        self, request: Next, exchange: Exchange, outcome: AnyResponse | Exception | None
+        self, request: Next, exchange: Exchange, early: Prefetched | None
     ) -> Draft:
-        """Send a request, unless its outcome was prefetched, and find its rows."""
+        """Send a request, unless it was prefetched, and find the rows in its response."""
         try:
-            if isinstance(outcome, Exception):
-                raise outcome
-            response = await exchange.success() if outcome is None else outcome
+            response = early.outcome if early else await exchange.success()
+            if isinstance(response, Exception):
+                raise response
         except ApiError as error:
             if endings.is_ended_by(error.response, self.position, self.rules):
                 raise endings.NoPage(error.response) from None
@@ -196,6 +199,8 @@ class Walk:
             raise
         self._secrets |= secrets_of(exchange)
         self._may_have_lost_a_page |= exchange.may_have_lost_a_response
+        if early and early.draft:
+            return early.draft
         try:
             if self._unsettled:
                 self.rules = self._settle(request, response)
@@ -313,6 +318,8 @@ class Walk:
     def _audit(self, draft: Draft, after: Position) -> Iterator[str]:
         is_resumed = self._plan.checkpoint is not None and not self._latest
         yield from draft.problems
+        if self._prefetcher:
+            yield from self._prefetcher.check_page(draft, after)
         yield from audit.check_page(draft, after, is_resumed)
         yield from self._filters.check_rows(draft)
         yield from self._check_scroll(draft.before, after)

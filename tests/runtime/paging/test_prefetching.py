@@ -3,6 +3,7 @@
 import asyncio
 import gc
 import itertools
+import json
 import random
 import threading
 import time
@@ -60,10 +61,10 @@ def test_counted_pages_are_requested_four_at_once(client, server, name, total):
     listing.hold(10, 11, 12, 13)
     assert ids_of(client.paginate(call, style).prefetch(4)) == listing.ids
     assert listing.most_at_once == 4
-    assert len(set(listing.asked)) == len(listing.asked)
+    assert [listing.asked.count(start) for start in range(0, 48, 3)] == [1] * 16
     knows_the_end = points == "link" or (total and "unknown" not in name)
     # A counting style asks for the empty page after the last one in any case.
-    assert len(listing.asked) <= 17 + (not points) + (0 if knows_the_end else 3)
+    assert len(listing.asked) <= 17 + (not points) + (0 if knows_the_end else 4)
 
 
 def test_with_a_total_the_second_page_need_not_come_first(client, server):
@@ -99,7 +100,8 @@ def test_the_checkpoints_are_those_of_a_pager_without_it(client, server, name):
 def test_a_slow_caller_has_no_more_pages_waiting_than_it_asked_for(client, server):
     listing = Listing(server, 90, total=True)
     for number, _ in enumerate(client.paginate("/rows", OFFSET).prefetch(4).pages(), 1):
-        expected = min(number + 4, 30)
+        # The last page waits for all the others.
+        expected = min(number + 4, 29)
         wait_until(lambda expected=expected: len(listing.answered) >= expected)
         assert len(listing.asked) <= number + 4
 
@@ -198,9 +200,59 @@ def test_a_row_is_not_lost_when_a_later_page_was_answered_first(client, server, 
             listing.ids = [-1, *listing.ids]
 
     listing.before = add_a_row_in_between
-    with pytest.warns(PaginationWarning, match="the repeats are left out"):
+    with pytest.warns(PaginationWarning) as caught:
         rows = ids_of(client.paginate("/rows", OFFSET).prefetch(4))
     assert rows == list(range(60))
+    assert "the repeats are left out" in str(caught[0].message)
+    # Only a total shows that the change came no earlier than the page with the repeat.
+    assert len(caught) == (1 if total else 2)
+
+
+@pytest.mark.parametrize("style", [OFFSET, PAGE])
+@pytest.mark.parametrize("count", [41, 42])
+@pytest.mark.parametrize("total", [None, "cached"])
+def test_a_row_that_is_lost_near_the_end_is_warned_of(
+    client, server, style, count, total
+):
+    listing = Listing(server, count)
+
+    def add_a_row_inside_this_page(start):
+        if start == 30 and -1 not in listing.ids:
+            wait_until(lambda: {33, 36} <= set(listing.answered))
+            listing.ids = [*range(31), -1, *range(31, count)]
+        body = json.loads(listing.page(start).body)
+        return reply(body | ({"total": count} if total else {}))
+
+    listing.before = add_a_row_inside_this_page
+    with pytest.warns(PaginationWarning) as caught:
+        rows = ids_of(client.paginate("/rows", style).prefetch(8))
+    assert 32 not in rows
+    assert any("one may have been skipped" in str(each.message) for each in caught)
+
+
+def test_a_server_that_throttles_requests_at_once_is_soon_asked_for_fewer(mode, server):
+    listing, refused = Listing(server, 150, total=True), []
+
+    def throttle(start):
+        is_busy = len(listing.asked) - len(listing.answered) > 3
+        time.sleep(0.005)
+        return is_busy and (refused.append(start) or reply({}, 429))
+
+    listing.before = throttle
+    client = mode.client(base_url=server.url, retry=Retry(delays=[0.05] * 5))
+    assert ids_of(client.paginate("/rows", OFFSET).prefetch(8)) == listing.ids
+    assert not [start for start in refused if start > 90]
+
+
+def test_pages_that_each_look_like_the_last_are_not_all_requested_twice(client, server):
+    listing = Listing(server, 90)
+    listing.before = lambda start: reply(
+        json.loads(listing.page(start).body) | {"pages": 2}
+    )
+    style = replace(PAGE, total_pages="pages")
+    assert ids_of(client.paginate("/rows", style).prefetch(8)) == listing.ids
+    # Each such page halves the number of requests at once.
+    assert len(listing.asked) <= 31 + 8 + 4 + 2
 
 
 def test_a_row_that_is_appended_meanwhile_is_no_fall_in_the_total(client, server):
