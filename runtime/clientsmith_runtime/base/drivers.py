@@ -17,15 +17,17 @@ from collections.abc import (
     Coroutine,
     Generator,
 )
-from concurrent.futures import Future
 from contextvars import ContextVar
 from functools import cache
 from inspect import isawaitable
-from typing import Any, Protocol, TypeVar, cast
+from typing import TYPE_CHECKING, Any, Protocol, TypeVar, cast
 
 import httpx
 
 from ..errors import ConfigError
+
+if TYPE_CHECKING:
+    from concurrent.futures import Future
 
 T = TypeVar("T")
 Owner = tuple[int, Any]
