@@ -23,6 +23,15 @@ with Client(base_url=sys.argv[1]) as client:
     assert response.data == body
 print(*sys.modules)
 """
+BARE_CALL = """
+import sys, httpx, pydantic
+
+class Pet(pydantic.BaseModel):
+    name: str
+
+Pet.model_validate_json(httpx.get(sys.argv[1], verify=False).content)
+print(*sys.modules)
+"""
 JSON = reply({"name": "Rex"})
 XML = Reply(200, b"<a><name>Rex</name></a>", {"Content-Type": "application/xml"})
 
@@ -146,6 +155,19 @@ def test_a_plain_call_loads_no_optional_module(loaded, tmp_path):
     assert all(file.exists() for file in optional)
     assert runtime / "client.py" in loaded
     assert loaded & optional == set()
+
+
+def test_a_plain_call_leaves_out_the_standard_modules_of_other_features(server):
+    server.answer(JSON)
+
+    def list_modules(program):
+        command = [sys.executable, "-c", program, server.url, "application/json"]
+        names = subprocess.check_output(command, text=True).split()
+        return {name.partition(".")[0] for name in names}
+
+    # What httpx and pydantic import depends on their versions and on other packages.
+    added = list_modules(PROGRAM) - list_modules(BARE_CALL)
+    assert added & {"asyncio", "concurrent", "difflib", "pkgutil", "sqlite3"} == set()
 
 
 def count_code_lines(path):

@@ -3,7 +3,6 @@
 Only `check_number` quotes the value in its message, since any other may be a secret.
 """
 
-import difflib
 import math
 from collections.abc import Collection, Iterable
 from typing import Any, TypeVar
@@ -23,6 +22,8 @@ class UnknownOptionError(ConfigError):
 
 def did_you_mean(name: str, known: Iterable[str], cutoff: float = 0.6) -> str:
     """Return the end of a message about an unknown name, or "" if none is similar."""
+    import difflib
+
     nearest = difflib.get_close_matches(name, list(known), n=1, cutoff=cutoff)
     return f"; did you mean {nearest[0]!r}?" if nearest else ""
 

@@ -2,7 +2,6 @@
 
 import functools
 import importlib
-import pkgutil
 import sys
 from contextlib import nullcontext
 from typing import TYPE_CHECKING, Any
@@ -37,6 +36,8 @@ def require(module: str, purpose: str, install: str = "") -> Any:
 
 def list_submodules(package: str) -> list[str]:
     """Return the names of a package's modules, without importing them."""
+    import pkgutil
+
     modules = pkgutil.iter_modules(importlib.import_module(package).__path__)
     return [module.name for module in modules]
 

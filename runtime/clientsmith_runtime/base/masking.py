@@ -17,11 +17,10 @@ SECRET_NAME = re.compile(
 )
 _CREDENTIAL_WORD = re.compile("token|key|auth|session", re.IGNORECASE)
 # Any other header could be a credential under a name that we cannot know.
-_HARMLESS_HEADER = re.compile(
+_HARMLESS_HEADER = (
     r"accept.*|content-(?!location).*|user-agent|host|date|server|etag|last-modified|allow|vary"
     r"|cache-control|connection|transfer-encoding|range|if-.*|retry-after"
-    r"|.*rate-?limit.*|.*request-id|x-total.*",
-    re.IGNORECASE,
+    r"|.*rate-?limit.*|.*request-id|x-total.*"
 )
 
 
@@ -35,7 +34,8 @@ def may_be_credential(name: str) -> bool:
 
 def is_harmless_header(name: str) -> bool:
     """Return whether a header is known not to hold a credential."""
-    return bool(_HARMLESS_HEADER.fullmatch(name)) and not may_be_credential(name)
+    is_known = re.fullmatch(_HARMLESS_HEADER, name, re.IGNORECASE)
+    return bool(is_known) and not may_be_credential(name)
 
 
 def scrub(text: str, secrets: Iterable[str]) -> str:
