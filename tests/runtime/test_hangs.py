@@ -275,6 +275,30 @@ def test_waiting_tasks_that_nobody_refers_to_are_not_collected(start):
     assert output_of(start(program)) == "10"
 
 
+@pytest.mark.parametrize("store", ["None", "auth.FileTokenStore(folder + '/tokens')"])
+def test_a_renewal_that_outlives_its_event_loop_ends_quietly(start, server, store):
+    server.answer(Reply(503), reply({"access_token": "a-token"}))
+    program = f"""
+        ignored = []
+        sys.unraisablehook = lambda event: ignored.append(repr(event.exc_value))
+        token = auth.OAuth2Token(
+            refresh_token="r", client_id="id", token_url="/token", store={store}
+        )
+        async def leave_it_waiting_to_retry():
+            client = AsyncClient(base_url=url, auth=token, retry=Retry(delays=[99]))
+            asyncio.create_task(client.request("GET", "/"))
+            while not client.call_counts.retries:
+                await asyncio.sleep(0.01)
+            await client.close()
+        loop = asyncio.new_event_loop()
+        loop.run_until_complete(leave_it_waiting_to_retry())
+        loop.close()
+        gc.collect()
+        print(ignored, Client(base_url=url, auth=token).request("GET", "/").status)
+    """
+    assert output_of(start(program)) == "[] 200"
+
+
 @posix_only
 def test_a_child_reads_a_response_while_its_parents_thread_reads_one(start):
     program = """

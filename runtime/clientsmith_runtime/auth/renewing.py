@@ -170,7 +170,7 @@ class Renewing(Auth, OnePerProcess):
         # A renewal that is cancelled half-way would lose a newly rotated refresh token.
         try:
             return await driver.shield(self._renew(cache, earlier_error, context))
-        except Exception:
+        except (Exception, GeneratorExit):
             raise
         except BaseException:
             # The caller is cancelled, and the event loop may end as soon as it returns.
@@ -204,6 +204,7 @@ class Renewing(Auth, OnePerProcess):
         store, key = self._store, cache.store_key
         while (unlock := await _call_store(context, store.try_lock, key)) is None:
             await context.driver.sleep(_LOCK_POLL_SECONDS)
+        can_wait = True
         try:
             old = cache.token or self._initial_token
             # Another process may have renewed the token.
@@ -219,9 +220,15 @@ class Renewing(Auth, OnePerProcess):
                 await _call_store(context, store.save, key, token)
                 cache.is_unsaved = False
             return token
+        except GeneratorExit:
+            # The collector is closing a task whose event loop has ended, so nothing can
+            # be awaited. The built-in stores free a lock whose `unlock` is dropped.
+            can_wait = not context.driver.is_async
+            raise
         finally:
             cache.is_rotating = False
-            await _call_store(context, unlock)
+            if can_wait:
+                await _call_store(context, unlock)
 
 
 async def _call_store(
