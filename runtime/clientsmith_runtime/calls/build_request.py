@@ -4,8 +4,7 @@ from __future__ import annotations
 
 import uuid
 from collections.abc import Mapping
-from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 import httpx
 
@@ -26,12 +25,11 @@ _STANDARD_HEADERS = {"Accept-Encoding": "gzip, deflate"}
 _ByLocation = dict[str, list[tuple[Parameter, Any]]]
 
 
-@dataclass(frozen=True)
-class Changes:
+class Changes(NamedTuple):
     """What a pager changes in a request, such as a cursor. No schema checks these."""
 
-    query: Mapping[str, Any] = field(default_factory=dict)
-    headers: Mapping[str, Any] = field(default_factory=dict)
+    query: Mapping[str, Any] = {}
+    headers: Mapping[str, Any] = {}
     body: tuple[tuple[KeyPath, Any], ...] = ()
     url: str | None = None
 

@@ -45,7 +45,7 @@ async def sign_request(request: Request, signers: Signers) -> Request:
     return signed
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, eq=False, repr=False)
 class Transfer:
     """A request under way. It holds limiters' slots and a connection until closed."""
 

@@ -27,7 +27,7 @@ from ..transport.pool import Pool
 from .settings import Settings
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class SharedState:
     """What a client shares with those made from it by `with_options`."""
 

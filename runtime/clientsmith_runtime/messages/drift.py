@@ -3,7 +3,7 @@
 import inspect
 import warnings
 from collections.abc import Callable
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from ..base.counts import CallCounts, increment
 from ..errors import Drift, DriftError, DriftWarning
@@ -12,8 +12,7 @@ from ..schema.shapes import Problem
 _RUNTIME = __name__.rsplit(".", 2)[0]
 
 
-@dataclass(frozen=True)
-class DriftPolicy:
+class DriftPolicy(NamedTuple):
     """Raises for drift under strict validation, and else reports each place once."""
 
     strict: bool

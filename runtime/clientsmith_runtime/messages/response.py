@@ -30,7 +30,7 @@ T = TypeVar("T")
 _STATUSES_WITHOUT_BODY = (204, 205, 304)
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class ResponseContext:
     """What the runtime knows about a response, beyond what the server sent."""
 

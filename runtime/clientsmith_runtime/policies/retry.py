@@ -67,7 +67,7 @@ def has_idempotency_key(request: Request, key_header: str | None) -> bool:
     return any(map(request.headers.get, names))
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, eq=False, repr=False)
 class RetryState:
     """What one call has tried so far, and whether it may try again."""
 

@@ -39,7 +39,7 @@ class MapKey(str):
     """A step in a path that is the key of a map, rather than a declared name."""
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Problem:
     """One place where a value breaks its schema."""
 
@@ -85,7 +85,7 @@ def mapping_of(value: Any) -> Mapping[str, Any] | None:
     return value if isinstance(value, Mapping) else None
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, eq=False, repr=False)
 class ValidationContext:
     """The mode of one validation, and the problems that it has met so far."""
 
@@ -283,7 +283,7 @@ class MapShape(Shape):
         }
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True, eq=False, repr=False)
 class Property:
     """A property that a model declares."""
 

@@ -14,7 +14,7 @@ from .connection import Connection
 _MAX_IDLE_SECONDS = 5
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class PooledTransport:
     """An httpx transport, and the origin that it is connected to."""
 
