@@ -299,6 +299,24 @@ def test_a_renewal_that_outlives_its_event_loop_ends_quietly(start, server, stor
     assert output_of(start(program)) == "[] 200"
 
 
+@pytest.mark.parametrize("store", ["None", "auth.FileTokenStore(folder + '/tokens')"])
+def test_a_login_goes_past_one_whose_event_loop_has_closed(start, store):
+    program = f"""
+        token = login(store={store})
+        async def leave_it_waiting_for_the_token():
+            client = AsyncClient(base_url=url, auth=token)
+            task = asyncio.create_task(client.request("GET", "/"))
+            await asyncio.to_thread(control.request, "GET", "/until-held")
+            task.cancel()
+            await asyncio.wait([task])
+        loop = asyncio.new_event_loop()
+        loop.run_until_complete(leave_it_waiting_for_the_token())
+        loop.close()
+        print(Client(base_url=url, auth=token).request("GET", "/").status)
+    """
+    assert output_of(start(program)) == "200"
+
+
 @posix_only
 def test_a_child_reads_a_response_while_its_parents_thread_reads_one(start):
     program = """

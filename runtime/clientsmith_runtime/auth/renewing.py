@@ -6,6 +6,7 @@ import contextlib
 import copy
 import hashlib
 import json
+import os
 import time
 import warnings
 from collections.abc import Callable
@@ -13,6 +14,7 @@ from dataclasses import dataclass
 from typing import Any, TypeVar
 from weakref import WeakValueDictionary
 
+from ..base.drivers import is_gone
 from ..base.lock import state_lock
 from ..base.pickling import OnePerProcess
 from ..base.semaphore import Semaphore
@@ -26,9 +28,25 @@ T = TypeVar("T")
 _LOCK_POLL_SECONDS = 0.05
 _CANCEL_GRACE_SECONDS = 5
 _EXPIRY_MARGIN_SECONDS = 30
+
+
+class _RenewalLock(Semaphore):
+    """The right to renew a token in this process. Its holder may take the store's lock."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        # A forked child must not release its parent's lock.
+        self.unlock_by_process: dict[int, Callable[[], object]] = {}
+
+    async def unlock_store(self, context: AuthContext) -> None:
+        """Release the store's lock, if this holder or an earlier one has it."""
+        if unlock := self.unlock_by_process.pop(os.getpid(), None):
+            await _call_store(context, unlock)
+
+
 # Credentials for one login share a lock, so that none polls a store's lock for ever while
 # it blocks the holder's thread.
-_renewal_locks = WeakValueDictionary[tuple[str, int], Semaphore]()
+_renewal_locks = WeakValueDictionary[tuple[str, int], _RenewalLock]()
 
 
 def _is_fresh(token: Token) -> bool:
@@ -143,11 +161,11 @@ class Renewing(Auth, OnePerProcess):
         token = cache.token if self._is_interactive else None
         return token.access_token if token else cache.store_key
 
-    def _renewal_lock(self, cache: _TokenCache) -> Semaphore:
+    def _renewal_lock(self, cache: _TokenCache) -> _RenewalLock:
         is_private = type(self._store).try_lock is TokenStore.try_lock
         key = cache.store_key, id(self._store) if is_private else 0
         with state_lock:
-            return _renewal_locks.setdefault(key, Semaphore())
+            return _renewal_locks.setdefault(key, _RenewalLock())
 
     def _cache_for(self, context: AuthContext) -> _TokenCache:
         issuer, grants = self._issuer(context), self._grants(context)
@@ -202,10 +220,13 @@ class Renewing(Auth, OnePerProcess):
     async def _renew_in_store(self, cache: _TokenCache, context: AuthContext) -> Token:
         """Under the store's lock, take its token, or else fetch one and save it."""
         store, key = self._store, cache.store_key
+        lock, owner = self._renewal_lock(cache), context.driver.owner()
+        # An earlier renewal still has the store's lock if its event loop closed under it.
+        await lock.unlock_store(context)
         while (unlock := await _call_store(context, store.try_lock, key)) is None:
             await context.driver.sleep(_LOCK_POLL_SECONDS)
-        can_wait = True
         try:
+            lock.unlock_by_process[os.getpid()] = unlock
             old = cache.token or self._initial_token
             # Another process may have renewed the token.
             if not cache.is_unsaved:
@@ -220,15 +241,11 @@ class Renewing(Auth, OnePerProcess):
                 await _call_store(context, store.save, key, token)
                 cache.is_unsaved = False
             return token
-        except GeneratorExit:
-            # The collector is closing a task whose event loop has ended, so nothing can
-            # be awaited. The built-in stores free a lock whose `unlock` is dropped.
-            can_wait = not context.driver.is_async
-            raise
         finally:
-            cache.is_rotating = False
-            if can_wait:
-                await _call_store(context, unlock)
+            # The collector may close a task after its loop, when nothing can be awaited.
+            if not is_gone(owner):
+                cache.is_rotating = False
+                await lock.unlock_store(context)
 
 
 async def _call_store(
