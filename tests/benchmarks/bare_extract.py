@@ -1,6 +1,6 @@
 """What a user would write in place of `clientsmith extract`, for its benchmark.
 
-    python bare_extract.py BASE_URL FILE
+python bare_extract.py BASE_URL FILE
 """
 
 import json
@@ -8,6 +8,19 @@ import sqlite3
 import sys
 
 import httpx
+
+COLUMNS = {
+    "id": "INTEGER PRIMARY KEY",
+    "reference": "TEXT",
+    "customer": "TEXT",
+    "email": "TEXT",
+    "quantity": "INTEGER",
+    "total": "REAL",
+    "paid": "BOOLEAN",
+    "created": "TEXT",
+    "status": "TEXT",
+    "note": "TEXT",
+}
 
 
 def pages(url):
@@ -32,16 +45,12 @@ def write_lines(url, path):
 
 def write_table(url, path):
     database = sqlite3.connect(path)
-    database.execute(
-        "CREATE TABLE orders (id INTEGER PRIMARY KEY, reference TEXT, customer TEXT,"
-        " email TEXT, quantity INTEGER, total REAL, paid BOOLEAN, created TEXT,"
-        " status TEXT, note TEXT)"
-    )
+    columns = ", ".join(f"{name} {kind}" for name, kind in COLUMNS.items())
+    database.execute(f"CREATE TABLE orders ({columns})")
     for rows in pages(url):
         database.executemany(
-            "INSERT INTO orders VALUES (:id, :reference, :customer, :email, :quantity,"
-            " :total, :paid, :created, :status, :note)",
-            rows,
+            "INSERT INTO orders VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            [[row[name] for name in COLUMNS] for row in rows],
         )
         database.commit()
     database.close()

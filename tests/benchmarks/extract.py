@@ -26,6 +26,7 @@ from itertools import zip_longest
 from pathlib import Path
 from statistics import median
 
+from tests.benchmarks.bare_extract import COLUMNS
 from tests.extract.support import FORMATS, SPEC
 from tests.support.server import Reply, Server
 
@@ -141,10 +142,9 @@ def read_orders(path):
         with path.open("rb") as file:
             yield from map(json.loads, file)
         return
-    names = list(order(0, random))
     with closing(sqlite3.connect(path)) as database:
-        for row in database.execute(f"SELECT {','.join(names)} FROM orders"):
-            yield dict(zip(names, row, strict=True))
+        for row in database.execute(f"SELECT {','.join(COLUMNS)} FROM orders"):
+            yield dict(zip(COLUMNS, row, strict=True))
 
 
 def check_orders(texts, *paths):
