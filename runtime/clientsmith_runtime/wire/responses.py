@@ -7,6 +7,7 @@ from functools import lru_cache
 from typing import Any
 
 from pydantic import ValidationError
+from pydantic_core import from_json
 
 from ..schema.model_shapes import ANY_SHAPE, ObjectShape
 from ..schema.pydantic_compat import json_parser
@@ -44,6 +45,9 @@ def decode_json_text(body: bytes, charset: str | None) -> str:
 
 def decode_json(body: bytes, charset: str | None) -> Any:
     """Parse a body as JSON."""
+    # This is twice as fast, but refuses other encodings, lone surrogates and deep nesting.
+    with suppress(ValueError):
+        return from_json(body, cache_strings="keys")
     return json.loads(decode_json_text(body, charset))
 
 
