@@ -209,7 +209,8 @@ class ObjectShape(shapes.ModelShape):
             if not shape.read_only or shape.read_only <= compat.get_set_names(model):
                 return model
         except ValidationError as error:
-            pydantic_error = error
+            # Its traceback would keep the response in a cycle with this frame.
+            pydantic_error = error.with_traceback(None)
         if context.fail_fast:
             return context.add_problem("does not fit its schema", value)
         from .properties import read_properties, user_validator_problems
