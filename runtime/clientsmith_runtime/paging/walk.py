@@ -17,7 +17,6 @@ from ..messages.drift import user_stacklevel
 from ..messages.request import Request
 from ..messages.response import AnyResponse, ApiError, decode_models
 from ..schema.json_data import KeyPath
-from ..schema.model_shapes import ANY_SHAPE
 from ..schema.shapes import ValidationContext
 from . import audit, endings
 from .checkpoints import Checkpoint, Position, load_checkpoint
@@ -28,7 +27,7 @@ from .paths import steps_of
 from .progress import Progress
 from .protocol import Next, Style, is_same_request
 from .requests import PageRequests
-from .rows import NamedPaginationError, RowReader, read_body
+from .rows import NamedPaginationError, RowReader, build_sound_items, read_body
 from .rules import Rules
 from .styles import Auto, looks_full, reverse_style, whole_number
 
@@ -233,11 +232,9 @@ class Walk:
         plan, validation = self._plan, ValidationContext()
         rows, shape, items = draft.keyed.rows, draft.row_shape, draft.items
         room = None if plan.items is None else plan.items - self._item_count
-        if shape is ANY_SHAPE and room is None:
-            draft.items = rows[draft.skip :]
-            draft.row_indexes = list(range(draft.skip, len(rows)))
-            return
-        for index in range(draft.skip, len(rows)):
+        items += build_sound_items(shape, rows[draft.skip :][:room])
+        draft.row_indexes += range(draft.skip, draft.skip + len(items))
+        for index in range(draft.skip + len(items), len(rows)):
             if len(items) == room:
                 draft.is_cut_short = True
                 return
