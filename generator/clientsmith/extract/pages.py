@@ -185,11 +185,24 @@ class Pages:
             settled = getattr(pager, "style", style)
             rows, place = [], settled.items
             if page.items:
-                body = body_of(self._tasks.tooling, page.response, self._loads)
+                body = self._body_of_page(page.response)
                 # The pager leaves out the first rows of a page that it has met before.
                 rows = self._find_rows(page.response, body, place)[-len(page.items) :]
             checkpoint = None if page.is_last else page.checkpoint
             yield _Page(page.response, rows, place, checkpoint, page.total, settled)
+
+    def _body_of_page(self, response: Any) -> Any:
+        """Return what `body_of` does, without parsing again what the pager has parsed."""
+        tooling = self._tasks.tooling
+        with suppress(ValueError):
+            is_json = family(response.headers.get("Content-Type", "")) == "json"
+            # The pager reads an array straight into models, and may take it for records.
+            is_object = is_json and response.content.startswith(b"{")
+            if is_object and values.fits_floats(response.text):
+                body = tooling.untyped_body(response)
+                if isinstance(body, dict):
+                    return body
+        return body_of(tooling, response, self._loads)
 
     def _fetch_job(self, task: Task, start: Position) -> Iterator[_Page]:
         poller = start_job(self._tasks, task, start.checkpoint)

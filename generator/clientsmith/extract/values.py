@@ -2,10 +2,25 @@
 
 import hashlib
 import json
+import re
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from decimal import Decimal, InvalidOperation
 from typing import Any
 
+from pydantic_core import from_json
+
 _ENCODER = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"))
+# A float keeps any 15 digits, so it holds each number that has no exponent, at most seven
+# digits before its point and at most eight after it. These patterns find the others. Each
+# starts with one fixed character, which makes its search several times as fast.
+_END = r"(?:[\s,\]}]|\Z)"
+_LONG_NUMBERS = (
+    re.compile(rf"\.(?:(?<=[0-9]{{8}}\.)|[0-9]{{9,}}+{_END})"),
+    re.compile(rf"e(?<=[0-9]e)[+-]?[0-9]++{_END}"),
+    re.compile(rf"E(?<=[0-9]E)[+-]?[0-9]++{_END}"),
+)
+_ROW_END = "\0\n"
 
 
 def _parse_number(text: str) -> float | Decimal:
@@ -21,14 +36,28 @@ def _parse_number(text: str) -> float | Decimal:
     return near if is_same else exact
 
 
-def loads(text: str | bytes, **hooks: Any) -> Any:
-    """Parse JSON without losing digits. `hooks` go to `json.loads`."""
-    return json.loads(text, parse_float=_parse_number, **hooks)
+def fits_floats(text: str) -> bool:
+    """Return True if plain floats surely keep every number in JSON text."""
+    return not any(pattern.search(text) for pattern in _LONG_NUMBERS)
+
+
+def _parse(text: str | bytes, parse_float: Callable[[str], Any]) -> Any:
+    """Parse JSON, with pydantic's faster parser where `parse_float` would change nothing."""
+    if isinstance(text, str) and fits_floats(text):
+        # It refuses lone surrogates and deep nesting, and words its errors otherwise.
+        with suppress(ValueError):
+            return from_json(text.encode())
+    return json.loads(text, parse_float=parse_float)
+
+
+def loads(text: str | bytes) -> Any:
+    """Parse JSON without losing digits."""
+    return _parse(text, _parse_number)
 
 
 def loads_exact(text: str | bytes) -> Any:
     """Parse JSON, and keep even the digits that only spell out the nearest float."""
-    return json.loads(text, parse_float=_parse_exact_number)
+    return _parse(text, _parse_exact_number)
 
 
 def _parse_exact_number(text: str) -> float | Decimal:
@@ -51,8 +80,11 @@ def _build_object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 def loads_strict(text: str | bytes) -> Any:
     """Parse a user's JSON, and raise ValueError for NaN, Infinity or a repeated key."""
     try:
-        return loads(
-            text, object_pairs_hook=_build_object, parse_constant=_refuse_constant
+        return json.loads(
+            text,
+            parse_float=_parse_number,
+            object_pairs_hook=_build_object,
+            parse_constant=_refuse_constant,
         )
     except RecursionError:
         raise ValueError("it is nested too deeply") from None
@@ -81,6 +113,18 @@ def _encode(value: Any) -> str:
 def line_of(value: Any) -> bytes:
     """Return a value as one line of JSON Lines."""
     return f"{dumps(value)}\n".encode()
+
+
+def lines_of(rows: Sequence[Any]) -> bytes:
+    """Return values as JSON Lines."""
+    # Encoding all rows at once takes half the time. A marker shows where each one ends.
+    marked = [_ROW_END] * (2 * len(rows) + 1)
+    marked[:-1:2] = rows
+    text = _encode(marked).encode(errors="backslashreplace")
+    lines = text[1:].split(f",{_encode(_ROW_END)},".encode())[:-1]
+    if len(lines) != len(rows):  # A row holds the marker itself.
+        return b"".join(map(line_of, rows))
+    return b"\n".join([*lines, b""])
 
 
 def text_of(value: Any) -> str:

@@ -45,8 +45,7 @@ class Parquet(Output):
 
     def _chunks(self, tables: Rows) -> dict[str, bytes]:
         return {
-            self._spool(name): b"".join(map(values.line_of, rows))
-            for name, rows in tables.items()
+            self._spool(name): values.lines_of(rows) for name, rows in tables.items()
         }
 
     def _finish(self) -> None:

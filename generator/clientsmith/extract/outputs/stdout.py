@@ -30,7 +30,7 @@ class Stdout:
         self, rows: list[Any], added: Added, failures: list[Failure], position: Position
     ) -> None:
         """Print the rows, and add the failures to their file."""
-        write_stdout(b"".join(map(values.line_of, with_added(rows, added))))
+        write_stdout(values.lines_of(with_added(rows, added)))
         if self._errors and (failures or not self.has_begun):
             mode = "ab" if self.has_begun else "wb"
             with writing_to(self._errors), self._errors.open(mode) as file:

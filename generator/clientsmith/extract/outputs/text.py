@@ -26,7 +26,7 @@ class JsonLines(Output):
         return {self.table: with_added(rows, added)}
 
     def _chunks(self, tables: Rows) -> dict[str, bytes]:
-        return {self.path.name: b"".join(map(values.line_of, tables[self.table]))}
+        return {self.path.name: values.lines_of(tables[self.table])}
 
 
 class GzipJsonLines(JsonLines):
