@@ -90,6 +90,18 @@ def is_plain(kind: str | None, value: Any) -> bool:
     return kind == "boolean" and type(value) is bool
 
 
+def are_plain(kind: str | None, column: list[Any], dialect: Dialect = PLAIN) -> bool:
+    """Return True if a column of this kind holds values as they are, and keeps its kind."""
+    types = set(map(type, column))
+    if kind == "string" and types == {str}:
+        return fit(kind, "".join(column), dialect)[1]
+    if kind == "integer" and types == {int}:
+        return min(column) in _INT64 and max(column) in _INT64
+    if (kind, types) == (WHOLE, {int}) or (kind == "number" and types <= {int, float}):
+        return all(abs(number) <= _EXACT_IN_A_FLOAT for number in column)
+    return not types or (kind == "boolean" and types == {bool})
+
+
 def fit(kind: str, value: Any, dialect: Dialect = PLAIN) -> tuple[Any, bool]:
     """Return what a column of this kind stores for `value`, and whether that is exact."""
     value_type = type(value)

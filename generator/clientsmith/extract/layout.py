@@ -217,10 +217,34 @@ class Layout:
 
     def flatten(self, rows: list[Any], added: Cells) -> Rows:
         """Return the new rows of each table, and extend the layout to hold them."""
+        if rows and self._are_flat(self.tables[0], rows, added):
+            return {self.tables[0]["name"]: _add_flat_rows(self.tables[0], rows, added)}
         output: Rows = {}
         for row in rows:
             self._add_row(self.tables[0], row, {}, added, 0, output)
         return output
+
+    def _are_flat(self, table: Table, rows: list[Any], added: Cells) -> bool:
+        """Return whether each value is null or goes unchanged into a column that exists."""
+        return (
+            "fields" in table["root"]
+            and set(map(type, rows)) == {dict}
+            and None not in added.values()
+            and self._have_columns(table, table["added"], [added])
+            and self._have_columns(table, table["root"], rows)
+        )
+
+    def _have_columns(self, table: Table, parent: Field, rows: list[Cells]) -> bool:
+        names, kinds = _column_names(parent), table["columns"]
+        keys = set[str]().union(*rows)
+        return all(names.get(key) in kinds for key in keys) and all(
+            cells.are_plain(
+                kinds[names[key]],
+                [value for row in rows if (value := row.get(key)) is not None],
+                self.dialect,
+            )
+            for key in keys
+        )
 
     def _add_row(
         self,
@@ -311,6 +335,34 @@ class Layout:
                 name = _claim_misfits(place["name"], row.table["names"], self.dialect)
                 place["misfits"], row.table["columns"][name] = name, "json"
             row.cells[place["misfits"]] = values.dumps(value)
+
+
+def _column_names(parent: Field) -> dict[str, str]:
+    return {key: place["name"] for key, place in parent["fields"].items()}
+
+
+def _add_flat_rows(table: Table, rows: list[Cells], added: Cells) -> list[Cells]:
+    """Do as `Layout._add_row` does, several times as fast, for rows that are flat."""
+    names, added_names = _column_names(table["root"]), _column_names(table["added"])
+    shared = {added_names[key]: value for key, value in added.items()}
+    empty_texts: dict[tuple[str, ...], str] = {}
+    output = []
+    for number, row in enumerate(rows, table["rows"] + 1):
+        row_cells = {"_row": number, **shared}
+        empty: tuple[str, ...] = ()
+        for key, value in row.items():
+            if value is None:
+                empty += (names[key],)
+            else:
+                row_cells[names[key]] = value
+        if empty:
+            if empty not in empty_texts:
+                empty_texts[empty] = values.dumps(dict.fromkeys(empty))
+                table["columns"]["_empty"] = "json"
+            row_cells["_empty"] = empty_texts[empty]
+        output.append(row_cells)
+    table["rows"] += len(rows)
+    return output
 
 
 def _name_root(table: Table) -> Field:

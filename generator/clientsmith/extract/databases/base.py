@@ -125,7 +125,8 @@ class Database(ABC):
     ) -> None:
         """Add rows in bulk. Dates, times and decimals are given as text."""
         if rows:
-            cells = [tuple(map(row.get, columns)) for row in rows]
+            by_column = [[row.get(name) for row in rows] for name in columns]
+            cells = list(zip(*by_column, strict=True))
             with self._explaining():
                 self._insert(self.name(table), [*map(quote, columns)], cells)
 
