@@ -1,13 +1,13 @@
 """clientsmith extract"""
 
 import errno
+import gc
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
 import click
-import yaml
 
 from clientsmith import extract as api
 from clientsmith.cli import running
@@ -26,6 +26,8 @@ _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 def _style(context: click.Context, option: click.Parameter, text: str | None) -> Any:
     if text is None or text.strip().lower() in ("none", "false"):
         return None if text is None else False
+    import yaml  # Most runs have no use for it, and it is slow to import.
+
     try:
         data = yaml.safe_load(text)
     except yaml.YAMLError:
@@ -78,7 +80,7 @@ def extract(**given: Any) -> None:
     """
     job = running.job_from(given, pagination=given["pagination"], items=given["items"])
     is_stdout = given["to"] == STDOUT
-    with running.connected(given) as client:
+    with running.connected(given) as client, _sparing_the_collector():
         if given["dry_run"]:
             running.show_requests(client, job, paged=True)
             return
@@ -105,6 +107,19 @@ def extract(**given: Any) -> None:
     if summary.has_more:
         advice = "" if is_stdout else "; --resume goes on from there"
         running.note(f"Stopped at --limit, and more remain{advice}.")
+
+
+@contextmanager
+def _sparing_the_collector() -> Iterator[None]:
+    """Keep the collector from scanning all that is imported again every few pages.
+
+    Collecting less often would save more, but large responses would pile up in cycles.
+    """
+    gc.freeze()
+    try:
+        yield
+    finally:
+        gc.unfreeze()
 
 
 def _show_counts(summary: api.Summary) -> None:
