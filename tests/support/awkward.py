@@ -22,6 +22,8 @@ NUMBERS = [
         for by in (-1, 0, 1)
     ),
     "9" * 40,
+    # These are the shortest numbers without an exponent that a float would change.
+    *("9999999.999999911", "99999999.99999911"),
 ]
 TEXTS = [
     *('""', '"a"', '"Zoë"', '"😀"', '"\u2028\x7f"', r'"\ud83d\ude00"', r'"\ud83d"'),
