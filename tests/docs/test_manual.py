@@ -115,7 +115,7 @@ def test_the_tutorials_commands(samples):
     script = "".join(after_installing)
     output = run(["sh", "-ec", script], samples.parent, env=os.environ | {"PATH": path})
     assert "Middlemarch" in output
-    assert (samples.parent / "shop.sqlite").stat().st_size
+    assert (samples.parent / "catalog.sqlite").stat().st_size
     assert re.search(r"(?m)^products +[1-9].* complete$", output)
 
 

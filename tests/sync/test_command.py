@@ -79,6 +79,13 @@ def test_with_strict_a_warning_fails_the_command_and_the_rows_stay(
     assert "warning:" in project.run().stderr
 
 
+def test_strict_allows_the_skips_that_a_stream_asks_for(project, shop):
+    project.write(orders=WHOLE, notes=NOTES | {"skip_statuses": [404]})
+    shop.fill(2)
+    shop.before = lambda seen: reply({}, 404) if "/1/" in seen.path else None
+    assert project.sync("--strict")["notes"]["skipped"] == 1
+
+
 def test_a_named_stream_brings_its_ancestors(project, shop, place):
     project.write(other=WHOLE, likes=LIKES, notes=NOTES, orders=ORDERS)
     shop.fill(3)

@@ -20,6 +20,7 @@ from clientsmith.extract import connect
 from clientsmith.extract.reporting import sync_log
 from clientsmith.project.appending import fit_to_file
 from clientsmith.syncing import command
+from clientsmith.syncing.messages import is_about_a_skip
 from clientsmith.syncing.reports import StreamReport, SyncFailed, SyncReport
 from clientsmith.syncing.selection import read_project
 
@@ -110,7 +111,17 @@ def sync(
             "The failed streams' tables are as they were. The same command tries again."
         )
         raise click.ClickException(printable(f"{SyncFailed(report)}\n{advice}"))
-    if strict and (warned := [n for n, s in report.streams.items() if s.warnings]):
+    if strict:
+        _fail_on_warnings(report)
+
+
+def _fail_on_warnings(report: SyncReport) -> None:
+    warned = [
+        name
+        for name, stream in report.streams.items()
+        if not all(map(is_about_a_skip, stream.warnings))
+    ]
+    if warned:
         problem = f"--strict: there are warnings for {', '.join(warned)}."
         raise click.ClickException(printable(f"{problem} The rows have been written."))
 

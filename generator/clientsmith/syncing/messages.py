@@ -18,6 +18,7 @@ SHIFTED = (
     "rows moved while their pages were counted, which may have hidden others, so the next"
     " run reads from the same place again"
 )
+_SKIPPED = "skipped the parent"
 _PATH = r"'[^']*'|[\w.*$]*[.*$][\w.*$]*|\w+(?= makes)"
 _WORDINGS = {
     r"\n--query NAME=VALUE sends": " `query`, or a name such as query:NAME, sends",
@@ -54,7 +55,12 @@ def explain_failure(stream: Stream, parent_key: str, failure: Failure) -> str:
 
 def explain_skip(parent_key: str, failure: Failure) -> str:
     """Return the warning for a parent whose children the server has refused."""
-    return f"skipped the parent {parent_key}: {failure.error}"
+    return f"{_SKIPPED} {parent_key}: {failure.error}"
+
+
+def is_about_a_skip(warning: str) -> bool:
+    """Return whether a warning only tells of a skip, which the user has asked for."""
+    return warning.startswith(_SKIPPED)
 
 
 def explain_clash(stream: Stream, key: str, is_in_one_page: bool) -> str:
