@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
+from itertools import chain
 from typing import Any, NamedTuple
 
 from clientsmith import ir
@@ -111,16 +112,10 @@ class EventReader:
         models = [each.location for each in options if isinstance(each, ir.Ref)]
         found = [self._fields(location, depth) for location in models]
         are_models = len(found) == len(options)
-        merged = {}
-        for path in dict.fromkeys(path for each in found for path in each):
-            facts = [each.get(path, _ABSENT) for each in found]
-            values = list(dict.fromkeys(v for fact in facts for v in fact.values))
-            merged[path] = Fact(
-                values if all(fact.values for fact in facts) else [],
-                is_required=are_models and all(fact.is_required for fact in facts),
-                is_text=all(fact.is_text for fact in facts),
-                is_tag=len(values) > 1 and all(len(f.values) == 1 for f in facts),
-            )
+        merged = {
+            path: _in_common([each.get(path, _ABSENT) for each in found], are_models)
+            for path in dict.fromkeys(chain(*found))
+        }
         tags = isinstance(kind, ir.Ref) and self._definitions[kind.location].tags
         if tags and tags.variants and not tags.default:
             names = [tag for tag, _ in tags.variants]
@@ -147,6 +142,19 @@ class EventReader:
                 fact.is_required &= is_required
                 found[f"{each.wire_name}.{path}"] = fact
         return found
+
+
+def _in_common(facts: list[Fact], can_be_required: bool) -> Fact:
+    """Return what holds for a place in all the models that these are the facts of."""
+    if len(facts) == 1 and not facts[0].values:  # This is by far the most usual.
+        return Fact([], can_be_required and facts[0].is_required, facts[0].is_text)
+    values = list(dict.fromkeys(v for fact in facts for v in fact.values))
+    return Fact(
+        values if all(fact.values for fact in facts) else [],
+        is_required=can_be_required and all(fact.is_required for fact in facts),
+        is_text=all(fact.is_text for fact in facts),
+        is_tag=len(values) > 1 and all(len(f.values) == 1 for f in facts),
+    )
 
 
 def _examples(webhook: ir.Webhook, path: str) -> Iterator[str]:

@@ -7,6 +7,7 @@ are meant to name an event are signs, and further ones only where those do not s
 
 import re
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from itertools import combinations
 from typing import Any
 
@@ -50,8 +51,9 @@ def add_signs(events: Sequence[Event]) -> None:
     _close_open_places(events)
     unnamed = {event for event in events if not event.signs}
     for one, other in combinations(events, 2):
-        are_peers = {one, other} <= unnamed or _share_a_sign(one, other)
-        if are_peers and can_be_confused(one, other):
+        if can_be_confused(one, other) and (
+            {one, other} <= unnamed or _share_a_sign(one, other)
+        ):
             _separate(one, other)
     for event in [each for each in events if not each.signs]:
         _expect_own_name(event)
@@ -59,11 +61,10 @@ def add_signs(events: Sequence[Event]) -> None:
 
 def can_be_confused(one: Event, other: Event) -> bool:
     """Return whether a delivery could have the signs of both events."""
-    return all(
-        _overlap(values, other.signs[place])
-        for place, values in one.signs.items()
-        if place in other.signs
-    )
+    for place, values in one.signs.items():
+        if place in other.signs and not _overlap(values, other.signs[place]):
+            return False
+    return True
 
 
 def _share_a_sign(one: Event, other: Event) -> bool:
@@ -71,7 +72,13 @@ def _share_a_sign(one: Event, other: Event) -> bool:
 
 
 def _overlap(values: Iterable[Any], others: Iterable[Any]) -> bool:
-    return not set(map(fold, values)).isdisjoint(map(fold, others))
+    return not _folded(*values).isdisjoint(_folded(*others))
+
+
+@lru_cache(maxsize=4096, typed=True)
+def _folded(*values: Any) -> frozenset[str]:
+    """Each event is compared with every other, so its values are folded only once."""
+    return frozenset(map(fold, values))
 
 
 def _words(text: str) -> str:
@@ -167,9 +174,9 @@ def _infer_from_names(place: Place, events: Sequence[Event]) -> None:
         are_dotted = all("." in name for name in guesses.values())
         is_borne_out = are_dotted or bool(_NAMES_AN_EVENT.fullmatch(_words(place.name)))
     if is_borne_out:
+        first_spellings = {fold(each): each for each in reversed(given)}
         for event, guess in guesses.items():
-            spelled = (each for each in given if fold(each) == fold(guess))
-            event.signs[place] = [next(spelled, guess)]
+            event.signs[place] = [first_spellings.get(fold(guess), guess)]
     elif _NAMES_AN_EVENT.fullmatch(_words(place.name)) and _are_distinct(examples):
         for event, own in examples.items():
             # The example of a batch's item is only one of the events that it may hold.
