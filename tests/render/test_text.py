@@ -98,6 +98,23 @@ def test_any_text_as_a_docstring_and_a_string(text, padding):
         assert source == black.format_str(source, mode=black.Mode())
 
 
+@pytest.mark.parametrize(
+    "union", ["{0} | None", 'Literal["a] | b"] | list[{0}] | {0}', "{0} | list[{0}]"]
+)
+def test_a_long_union_is_broken_as_black_breaks_it(union):
+    for length in range(20, 90, 3):
+        declared = f"name: {union.format('N' * length)}"
+        name = "n" * length
+        parameters = ["self", "*", declared, f"{declared} = ..."]
+        method = python.brackets("def f(", parameters, ") -> None: ...")
+        for code in declared, f"{declared} = None", f"{name} = {name}.{name}", method:
+            plain = (
+                f"    {code}" if code is not method else "\n".join(code.lines("    "))
+            )
+            expected = black.format_str(f"class A:\n{plain}\n", mode=black.Mode())
+            assert f"class A:\n{python.statement(code, 1)}\n" == expected
+
+
 def test_lines_of_every_length_are_laid_out_as_black_and_ruff_want(generate):
     schemas, paths = {}, {}
     for length in range(4, 80, 5):

@@ -1,6 +1,7 @@
 """Python source in black's layout, with any text kept as text.
 
-black is slow, so statements are laid out here and it gets only those that are too long.
+black is slow, so statements are laid out here, and it gets only those that are too long
+and have no simple way to be broken.
 """
 
 from __future__ import annotations
@@ -18,6 +19,12 @@ from typing import Any
 WIDTH = 88
 INDENT = "    "
 _BULLET = re.compile(r"^([-*+]|\d+[.)]) +")
+_ASSIGNMENT = re.compile(r"( *\w+ =) ([\w.]+)")
+_MEMBER = r"""[\w.]+(?:\[(?:[\w., |]|"[^"\\]*")*\])?"""
+# black breaks a union that ends in brackets in other ways.
+_DECLARED_UNION = re.compile(
+    rf"( *)([A-Za-z_]\w*:) ((?:{_MEMBER} \| )+[\w.]+)((?: = None| = \.\.\.)?,?)"
+)
 
 
 def _escaped(text: str) -> str:
@@ -38,7 +45,8 @@ def wrapped(text: str, width: int, hang: str = "") -> list[str]:
     """The lines of `text`, with long ones broken at spaces."""
     lines: list[str] = []
     for line in text.strip().expandtabs(4).splitlines():
-        line = re.sub(r"\s", " ", line).rstrip()
+        # The plain space is the only one that is printable.
+        line = (line if line.isprintable() else re.sub(r"\s", " ", line)).rstrip()
         start = hang if lines and line else ""
         if len(start + line) <= width:
             lines.append(start + line)
@@ -58,6 +66,7 @@ def wrapped(text: str, width: int, hang: str = "") -> list[str]:
     return lines
 
 
+@lru_cache(maxsize=4096)
 def docstring(text: str, depth: int = 0) -> str:
     """`text` as a docstring, each line indented."""
     margin = INDENT * depth
@@ -168,9 +177,28 @@ def statement(code: Code, depth: int = 0) -> str:
     text = "\n".join(lines)
     if all(map(_fits, lines)):
         return text
-    if assignment := re.fullmatch(r"( *\w+ =) ([\w.]+)", text):
+    if assignment := _ASSIGNMENT.fullmatch(text):
         lines = [f"{assignment[1]} (", margin + INDENT + assignment[2], f"{margin})"]
+        # black leaves a long attribute as it is, once that is in parentheses.
+        if _fits(lines[0]) and assignment[2].count(".") == 1 and text.isascii():
+            return "\n".join(lines)
+    elif len(lines) == 1 or text.startswith("def ", len(margin)):
+        lines = [part for line in lines for part in _broken_at_union(line)]
     return "\n".join(lines) if all(map(_fits, lines)) else _by_black(text, depth)
+
+
+def _broken_at_union(line: str) -> list[str]:
+    """Return a long field or parameter with its union in parentheses, if it has one."""
+    found = not _fits(line) and line.isascii() and _DECLARED_UNION.fullmatch(line)
+    if not found:
+        return [line]
+    margin, name, union, end = found.groups()
+    if "=" in end and _fits(f"{margin}{name} {union} = ("):
+        return [line]  # black may put the default in parentheses instead.
+    inner = margin + INDENT
+    if not _fits(inner + union):
+        union = f"\n{inner}| ".join(re.findall(_MEMBER, union))
+    return f"{margin}{name} (\n{inner}{union}\n{margin}){end}".split("\n")
 
 
 def definition(name: str, parameters: list[str], generic: str, kinds: list[str]) -> str:
