@@ -40,7 +40,8 @@ def partial(path: Path) -> Path:
 
 def replace(path: Path, content: bytes) -> None:
     """Replace a file that can be made again, without waiting for the disk."""
-    path.parent.mkdir(parents=True, exist_ok=True)
+    if not os.path.isdir(os.path.dirname(path)):
+        path.parent.mkdir(parents=True, exist_ok=True)
     with _pending(path) as unfinished:
         unfinished.write_bytes(content)
 
@@ -65,6 +66,7 @@ def _pending(path: Path) -> Iterator[Path]:
     unfinished.unlink(missing_ok=True)  # A link would be written through.
     try:
         yield unfinished
-        unfinished.replace(path)
-    finally:
+        os.replace(unfinished, path)
+    except BaseException:
         unfinished.unlink(missing_ok=True)
+        raise

@@ -5,6 +5,7 @@ import os
 import time
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 
 from clientsmith import files
@@ -27,13 +28,14 @@ class Update:
     ) -> None:
         """`texts` are by path in `folder`; one of them may be PYPROJECT."""
         self._folder, self._old = folder, old
+        self._paths: dict[str, Path] = {}
         self._contents = {name: text.encode() for name, text in texts.items()}
         self._manifest = new.text().encode()
         self._wanted = {n: files.digest(text) for n, text in self._contents.items()}
         owned = _owned(old)
         # A pyproject.toml that is no longer asked for is left to the user.
         self._dropped = sorted(owned.keys() - texts.keys() - {PYPROJECT})
-        self._found = {n: self._on_disk(n) for n in sorted([*texts, *self._dropped])}
+        self._found = self._on_disk(sorted([*texts, *self._dropped]))
         differing = [n for n, own in self._found.items() if own != self._wanted.get(n)]
         self._changed = [name for name in differing if name in texts]
         self._edited = [
@@ -64,7 +66,7 @@ class Update:
         return (
             read_manifest(self._folder) != self._old
             or files.digest_at(self._path(FILE_NAME)) != self._manifest_found
-            or any(self._on_disk(name) != own for name, own in self._found.items())
+            or self._on_disk(self._found) != self._found
         )
 
     def result(self) -> dict[str, str | None]:
@@ -115,21 +117,33 @@ class Update:
             files.replace(manifest, self._manifest)
 
     def _path(self, name: str) -> Path:
-        if name == PYPROJECT:
-            return Path(os.path.normpath(self._folder / name))
-        return self._folder / name
+        if name not in self._paths:
+            path = self._folder / name
+            is_beside = name == PYPROJECT
+            self._paths[name] = Path(os.path.normpath(path)) if is_beside else path
+        return self._paths[name]
 
-    def _on_disk(self, name: str) -> str | None:
-        path = self._path(name)
-        is_inside = Path(os.path.realpath(path)).is_relative_to(self._folder.resolve())
-        if not is_inside and name != PYPROJECT:
-            raise InputError(
-                f"{path} leads out of {self._folder} through a link; remove the link"
-            )
-        return files.digest_at(path)
+    def _on_disk(self, names: Iterable[str]) -> dict[str, str | None]:
+        root, found = self._folder.resolve(), {}
+
+        @cache
+        def is_inside(path: str) -> bool:
+            return Path(os.path.realpath(path)).is_relative_to(root)
+
+        for name in names:
+            path = str(self._path(name))
+            # Resolving is slow, and a file that is no link is where its folder is.
+            is_plain = not os.path.islink(path) and is_inside(os.path.dirname(path))
+            if not (is_plain or name == PYPROJECT or is_inside(path)):
+                raise InputError(
+                    f"{path} leads out of {self._folder} through a link; remove the link"
+                )
+            found[name] = files.digest_at(path)
+        return found
 
     def _in_the_way(self, owned: Collection[str]) -> list[str]:
-        parents = {p.as_posix() for name in self._changed for p in Path(name).parents}
+        one_of_each = {name.rpartition("/")[0]: name for name in self._changed}.values()
+        parents = {p.as_posix() for name in one_of_each for p in Path(name).parents}
         suspects = [n for n in self._changed if n not in owned or not self._found[n]]
         suspects += [name for name in sorted(parents) if not self._path(name).is_dir()]
         return [name for name in suspects if os.path.lexists(self._path(name))]
