@@ -43,6 +43,7 @@ _SWAGGER_HOMES = {
     Kind.PARAMETER: "#/parameters",
     Kind.RESPONSE: "#/responses",
 }
+_NESTED = (dict, list)
 _WRAPS_A_SCHEMA = {Kind.RESPONSE, Kind.BODY, Kind.MEDIA_TYPE, Kind.HEADER}
 _HAS_SECURITY = {Kind.DOCUMENT, Kind.OPERATION}
 # These stay with a generic schema when an instance is made of it.
@@ -139,7 +140,7 @@ class _Bundler:
         self._bindings = outer
 
     def _copy(self, node: Any, kind: Kind, place: Place, pointer: str) -> Any:
-        if not isinstance(node, dict | list):
+        if not isinstance(node, _NESTED):
             return node
         self._check_growth(node, place, pointer)
         if pointer in self._adopted and place != self._adopted[pointer]:
@@ -156,7 +157,7 @@ class _Bundler:
     def _copy_members(self, node: Any, kind: Kind, place: Place, pointer: str) -> Any:
         copy = {}
         for key, value in members(node):
-            if isinstance(value, dict | list) and (inner := member_kind(kind, key)):
+            if isinstance(value, _NESTED) and (inner := member_kind(kind, key)):
                 value = self._copy(value, inner, place.below(key), child(pointer, key))
             copy[key] = value
         if isinstance(node, list):
@@ -349,14 +350,15 @@ class _Bundler:
 
     def _inner_schema(self, target: Place, place: Place) -> Place:
         """For a schema that refers to a parameter or a body, the schema in that."""
-        if self._kind(target) not in self._homes.keys() - {Kind.SCHEMA}:
+        kind = self._kind(target)
+        if kind is Kind.SCHEMA or kind not in self._homes:
             return target
         holder = self._resolver.entries(target)
         if "content" in holder and (
             media_types := self._resolver.entries(holder["content"])
         ):
             holder = self._resolver.entries(next(iter(media_types.values())))
-        message = f"This refers to a {self._kind(target)}; the schema of that is used."
+        message = f"This refers to a {kind}; the schema of that is used."
         self._warn(flaws.REFERENCE_KIND, place, message)
         return holder.get("schema", target)
 

@@ -37,7 +37,7 @@ class DynamicScope:
         With an `$id`, that is each anchor in it. Without, it is its own anchor and those
         of its `$defs`, since the schemas of an OpenAPI document are not one resource.
         """
-        if not isinstance(node, dict) or not node.keys() & _MAY_BIND:
+        if not isinstance(node, dict) or node.keys().isdisjoint(_MAY_BIND):
             return {}
         if place not in self._declared:
             inside = _in_resource(node, place) if identifier_of(node) else ()

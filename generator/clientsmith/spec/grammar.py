@@ -5,6 +5,7 @@ This is what tells a reference from an example that happens to contain "$ref".
 
 from collections.abc import Iterable, Iterator
 from enum import StrEnum, auto
+from functools import lru_cache
 from typing import Any
 
 from clientsmith.spec.pointers import Json, child
@@ -163,7 +164,8 @@ def member_kind(kind: Kind, key: str) -> Kind | None:
     return kind if kind is Kind.SCHEMA and key.isdecimal() else None
 
 
-def kind_at(keys: Iterable[str], start: Kind = Kind.DOCUMENT) -> Kind | None:
+@lru_cache(maxsize=4096)
+def kind_at(keys: tuple[str, ...], start: Kind = Kind.DOCUMENT) -> Kind | None:
     """Return the kind that `keys` lead to from `start`, or None for plain data."""
     kind: Kind | None = start
     for key in keys:

@@ -3,6 +3,7 @@
 import json
 import re
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any
 
 import yaml
@@ -23,7 +24,7 @@ _SURROGATE = re.compile(r"[\ud800-\udfff]")
 def parse(content: bytes, name: str, trail: Trail, prefix: str = "") -> Any:
     """Parse one file. `name` is for errors; `prefix` starts its warnings' pointers."""
     try:
-        data = _read(content, name)
+        data, is_plain = _read(content, name)
     except RecursionError:
         raise _too_deep(name) from None
     except UnicodeDecodeError as error:
@@ -35,17 +36,19 @@ def parse(content: bytes, name: str, trail: Trail, prefix: str = "") -> Any:
         raise _yaml_error(error, content, name) from None
     except ValueError:
         raise InputError(f"{name}: a number is too long to read. Quote it.") from None
-    return _Tree(name, trail, prefix).plain(data, ())
+    return data if is_plain else _Tree(name, trail, prefix).plain(data, ())
 
 
-def _read(content: bytes, name: str) -> Any:
+def _read(content: bytes, name: str) -> tuple[Any, bool]:
+    """Return the values, and whether `_Tree` would find nothing to change in them."""
     try:
-        return json.loads(
+        data = json.loads(
             content,
             object_pairs_hook=_object,
             parse_float=finite_float,
             parse_constant=str,
         )
+        return data, not _may_hold_surrogates(content) and _is_sound(data)
     except json.JSONDecodeError as error:
         if _MARKUP_START.match(error.doc):
             raise InputError(
@@ -58,7 +61,24 @@ def _read(content: bytes, name: str) -> Any:
                 f"{name}, line {error.lineno}, column {error.colno}: {error.msg}."
                 " Correct the JSON there."
             ) from None
-    return read_yaml(content, _object)
+    return read_yaml(content, _object), False
+
+
+def _may_hold_surrogates(content: bytes) -> bool:
+    """In UTF-8, one is an escape or starts with the byte ED."""
+    is_utf8 = json.detect_encoding(content).startswith("utf-8")
+    return not is_utf8 or any(each in content for each in (rb"\ud", rb"\uD", b"\xed"))
+
+
+def _is_sound(data: Any) -> bool:
+    """Return whether parsed JSON has no repeated key, and is not too deep."""
+    level = [[data]]
+    for _ in range(limits.MAX_DEPTH):
+        values = chain(*(v.values() if isinstance(v, dict) else v for v in level))
+        level = [value for value in values if type(value) in (dict, list, _Repeated)]
+        if not level or _Repeated in map(type, level):
+            break
+    return not level
 
 
 def _yaml_error(error: yaml.YAMLError, content: bytes, name: str) -> InputError:

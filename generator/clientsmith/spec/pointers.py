@@ -9,12 +9,17 @@ Json = dict[str, Any]
 def child(pointer: str, *keys: str | int) -> str:
     """The pointer to a place below `pointer`."""
     for key in keys:
-        pointer += "/" + str(key).replace("~", "~0").replace("/", "~1")
+        text = str(key)
+        if "/" in text or "~" in text:
+            text = text.replace("~", "~0").replace("/", "~1")
+        pointer = f"{pointer}/{text}"
     return pointer
 
 
 def segments(pointer: str) -> list[str]:
     """The keys that lead from the root to `pointer`."""
+    if "~" not in pointer:
+        return pointer.split("/")[1:]
     return [key.replace("~1", "/").replace("~0", "~") for key in pointer.split("/")[1:]]
 
 

@@ -30,7 +30,7 @@ class Resolver:
         """Return what is written at `place`."""
         node = self._sources.documents[place.url]
         for key in place.keys:
-            node = step(node, key)
+            node = node[key] if type(node) is dict else step(node, key)
         return node
 
     def describe(self, place: Place) -> str:
