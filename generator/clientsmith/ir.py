@@ -36,6 +36,9 @@ class Scalar(Enum):
     TIMEDELTA = "Timedelta"
     RAW_BODY = "RawBody"
 
+    # Enum's own is written in Python, and a large spec calls it a million times.
+    __hash__ = object.__hash__
+
 
 @dataclass(frozen=True)
 class Constants:
@@ -47,7 +50,8 @@ class Constants:
     @property
     def values(self) -> list[Any]:
         """The values as Python data."""
-        return [json.loads(text) for text in self.texts]
+        values: list[Any] = json.loads(f"[{','.join(self.texts)}]")
+        return values
 
 
 @dataclass(frozen=True)
@@ -102,6 +106,8 @@ class DictRef:
 
 Type = Scalar | Constants | Array | Map | Limited | Union | Ref | DictRef
 NEVER = Union(())
+# Python would build a union that is written in an `isinstance` at each call.
+_HAS_ITEM = (Array, Map, Limited)
 DURATION_TEXTS = frozenset({("format", "duration"), ("format", "seconds")})
 """Among a string's limits. They check nothing, and say how a timedelta is written."""
 
@@ -138,7 +144,7 @@ def leaves(kind: Type | None) -> Iterator[Scalar | Constants | Ref | DictRef]:
     if isinstance(kind, Union):
         for member in kind.members:
             yield from leaves(member)
-    elif isinstance(kind, Array | Map | Limited):
+    elif isinstance(kind, _HAS_ITEM):
         yield from leaves(kind.item)
     elif kind is not None:
         yield kind
@@ -148,7 +154,7 @@ def count_containers(kind: Type | None) -> int:
     """Return the number of arrays and maps that a type's annotation spells out."""
     if isinstance(kind, Union):
         return sum(map(count_containers, kind.members))
-    if isinstance(kind, Array | Map | Limited):
+    if isinstance(kind, _HAS_ITEM):
         return count_containers(kind.item) + (not isinstance(kind, Limited))
     return 0
 
@@ -157,7 +163,7 @@ def with_leaves(kind: Type, change: Callable[[Type], Type]) -> Type:
     """Return a type with `change` applied to each of its leaves."""
     if isinstance(kind, Union):
         return union(with_leaves(member, change) for member in kind.members)
-    if isinstance(kind, Array | Map | Limited):
+    if isinstance(kind, _HAS_ITEM):
         return replace(kind, item=with_leaves(kind.item, change))
     return change(kind)
 
@@ -241,12 +247,14 @@ Definitions = Mapping[str, Definition]
 
 def references(kinds: Iterable[Type | None]) -> list[str]:
     """Return the locations of the definitions that the types name, each once."""
-    found = (leaf for kind in kinds for leaf in leaves(kind))
+    found = (leaf for k in kinds if type(k) is not Scalar for leaf in leaves(k))
     return list(dict.fromkeys(ref.location for ref in found if isinstance(ref, Ref)))
 
 
 def options(kind: Type, definitions: Definitions) -> list[Type]:
     """What `kind` can be, seen through unions, limits and aliases."""
+    if type(kind) is Scalar:
+        return [kind]
     found: list[Type] = []
     pending, opened = [kind], set()
     while pending:

@@ -17,6 +17,7 @@ _WORD = re.compile(r"A+0*(?=Aa)|A*[a0]+|A+")
 _ONE_WORD = re.compile(r"OAuth|IPv[46]|GraphQL|(?<![A-Za-z])iOS|[A-Z]{2,}s(?![a-z])")
 
 
+@cache
 def _letter_class(letter: str) -> str:
     if letter == "_" or not f"a{letter}".isidentifier():
         return " "
@@ -80,6 +81,7 @@ def capitalized(text: str) -> str:
     return "".join(word[0].upper() + word[1:] for word in found)
 
 
+@cache
 def pascal(text: str) -> str:
     """It starts with a capital, so no module, field or argument can hide it."""
     return _identifier(capitalized(text), "Schema", lambda name: name[:1].isupper())
@@ -107,6 +109,7 @@ _SINGULARS = (
 )
 
 
+@cache
 def singular(name: str) -> str | None:
     """For a plural in English that is safe to undo."""
     for ending, single in _SINGULARS:

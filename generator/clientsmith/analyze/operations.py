@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import replace
+from functools import cache
 from http import HTTPStatus
 from typing import Any
 
@@ -24,6 +25,7 @@ from clientsmith.spec import Document, child, segments
 from clientsmith_runtime.wire.styles import NUMBERED
 
 Json = dict[str, Any]
+_Replied = tuple[tuple[ir.Content, ...], ir.Hint]
 _IDEMPOTENCY_KEY = re.compile(r"([\w-]+-)?idempotency[-_]?(key|token)", re.IGNORECASE)
 _MANAGED_HEADERS = {
     "accept",
@@ -63,6 +65,7 @@ class OperationReader:
         self._diagnostics = diagnostics
         self._contents = ContentReader(flattener)
         self._examples = ExampleReader(document)
+        self._replied: dict[tuple[str, Place], _Replied] = {}
         self._credentials = {
             f"{location}:{name}".lower()
             for scheme in schemes(document.data).values()
@@ -263,12 +266,7 @@ class OperationReader:
                 declared[status], child(pointer, "responses", status), place, "Response"
             )
             has_body = method != "HEAD" and status not in ("204", "205", "304")
-            contents = (
-                self._contents.contents(reply, at, place, sent=False)
-                if has_body
-                else ()
-            )
-            hint = self._examples.hint(reply, contents)
+            contents, hint = self._reply(reply, at, place) if has_body else ((), {})
             replies.append(ir.Reply(status, contents, is_success, hint))
         if method != "HEAD" and not any(r.contents for r in replies if r.is_success):
             # Specs often say nothing of a body that the server does send.
@@ -282,6 +280,14 @@ class OperationReader:
                 for r in replies
             ]
         return tuple(replies)
+
+    def _reply(self, reply: Json, pointer: str, place: Place) -> _Replied:
+        """A reply that operations share is read only once."""
+        if (pointer, place) not in self._replied:
+            contents = self._contents.contents(reply, pointer, place, sent=False)
+            hint = self._examples.hint(reply, contents)
+            self._replied[pointer, place] = contents, hint
+        return self._replied[pointer, place]
 
     def _reply_headers(self, spec: Json, pointer: str, owner: Place) -> ir.Type | None:
         place = owner.step("headers", f"{owner.label}Headers")
@@ -333,6 +339,7 @@ def _successes(declared: Json) -> list[str]:
     return found or [status for status in declared if status == "default"]
 
 
+@cache
 def _status_words(status: str) -> str:
     phrase = next(
         (s.phrase for s in HTTPStatus if str(s.value) == status), f"Status{status}"

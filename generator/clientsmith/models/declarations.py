@@ -7,10 +7,8 @@ names and strings. So it chooses no name, and no text from a spec passes through
 import json
 import re
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
-from typing import Any
-
-import datamodel_code_generator as codegen
+from itertools import groupby
+from typing import Any, NamedTuple
 
 from clientsmith import ir
 from clientsmith.ir import Scalar
@@ -26,8 +24,7 @@ _TOKEN = re.compile(r"Blank(\d+)|'blank(\d+)'|'alias-\d+'|\b[A-Za-z]\w*\b(?!=)")
 _FIELDS_PER_CLASS = 50
 
 
-@dataclass(frozen=True)
-class Slot:
+class Slot(NamedTuple):
     """A field, an argument or a bare type."""
 
     type: ir.Type
@@ -42,6 +39,7 @@ class Declarations:
     def __init__(self) -> None:
         self._forms: dict[Slot, tuple[str, list[Any]]] = {}
         self._written: dict[str, str] = {}
+        self._last: dict[Slot, tuple[str, dict[Any, str]]] = {}
 
     def prepare(self, slots: Iterable[Slot]) -> None:
         """Have many written at once, which is much faster than one by one."""
@@ -60,6 +58,17 @@ class Declarations:
         self, slot: Slot, spell: Callable[[Any], str], quote: Callable[[str], str]
     ) -> str:
         """The annotation. `spell` gets each Ref, and each name that needs an import."""
+        text, spellings = self._last.get(slot, ("", {}))
+        if text and all(spell(name) == own for name, own in spellings.items()):
+            return text
+        spellings = {}
+        text = self._filled(slot, lambda n: spellings.setdefault(n, spell(n)), quote)
+        self._last[slot] = text, spellings
+        return text
+
+    def _filled(
+        self, slot: Slot, spell: Callable[[Any], str], quote: Callable[[str], str]
+    ) -> str:
         if slot not in self._forms:
             self.prepare([slot])
         form, blanks = self._forms[slot]
@@ -67,7 +76,7 @@ class Declarations:
 
         def fill(token: re.Match[str]) -> str:
             if token[2]:
-                return quote(blanks[int(token[2])])
+                return ", ".join(map(quote, blanks[int(token[2])]))
             if not token[1]:
                 is_alias = token[0].startswith("'")
                 return (
@@ -136,11 +145,11 @@ def _form(slot: Slot) -> tuple[str, list[Any]]:
         if isinstance(kind, Scalar) and kind in _JSON_TYPES:
             return {"type": _JSON_TYPES[kind]}
         if isinstance(kind, ir.Constants):
-            return {
-                "enum": [
-                    f"blank{blank(v)}" if isinstance(v, str) else v for v in kind.values
-                ]
-            }
+            # One blank stands for a run of strings, so that most enums have one form.
+            values: list[Any] = []
+            for of_type, run in groupby(kind.values, type):
+                values += [f"blank{blank([*run])}"] if of_type is str else run
+            return {"enum": values}
         if isinstance(kind, ir.Array):
             return {"type": ["array"], "items": schema(kind.item)}
         if isinstance(kind, ir.Map) and kind.container != "AnyKeys":
@@ -156,7 +165,7 @@ def _form(slot: Slot) -> tuple[str, list[Any]]:
         whole = schema(first.item) | dict(first.limits)
         whole["type"] = whole["type"] + ["null"] * len(others)
         if "pattern" in whole:
-            whole["pattern"] = f"blank{blank(whole['pattern'])}"
+            whole["pattern"] = f"blank{blank([whole['pattern']])}"
     elif first is Scalar.NULL:  # it would be written as Annotated[None, Field(None)]
         whole, optional = {"$ref": f"#/$defs/Blank{blank(first)}"}, False
     else:
@@ -172,6 +181,8 @@ def _unwrapped(schema: dict[str, Any]) -> dict[str, Any]:
 
 
 def _generate(forms: list[str]) -> dict[str, str]:
+    import datamodel_code_generator as codegen  # slow to import, and not always needed
+
     needed = sorted({int(n) for form in forms for n in re.findall(r"Blank(\d+)", form)})
     stub = {"type": "object", "properties": {"stub": {}}}
     classes: dict[str, Any] = {f"Blank{number}": stub for number in needed}

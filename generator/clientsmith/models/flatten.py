@@ -33,6 +33,13 @@ UNNAMED_CYCLE = Flaw(
 )
 # Named arrays and maps can lead on from one to the next without end.
 _MOST_OPEN_NAMES = 10
+_PLAIN_TYPES = ("string", "integer", "number", "boolean")
+# With one of those types, these keywords give no warning and need no class.
+_PLAIN_KEYWORDS = frozenset("""
+    type format nullable title description default example examples readOnly deprecated
+    """.split())  # noqa: SIM905
+
+_Property = tuple[ir.Field, Xml | None]
 
 
 class Flattener:
@@ -49,6 +56,8 @@ class Flattener:
         self._known: dict[tuple[str, ...], ir.Type | None] = {}
         self._first_use: dict[tuple[str, ...], str] = {}
         self._named: dict[str, ir.Ref] = {}
+        # A large spec repeats the same plain properties thousands of times.
+        self._plain_fields: dict[tuple[str, bool, str], _Property] = {}
         # Fields are read later, so that long chains of models need no deep recursion.
         self._later: deque[Callable[[], None]] = deque()
         self._open_names = 0
@@ -298,25 +307,13 @@ class Flattener:
             # An inherited property's class is named for the schema that states it.
             home = next(part.home for part, node in statements if node is typing[-1])
             owner = self._name(home).location if home and len(typing) == 1 else location
-            kind = self._type(
-                typing, Place.inside(owner, name, names.capitalized(name))
-            )
-            local = self.nodes.parts(nodes, follow=False)
-            whole = self.nodes.parts(nodes)
-            if keywords.is_nullable(local[-1:]):
-                kind = ir.union([kind, Scalar.NULL])
-            fields.append(
-                ir.Field(
-                    name,
-                    kind,
-                    required=name in required or stated(local, "required") is True,
-                    read_only=stated(whole, "readOnly") is True,
-                    write_only=stated(whole, "writeOnly") is True,
-                    deprecated=stated(local, "deprecated") is True,
-                    description=describe(local),
-                )
-            )
-            given[name] = self.nodes.xml(whole)
+            facts = name, name in required, _plain_text(nodes)
+            if not (read := self._plain_fields.get(facts)):
+                read = self._field(name, name in required, nodes, typing, owner)
+                if facts[-1]:
+                    self._plain_fields[facts] = read
+            field, given[name] = read
+            fields.append(field)
         hints = told_apart(given)
         own = self.nodes.xml([part for part in parts if part.home is None])
         draft.bases = [self._name(base).location for base in draft.bases]
@@ -328,6 +325,32 @@ class Flattener:
             tags=self._subclasses(parts) if draft.is_named else None,
             conditions=merging.conditions(self.nodes, parts),
         )
+
+    def _field(
+        self,
+        name: str,
+        is_required: bool,
+        nodes: list[Node],
+        typing: list[Node],
+        owner: str,
+    ) -> _Property:
+        """Read a property's `nodes`, of which `typing` decide its type."""
+        kind = self._type(typing, Place.inside(owner, name, names.capitalized(name)))
+        local = self.nodes.parts(nodes, follow=False)
+        whole = self.nodes.parts(nodes)
+        if keywords.is_nullable(local[-1:]):
+            kind = ir.union([kind, Scalar.NULL])
+        field = ir.Field(
+            name,
+            kind,
+            required=is_required or stated(local, "required") is True,
+            read_only=stated(whole, "readOnly") is True,
+            write_only=stated(whole, "writeOnly") is True,
+            deprecated=stated(local, "deprecated") is True,
+            description=describe(local),
+            name=names.snake(name),
+        )
+        return field, self.nodes.xml(whole)
 
     def _narrowest(self, nodes: list[Node]) -> list[Node]:
         """Of several statements about one value, those that decide its type."""
@@ -365,6 +388,13 @@ class Flattener:
                 implied += self._variants.implied(child, key, own)
         fallback = self._name(default) if default else None
         return ir.Tags(key, variants, fallback, tuple(implied)) if variants else None
+
+
+def _plain_text(nodes: list[Node]) -> str:
+    """Return a schema as text if it means the same in any place, or else nothing."""
+    schema = nodes[0].schema
+    is_plain = schema.get("type") in _PLAIN_TYPES and schema.keys() <= _PLAIN_KEYWORDS
+    return repr(schema) if is_plain and len(nodes) == 1 else ""
 
 
 def describe(parts: Sequence[Node], text: str = "") -> str:

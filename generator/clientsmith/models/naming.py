@@ -44,7 +44,8 @@ def finish(
     definitions = {at: _with_field_names(d, pins) for at, d in definitions.items()}
     for location, draft in drafts.items():
         bases = (b for b in draft.bases if _can_inherit(location, b, definitions))
-        definitions[location] = replace(definitions[location], base=next(bases, None))
+        if base := next(bases, None):
+            definitions[location] = replace(definitions[location], base=base)
     for location in drafts:
         ancestors = _ancestors(location, definitions)
         for cut in ancestors[::-1][_MOST_ANCESTORS::_MOST_ANCESTORS]:
@@ -84,6 +85,8 @@ def _with_field_names(definition: ir.Definition, pins: Manifest) -> ir.Definitio
     wishes = {f.wire_name: _field_wishes(f.wire_name) for f in definition.fields}
     pinned = pins.models.get(definition.location, {}).get("fields", {})
     chosen = names.Namespace(_RESERVED_FIELDS).assign(wishes, pinned)
+    if all(f.name == chosen[f.wire_name] for f in definition.fields):
+        return definition
     fields = tuple(replace(f, name=chosen[f.wire_name]) for f in definition.fields)
     return replace(definition, fields=fields)
 
@@ -95,6 +98,8 @@ def _field_wishes(wire_name: str) -> list[str]:
 
 def as_text(kind: ir.Type) -> ir.Type:
     """Outside a multipart body, a binary string is only a string."""
+    if isinstance(kind, Scalar):
+        return Scalar.STRING if kind is Scalar.UPLOAD else kind
     if Scalar.UPLOAD not in ir.leaves(kind):
         return kind
     return ir.with_leaves(kind, lambda k: Scalar.STRING if k is Scalar.UPLOAD else k)

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
-from typing import Any
+from dataclasses import replace
+from functools import lru_cache
+from typing import Any, NamedTuple
 
 from clientsmith.diagnostics import Diagnostics, Flaw
 from clientsmith.spec import Document, child, segments
@@ -33,8 +34,7 @@ _SHAPING = (
 )
 
 
-@dataclass(frozen=True)
-class Node:
+class Node(NamedTuple):
     """A schema, and where it stands in the spec."""
 
     schema: dict[str, Any]
@@ -45,7 +45,7 @@ class Node:
     def without(self, *keys: str) -> Node:
         """Return a copy that lacks these keywords."""
         kept = {key: value for key, value in self.schema.items() if key not in keys}
-        return replace(self, schema=kept)
+        return self._replace(schema=kept)
 
     @property
     def is_shaping(self) -> bool:
@@ -57,6 +57,7 @@ class Node:
         )
 
 
+@lru_cache(maxsize=4096)
 def name_at(pointer: str) -> str | None:
     """The name of the schema at `pointer`, if the spec gives it one."""
     keys = segments(pointer)
@@ -108,7 +109,9 @@ class Nodes:
 
     def each(self, node: Node, key: str) -> list[Node]:
         """The schemas in the list or mapping under `key`."""
-        found = node.schema.get(key, ())
+        if key not in node.schema:
+            return []
+        found = node.schema[key]
         steps = found if isinstance(found, dict) else range(len(found))
         return [self.under(node, key, step) for step in steps]
 
@@ -132,7 +135,7 @@ class Nodes:
                 visit(self.at(target), target if name_at(target) else None)
             for member in self.each(node, "allOf"):
                 visit(member, home)
-            found.append(node if node.home == home else replace(node, home=home))
+            found.append(node if node.home == home else node._replace(home=home))
 
         for node in nodes:
             visit(node, node.home)
@@ -206,7 +209,10 @@ def _written(key: str, hint: Xml) -> tuple[object, ...]:
 
 def last_with(parts: Sequence[Node], key: str) -> Node | None:
     """Return the last of `parts` that has the keyword, if any does."""
-    return next((part for part in reversed(parts) if key in part.schema), None)
+    for part in reversed(parts):
+        if key in part.schema:
+            return part
+    return None
 
 
 def stated(parts: Sequence[Node], key: str, default: Any = None) -> Any:

@@ -56,7 +56,8 @@ def twins(
 
 
 def _parts(definition: ir.Definition) -> list[str]:
-    leaves = (leaf for kind in definition.types() for leaf in ir.leaves(kind))
+    kinds = (kind for kind in definition.types() if type(kind) is not ir.Scalar)
+    leaves = (leaf for kind in kinds for leaf in ir.leaves(kind))
     return [leaf.location for leaf in leaves if isinstance(leaf, ir.Ref)]
 
 

@@ -173,8 +173,10 @@ class Variants:
 
     def constants(self, parts: list[Node], key: str) -> list[str]:
         """The values that the property `key` may have, as tags."""
-        nodes = [node for _, node in self._nodes.properties(parts).get(key, ())]
-        for part in reversed(self._nodes.parts(nodes)):
+        return self._constants(self._nodes.properties(parts).get(key, []))
+
+    def _constants(self, statements: list[tuple[Node, Node]]) -> list[str]:
+        for part in reversed(self._nodes.parts(node for _, node in statements)):
             values = (
                 [part.schema["const"]]
                 if "const" in part.schema
@@ -236,11 +238,7 @@ class Variants:
         wishes = {}
         for index in objects:
             variant, own = variants[index], fields[index]
-            fixed = [
-                c[0]
-                for name in own
-                if len(c := self.constants(variant.parts, name)) == 1
-            ]
+            fixed = [c[0] for c in map(self._constants, own.values()) if len(c) == 1]
             listed = stated(variant.parts, "required", [])
             required = (
                 [str(name) for name in listed] if isinstance(listed, list) else []

@@ -1,6 +1,7 @@
 """What a client's README and reference say, and text that is safe in their Markdown."""
 
 import re
+from functools import lru_cache
 
 from clientsmith import ir, names
 from clientsmith.render.html import to_markdown
@@ -48,6 +49,7 @@ def code_span(text: str) -> str:
     return f"{fence} {text} {fence}" if "`" in text else f"`{text}`"
 
 
+@lru_cache(maxsize=4096)
 def prose(text: str) -> str:
     """Return a description's first paragraph as one line of Markdown, for a table too."""
     paragraphs = re.split(r"\n\s*\n", re.sub(r"(?ms)^ *(#|```.*?```)[^\n]*", "", text))
@@ -75,7 +77,8 @@ def server_note(description: str) -> str:
 
 def one_line(text: str) -> str:
     """Return text with single spaces, and without unprintable characters."""
-    return "".join(filter(str.isprintable, " ".join(text.split())))
+    line = " ".join(text.split())
+    return line if line.isprintable() else "".join(filter(str.isprintable, line))
 
 
 def env_prefix(package: str) -> str:

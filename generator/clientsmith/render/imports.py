@@ -2,10 +2,12 @@
 
 import re
 from collections.abc import Iterable
+from functools import lru_cache
 
 from clientsmith.render import python
 
 
+@lru_cache(maxsize=4096)
 def _natural(text: str) -> str:
     """V2 comes before V10. A number with a leading zero compares digit by digit."""
     return re.sub(r"\d+", lambda n: n[0] if n[0][0] == "0" else f"1{n[0]:0>80}", text)

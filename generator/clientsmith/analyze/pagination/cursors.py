@@ -15,6 +15,8 @@ WEAK, LIKELY, STRONG, CERTAIN = 1, 2, 3, 4
 def cursor_pair(signs: Signs) -> tuple[tuple[Slot, Slot] | None, int]:
     """Return the parameter, the place in the reply that feeds it, and how surely."""
     inputs = [slot for slot in signs.inputs if not words.is_backward(slot)]
+    if not inputs:
+        return None, 0
     link_objects = {s.keys[:-1] for s in signs.outputs if words.is_url(s)}
     scored = [
         (strength, taker, giver)

@@ -20,7 +20,7 @@ def item_candidates(slots: Slots) -> list[Slot]:
     arrays = [s for s in slots.outputs if s.item and s.location == "body"]
     untyped = (s for s in slots.outputs[1:] if s.options == (Scalar.ANY,))
     arrays = arrays or [s for s in untyped if s.named("items|results|records|entries")]
-    if arrays and not arrays[0].keys:
+    if not arrays or not arrays[0].keys:
         return arrays[:1]
     subject = Subject(slots.operation)
 
@@ -50,7 +50,8 @@ def item_candidates(slots: Slots) -> list[Slot]:
         lambda slot: subject.is_kind(slot.name),
     ]
     for is_preferred in preferences:
-        arrays = list(filter(is_preferred, arrays)) or arrays
+        if len(arrays) > 1:
+            arrays = list(filter(is_preferred, arrays)) or arrays
     if len(arrays) == 1 and _is_doubtful(arrays[0], subject):
         others = [s for s in shallowest if holds_records(s) and s not in arrays]
         return [*others, *arrays]
@@ -71,8 +72,8 @@ def _is_counted(items: Slot, slots: Slots) -> bool:
     """Whether a total beside a list bears its name, as `total_threads` or `thread_count` does."""
     own = stems_of(items.name)
     return bool(own) and any(
-        slot.is_number
-        and slot.keys[:-1] == items.keys[:-1]
+        slot.keys[:-1] == items.keys[:-1]
+        and slot.is_number
         and stems_of(slot.name) & {"total", "count"}
         and stems_of(slot.name) - {"total", "count", "number", "of"} == own
         for slot in slots.outputs

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from clientsmith import ir, names
 from clientsmith.ir import Scalar
@@ -21,6 +21,11 @@ _DEPRECATED = re.compile(
     r"(now )?(deprecated|obsolete|no longer (supported|used)|legacy[.:])",
     re.IGNORECASE,
 )
+
+
+@lru_cache(maxsize=4096)
+def _says_deprecated(description: str) -> bool:
+    return bool(_DEPRECATED.search(description))
 
 
 @dataclass(frozen=True)
@@ -200,7 +205,7 @@ class Slots:
             keys,
             options,
             text,
-            deprecated=declared.deprecated or bool(_DEPRECATED.search(text)),
+            deprecated=declared.deprecated or _says_deprecated(text),
             least=self._minimum(kind),
             required=declared.required,
         )

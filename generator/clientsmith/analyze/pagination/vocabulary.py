@@ -146,7 +146,7 @@ def is_page_number(slot: Slot) -> bool:
 
 def is_offset(slot: Slot, has_size: bool) -> bool:
     """Return whether a slot counts items to skip, which a page size makes likelier."""
-    if not _is_counter(slot):
+    if not (slot.named(OFFSETS) or slot.named(LOOSE_OFFSETS)) or not _is_counter(slot):
         return False
     about_rows = slot.says(
         r"pagina|paging|skip|index|offset|first (result|item|record|row)"

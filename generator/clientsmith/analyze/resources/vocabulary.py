@@ -75,6 +75,7 @@ COLLECTIVES = _set("""
 _VERSION = re.compile(r"v\d+((alpha|beta|p)\d*)*")
 
 
+@cache
 def split(text: str) -> Words:
     """Return the words of a name in lower case; none if it has only punctuation."""
     if not any(letter.isalnum() for letter in text):
