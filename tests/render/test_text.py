@@ -99,9 +99,16 @@ def test_any_text_as_a_docstring_and_a_string(text, padding):
 
 
 @pytest.mark.parametrize(
-    "union", ["{0} | None", 'Literal["a] | b"] | list[{0}] | {0}', "{0} | list[{0}]"]
+    "union",
+    [
+        "{0} | None",
+        'Literal["a] | b"] | list[{0}] | {0}',
+        "{0} | list[{0}]",
+        'Literal["{0}", 1, "{0}"]',
+        "list[{0} | {0}] | None",
+    ],
 )
-def test_a_long_union_is_broken_as_black_breaks_it(union):
+def test_a_long_type_is_broken_as_black_breaks_it(union):
     for length in range(20, 90, 3):
         declared = f"name: {union.format('N' * length)}"
         name = "n" * length

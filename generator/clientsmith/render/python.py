@@ -16,15 +16,12 @@ from enum import Enum
 from functools import lru_cache
 from typing import Any
 
+from clientsmith.render.long_lines import broken
+
 WIDTH = 88
 INDENT = "    "
 _BULLET = re.compile(r"^([-*+]|\d+[.)]) +")
 _ASSIGNMENT = re.compile(r"( *\w+ =) ([\w.]+)")
-_MEMBER = r"""[\w.]+(?:\[(?:[\w., |]|"[^"\\]*")*\])?"""
-# black breaks a union that ends in brackets in other ways.
-_DECLARED_UNION = re.compile(
-    rf"( *)([A-Za-z_]\w*:) ((?:{_MEMBER} \| )+[\w.]+)((?: = None| = \.\.\.)?,?)"
-)
 
 
 def _escaped(text: str) -> str:
@@ -183,22 +180,8 @@ def statement(code: Code, depth: int = 0) -> str:
         if _fits(lines[0]) and assignment[2].count(".") == 1 and text.isascii():
             return "\n".join(lines)
     elif len(lines) == 1 or text.startswith("def ", len(margin)):
-        lines = [part for line in lines for part in _broken_at_union(line)]
+        lines = [part for line in lines for part in broken(line, WIDTH, INDENT)]
     return "\n".join(lines) if all(map(_fits, lines)) else _by_black(text, depth)
-
-
-def _broken_at_union(line: str) -> list[str]:
-    """Return a long field or parameter with its union in parentheses, if it has one."""
-    found = not _fits(line) and line.isascii() and _DECLARED_UNION.fullmatch(line)
-    if not found:
-        return [line]
-    margin, name, union, end = found.groups()
-    if "=" in end and _fits(f"{margin}{name} {union} = ("):
-        return [line]  # black may put the default in parentheses instead.
-    inner = margin + INDENT
-    if not _fits(inner + union):
-        union = f"\n{inner}| ".join(re.findall(_MEMBER, union))
-    return f"{margin}{name} (\n{inner}{union}\n{margin}){end}".split("\n")
 
 
 def definition(name: str, parameters: list[str], generic: str, kinds: list[str]) -> str:
