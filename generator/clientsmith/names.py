@@ -14,6 +14,7 @@ DEVICE_FILES = frozenset(
 )
 # Over letter classes: A is upper case, a lower or no case, 0 a digit.
 _WORD = re.compile(r"A+0*(?=Aa)|A*[a0]+|A+")
+_POSSESSIVE = re.compile(r"(?<=\w)['\u2019](?=s\b)")
 _ONE_WORD = re.compile(r"OAuth|IPv[46]|GraphQL|(?<![A-Za-z])iOS|[A-Z]{2,}s(?![a-z])")
 
 
@@ -31,8 +32,9 @@ def words(text: str) -> tuple[str, ...]:
     """Split a name into one or more words, using Unicode's names for bare symbols."""
     # Python itself folds identifiers this way.
     text = unicodedata.normalize("NFKC", text)
-    text = re.sub(r"^\+(?=\d)", "plus ", re.sub(r"^-(?=\d)", "minus ", text))
-    text = re.sub(r"(?<=\w)['\u2019](?=s\b)", "", text)
+    if text.startswith(("+", "-")):
+        text = re.sub(r"^\+(?=\d)", "plus ", re.sub(r"^-(?=\d)", "minus ", text))
+    text = _POSSESSIVE.sub("", text)
     text = _ONE_WORD.sub(lambda found: " " + found[0].capitalize(), text)
     classes = "".join(map(_letter_class, text))
     found = [text[word.start() : word.end()] for word in _WORD.finditer(classes)]

@@ -81,7 +81,7 @@ class ExampleReader:
                 self.shared[_key(pointer)] = {}
                 self._waiting.append(pointer)
         for keyword in ("allOf", "oneOf", "anyOf"):
-            if isinstance(members := schema.get(keyword), list):
+            if keyword in schema and isinstance(members := schema[keyword], list):
                 also += map(self._schema, members)
         hint: dict[str, Any] = {"also": also} if also else {}
         if values := _values(schema):
@@ -89,9 +89,8 @@ class ExampleReader:
         if isinstance(properties := schema.get("properties"), dict):
             found = {name: self._schema(each) for name, each in properties.items()}
             hint["properties"] = {name: each for name, each in found.items() if each}
-        if items := self._schema(
-            schema.get("items") or schema.get("additionalProperties")
-        ):
+        inner = schema.get("items") or schema.get("additionalProperties")
+        if inner and (items := self._schema(inner)):
             hint["items"] = items
         return hint
 

@@ -171,7 +171,14 @@ class OperationReader:
         declared = [self._document.follow(p, pointer)[0] for p in spec["parameters"]]
         keys = [parameter.key for parameter in found]
         chosen = argument_names(keys, declared, place.location, self._pins)
-        return tuple(replace(each, name=chosen[each.key]) for each in found)
+        return tuple(
+            (
+                each
+                if each.name == chosen[each.key]
+                else replace(each, name=chosen[each.key])
+            )
+            for each in found
+        )
 
     def _parameter(
         self, entry: Json, pointer: str, owner: Place, path: str
@@ -206,7 +213,7 @@ class OperationReader:
         is_usual = style == usual and not (location == "cookie" and "style" in spec)
         remarks = Node({"deprecated": spec.get("deprecated", False)}, pointer)
         return ir.Parameter(
-            name="",
+            name=names.snake(name),
             wire_name=name,
             location=location,
             type=kind,

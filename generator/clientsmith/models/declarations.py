@@ -39,6 +39,7 @@ class Declarations:
     def __init__(self) -> None:
         self._forms: dict[Slot, tuple[str, list[Any]]] = {}
         self._written: dict[str, str] = {}
+        # A type's last text, with the spellings of names that it was written with.
         self._last: dict[Slot, tuple[str, dict[Any, str]]] = {}
 
     def prepare(self, slots: Iterable[Slot]) -> None:
@@ -85,6 +86,8 @@ class Declarations:
                     else spell(abstract.get(token[0], token[0]))
                 )
             blank = blanks[int(token[1])]
+            if isinstance(blank, list):
+                return " | ".join(map(spell, blank))
             if isinstance(blank, ir.Map):
                 item = self.text(Slot(blank.item), spell, quote)
                 return f"{spell(blank.container)}[{item}]"
@@ -139,6 +142,9 @@ def _form(slot: Slot) -> tuple[str, list[Any]]:
         blanks.append(value)
         return len(blanks) - 1
 
+    def reference(value: Any) -> dict[str, Any]:
+        return {"$ref": f"#/$defs/Blank{blank(value)}"}
+
     def schema(kind: ir.Type) -> dict[str, Any]:
         if kind is Scalar.ANY:
             return {}
@@ -147,17 +153,21 @@ def _form(slot: Slot) -> tuple[str, list[Any]]:
         if isinstance(kind, ir.Constants):
             # One blank stands for a run of strings, so that most enums have one form.
             values: list[Any] = []
-            for of_type, run in groupby(kind.values, type):
-                values += [f"blank{blank([*run])}"] if of_type is str else run
+            for are_texts, run in _runs(kind.values, str):
+                values += [f"blank{blank(run)}"] if are_texts else run
             return {"enum": values}
         if isinstance(kind, ir.Array):
             return {"type": ["array"], "items": schema(kind.item)}
         if isinstance(kind, ir.Map) and kind.container != "AnyKeys":
             return {"type": ["object"], "additionalProperties": schema(kind.item)}
         if isinstance(kind, ir.Union):
-            return {"anyOf": [schema(member) for member in kind.members]}
+            # Likewise for a run of models.
+            members: list[Any] = []
+            for are_models, run in _runs(kind.members, ir.Ref | ir.DictRef):
+                members += [reference(run)] if are_models else map(schema, run)
+            return {"anyOf": members}
         # Limits below the top of a field would become classes, so they are blanks too.
-        return {"$ref": f"#/$defs/Blank{blank(kind)}"}
+        return reference(kind)
 
     (first, *others), optional = ir.members(slot.type), slot.optional
     is_flat = others in ([], [Scalar.NULL]) and not _text_mark(first)
@@ -167,12 +177,18 @@ def _form(slot: Slot) -> tuple[str, list[Any]]:
         if "pattern" in whole:
             whole["pattern"] = f"blank{blank([whole['pattern']])}"
     elif first is Scalar.NULL:  # it would be written as Annotated[None, Field(None)]
-        whole, optional = {"$ref": f"#/$defs/Blank{blank(first)}"}, False
+        whole, optional = reference(first), False
     else:
         whole = schema(slot.type)
     if slot.deprecated:
         whole["deprecated"] = True
     return json.dumps([whole, optional, slot.alias is not None]), blanks
+
+
+def _runs(values: Iterable[Any], kind: Any) -> list[tuple[bool, list[Any]]]:
+    """Return the runs of values that are of `kind` and of those that are not."""
+    runs = groupby(values, lambda value: isinstance(value, kind))
+    return [(is_of_kind, list(run)) for is_of_kind, run in runs]
 
 
 def _unwrapped(schema: dict[str, Any]) -> dict[str, Any]:

@@ -36,7 +36,7 @@ _MOST_OPEN_NAMES = 10
 _PLAIN_TYPES = ("string", "integer", "number", "boolean")
 # With one of those types, these keywords give no warning and need no class.
 _PLAIN_KEYWORDS = frozenset("""
-    type format nullable title description default example examples readOnly deprecated
+    type format nullable title description default example enum readOnly deprecated
     """.split())  # noqa: SIM905
 
 _Property = tuple[ir.Field, Xml | None]
@@ -393,8 +393,12 @@ class Flattener:
 def _plain_text(nodes: list[Node]) -> str:
     """Return a schema as text if it means the same in any place, or else nothing."""
     schema = nodes[0].schema
-    is_plain = schema.get("type") in _PLAIN_TYPES and schema.keys() <= _PLAIN_KEYWORDS
-    return repr(schema) if is_plain and len(nodes) == 1 else ""
+    if len(nodes) > 1 or not schema.keys() <= _PLAIN_KEYWORDS:
+        return ""
+    if "enum" in schema:  # A value of another type gives a warning.
+        are_texts = all(isinstance(value, str | None) for value in schema["enum"])
+        return repr(schema) if are_texts and schema.get("type") == "string" else ""
+    return repr(schema) if schema.get("type") in _PLAIN_TYPES else ""
 
 
 def describe(parts: Sequence[Node], text: str = "") -> str:

@@ -191,7 +191,9 @@ class Nodes:
 def told_apart(given: dict[str, Xml | None]) -> dict[str, Xml]:
     """An object's hints, such that no two properties are written under one name."""
     hints = {key: hint for key, hint in given.items() if hint}
-    uses = Counter(_written(key, hint or Xml()) for key, hint in given.items() if hints)
+    if not hints:
+        return hints
+    uses = Counter(_written(key, hint or Xml()) for key, hint in given.items())
     for key, hint in hints.items():
         if uses[_written(key, hint)] > 1:
             if hint.items and hint.items.name and not hint.wrapped:
@@ -209,7 +211,7 @@ def _written(key: str, hint: Xml) -> tuple[object, ...]:
 
 def last_with(parts: Sequence[Node], key: str) -> Node | None:
     """Return the last of `parts` that has the keyword, if any does."""
-    for part in reversed(parts):
+    for part in parts[::-1]:
         if key in part.schema:
             return part
     return None

@@ -28,12 +28,15 @@ def in_markdown(api: ir.Api) -> ir.Api:
         )
         for group in api.groups
     )
-    definitions = {
-        location: replace(_converted(each), fields=tuple(map(_converted, each.fields)))
-        for location, each in api.definitions.items()
-    }
+    definitions = {at: _definition(each) for at, each in api.definitions.items()}
     description = to_markdown(api.description)
     return replace(api, description=description, groups=groups, definitions=definitions)
+
+
+def _definition(model: ir.Definition) -> ir.Definition:
+    if any("<" in field.description for field in model.fields):
+        model = replace(model, fields=tuple(map(_converted, model.fields)))
+    return _converted(model)
 
 
 def _operation(operation: ir.Operation) -> ir.Operation:

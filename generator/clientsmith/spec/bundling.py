@@ -44,6 +44,10 @@ _SWAGGER_HOMES = {
     Kind.RESPONSE: "#/responses",
 }
 _NESTED = (dict, list)
+# The usual keywords that hold no schema, and neither name nor refer to one.
+_LEAF_KEYWORDS = frozenset("""
+    type format nullable title description default example enum readOnly deprecated
+    """.split())  # noqa: SIM905
 _WRAPS_A_SCHEMA = {Kind.RESPONSE, Kind.BODY, Kind.MEDIA_TYPE, Kind.HEADER}
 _HAS_SECURITY = {Kind.DOCUMENT, Kind.OPERATION}
 # These stay with a generic schema when an instance is made of it.
@@ -158,7 +162,13 @@ class _Bundler:
         copy = {}
         for key, value in members(node):
             if isinstance(value, _NESTED) and (inner := member_kind(kind, key)):
-                value = self._copy(value, inner, place.below(key), child(pointer, key))
+                if inner is Kind.SCHEMA and self._is_new_leaf(value, pointer):
+                    self._copied.add(id(value))
+                    value = dict(value)
+                else:
+                    value = self._copy(
+                        value, inner, place.below(key), child(pointer, key)
+                    )
             copy[key] = value
         if isinstance(node, list):
             return list(copy.values())
@@ -172,6 +182,16 @@ class _Bundler:
         if is_reference(copy):
             return self._link_object(copy, kind, place, pointer)
         return copy
+
+    def _is_new_leaf(self, schema: Any, parent: str) -> bool:
+        """Whether a schema needs only a plain copy, as most of a large spec's do."""
+        return (
+            isinstance(schema, dict)
+            and schema.keys() <= _LEAF_KEYWORDS
+            and id(schema) not in self._copied
+            and not self._adopted
+            and parent.count("/") < limits.MAX_DEPTH
+        )
 
     def _check_growth(self, node: Any, place: Place, pointer: str) -> None:
         if id(node) in self._copied:
@@ -193,7 +213,8 @@ class _Bundler:
         self._warn(flaws.WRONG_TYPE, place, "'$ref' is not text; it is ignored.")
 
     def _link_object(self, node: Json, kind: Kind, place: Place, pointer: str) -> Any:
-        end = self._resolver.chain(place)[-1]
+        _, target, *further = self._resolver.chain(place)
+        end = further[-1] if further else target
         if kind in _WRAPS_A_SCHEMA and self._kind(end) is Kind.SCHEMA:
             message = "This refers to a schema; it is read as this object's schema."
             self._warn(flaws.REFERENCE_KIND, place, message)
@@ -201,7 +222,6 @@ class _Bundler:
             return {
                 "schema": self._link_schema(schema, place, child(pointer, "schema"))
             }
-        target = self._resolver.target(place)
         if kind is Kind.SCHEMAS and self._kind(end) is Kind.SCHEMA:
             message = "This refers to a schema; the properties of that are used."
             self._warn(flaws.REFERENCE_KIND, place, message)

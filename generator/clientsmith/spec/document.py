@@ -30,6 +30,7 @@ class Document:
         self.inputs = inputs
         """The digests of the files that it was read from; None if any was a URL."""
         self._trail = trail or Trail()
+        self._ends: dict[str, tuple[Any, str]] = {}
 
     def at(self, pointer: str) -> Any:
         """Return the value at `pointer`, or raise LookupError."""
@@ -37,7 +38,11 @@ class Document:
 
     def follow(self, node: Any, pointer: str) -> tuple[Any, str]:
         """The object that `node` refers to and its pointer; `node` if no reference."""
-        return pointers.follow(self.data, node, pointer)
+        if not pointers.is_reference(node):
+            return node, pointer
+        if node["$ref"] not in self._ends:
+            self._ends[node["$ref"]] = pointers.follow(self.data, node, pointer)
+        return self._ends[node["$ref"]]
 
     def operations(self) -> Operations:
         """The method, path key, object and pointer of each operation, in order."""

@@ -34,7 +34,6 @@ def load(
     Without `may_restore`, a spec that was converted from a service model stays as it is.
     """
     # Slow to import, and the project file is read with this package too.
-    from clientsmith.spec.overlays import apply
     from clientsmith.spec.validation import validate
 
     trail = Trail()
@@ -42,6 +41,8 @@ def load(
     # The root document as written. Changes made to it here are seen by every pass.
     root = sources.documents[sources.root]
     for path in overlays if isinstance(root, dict) else ():
+        from clientsmith.spec.overlays import apply  # slow to import too
+
         content = sources.read_file(path, str(path), "the path of an overlay")
         apply(Entry.read(content, str(path)), root, diagnostics)
 

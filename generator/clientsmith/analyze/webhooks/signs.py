@@ -81,6 +81,7 @@ def _folded(*values: Any) -> frozenset[str]:
     return frozenset(map(fold, values))
 
 
+@lru_cache(maxsize=4096)
 def _words(text: str) -> str:
     return "_".join(names.words(text)).lower()
 
