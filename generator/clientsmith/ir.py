@@ -6,7 +6,6 @@ import json
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from enum import Enum
-from functools import cached_property
 from typing import Any
 
 from clientsmith import editions
@@ -124,7 +123,9 @@ def members(kind: Type) -> tuple[Type, ...]:
 
 def union(kinds: Iterable[Type]) -> Type:
     """The simplest union of `kinds`: constants first and in one, None last."""
-    found = [member for kind in kinds for member in members(kind)]
+    found: list[Type] = []
+    for kind in kinds:
+        found += kind.members if isinstance(kind, Union) else (kind,)
     if len(found) == 1:
         return found[0]
     flat = dict.fromkeys(found)
@@ -548,11 +549,6 @@ class Api:
     scopes: Mapping[str, Mapping[str, list[str]]] = field(default_factory=dict)
     """The OAuth 2 scopes that its operations need, by scheme and by flow."""
     webhooks: tuple[Webhook, ...] = ()
-
-    @cached_property
-    def model_names(self) -> frozenset[str]:
-        """The names of all its classes and aliases."""
-        return frozenset(each.name for each in self.definitions.values())
 
     @property
     def operations(self) -> list[Operation]:

@@ -12,6 +12,7 @@ from clientsmith.diagnostics import Diagnostic, Diagnostics, InputError
 from clientsmith.files import digest, digest_at
 from clientsmith.job import PROJECT_RUNTIME, is_module, is_name
 from clientsmith.job import Job as Job
+from clientsmith.stamp import Receipts
 
 Progress = Callable[[str], object]
 
@@ -39,10 +40,19 @@ class Built:
     pyproject: str | None
     inputs: Mapping[str, str | None] | None
     """The digests of the spec's files and the overlays; None if any was a URL."""
+    receipts: Receipts
 
 
-def build(job: Job, previous: manifest.Manifest, progress: Progress = len) -> Built:
-    """Build a job's client in memory, keeping the names that `previous` pins."""
+def build(
+    job: Job,
+    previous: manifest.Manifest,
+    progress: Progress = len,
+    receipts: Receipts | None = None,
+) -> Built:
+    """Build a job's client in memory, keeping the names that `previous` pins.
+
+    With the `receipts` of the last run, the files that they still fit are not rendered.
+    """
     _check(job)
     with _no_garbage_collection():
         document, api, warnings = read_spec(job, previous, progress)
@@ -57,7 +67,8 @@ def build(job: Job, previous: manifest.Manifest, progress: Progress = len) -> Bu
             is_wheel=job.pyproject or job.builds_in_place,
             module=job.module,
         )
-        files = render.render(api, target)
+        earlier = None if receipts is None else render.Earlier(job.out, receipts)
+        files, receipts = render.render_package(api, target, earlier)
         inputs = document.inputs
         if own := _find_users_webhooks(job.out, previous):
             del files["webhooks.py"]
@@ -83,7 +94,7 @@ def build(job: Job, previous: manifest.Manifest, progress: Progress = len) -> Bu
         if job.filters:
             pins = previous.in_edition(job.edition)
             described = manifest.setting_aside(described, pins)
-        return Built(api, files, described, warnings, pyproject, inputs)
+        return Built(api, files, described, warnings, pyproject, inputs, receipts)
 
 
 def _find_users_webhooks(folder: Path, previous: manifest.Manifest) -> Path | None:
@@ -98,7 +109,8 @@ def read_api(
     job: Job, pins: manifest.Manifest, progress: Progress = len
 ) -> tuple[ir.Api, list[Diagnostic]]:
     """Return a job's API and the warnings about its spec, without rendering code."""
-    return read_spec(job, pins, progress)[1:]
+    with _no_garbage_collection():
+        return read_spec(job, pins, progress)[1:]
 
 
 def read_spec(

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -15,7 +15,7 @@ from clientsmith import editions
 from clientsmith.diagnostics import counted
 from clientsmith.job import Job
 from clientsmith.locking import FOLDER_LOCK, remove_abandoned
-from clientsmith.stamp import Report, Stamp
+from clientsmith.stamp import Receipts, Report, Stamp
 
 if TYPE_CHECKING:
     from clientsmith.output import Update
@@ -42,6 +42,7 @@ class Plan:
     """What the update changes in the edition and in paging. The stamp does not keep them."""
     advice: str = ""
     """A line for the user of a new client."""
+    receipts: Receipts = field(default_factory=dict)
 
     def differences(self) -> list[tuple[str, Path]]:
         """Return each stale file, after a word for what is wrong with it."""
@@ -49,8 +50,9 @@ class Plan:
 
     def remember(self) -> None:
         """Record that the folder is now up to date."""
-        if self.update and self.inputs is not None:
-            self.stamp.save(self.report, self.inputs, self.update.result())
+        if self.update:
+            outputs = self.update.result()
+            self.stamp.save(self.report, self.inputs, outputs, self.receipts)
 
 
 @contextmanager
@@ -96,7 +98,7 @@ def plan_client(job: Job, progress: Callable[[str], object]) -> Plan:
     from clientsmith.render.first_call import first_call
 
     previous = manifest.read(job.out)
-    built = pipeline.build(job, previous, progress)
+    built = pipeline.build(job, previous, progress, stamp.receipts())
     beside = {manifest.PYPROJECT: built.pyproject} if built.pyproject else {}
     update = output.Update(job.out, built.files | beside, built.manifest, previous)
     counts = [
@@ -111,7 +113,9 @@ def plan_client(job: Job, progress: Callable[[str], object]) -> Plan:
     advice = ""
     if job.edition is None and not previous.files:
         advice = _NEWER_EDITION
-    return Plan(job.out, report, stamp, update, built.inputs, notes, advice)
+    return Plan(
+        job.out, report, stamp, update, built.inputs, notes, advice, built.receipts
+    )
 
 
 def plan_runtime(folder: Path) -> Plan:

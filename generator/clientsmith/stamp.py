@@ -6,18 +6,27 @@ A stamp only ever saves time: one that is missing, broken or out of date is not 
 import contextlib
 import json
 import os
+import re
 import sys
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from importlib.util import find_spec
 from pathlib import Path
+from typing import Any
 
 import platformdirs
 
 from clientsmith import files
 from clientsmith.diagnostics import Diagnostic, Flaw
 
+FORMAT = 2
+MOST_BYTES = 50_000_000
+"""The size of all stamps together, past which the oldest are removed."""
+_NAME = re.compile(r"[0-9a-f]{16}\.stamp")
 _OWN_PACKAGES = ("clientsmith", "clientsmith_runtime", "clientsmith_templates")
+
+Receipts = Mapping[str, Sequence[str]]
+"""By path, what shows that a generated file need not be rendered again."""
 
 
 @dataclass(frozen=True)
@@ -40,17 +49,15 @@ class Stamp:
             self._key = json.dumps(facts).encode()
             cache = os.environ.get("CLIENTSMITH_CACHE")
             cache = cache or platformdirs.user_cache_dir("clientsmith", False)
-            self._path = Path(cache, files.digest(os.fsencode(folder.resolve())))
+            name = files.digest(os.fsencode(folder.resolve()))
+            self._path = Path(cache, f"{name}.stamp")
 
     def recall(self) -> Report | None:
         """The last run's report, if all that it read and wrote is unchanged."""
-        if not self._path:
+        if not (run := self._section(0)):
             return None
+        report, links, digests = run
         try:
-            seal, _, body = self._path.read_bytes().partition(b"\n")
-            if seal != self._seal(body):
-                return None
-            report, links, digests = json.loads(body)
             if links != _targets(links) or any(
                 files.digest_at(path) != digest for path, digest in digests
             ):
@@ -63,22 +70,54 @@ class Stamp:
         ]
         return Report(report["summary"], report["first_call"], warnings)
 
+    def receipts(self) -> Receipts:
+        """Return the last run's receipts, which hold whether or not the spec has changed."""
+        return self._section(1) or {}
+
     def save(
         self,
         report: Report,
-        inputs: Mapping[str, str | None],
+        inputs: Mapping[str, str | None] | None,
         outputs: Mapping[str, str | None],
+        receipts: Receipts,
     ) -> None:
-        """Store a run's report with the digests of what it read and wrote."""
-        digests = [*inputs.items(), *outputs.items()]
-        body = json.dumps([asdict(report), _targets(inputs), digests]).encode()
+        """Store a run's report and receipts, and the digests of what it read and wrote.
+
+        Without `inputs`, nothing can show that the report holds, so it is left out.
+        """
+        run = None
+        if inputs is not None:
+            digests = [*inputs.items(), *outputs.items()]
+            run = [asdict(report), _targets(inputs), digests]
+        body = f"{json.dumps(run)}\n{json.dumps(receipts)}".encode()
         if self._path:
             with contextlib.suppress(OSError):
                 files.replace(self._path, self._seal(body) + b"\n" + body)
+                _remove_oldest(self._path)
+
+    def _section(self, number: int) -> Any:
+        """Return the data on one line of the stamp, or None if the seal does not fit."""
+        if self._path:
+            with contextlib.suppress(OSError):
+                seal, _, body = self._path.read_bytes().partition(b"\n")
+                if seal == self._seal(body):
+                    return json.loads(body.split(b"\n")[number])
+        return None
 
     def _seal(self, body: bytes) -> bytes:
         """It differs for other options or another generator, and for a damaged stamp."""
-        return files.digest(self._key + body).encode()
+        return f"{FORMAT} {files.digest(self._key + body)}".encode()
+
+
+def _remove_oldest(newest: Path) -> None:
+    """Keep the cache within its limit, since stamps outlive their clients' folders."""
+    with os.scandir(newest.parent) as entries:
+        stamps = [each for each in entries if _NAME.fullmatch(each.name)]
+    total = 0
+    for entry in sorted(stamps, key=lambda each: -each.stat().st_mtime):
+        total += entry.stat().st_size
+        if total > MOST_BYTES and entry.name != newest.name:
+            os.unlink(entry)
 
 
 def _targets(paths: Iterable[str]) -> dict[str, str]:

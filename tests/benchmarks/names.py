@@ -54,7 +54,7 @@ def main():
             print(f"{provider}: skipped: {error}")
             continue
         pins = Manifest(edition=options.edition)
-        chosen = operation_names(document, pins, {}, (), Diagnostics()).chosen
+        chosen = operation_names(document, pins, {}, ()).chosen
         flaws = {name: flaw(*name) for name in chosen.values()}
         total.update(flaws.values())
         if flaws:

@@ -1,6 +1,8 @@
 """The whole API."""
 
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 
 from clientsmith import editions, ir
 from clientsmith.analyze.access import schemes, servers
@@ -8,15 +10,20 @@ from clientsmith.analyze.client_parameters import hold_parameters
 from clientsmith.analyze.constants import fill_constants
 from clientsmith.analyze.groups import groups_of
 from clientsmith.analyze.moves import follow_moves
-from clientsmith.analyze.naming import operation_names, overrides_by_key
+from clientsmith.analyze.naming import (
+    operation_names,
+    overrides_by_key,
+    warn_of_duplicates,
+)
 from clientsmith.analyze.operations import OperationReader
-from clientsmith.analyze.pagination import pagination_of
+from clientsmith.analyze.pagination import Outcome, pagination_of
 from clientsmith.analyze.policies import policies_of
 from clientsmith.analyze.polling import add_polling
 from clientsmith.analyze.scopes import needed_scopes
 from clientsmith.analyze.selection import Reach, select
 from clientsmith.analyze.webhooks import webhooks_of, with_own_classes
-from clientsmith.diagnostics import Diagnostics, InputError
+from clientsmith.cores import in_halves, meanwhile
+from clientsmith.diagnostics import Diagnostic, Diagnostics, InputError
 from clientsmith.job import Choices, Override
 from clientsmith.manifest import Manifest
 from clientsmith.models.flatten import Flattener
@@ -38,16 +45,19 @@ def analyze(
     pins = follow_moves(pins.in_edition(choices.edition), entries)
     edition = editions.BY_NUMBER[pins.edition]
     overrides = overrides_by_key(entries, choices.overrides)
-    naming = operation_names(document, pins, overrides, choices.renames, diagnostics)
+    warn_of_duplicates(entries, diagnostics)
+    flattener = Flattener(document, diagnostics, edition.uuid_values)
+    name_all = partial(operation_names, document, pins, overrides, choices.renames)
+    with meanwhile(name_all, len(entries)) as names:
+        components: list[ir.Type] = [
+            flattener.named_type(child("#/components/schemas", name))
+            for name in document.data["components"]["schemas"]
+        ]
+        naming = names()
     chosen, pins = naming.chosen, naming.without_outdated_models(pins)
     webhooks = [event for event in events if _root(event[3]) == event[3]]
     kept = select([*entries, *webhooks], chosen, choices)
 
-    flattener = Flattener(document, diagnostics, edition.uuid_values)
-    components: list[ir.Type] = [
-        flattener.named_type(child("#/components/schemas", name))
-        for name in document.data["components"]["schemas"]
-    ]
     reader = OperationReader(document, flattener, pins, diagnostics)
     every = {
         entry[3]: reader.operation(*entry, *chosen[f"{entry[0]} {entry[1]}"])
@@ -66,16 +76,13 @@ def analyze(
         for content in (operation.body.contents if operation.body else ())
         if family(content.media_type) == "multipart"
     ]
-    definitions = finish(flattener.drafts, used, uploads, pins, choices.renames)
-    received = webhooks_of(declared, document, flattener.drafts)
+    tell_apart = partial(webhooks_of, declared, document, flattener.drafts)
+    with meanwhile(tell_apart, len(declared)) as told_apart:
+        definitions = finish(flattener.drafts, used, uploads, pins, choices.renames)
+        received = told_apart()
     definitions = with_own_classes(definitions, received)
     definitions = mark_sent(definitions, wanted.values(), edition.typed_dicts)
-    operations = [
-        _configure(
-            each, at, document, definitions, diagnostics, overrides.get(each.key)
-        )
-        for at, each in wanted.items()
-    ]
+    operations = [*_configure(wanted, document, definitions, overrides, diagnostics)]
     operations, held = hold_parameters(
         operations, document, definitions, choices.client_parameters, edition
     )
@@ -111,14 +118,45 @@ def _root(pointer: str) -> str:
 
 
 def _configure(
+    operations: Mapping[str, ir.Operation],
+    document: Document,
+    definitions: ir.Definitions,
+    overrides: Mapping[str, Override],
+    diagnostics: Diagnostics,
+) -> Iterator[ir.Operation]:
+    """Yield the operations, which are by pointer, with their pagination and policies."""
+
+    def find(pointers: Sequence[str]) -> list[tuple[Outcome, list[Diagnostic]]]:
+        return [
+            _pagination(operations[at], at, document, definitions, overrides)
+            for at in pointers
+        ]
+
+    outcomes = in_halves(find, [*operations])
+    for (at, operation), (found, warnings) in zip(
+        operations.items(), outcomes, strict=True
+    ):
+        for each in warnings:
+            diagnostics.warn(each.flaw, each.pointer, each.message)
+        override = overrides.get(operation.key)
+        policies = policies_of(
+            operation, at, document, diagnostics, override.policies if override else {}
+        )
+        if isinstance(found, ir.Unpaged):
+            yield replace(operation, unpaged=found, policies=policies)
+        else:
+            yield replace(operation, pagination=found, policies=policies)
+
+
+def _pagination(
     operation: ir.Operation,
     pointer: str,
     document: Document,
     definitions: ir.Definitions,
-    diagnostics: Diagnostics,
-    override: Override | None,
-) -> ir.Operation:
-    """Return `operation` with its pagination and its policies."""
+    overrides: Mapping[str, Override],
+) -> tuple[Outcome, list[Diagnostic]]:
+    """Return how an operation pages, and the warnings about that."""
+    override, diagnostics = overrides.get(operation.key), Diagnostics()
     configured = override.pagination if override else None
     try:
         found = pagination_of(
@@ -128,9 +166,4 @@ def _configure(
         if override:
             raise InputError(f"{override.origin}: {error}") from None
         raise
-    policies = policies_of(
-        operation, pointer, document, diagnostics, override.policies if override else {}
-    )
-    if isinstance(found, ir.Unpaged):
-        return replace(operation, unpaged=found, policies=policies)
-    return replace(operation, pagination=found, policies=policies)
+    return found, list(diagnostics)

@@ -121,11 +121,9 @@ def operation_names(
     pins: Manifest,
     overrides: Mapping[str, Override],
     renames: Sequence[Rename],
-    diagnostics: Diagnostics,
 ) -> Naming:
     """Name each operation: as the user says, else as it is pinned, else as it wishes."""
     entries = list(document.operations())
-    _warn_of_duplicates(entries, diagnostics)
     if _has_resource_names(pins):
         wishes = resource_wishes(document)
     else:
@@ -160,7 +158,8 @@ def _has_resource_names(pins: Manifest) -> bool:
     return editions.BY_NUMBER[pins.edition].resource_names
 
 
-def _warn_of_duplicates(entries: Sequence[Entry], diagnostics: Diagnostics) -> None:
+def warn_of_duplicates(entries: Sequence[Entry], diagnostics: Diagnostics) -> None:
+    """Warn of each operation that has the id of an earlier one."""
     ids = set()
     for _, _, operation, pointer in entries:
         given = operation.get("operationId", "")

@@ -18,14 +18,17 @@ def printable(text: str) -> str:
 
 @contextmanager
 def progress() -> Iterator[Callable[[str], object]]:
-    """A spinner with the current stage, on a terminal only."""
+    """A line with the current stage, on a terminal only."""
     if not sys.stderr.isatty():
         yield len
         return
     from rich.console import Console
+    from rich.live import Live
 
-    with Console(stderr=True, markup=False).status("") as status:
-        yield status.update
+    # A spinner would need a thread, and a process with threads keeps to one core.
+    console = Console(stderr=True, markup=False, highlight=False)
+    with Live(console=console, auto_refresh=False, transient=True) as line:
+        yield lambda stage: line.update(f"{stage}...", refresh=True)
 
 
 def show_warnings(

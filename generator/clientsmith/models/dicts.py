@@ -17,6 +17,13 @@ def dict_name(model: ir.Definition, is_base: bool = False) -> str:
     return f"{model.name}DictBase" if is_base else f"{model.name}Dict"
 
 
+def names_near_twins(definitions: ir.Definitions) -> set[str]:
+    """Return the models' names that end as a twin's does, and those that they start with."""
+    names = {model.name for model in definitions.values()}
+    alike = {name for name in names if name.endswith(("Dict", "DictBase"))}
+    return alike | (names & {name.rpartition("Dict")[0] for name in alike})
+
+
 def dict_modules(definitions: ir.Definitions) -> list[ir.ModelModule]:
     """Return the modules of twins. Each has the name of its models' module."""
     twins = {

@@ -1,7 +1,15 @@
 """From the IR to the text of a package."""
 
-from clientsmith.render.package import render
+from clientsmith.render.package import render, render_package
 from clientsmith.render.pyproject import build_files, pyproject_text
+from clientsmith.render.reuse import Earlier
 from clientsmith.render.target import Target
 
-__all__ = ["Target", "build_files", "pyproject_text", "render"]
+__all__ = [
+    "Earlier",
+    "Target",
+    "build_files",
+    "pyproject_text",
+    "render",
+    "render_package",
+]

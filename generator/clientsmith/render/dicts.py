@@ -47,7 +47,7 @@ class DictCode:
         return ordered
 
     def _location(self, twin: ir.DictRef) -> str:
-        return twin_location(twin, self._scope.api.definitions)
+        return twin_location(twin, self._scope.definitions)
 
     def _looks_ahead(self, kind: ir.Type, at: ir.Definition) -> bool:
         """Return whether a type names a twin that is not defined yet where `at` is."""

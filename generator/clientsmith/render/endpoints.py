@@ -93,7 +93,7 @@ class EndpointCode:
     ) -> None:
         self._operation, self._scope = operation, scope
         self._earlier_style = earlier_style
-        self._arguments = arguments(operation, scope.api.definitions)
+        self._arguments = arguments(operation, scope.definitions)
 
     def operation(self) -> str:
         """Return the statement that assigns `OPERATION`."""

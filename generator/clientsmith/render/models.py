@@ -59,7 +59,7 @@ class ModelCode:
 
     def __init__(self, module: ir.ModelModule, scope: Scope) -> None:
         self._module, self._scope = module, scope
-        self._definitions = scope.api.definitions
+        self._definitions = scope.definitions
         for other in module.imported:
             scope.add_import(f".{other.module}", other.name)
 

@@ -43,21 +43,21 @@ def paragraphs(operation: ir.Operation) -> list[str]:
     return list(filter(None, ["" if is_repeated else summary, description]))
 
 
-def signature(operation: ir.Operation, api: ir.Api) -> str:
+def signature(operation: ir.Operation, definitions: ir.Definitions) -> str:
     """Return a call with every argument, in which only those of the path are positional."""
-    names = [name for name, _, _ in endpoints.arguments(operation, api.definitions)]
+    names = [name for name, _, _ in endpoints.arguments(operation, definitions)]
     items = endpoints.in_signature(operation, {name: name for name in names})
     line = f"client.{operation.full_name}({', '.join(items)})"
     return "\n".join(python.wrapped(line, python.WIDTH, python.INDENT))
 
 
-def arguments(operation: ir.Operation, api: ir.Api) -> list[Row]:
+def arguments(operation: ir.Operation, definitions: ir.Definitions) -> list[Row]:
     """Return a row for each argument, in the signature's order."""
     declared: dict[str, ir.Parameter | ir.Body | None] = {"body": operation.body}
     declared.update((each.name, each) for each in operation.parameters)
     return [
-        _row(name, each.type, _need(each), each.description, api)
-        for name, _, _ in endpoints.arguments(operation, api.definitions)
+        _row(name, each.type, _need(each), each.description, definitions)
+        for name, _, _ in endpoints.arguments(operation, definitions)
         if (each := declared.get(name))
     ]
 
@@ -69,24 +69,26 @@ def _need(given: ir.Parameter | ir.Body | ir.Field) -> str:
     return " (required)" if given.required else ""
 
 
-def body_fields(operation: ir.Operation, api: ir.Api) -> list[Row]:
+def body_fields(operation: ir.Operation, definitions: ir.Definitions) -> list[Row]:
     """Return a row for each key of a body that is one model."""
-    kinds = ir.options(operation.body.type, api.definitions) if operation.body else []
+    kinds = ir.options(operation.body.type, definitions) if operation.body else []
     if len(kinds) != 1 or not isinstance(kinds[0], ir.Ref):
         return []
     return [
-        _row(field.wire_name, field.type, _need(field), field.description, api)
-        for field in api.definitions[kinds[0].location].fields
+        _row(field.wire_name, field.type, _need(field), field.description, definitions)
+        for field in definitions[kinds[0].location].fields
         if not field.read_only
     ]
 
 
-def errors(operation: ir.Operation, api: ir.Api) -> str:
+def errors(operation: ir.Operation, definitions: ir.Definitions) -> str:
     """Return the statuses that the spec declares as failures, with their bodies' types."""
     statuses: dict[str, list[str]] = {}
     for reply in operation.replies:
         if not reply.is_success:
-            body = f" with {type_text(reply.type, api)}" if reply.contents else ""
+            body = (
+                f" with {type_text(reply.type, definitions)}" if reply.contents else ""
+            )
             status = "any status" if reply.status == "default" else reply.status
             statuses.setdefault(body, []).append(guide.markdown(status))
     return "; ".join(", ".join(each) + body for body, each in statuses.items())
@@ -97,20 +99,22 @@ def paging_style(pagination: ir.Pagination) -> str:
     return str(style_data(pagination.style)["style"])
 
 
-def type_text(kind: ir.Type, api: ir.Api) -> str:
+def type_text(kind: ir.Type, definitions: ir.Definitions) -> str:
     """Return a type in words, with a link to the module of each model."""
     if isinstance(kind, ir.Ref | ir.DictRef):
-        named = api.definitions[kind.location]
-        module = api.definitions[named.same_as or kind.location].module
+        named = definitions[kind.location]
+        module = definitions[named.same_as or kind.location].module
         return f"[`{named.name}`](../models/{module}.py)"
     if isinstance(kind, ir.Union):
-        return _either(type_text(each, api) for each in kind.members) or "nothing"
+        return (
+            _either(type_text(each, definitions) for each in kind.members) or "nothing"
+        )
     if isinstance(kind, ir.Constants):
         return _either(guide.code_span(_constant(value)) for value in kind.values)
     if isinstance(kind, ir.Limited):
-        return type_text(kind.item, api)
+        return type_text(kind.item, definitions)
     if isinstance(kind, ir.Array | ir.Map):
-        item = type_text(kind.item, api)
+        item = type_text(kind.item, definitions)
         item = f"({item})" if " or " in item else item
         return f"{'list' if isinstance(kind, ir.Array) else 'dict'} of {item}"
     return f"`{kind.value.removeprefix('dt.')}`"
@@ -127,5 +131,9 @@ def _either(texts: Iterable[str]) -> str:
     return " or ".join(choices)
 
 
-def _row(name: str, kind: ir.Type, need: str, text: str, api: ir.Api) -> Row:
-    return Row(guide.code_span(name) + need, type_text(kind, api), guide.prose(text))
+def _row(
+    name: str, kind: ir.Type, need: str, text: str, definitions: ir.Definitions
+) -> Row:
+    return Row(
+        guide.code_span(name) + need, type_text(kind, definitions), guide.prose(text)
+    )

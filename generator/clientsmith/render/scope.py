@@ -29,14 +29,16 @@ class Scope:
 
     def __init__(
         self,
-        api: ir.Api,
+        definitions: ir.Definitions,
+        twin_names: Collection[str],
         declarations: Declarations,
         depth: int,
         own_names: Collection[str] = (),
-        *,
         among: Literal["models", "dicts"] | None = None,
     ) -> None:
-        self.api, self._declarations = api, declarations
+        """`twin_names` are the names of models that a twin's name could clash with."""
+        self.definitions, self._declarations = definitions, declarations
+        self._twin_names = twin_names
         self._root, self._own_names = "." * (depth + 1), own_names
         self._among = among
         self._modules: set[str] = set()
@@ -76,28 +78,28 @@ class Scope:
         if self._among is None:
             # Not `from ... import models`: that closes an import cycle, and mypy then
             # cannot tell the types of a group's endpoints.
-            own = self.api.definitions[location].name
+            own = self.definitions[location].name
             self.add_import(f"{self._root}models", own)
             return own
-        model = written(location, self.api.definitions)
+        model = written(location, self.definitions)
         if self._among == "models":
             return model.name
         is_a_twins_name = model.name.endswith(("Dict", "DictBase")) and (
-            model.name.rpartition("Dict")[0] in self.api.model_names
+            model.name.rpartition("Dict")[0] in self._twin_names
         )
         member = _imported_as(model.name, is_a_twins_name)
         self.add_import(f"{self._root}models.{model.module}", member)
         return member.rpartition(" ")[2]
 
     def _twin(self, twin: ir.DictRef) -> str:
-        model, module = self.api.definitions[twin.location], f"{self._root}dicts"
+        model, module = self.definitions[twin.location], f"{self._root}dicts"
         if self._among:
-            model = written(twin.location, self.api.definitions)
+            model = written(twin.location, self.definitions)
             module += f".{model.module}"
         name = dict_name(model, twin.is_base)
         if self._among == "dicts":
             return name
-        member = _imported_as(name, name in self.api.model_names)
+        member = _imported_as(name, name in self._twin_names)
         self.add_checkers_import(module, member)
         return member.rpartition(" ")[2]
 

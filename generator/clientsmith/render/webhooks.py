@@ -1,6 +1,7 @@
 """The statements of a client's `webhooks` module, and the rows of its page of events."""
 
 import json
+from collections.abc import Sequence
 
 from clientsmith import ir
 from clientsmith.models.declarations import Declarations, Slot
@@ -30,19 +31,22 @@ def _payload_type(webhook: ir.Webhook) -> ir.Type | None:
     return webhook.payload.whole if webhook.payload and webhook.is_kept else None
 
 
-def slots(api: ir.Api) -> list[Slot]:
+def slots(events: Sequence[ir.Webhook]) -> list[Slot]:
     """Return every type that the module annotates."""
-    return [Slot(kind) for each in api.webhooks if (kind := _payload_type(each))]
+    return [Slot(kind) for each in events if (kind := _payload_type(each))]
 
 
 class WebhookCode:
     """Writes the parts of the `webhooks` module."""
 
-    def __init__(self, scope: Scope, declarations: Declarations) -> None:
+    def __init__(
+        self, events: Sequence[ir.Webhook], scope: Scope, declarations: Declarations
+    ) -> None:
+        self._events = events
         self._scope, self._declarations = scope, declarations
-        self.kinds = [slot.type for slot in slots(scope.api)]
+        self.kinds = [slot.type for slot in slots(events)]
         """The types of the payloads."""
-        for name in (*OFFERED, "Webhooks", *(["Webhook"] * bool(scope.api.webhooks))):
+        for name in (*OFFERED, "Webhooks", *(["Webhook"] * bool(events))):
             scope.add_import("._runtime.webhooks", name)
 
     def union(self) -> str:
@@ -58,7 +62,7 @@ class WebhookCode:
 
     def table(self) -> str:
         """Return the statement that assigns `EVENTS`."""
-        entries = ((each.name, self._entry(each)) for each in self._scope.api.webhooks)
+        entries = ((each.name, self._entry(each)) for each in self._events)
         code = python.call("EVENTS = Webhooks[Event]", python.mapping(entries))
         return python.statement(code)
 
@@ -87,13 +91,13 @@ class WebhookCode:
         if not isinstance(name, ir.Ref):
             return self._scope.name(name)
         self._scope.add_import(".", "models")
-        return f"models.{self._scope.api.definitions[name.location].name}"
+        return f"models.{self._scope.definitions[name.location].name}"
 
 
 def payload_text(webhook: ir.Webhook, api: ir.Api) -> str:
     """Return an event's type in words, with links to its models."""
     kind = _payload_type(webhook)
-    return reference.type_text(kind, api) if kind else "`UnknownEvent`"
+    return reference.type_text(kind, api.definitions) if kind else "`UnknownEvent`"
 
 
 def evidence(webhook: ir.Webhook) -> str:
