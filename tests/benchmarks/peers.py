@@ -17,10 +17,15 @@ import threading
 import time
 from functools import cache
 from pathlib import Path
+from statistics import median
 
+from tests.benchmarks.generation import EDITS, peak_megabytes
 from tests.support.environment import python_path
 
 CACHE = Path(__file__).parents[2] / ".cache"
+ROUNDS = 3
+GENERATION_LIMIT = 0.45
+CHANGED_LIMIT = 0.5
 
 FIRST_REPLY = {
     "ours": "from github import Client\nClient(base_url=URL).issues.get_label('o', 'r', 'bug').name",
@@ -94,6 +99,20 @@ def show(what, ours, theirs, unit, whose):
     )
 
 
+def show_limited(what, rounds, whose, limit):
+    """Show the medians of pairs of alternating runs, and whether they keep a limit."""
+    ours, theirs = map(median, zip(*rounds, strict=True))
+    show(what, ours, theirs, "s", whose)
+    ratios = ", ".join(f"{one / other:.2f}" for one, other in rounds)
+    verdict = "kept" if ours / theirs <= limit else "MISSED"
+    print(f"  limit {limit:.2f}: {verdict}; by round {ratios}", flush=True)
+
+
+def generating(spec, name, *flags, edition=2):
+    command = [sys.executable, "-m", "clientsmith", "generate", spec, "--out", name]
+    return [*command, f"--edition={edition}", *flags]
+
+
 def lines(folder):
     return sum(len(path.read_bytes().splitlines()) for path in folder.rglob("*.py"))
 
@@ -112,17 +131,7 @@ class Run:
         self.full = self.generate(self.spec, "github")
 
     def generate(self, spec, name, *flags, edition=2):
-        command = [
-            sys.executable,
-            "-m",
-            "clientsmith",
-            "generate",
-            spec,
-            "--out",
-            name,
-            f"--edition={edition}",
-            *flags,
-        ]
+        command = generating(spec, name, *flags, edition=edition)
         return timed(command, self.folder, CLIENTSMITH_CACHE=str(self.folder / "cache"))
 
     def probe(self, name):
@@ -145,29 +154,63 @@ class Run:
         command = [python, "-c", f"URL = {url!r}\n{program}"]
         return min(timed(command, self.folder)[0] for _ in range(8))
 
+    def afresh(self, name):
+        """An empty folder, and an environment in which the cache is empty too."""
+        folder = self.folder / "fresh" / name
+        shutil.rmtree(folder, ignore_errors=True)
+        folder.mkdir(parents=True)
+        return {"cwd": folder, "CLIENTSMITH_CACHE": str(folder / "cache")}
+
     def generation(self):
         programs = installed("openapi-python-client")
-        command = [
-            programs / "openapi-python-client",
-            "generate",
-            "--path",
-            self.spec,
-            "--output-path",
-            "peer",
+        peer = [programs / "openapi-python-client", "generate", "--path", self.spec]
+        peer += ["--output-path", "peer"]
+        path = f"{programs}:{os.environ['PATH']}"
+        own = generating(self.spec, "github")
+        rounds = [
+            (
+                timed(own, **self.afresh("ours"))[0],
+                # It writes the whole client, then exits 1: one file does not parse.
+                timed(peer, may_fail=True, PATH=path, **self.afresh("peer"))[0],
+            )
+            for _ in range(ROUNDS)
         ]
-        # It writes the whole client, then exits 1: one of its files does not parse.
-        seconds, megabytes = timed(
-            command, self.folder, may_fail=True, PATH=f"{programs}:{os.environ['PATH']}"
+        show_limited("Generate", rounds, "openapi-python-client", GENERATION_LIMIT)
+        show(
+            "Peak memory of all processes",
+            peak_megabytes(own, **self.afresh("ours")),
+            peak_megabytes(peer, PATH=path, **self.afresh("peer")),
+            "MB",
+            "openapi-python-client",
         )
-        show("Generate", self.full[0], seconds, "s", "openapi-python-client")
-        show("Peak memory", self.full[1], megabytes, "MB", "openapi-python-client")
         show(
             "Lines of Python",
             lines(self.folder / "github") / 1e3,
-            lines(self.folder / "peer") / 1e3,
+            lines(self.folder / "fresh/peer/peer") / 1e3,
             "thousand",
             "openapi-python-client",
         )
+
+    def changed(self):
+        rounds = {what: [] for what in EDITS}
+        for number in range(ROUNDS):
+            place = self.afresh("changed")
+            path = Path(shutil.copy(self.spec, place["cwd"]))
+            spec, command = json.loads(path.read_bytes()), generating(path, "github")
+            full, _ = timed(command, **place)
+            for what, edit in EDITS.items():
+                edit(spec)
+                path.write_text(json.dumps(spec, indent=2, ensure_ascii=False), "utf-8")
+                if number == 0:
+                    other = self.afresh("uncached")
+                    shutil.copytree(place["cwd"] / "github", other["cwd"] / "github")
+                    timed(command, **other)
+                rounds[what].append((timed(command, **place)[0], full))
+                if number == 0:
+                    clients = [each["cwd"] / "github" for each in (place, other)]
+                    subprocess.run(["diff", "-rq", *clients], check=True)
+        for what, pairs in rounds.items():
+            show_limited(f"Regenerate, {what}", pairs, "a full run", CHANGED_LIMIT)
 
     def unchanged(self):
         show(
@@ -303,6 +346,7 @@ def synthetic(count):
 def main():
     known = [
         "generation",
+        "changed",
         "unchanged",
         "first_reply",
         "editions",
