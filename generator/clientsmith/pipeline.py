@@ -1,12 +1,13 @@
 """A spec and its options to the text of a client. Nothing is written here."""
 
 import gc
+import os
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from clientsmith import ir, manifest, render, spec
+from clientsmith import cores, ir, manifest, render, spec
 from clientsmith.analyze import analyze
 from clientsmith.diagnostics import Diagnostic, Diagnostics, InputError
 from clientsmith.files import digest, digest_at
@@ -15,6 +16,7 @@ from clientsmith.job import Job as Job
 from clientsmith.stamp import Receipts
 
 Progress = Callable[[str], object]
+_BYTES_PER_OPERATION = 10_000
 
 # A type checker reads both imports, and only one of them resolves.
 _IMPORT_EITHER_WAY = """\
@@ -55,7 +57,7 @@ def build(
     """
     _check(job)
     with _no_garbage_collection():
-        document, api, warnings = read_spec(job, previous, progress)
+        document, api, warnings = read_spec(job, previous, progress, will_render=True)
         progress("Writing the code")
         target = render.Target(
             job.package,
@@ -114,21 +116,16 @@ def read_api(
 
 
 def read_spec(
-    job: Job, pins: manifest.Manifest, progress: Progress
+    job: Job, pins: manifest.Manifest, progress: Progress, will_render: bool = False
 ) -> tuple[spec.Document, ir.Api, list[Diagnostic]]:
     """Return a job's document, its API and the warnings about it."""
-    diagnostics = Diagnostics()
     progress("Reading the spec")
-    document = spec.load(
-        job.spec,
-        diagnostics,
-        headers=job.headers,
-        allow_refs=job.allow_refs,
-        overlays=job.overlays,
-        strict=job.strict,
-        # A client that was made from the spec as written keeps its arguments and types.
-        may_restore=pins.restored or not pins.in_edition(job.edition).operations,
-    )
+    if will_render and (size := _size_in_operations(job)) >= cores.FEWEST_ITEMS:
+        with cores.meanwhile(lambda: _load(job, pins), size) as loaded:
+            render.warm_up()
+            document, diagnostics = loaded()
+    else:
+        document, diagnostics = _load(job, pins)
     progress("Naming operations and models")
     try:
         api = analyze(document, pins, diagnostics, job)
@@ -139,6 +136,28 @@ def read_spec(
         ) from None
     warnings = [replace(d, pointer=document.origin(d.pointer)) for d in diagnostics]
     return document, api, warnings
+
+
+def _load(job: Job, pins: manifest.Manifest) -> tuple[spec.Document, Diagnostics]:
+    diagnostics = Diagnostics()
+    document = spec.load(
+        job.spec,
+        diagnostics,
+        headers=job.headers,
+        allow_refs=job.allow_refs,
+        overlays=job.overlays,
+        strict=job.strict,
+        # A client that was made from the spec as written keeps its arguments and types.
+        may_restore=pins.restored or not pins.in_edition(job.edition).operations,
+    )
+    return document, diagnostics
+
+
+def _size_in_operations(job: Job) -> int:
+    """Guess it from the file's size. A URL or a pipe, which is read only once, has none."""
+    if not all(map(os.path.isfile, [Path(job.spec), *job.overlays])):
+        return 0
+    return os.path.getsize(job.spec) // _BYTES_PER_OPERATION
 
 
 def _reexports(files: Iterable[str]) -> dict[str, str]:

@@ -54,7 +54,7 @@ def test_one_core_and_two_give_the_same_bytes_and_warnings(tmp_path):
     body = {"requestBody": {"content": {"application/json": {"schema": ref("Pet")}}}}
     spec = api(paths, Pet=obj("name", price={"type": "money"})) | {
         "openapi": "3.1.0",
-        "info": {"title": "Pets", "version": "1"},
+        "info": {"title": "Pets", "version": "1", "x-padding": " " * 20_000},
         "webhooks": {name: {"post": body} for name in ("pet.born", "pet.sold")},
     }
     (tmp_path / "spec.json").write_text(json.dumps(spec))

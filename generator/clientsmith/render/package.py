@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 from importlib import resources
 from importlib.resources.abc import Traversable
 from typing import Any, Literal, NamedTuple
@@ -68,36 +68,45 @@ def runtime_files(
     return files
 
 
+def warm_up() -> None:
+    """Load the libraries and the templates, which the first file would have to wait for."""
+    Declarations().prepare([Slot(ir.Scalar.STRING)])
+    python.formatted("")
+    for name in _own_templates().list_templates(["jinja"]):
+        _own_templates().get_template(name)
+
+
+@cache
+def _own_templates() -> jinja2.Environment:
+    templates = environment(jinja2.PackageLoader("clientsmith_templates", "."))
+    templates.filters.update(
+        statement=python.statement,
+        exports=exports,
+        reexported="{0} as {0}".format,
+        code_span=guide.code_span,
+        prose=guide.prose,
+    )
+    templates.globals.update(
+        python=python,
+        guide=guide,
+        first_call=first_call,
+        reference=reference,
+        webhooks=webhooks,
+        as_argument=as_argument,
+        import_lines=import_lines,
+    )
+    return templates
+
+
 class _Renderer:
     def __init__(self, api: ir.Api, target: Target) -> None:
         self._api, self._target = api, target
         self._declarations = Declarations()
         self._twin_names = names_near_twins(api.definitions)
-        self._templates = environment(
-            jinja2.PackageLoader("clientsmith_templates", ".")
-        )
+        self._templates = _own_templates()
         names = self._templates.list_templates(["jinja"])
         self._overrides = target.templates and Overrides(target.templates, names)
         self._shown = {"package": target.package, "api": public_view(api)}
-        self._templates.filters.update(
-            statement=python.statement,
-            exports=exports,
-            reexported="{0} as {0}".format,
-            code_span=guide.code_span,
-            prose=guide.prose,
-        )
-        # `api` is not among these, or a file that is reused could depend on it unseen.
-        self._templates.globals.update(
-            package=target.package,
-            python=python,
-            guide=guide,
-            target=target,
-            first_call=first_call,
-            reference=reference,
-            webhooks=webhooks,
-            as_argument=as_argument,
-            import_lines=import_lines,
-        )
 
     def package(self, earlier: Earlier | None) -> Package:
         definitions, parts = self._api.definitions, self._parts()
@@ -198,11 +207,14 @@ class _Renderer:
             return self._overrides.text(name, text, self._shown | shown())
         return text
 
-    def _init(self) -> str:
-        return self._text("package.py", api=self._api, public=public.__all__)
+    def _page(self, template: str, /, **context: Any) -> str:
+        """Render a template that sees the whole API."""
+        target = self._target
+        whole = {"api": self._api, "target": target, "package": target.package}
+        return self._text(template, **whole, **context)
 
-    def _page(self, template: str) -> str:
-        return self._text(template, api=self._api)
+    def _init(self) -> str:
+        return self._page("package.py", public=public.__all__)
 
     def _group(self, group: ir.Group) -> str:
         return self._text(
@@ -253,13 +265,8 @@ class _Renderer:
             (option, client_policy(value, scope))
             for option, value in sorted(self._target.defaults.items())
         ]
-        return self._text(
-            "client.py",
-            api=api,
-            scope=scope,
-            facts=facts,
-            groups=groups,
-            defaults=defaults,
+        return self._page(
+            "client.py", scope=scope, facts=facts, groups=groups, defaults=defaults
         )
 
     def _endpoint(self, operation: ir.Operation, definitions: ir.Definitions) -> str:

@@ -91,7 +91,7 @@ def _is_naming(event: Event, place: Place, fact: Fact) -> bool:
     depth = 0 if place.is_header else place.name.count(".")
     if depth > 1:
         return False
-    if _overlap(fact.values, _own_names(event)):
+    if fact.values and _overlap(fact.values, _own_names(event)):
         return True
     if _NAMES_AN_EVENT.fullmatch(_words(place.name)):
         return bool(fact.values) or not depth
