@@ -1,4 +1,7 @@
-"""A spec and its options to the text of a client. Nothing is written here."""
+"""A spec and its options to the text of a client. Nothing is written here.
+
+The later stages are imported late, so that a large spec can be loaded meanwhile.
+"""
 
 import gc
 import os
@@ -7,8 +10,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from clientsmith import cores, ir, manifest, render, spec
-from clientsmith.analyze import analyze
+from clientsmith import cores, ir, manifest, spec
 from clientsmith.diagnostics import Diagnostic, Diagnostics, InputError
 from clientsmith.files import digest, digest_at
 from clientsmith.job import PROJECT_RUNTIME, is_module, is_name
@@ -58,6 +60,8 @@ def build(
     _check(job)
     with _no_garbage_collection():
         document, api, warnings = read_spec(job, previous, progress, will_render=True)
+        from clientsmith import render
+
         progress("Writing the code")
         target = render.Target(
             job.package,
@@ -122,10 +126,12 @@ def read_spec(
     progress("Reading the spec")
     if will_render and (size := _size_in_operations(job)) >= cores.FEWEST_ITEMS:
         with cores.meanwhile(lambda: _load(job, pins), size) as loaded:
-            render.warm_up()
+            _warm_up()
             document, diagnostics = loaded()
     else:
         document, diagnostics = _load(job, pins)
+    from clientsmith.analyze import analyze
+
     progress("Naming operations and models")
     try:
         api = analyze(document, pins, diagnostics, job)
@@ -151,6 +157,12 @@ def _load(job: Job, pins: manifest.Manifest) -> tuple[spec.Document, Diagnostics
         may_restore=pins.restored or not pins.in_edition(job.edition).operations,
     )
     return document, diagnostics
+
+
+def _warm_up() -> None:
+    from clientsmith import analyze, render  # noqa: F401
+
+    render.warm_up()
 
 
 def _size_in_operations(job: Job) -> int:

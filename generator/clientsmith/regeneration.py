@@ -94,11 +94,12 @@ def plan_client(job: Job, progress: Callable[[str], object]) -> Plan:
     if report := stamp.recall():
         return Plan(job.out, report, stamp)
     from clientsmith import manifest, output, pipeline
-    from clientsmith.diff import move_notes, pagination_notes
-    from clientsmith.render.first_call import first_call
 
     previous = manifest.read(job.out)
     built = pipeline.build(job, previous, progress, stamp.receipts())
+    from clientsmith.diff import move_notes, pagination_notes
+    from clientsmith.render.first_call import first_call
+
     beside = {manifest.PYPROJECT: built.pyproject} if built.pyproject else {}
     update = output.Update(job.out, built.files | beside, built.manifest, previous)
     counts = [

@@ -26,6 +26,7 @@ from clientsmith_runtime.wire.styles import NUMBERED
 
 Json = dict[str, Any]
 _Replied = tuple[tuple[ir.Content, ...], ir.Hint]
+_WithPattern = tuple[ir.Parameter, str | None]
 _IDEMPOTENCY_KEY = re.compile(r"([\w-]+-)?idempotency[-_]?(key|token)", re.IGNORECASE)
 _MANAGED_HEADERS = {
     "accept",
@@ -66,6 +67,7 @@ class OperationReader:
         self._contents = ContentReader(flattener)
         self._examples = ExampleReader(document)
         self._replied: dict[tuple[str, Place], _Replied] = {}
+        self._read: dict[tuple[str, Place], _WithPattern] = {}
         self._credentials = {
             f"{location}:{name}".lower()
             for scheme in schemes(document.data).values()
@@ -187,6 +189,19 @@ class OperationReader:
         name, location = spec["name"], spec["in"]
         place = owner.step(f"{location}:{name}", owner.label + names.capitalized(name))
         _, pointer, place = self._follow(entry, pointer, place, "Parameter")
+        if (pointer, place) not in self._read:  # Operations share most parameters.
+            self._read[pointer, place] = self._read_parameter(spec, pointer, place)
+        parameter, pattern = self._read[pointer, place]
+        if location != "path":
+            return parameter
+        keeps = kept_in_path(spec, pattern, path, self._document.data["paths"])
+        if not keeps or (parameter.allow_reserved and keeps == "slashes"):
+            return parameter
+        return replace(parameter, keeps=keeps, allow_reserved=False)
+
+    def _read_parameter(self, spec: Json, pointer: str, place: Place) -> _WithPattern:
+        """Return a parameter as it is in any operation."""
+        name, location = spec["name"], spec["in"]
         node, media_type = self._value(spec, pointer)
         kind = as_text(self._flattener.type_of(node, place))
         parts = self._flattener.nodes.parts([node])
@@ -203,16 +218,10 @@ class OperationReader:
         is_reserved = name.endswith("+") or any(
             spec.get(key) is True for key in _RESERVED_FLAGS
         )
-        keeps = None
-        if location == "path":
-            paths = self._document.data["paths"]
-            keeps = kept_in_path(spec, stated(parts, "pattern"), path, paths)
-            if is_reserved and keeps == "slashes":
-                keeps = None
         # A cookie with no style goes back as the server set it, which is not "form".
         is_usual = style == usual and not (location == "cookie" and "style" in spec)
         remarks = Node({"deprecated": spec.get("deprecated", False)}, pointer)
-        return ir.Parameter(
+        parameter = ir.Parameter(
             name=names.snake(name),
             wire_name=name,
             location=location,
@@ -224,13 +233,13 @@ class OperationReader:
             default=stated(parts, "default"),
             style=None if is_usual else style,
             explode=None if says_nothing else explode,
-            allow_reserved=is_reserved and not keeps,
+            allow_reserved=is_reserved,
             media_type=media_type,
-            keeps=keeps,
             parts=field_encodings(spec) if location == "querystring" else {},
             xml=self._flattener.nodes.xml(parts) if style in NUMBERED else None,
             is_secret=self._is_password(parts),
         )
+        return parameter, stated(parts, "pattern")
 
     def _is_password(self, parts: list[Node]) -> bool:
         """Whether a schema is a password, or has one among its alternatives."""

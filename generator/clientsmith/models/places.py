@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from clientsmith import ir, names
 
 
-@dataclass(frozen=True)
-class Place:
+class Place(NamedTuple):
     """Where a schema is used, which gives its model a location and a name."""
 
     location: str
@@ -36,7 +36,7 @@ class Place:
     def item(self) -> Place:
         """Return the place of this array's items, named in the singular if possible."""
         if self.parent and (single := names.singular(self.label)):
-            return replace(self.step("[]", single), plural=self.label)
+            return self.step("[]", single)._replace(plural=self.label)
         stem = self.label if self.parent else self.label.removesuffix("Response")
         return self.step("[]", f"{stem}Item")
 

@@ -28,6 +28,7 @@ def exports(names: Iterable[str]) -> list[str]:
     return sorted(names, key=lambda name: (_case(name), _natural(name)))
 
 
+@lru_cache(maxsize=4096)
 def _member_order(member: str) -> tuple[int, str, str]:
     name = member.partition(" ")[0]
     return _case(name), _natural(name.lower()), _natural(member)

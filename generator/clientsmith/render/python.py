@@ -10,7 +10,7 @@ import dataclasses
 import math
 import re
 import textwrap
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from enum import Enum
 from functools import lru_cache
@@ -51,16 +51,19 @@ def wrapped(text: str, width: int, hang: str = "") -> list[str]:
             margin = line[: min(len(line) - len(line.lstrip()), width // 2)]
             # A bullet that ended a line would no longer start an item of a list.
             line = _BULLET.sub(lambda m: m[0].replace(" ", "\xa0"), line.lstrip())
-            parts = textwrap.wrap(
-                line,
-                width,
-                initial_indent=start + margin,
-                subsequent_indent=hang + margin,
-                break_long_words=False,
-                break_on_hyphens=False,
-            )
+            parts = _filled(line, width, start + margin, hang + margin)
             lines += [part.replace("\xa0", " ") for part in parts]
     return lines
+
+
+def _filled(words: str, width: int, margin: str, hang: str) -> Iterator[str]:
+    """Yield the lines that `textwrap` would, which takes ten times as long."""
+    while words:
+        room = max(width - len(margin), 0)
+        end = len(words) if len(words) <= room else words.rfind(" ", 0, room + 1)
+        line = words[:end].rstrip(" ") if end > 0 else words.partition(" ")[0]
+        yield margin + line
+        words, margin = words[len(line) :].lstrip(" "), hang
 
 
 @lru_cache(maxsize=4096)

@@ -59,10 +59,10 @@ class Reuse:
         return [_fingerprint(facts).hex(), *locations]
 
     def _digest(self, value: object) -> bytes:
-        """Many modules hold one model, and many models one field, so each is read once."""
+        """Many files share a model, a field or an operation, so each is read once."""
         if id(value) not in self._known:
             outline = value
-            if isinstance(value, ir.ModelModule | ir.Definition):
+            if isinstance(value, ir.ModelModule | ir.Definition | ir.Group):
                 outline = [
                     [*map(self._digest, each)] if type(each) is tuple else each
                     for each in vars(value).values()

@@ -1,6 +1,7 @@
 """Places in a spec's documents, and the names that their authors gave them."""
 
 from collections.abc import Iterator, Mapping
+from itertools import accumulate
 from typing import Any, NamedTuple
 from urllib.parse import unquote
 
@@ -42,12 +43,11 @@ class Identifiers:
         node = self._documents[place.url]
         if isinstance(node, dict) and isinstance(node.get("$self"), str):
             base = uris.join(base, node["$self"])
-        for depth in range(len(place.keys) + 1):
-            if identifier := identifier_of(node):
+        for depth, each in enumerate(accumulate(place.keys, step, initial=node)):
+            is_named = isinstance(each, dict) and "$id" in each
+            if is_named and (identifier := identifier_of(each)):
                 scope = Place(place.url, place.keys[:depth])
                 base = uris.join(base, identifier)
-            if depth < len(place.keys):
-                node = step(node, place.keys[depth])
         return scope, base
 
     def resource(self, uri: str) -> Place | None:
