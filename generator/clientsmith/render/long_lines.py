@@ -20,8 +20,8 @@ def broken(line: str, width: int, indent: str) -> list[str]:
     if not (found := _UNION.fullmatch(line)):
         return [line]
     margin, name, union, end = found.groups()
-    if "=" in end and len(f"{margin}{name} {union} = (") <= width:
-        return [line]  # black may put the default in parentheses instead.
+    if end == " = None" and len(f"{margin}{name} {union} = (") <= width:
+        return [line]  # black may put a field's default in parentheses instead.
     inner = margin + indent
     lines = [inner + union]
     if len(lines[0]) > width:

@@ -57,7 +57,7 @@ def wrapped(text: str, width: int, hang: str = "") -> list[str]:
 
 
 def _filled(words: str, width: int, margin: str, hang: str) -> Iterator[str]:
-    """Yield the lines that `textwrap` would, which takes ten times as long."""
+    """Yield the lines that `textwrap` would, without its cost for each word."""
     while words:
         room = max(width - len(margin), 0)
         end = len(words) if len(words) <= room else words.rfind(" ", 0, room + 1)
