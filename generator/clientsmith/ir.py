@@ -6,7 +6,6 @@ import json
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from enum import Enum
-from functools import cached_property
 from typing import Any
 
 from clientsmith import editions
@@ -36,6 +35,9 @@ class Scalar(Enum):
     TIMEDELTA = "Timedelta"
     RAW_BODY = "RawBody"
 
+    # Enum's own is written in Python, and a large spec calls it a million times.
+    __hash__ = object.__hash__
+
 
 @dataclass(frozen=True)
 class Constants:
@@ -47,7 +49,8 @@ class Constants:
     @property
     def values(self) -> list[Any]:
         """The values as Python data."""
-        return [json.loads(text) for text in self.texts]
+        values: list[Any] = json.loads(f"[{','.join(self.texts)}]")
+        return values
 
 
 @dataclass(frozen=True)
@@ -102,6 +105,8 @@ class DictRef:
 
 Type = Scalar | Constants | Array | Map | Limited | Union | Ref | DictRef
 NEVER = Union(())
+# Python would build a union that is written in an `isinstance` at each call.
+_HAS_ITEM = (Array, Map, Limited)
 DURATION_TEXTS = frozenset({("format", "duration"), ("format", "seconds")})
 """Among a string's limits. They check nothing, and say how a timedelta is written."""
 
@@ -118,7 +123,9 @@ def members(kind: Type) -> tuple[Type, ...]:
 
 def union(kinds: Iterable[Type]) -> Type:
     """The simplest union of `kinds`: constants first and in one, None last."""
-    found = [member for kind in kinds for member in members(kind)]
+    found: list[Type] = []
+    for kind in kinds:
+        found += kind.members if isinstance(kind, Union) else (kind,)
     if len(found) == 1:
         return found[0]
     flat = dict.fromkeys(found)
@@ -138,7 +145,7 @@ def leaves(kind: Type | None) -> Iterator[Scalar | Constants | Ref | DictRef]:
     if isinstance(kind, Union):
         for member in kind.members:
             yield from leaves(member)
-    elif isinstance(kind, Array | Map | Limited):
+    elif isinstance(kind, _HAS_ITEM):
         yield from leaves(kind.item)
     elif kind is not None:
         yield kind
@@ -148,7 +155,7 @@ def count_containers(kind: Type | None) -> int:
     """Return the number of arrays and maps that a type's annotation spells out."""
     if isinstance(kind, Union):
         return sum(map(count_containers, kind.members))
-    if isinstance(kind, Array | Map | Limited):
+    if isinstance(kind, _HAS_ITEM):
         return count_containers(kind.item) + (not isinstance(kind, Limited))
     return 0
 
@@ -157,7 +164,7 @@ def with_leaves(kind: Type, change: Callable[[Type], Type]) -> Type:
     """Return a type with `change` applied to each of its leaves."""
     if isinstance(kind, Union):
         return union(with_leaves(member, change) for member in kind.members)
-    if isinstance(kind, Array | Map | Limited):
+    if isinstance(kind, _HAS_ITEM):
         return replace(kind, item=with_leaves(kind.item, change))
     return change(kind)
 
@@ -241,12 +248,14 @@ Definitions = Mapping[str, Definition]
 
 def references(kinds: Iterable[Type | None]) -> list[str]:
     """Return the locations of the definitions that the types name, each once."""
-    found = (leaf for kind in kinds for leaf in leaves(kind))
+    found = (leaf for k in kinds if type(k) is not Scalar for leaf in leaves(k))
     return list(dict.fromkeys(ref.location for ref in found if isinstance(ref, Ref)))
 
 
 def options(kind: Type, definitions: Definitions) -> list[Type]:
     """What `kind` can be, seen through unions, limits and aliases."""
+    if type(kind) is Scalar:
+        return [kind]
     found: list[Type] = []
     pending, opened = [kind], set()
     while pending:
@@ -540,11 +549,6 @@ class Api:
     scopes: Mapping[str, Mapping[str, list[str]]] = field(default_factory=dict)
     """The OAuth 2 scopes that its operations need, by scheme and by flow."""
     webhooks: tuple[Webhook, ...] = ()
-
-    @cached_property
-    def model_names(self) -> frozenset[str]:
-        """The names of all its classes and aliases."""
-        return frozenset(each.name for each in self.definitions.values())
 
     @property
     def operations(self) -> list[Operation]:

@@ -14,9 +14,11 @@ DEVICE_FILES = frozenset(
 )
 # Over letter classes: A is upper case, a lower or no case, 0 a digit.
 _WORD = re.compile(r"A+0*(?=Aa)|A*[a0]+|A+")
+_POSSESSIVE = re.compile(r"(?<=\w)['\u2019](?=s\b)")
 _ONE_WORD = re.compile(r"OAuth|IPv[46]|GraphQL|(?<![A-Za-z])iOS|[A-Z]{2,}s(?![a-z])")
 
 
+@cache
 def _letter_class(letter: str) -> str:
     if letter == "_" or not f"a{letter}".isidentifier():
         return " "
@@ -30,8 +32,9 @@ def words(text: str) -> tuple[str, ...]:
     """Split a name into one or more words, using Unicode's names for bare symbols."""
     # Python itself folds identifiers this way.
     text = unicodedata.normalize("NFKC", text)
-    text = re.sub(r"^\+(?=\d)", "plus ", re.sub(r"^-(?=\d)", "minus ", text))
-    text = re.sub(r"(?<=\w)['\u2019](?=s\b)", "", text)
+    if text.startswith(("+", "-")):
+        text = re.sub(r"^\+(?=\d)", "plus ", re.sub(r"^-(?=\d)", "minus ", text))
+    text = _POSSESSIVE.sub("", text)
     text = _ONE_WORD.sub(lambda found: " " + found[0].capitalize(), text)
     classes = "".join(map(_letter_class, text))
     found = [text[word.start() : word.end()] for word in _WORD.finditer(classes)]
@@ -80,6 +83,7 @@ def capitalized(text: str) -> str:
     return "".join(word[0].upper() + word[1:] for word in found)
 
 
+@cache
 def pascal(text: str) -> str:
     """It starts with a capital, so no module, field or argument can hide it."""
     return _identifier(capitalized(text), "Schema", lambda name: name[:1].isupper())
@@ -107,6 +111,7 @@ _SINGULARS = (
 )
 
 
+@cache
 def singular(name: str) -> str | None:
     """For a plural in English that is safe to undo."""
     for ending, single in _SINGULARS:

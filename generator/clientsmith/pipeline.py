@@ -1,19 +1,24 @@
-"""A spec and its options to the text of a client. Nothing is written here."""
+"""A spec and its options to the text of a client. Nothing is written here.
+
+The later stages are imported late, so that a large spec can be loaded meanwhile.
+"""
 
 import gc
+import os
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from clientsmith import ir, manifest, render, spec
-from clientsmith.analyze import analyze
+from clientsmith import cores, ir, manifest, spec
 from clientsmith.diagnostics import Diagnostic, Diagnostics, InputError
 from clientsmith.files import digest, digest_at
 from clientsmith.job import PROJECT_RUNTIME, is_module, is_name
 from clientsmith.job import Job as Job
+from clientsmith.stamp import Receipts
 
 Progress = Callable[[str], object]
+_BYTES_PER_OPERATION = 10_000
 
 # A type checker reads both imports, and only one of them resolves.
 _IMPORT_EITHER_WAY = """\
@@ -39,13 +44,24 @@ class Built:
     pyproject: str | None
     inputs: Mapping[str, str | None] | None
     """The digests of the spec's files and the overlays; None if any was a URL."""
+    receipts: Receipts
 
 
-def build(job: Job, previous: manifest.Manifest, progress: Progress = len) -> Built:
-    """Build a job's client in memory, keeping the names that `previous` pins."""
+def build(
+    job: Job,
+    previous: manifest.Manifest,
+    progress: Progress = len,
+    receipts: Receipts | None = None,
+) -> Built:
+    """Build a job's client in memory, keeping the names that `previous` pins.
+
+    With the `receipts` of the last run, the files that they still fit are not rendered.
+    """
     _check(job)
     with _no_garbage_collection():
-        document, api, warnings = read_spec(job, previous, progress)
+        document, api, warnings = read_spec(job, previous, progress, will_render=True)
+        from clientsmith import render
+
         progress("Writing the code")
         target = render.Target(
             job.package,
@@ -57,7 +73,8 @@ def build(job: Job, previous: manifest.Manifest, progress: Progress = len) -> Bu
             is_wheel=job.pyproject or job.builds_in_place,
             module=job.module,
         )
-        files = render.render(api, target)
+        earlier = None if receipts is None else render.Earlier(job.out, receipts)
+        files, receipts = render.render_package(api, target, earlier)
         inputs = document.inputs
         if own := _find_users_webhooks(job.out, previous):
             del files["webhooks.py"]
@@ -83,7 +100,7 @@ def build(job: Job, previous: manifest.Manifest, progress: Progress = len) -> Bu
         if job.filters:
             pins = previous.in_edition(job.edition)
             described = manifest.setting_aside(described, pins)
-        return Built(api, files, described, warnings, pyproject, inputs)
+        return Built(api, files, described, warnings, pyproject, inputs, receipts)
 
 
 def _find_users_webhooks(folder: Path, previous: manifest.Manifest) -> Path | None:
@@ -98,25 +115,23 @@ def read_api(
     job: Job, pins: manifest.Manifest, progress: Progress = len
 ) -> tuple[ir.Api, list[Diagnostic]]:
     """Return a job's API and the warnings about its spec, without rendering code."""
-    return read_spec(job, pins, progress)[1:]
+    with _no_garbage_collection():
+        return read_spec(job, pins, progress)[1:]
 
 
 def read_spec(
-    job: Job, pins: manifest.Manifest, progress: Progress
+    job: Job, pins: manifest.Manifest, progress: Progress, will_render: bool = False
 ) -> tuple[spec.Document, ir.Api, list[Diagnostic]]:
     """Return a job's document, its API and the warnings about it."""
-    diagnostics = Diagnostics()
     progress("Reading the spec")
-    document = spec.load(
-        job.spec,
-        diagnostics,
-        headers=job.headers,
-        allow_refs=job.allow_refs,
-        overlays=job.overlays,
-        strict=job.strict,
-        # A client that was made from the spec as written keeps its arguments and types.
-        may_restore=pins.restored or not pins.in_edition(job.edition).operations,
-    )
+    if will_render and (size := _size_in_operations(job)) >= cores.FEWEST_ITEMS:
+        with cores.meanwhile(lambda: _load(job, pins), size) as loaded:
+            _warm_up()
+            document, diagnostics = loaded()
+    else:
+        document, diagnostics = _load(job, pins)
+    from clientsmith.analyze import analyze
+
     progress("Naming operations and models")
     try:
         api = analyze(document, pins, diagnostics, job)
@@ -127,6 +142,34 @@ def read_spec(
         ) from None
     warnings = [replace(d, pointer=document.origin(d.pointer)) for d in diagnostics]
     return document, api, warnings
+
+
+def _load(job: Job, pins: manifest.Manifest) -> tuple[spec.Document, Diagnostics]:
+    diagnostics = Diagnostics()
+    document = spec.load(
+        job.spec,
+        diagnostics,
+        headers=job.headers,
+        allow_refs=job.allow_refs,
+        overlays=job.overlays,
+        strict=job.strict,
+        # A client that was made from the spec as written keeps its arguments and types.
+        may_restore=pins.restored or not pins.in_edition(job.edition).operations,
+    )
+    return document, diagnostics
+
+
+def _warm_up() -> None:
+    from clientsmith import analyze, render  # noqa: F401
+
+    render.warm_up()
+
+
+def _size_in_operations(job: Job) -> int:
+    """Guess it from the file's size. A URL or a pipe, which is read only once, has none."""
+    if not all(map(os.path.isfile, [Path(job.spec), *job.overlays])):
+        return 0
+    return os.path.getsize(job.spec) // _BYTES_PER_OPERATION
 
 
 def _reexports(files: Iterable[str]) -> dict[str, str]:

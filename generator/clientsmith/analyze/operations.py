@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import replace
+from functools import cache
 from http import HTTPStatus
 from typing import Any
 
@@ -24,6 +25,8 @@ from clientsmith.spec import Document, child, segments
 from clientsmith_runtime.wire.styles import NUMBERED
 
 Json = dict[str, Any]
+_Replied = tuple[tuple[ir.Content, ...], ir.Hint]
+_WithPattern = tuple[ir.Parameter, str | None]
 _IDEMPOTENCY_KEY = re.compile(r"([\w-]+-)?idempotency[-_]?(key|token)", re.IGNORECASE)
 _MANAGED_HEADERS = {
     "accept",
@@ -63,6 +66,8 @@ class OperationReader:
         self._diagnostics = diagnostics
         self._contents = ContentReader(flattener)
         self._examples = ExampleReader(document)
+        self._replied: dict[tuple[str, Place], _Replied] = {}
+        self._read: dict[tuple[str, Place], _WithPattern] = {}
         self._credentials = {
             f"{location}:{name}".lower()
             for scheme in schemes(document.data).values()
@@ -168,7 +173,14 @@ class OperationReader:
         declared = [self._document.follow(p, pointer)[0] for p in spec["parameters"]]
         keys = [parameter.key for parameter in found]
         chosen = argument_names(keys, declared, place.location, self._pins)
-        return tuple(replace(each, name=chosen[each.key]) for each in found)
+        return tuple(
+            (
+                each
+                if each.name == chosen[each.key]
+                else replace(each, name=chosen[each.key])
+            )
+            for each in found
+        )
 
     def _parameter(
         self, entry: Json, pointer: str, owner: Place, path: str
@@ -177,6 +189,19 @@ class OperationReader:
         name, location = spec["name"], spec["in"]
         place = owner.step(f"{location}:{name}", owner.label + names.capitalized(name))
         _, pointer, place = self._follow(entry, pointer, place, "Parameter")
+        if (pointer, place) not in self._read:  # Operations share most parameters.
+            self._read[pointer, place] = self._read_parameter(spec, pointer, place)
+        parameter, pattern = self._read[pointer, place]
+        if location != "path":
+            return parameter
+        keeps = kept_in_path(spec, pattern, path, self._document.data["paths"])
+        if not keeps or (parameter.allow_reserved and keeps == "slashes"):
+            return parameter
+        return replace(parameter, keeps=keeps, allow_reserved=False)
+
+    def _read_parameter(self, spec: Json, pointer: str, place: Place) -> _WithPattern:
+        """Return a parameter as it is in any operation."""
+        name, location = spec["name"], spec["in"]
         node, media_type = self._value(spec, pointer)
         kind = as_text(self._flattener.type_of(node, place))
         parts = self._flattener.nodes.parts([node])
@@ -193,17 +218,11 @@ class OperationReader:
         is_reserved = name.endswith("+") or any(
             spec.get(key) is True for key in _RESERVED_FLAGS
         )
-        keeps = None
-        if location == "path":
-            paths = self._document.data["paths"]
-            keeps = kept_in_path(spec, stated(parts, "pattern"), path, paths)
-            if is_reserved and keeps == "slashes":
-                keeps = None
         # A cookie with no style goes back as the server set it, which is not "form".
         is_usual = style == usual and not (location == "cookie" and "style" in spec)
         remarks = Node({"deprecated": spec.get("deprecated", False)}, pointer)
-        return ir.Parameter(
-            name="",
+        parameter = ir.Parameter(
+            name=names.snake(name),
             wire_name=name,
             location=location,
             type=kind,
@@ -214,13 +233,13 @@ class OperationReader:
             default=stated(parts, "default"),
             style=None if is_usual else style,
             explode=None if says_nothing else explode,
-            allow_reserved=is_reserved and not keeps,
+            allow_reserved=is_reserved,
             media_type=media_type,
-            keeps=keeps,
             parts=field_encodings(spec) if location == "querystring" else {},
             xml=self._flattener.nodes.xml(parts) if style in NUMBERED else None,
             is_secret=self._is_password(parts),
         )
+        return parameter, stated(parts, "pattern")
 
     def _is_password(self, parts: list[Node]) -> bool:
         """Whether a schema is a password, or has one among its alternatives."""
@@ -263,12 +282,7 @@ class OperationReader:
                 declared[status], child(pointer, "responses", status), place, "Response"
             )
             has_body = method != "HEAD" and status not in ("204", "205", "304")
-            contents = (
-                self._contents.contents(reply, at, place, sent=False)
-                if has_body
-                else ()
-            )
-            hint = self._examples.hint(reply, contents)
+            contents, hint = self._reply(reply, at, place) if has_body else ((), {})
             replies.append(ir.Reply(status, contents, is_success, hint))
         if method != "HEAD" and not any(r.contents for r in replies if r.is_success):
             # Specs often say nothing of a body that the server does send.
@@ -282,6 +296,14 @@ class OperationReader:
                 for r in replies
             ]
         return tuple(replies)
+
+    def _reply(self, reply: Json, pointer: str, place: Place) -> _Replied:
+        """A reply that operations share is read only once."""
+        if (pointer, place) not in self._replied:
+            contents = self._contents.contents(reply, pointer, place, sent=False)
+            hint = self._examples.hint(reply, contents)
+            self._replied[pointer, place] = contents, hint
+        return self._replied[pointer, place]
 
     def _reply_headers(self, spec: Json, pointer: str, owner: Place) -> ir.Type | None:
         place = owner.step("headers", f"{owner.label}Headers")
@@ -333,6 +355,7 @@ def _successes(declared: Json) -> list[str]:
     return found or [status for status in declared if status == "default"]
 
 
+@cache
 def _status_words(status: str) -> str:
     phrase = next(
         (s.phrase for s in HTTPStatus if str(s.value) == status), f"Status{status}"

@@ -7,10 +7,8 @@ names and strings. So it chooses no name, and no text from a spec passes through
 import json
 import re
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
-from typing import Any
-
-import datamodel_code_generator as codegen
+from itertools import groupby
+from typing import Any, NamedTuple
 
 from clientsmith import ir
 from clientsmith.ir import Scalar
@@ -26,8 +24,7 @@ _TOKEN = re.compile(r"Blank(\d+)|'blank(\d+)'|'alias-\d+'|\b[A-Za-z]\w*\b(?!=)")
 _FIELDS_PER_CLASS = 50
 
 
-@dataclass(frozen=True)
-class Slot:
+class Slot(NamedTuple):
     """A field, an argument or a bare type."""
 
     type: ir.Type
@@ -42,6 +39,8 @@ class Declarations:
     def __init__(self) -> None:
         self._forms: dict[Slot, tuple[str, list[Any]]] = {}
         self._written: dict[str, str] = {}
+        # A type's last text, with the spellings of names that it was written with.
+        self._last: dict[Slot, tuple[str, dict[Any, str]]] = {}
 
     def prepare(self, slots: Iterable[Slot]) -> None:
         """Have many written at once, which is much faster than one by one."""
@@ -60,6 +59,17 @@ class Declarations:
         self, slot: Slot, spell: Callable[[Any], str], quote: Callable[[str], str]
     ) -> str:
         """The annotation. `spell` gets each Ref, and each name that needs an import."""
+        text, spellings = self._last.get(slot, ("", {}))
+        if text and all(spell(name) == own for name, own in spellings.items()):
+            return text
+        spellings = {}
+        text = self._filled(slot, lambda n: spellings.setdefault(n, spell(n)), quote)
+        self._last[slot] = text, spellings
+        return text
+
+    def _filled(
+        self, slot: Slot, spell: Callable[[Any], str], quote: Callable[[str], str]
+    ) -> str:
         if slot not in self._forms:
             self.prepare([slot])
         form, blanks = self._forms[slot]
@@ -67,7 +77,7 @@ class Declarations:
 
         def fill(token: re.Match[str]) -> str:
             if token[2]:
-                return quote(blanks[int(token[2])])
+                return ", ".join(map(quote, blanks[int(token[2])]))
             if not token[1]:
                 is_alias = token[0].startswith("'")
                 return (
@@ -76,6 +86,8 @@ class Declarations:
                     else spell(abstract.get(token[0], token[0]))
                 )
             blank = blanks[int(token[1])]
+            if isinstance(blank, list):
+                return " | ".join(map(spell, blank))
             if isinstance(blank, ir.Map):
                 item = self.text(Slot(blank.item), spell, quote)
                 return f"{spell(blank.container)}[{item}]"
@@ -130,25 +142,32 @@ def _form(slot: Slot) -> tuple[str, list[Any]]:
         blanks.append(value)
         return len(blanks) - 1
 
+    def reference(value: Any) -> dict[str, Any]:
+        return {"$ref": f"#/$defs/Blank{blank(value)}"}
+
     def schema(kind: ir.Type) -> dict[str, Any]:
         if kind is Scalar.ANY:
             return {}
         if isinstance(kind, Scalar) and kind in _JSON_TYPES:
             return {"type": _JSON_TYPES[kind]}
         if isinstance(kind, ir.Constants):
-            return {
-                "enum": [
-                    f"blank{blank(v)}" if isinstance(v, str) else v for v in kind.values
-                ]
-            }
+            # One blank stands for a run of strings, so that most enums have one form.
+            values: list[Any] = []
+            for are_texts, run in _runs(kind.values, str):
+                values += [f"blank{blank(run)}"] if are_texts else run
+            return {"enum": values}
         if isinstance(kind, ir.Array):
             return {"type": ["array"], "items": schema(kind.item)}
         if isinstance(kind, ir.Map) and kind.container != "AnyKeys":
             return {"type": ["object"], "additionalProperties": schema(kind.item)}
         if isinstance(kind, ir.Union):
-            return {"anyOf": [schema(member) for member in kind.members]}
+            # Likewise for a run of models.
+            members: list[Any] = []
+            for are_models, run in _runs(kind.members, ir.Ref | ir.DictRef):
+                members += [reference(run)] if are_models else map(schema, run)
+            return {"anyOf": members}
         # Limits below the top of a field would become classes, so they are blanks too.
-        return {"$ref": f"#/$defs/Blank{blank(kind)}"}
+        return reference(kind)
 
     (first, *others), optional = ir.members(slot.type), slot.optional
     is_flat = others in ([], [Scalar.NULL]) and not _text_mark(first)
@@ -156,14 +175,20 @@ def _form(slot: Slot) -> tuple[str, list[Any]]:
         whole = schema(first.item) | dict(first.limits)
         whole["type"] = whole["type"] + ["null"] * len(others)
         if "pattern" in whole:
-            whole["pattern"] = f"blank{blank(whole['pattern'])}"
+            whole["pattern"] = f"blank{blank([whole['pattern']])}"
     elif first is Scalar.NULL:  # it would be written as Annotated[None, Field(None)]
-        whole, optional = {"$ref": f"#/$defs/Blank{blank(first)}"}, False
+        whole, optional = reference(first), False
     else:
         whole = schema(slot.type)
     if slot.deprecated:
         whole["deprecated"] = True
     return json.dumps([whole, optional, slot.alias is not None]), blanks
+
+
+def _runs(values: Iterable[Any], kind: Any) -> list[tuple[bool, list[Any]]]:
+    """Return the runs of values that are of `kind` and of those that are not."""
+    runs = groupby(values, lambda value: isinstance(value, kind))
+    return [(is_of_kind, list(run)) for is_of_kind, run in runs]
 
 
 def _unwrapped(schema: dict[str, Any]) -> dict[str, Any]:
@@ -172,6 +197,8 @@ def _unwrapped(schema: dict[str, Any]) -> dict[str, Any]:
 
 
 def _generate(forms: list[str]) -> dict[str, str]:
+    import datamodel_code_generator as codegen  # slow to import, and not always needed
+
     needed = sorted({int(n) for form in forms for n in re.findall(r"Blank(\d+)", form)})
     stub = {"type": "object", "properties": {"stub": {}}}
     classes: dict[str, Any] = {f"Blank{number}": stub for number in needed}

@@ -1,6 +1,7 @@
 """Python source in black's layout, with any text kept as text.
 
-black is slow, so statements are laid out here and it gets only those that are too long.
+black is slow, so statements are laid out here, and it gets only those that are too long
+and have no simple way to be broken.
 """
 
 from __future__ import annotations
@@ -9,15 +10,18 @@ import dataclasses
 import math
 import re
 import textwrap
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from enum import Enum
 from functools import lru_cache
 from typing import Any
 
+from clientsmith.render.long_lines import broken
+
 WIDTH = 88
 INDENT = "    "
 _BULLET = re.compile(r"^([-*+]|\d+[.)]) +")
+_ASSIGNMENT = re.compile(r"( *\w+ =) ([\w.]+)")
 
 
 def _escaped(text: str) -> str:
@@ -38,7 +42,8 @@ def wrapped(text: str, width: int, hang: str = "") -> list[str]:
     """The lines of `text`, with long ones broken at spaces."""
     lines: list[str] = []
     for line in text.strip().expandtabs(4).splitlines():
-        line = re.sub(r"\s", " ", line).rstrip()
+        # The plain space is the only one that is printable.
+        line = (line if line.isprintable() else re.sub(r"\s", " ", line)).rstrip()
         start = hang if lines and line else ""
         if len(start + line) <= width:
             lines.append(start + line)
@@ -46,18 +51,22 @@ def wrapped(text: str, width: int, hang: str = "") -> list[str]:
             margin = line[: min(len(line) - len(line.lstrip()), width // 2)]
             # A bullet that ended a line would no longer start an item of a list.
             line = _BULLET.sub(lambda m: m[0].replace(" ", "\xa0"), line.lstrip())
-            parts = textwrap.wrap(
-                line,
-                width,
-                initial_indent=start + margin,
-                subsequent_indent=hang + margin,
-                break_long_words=False,
-                break_on_hyphens=False,
-            )
+            parts = _filled(line, width, start + margin, hang + margin)
             lines += [part.replace("\xa0", " ") for part in parts]
     return lines
 
 
+def _filled(words: str, width: int, margin: str, hang: str) -> Iterator[str]:
+    """Yield the lines that `textwrap` would, without its cost for each word."""
+    while words:
+        room = max(width - len(margin), 0)
+        end = len(words) if len(words) <= room else words.rfind(" ", 0, room + 1)
+        line = words[:end].rstrip(" ") if end > 0 else words.partition(" ")[0]
+        yield margin + line
+        words, margin = words[len(line) :].lstrip(" "), hang
+
+
+@lru_cache(maxsize=4096)
 def docstring(text: str, depth: int = 0) -> str:
     """`text` as a docstring, each line indented."""
     margin = INDENT * depth
@@ -168,8 +177,13 @@ def statement(code: Code, depth: int = 0) -> str:
     text = "\n".join(lines)
     if all(map(_fits, lines)):
         return text
-    if assignment := re.fullmatch(r"( *\w+ =) ([\w.]+)", text):
+    if assignment := _ASSIGNMENT.fullmatch(text):
         lines = [f"{assignment[1]} (", margin + INDENT + assignment[2], f"{margin})"]
+        # black leaves a long attribute as it is, once that is in parentheses.
+        if _fits(lines[0]) and assignment[2].count(".") == 1 and text.isascii():
+            return "\n".join(lines)
+    elif len(lines) == 1 or text.startswith("def ", len(margin)):
+        lines = [part for line in lines for part in broken(line, WIDTH, INDENT)]
     return "\n".join(lines) if all(map(_fits, lines)) else _by_black(text, depth)
 
 
