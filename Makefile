@@ -58,6 +58,9 @@ corpus: $(DEV) $(SPECS)
 
 benchmark: $(ALL) $(SPECS)
 	$(BIN)/python -m tests.benchmarks.peers
+	$(BIN)/python -m tests.benchmarks.startup
+	$(BIN)/python -m tests.benchmarks.prefetch
+	$(BIN)/python -m tests.benchmarks.extract ratio
 
 # Real specs, for measuring only. This needs npm.
 $(SPECS):

@@ -27,11 +27,7 @@ ROUNDS = 3
 GENERATION_LIMIT = 0.45
 CHANGED_LIMIT = 0.5
 
-FIRST_REPLY = {
-    "ours": "from github import Client\nClient(base_url=URL).issues.get_label('o', 'r', 'bug').name",
-    "githubkit": "from githubkit import GitHub\nclient = GitHub(base_url=URL)\nclient.rest.issues.get_label('o', 'r', 'bug').parsed_data.name",
-    "bare": "import httpx, pydantic\nclass Label(pydantic.BaseModel): name: str\nLabel.model_validate_json(httpx.get(URL).content)",
-}
+FIRST_CALL = "from github import Client\nClient(base_url=URL).issues.get_label('o', 'r', 'bug').name"
 
 
 def npm(package, folder):
@@ -228,30 +224,12 @@ class Run:
             "a full run",
         )
 
-    def first_reply(self):
-        theirs = self.start_up(FIRST_REPLY["githubkit"], self.url)
-        show(
-            "New process to the first reply",
-            self.start_up(FIRST_REPLY["ours"], self.url),
-            theirs,
-            "s",
-            "githubkit",
-        )
-        show(
-            "The same with bare httpx and pydantic",
-            self.start_up(FIRST_REPLY["bare"], self.url),
-            theirs,
-            "s",
-            "githubkit",
-        )
-
     def editions(self):
         seconds, _ = self.generate(self.spec, "earlier", edition=1)
         show("Generate in edition 2", self.full[0], seconds, "s", "edition 1")
         sizes = (lines(self.folder / name) / 1e3 for name in ("github", "earlier"))
         show("Its lines of Python", *sizes, "thousand", "edition 1")
-        program = FIRST_REPLY["ours"]
-        programs = program, program.replace("from github", "from earlier")
+        programs = FIRST_CALL, FIRST_CALL.replace("from github", "from earlier")
         rounds = [[self.start_up(p, self.url) for p in programs] for _ in range(3)]
         best = map(min, zip(*rounds, strict=True))
         show("Its first reply", *best, "s", "edition 1")
@@ -348,7 +326,6 @@ def main():
         "generation",
         "changed",
         "unchanged",
-        "first_reply",
         "editions",
         "calls",
         "throughput",

@@ -23,6 +23,7 @@ from tests.benchmarks.peers import installed, npm, show, timed
 from tests.support.server import Server, reply
 from tests.support.tls import TlsServer, server_context
 
+LIMIT = 0.75
 PROGRAMS = {
     "ours": """
 from github import Client
@@ -102,6 +103,8 @@ def compare(case, server, python, folder, runs):
         # The first round is left out, since it writes the bytecode.
         ms = {who: median(t[index] for t in times[who][1:]) * 1e3 for who in times}
         show(f"{title}, {clock}", ms["ours"], ms["githubkit"], "ms", "githubkit")
+        is_kept = ms["ours"] <= LIMIT * ms["githubkit"]
+        print(f"    limit {LIMIT:.2f}: {'kept' if is_kept else 'MISSED'}")
         show("    Its floor", ms["floor"], ms["githubkit"], "ms", "githubkit")
 
 
