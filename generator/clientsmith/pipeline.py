@@ -125,9 +125,7 @@ def read_spec(
     """Return a job's document, its API and the warnings about it."""
     progress("Reading the spec")
     if will_render and (size := _size_in_operations(job)) >= cores.FEWEST_ITEMS:
-        with cores.meanwhile(lambda: _load(job, pins), size) as loaded:
-            _warm_up()
-            document, diagnostics = loaded()
+        document, diagnostics = _load_while_warming_up(job, pins, size)
     else:
         document, diagnostics = _load(job, pins)
     from clientsmith.analyze import analyze
@@ -159,10 +157,24 @@ def _load(job: Job, pins: manifest.Manifest) -> tuple[spec.Document, Diagnostics
     return document, diagnostics
 
 
-def _warm_up() -> None:
-    from clientsmith import analyze, render  # noqa: F401
+def _load_while_warming_up(
+    job: Job, pins: manifest.Manifest, size: int
+) -> tuple[spec.Document, Diagnostics]:
+    def load() -> tuple[spec.Document, Diagnostics] | str:
+        try:
+            return _load(job, pins)
+        except InputError as error:
+            # If the fork raised, the spec and any remote references would be read again.
+            return str(error)
 
-    render.warm_up()
+    with cores.meanwhile(load, size) as wait_for_load:
+        from clientsmith import analyze, render  # noqa: F401
+
+        render.warm_up()
+        loaded = wait_for_load()
+    if isinstance(loaded, str):
+        raise InputError(loaded)
+    return loaded
 
 
 def _size_in_operations(job: Job) -> int:

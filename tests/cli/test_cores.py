@@ -11,6 +11,7 @@ import pytest
 
 from tests.cli.folders import contents
 from tests.project.support import api, get, obj, parameter, ref
+from tests.support.server import Reply
 
 pytestmark = [
     pytest.mark.slow,
@@ -67,6 +68,21 @@ def test_one_core_and_two_give_the_same_bytes_and_warnings(tmp_path):
     (_, warnings), exit_code, _ = results[0]
     assert exit_code == 0 and "pagination-invalid" in warnings
     assert [path.name for path in tmp_path.glob("forks*")] == ["forks2"]
+
+
+def test_a_remote_reference_that_fails_is_requested_once(tmp_path, server):
+    server.answer(Reply(404))
+    spec = api({}, Pet={"$ref": f"{server.url}/pet.json"}) | {
+        "openapi": "3.1.0",
+        "info": {"title": "Pets", "version": "1", "x-padding": " " * 20_000},
+    }
+    (tmp_path / "spec.json").write_text(json.dumps(spec))
+    (folder := tmp_path / "work").mkdir()
+    program = GENERATE.replace('"--verbose"', f'"--allow-ref", "{server.url}"')
+    run = start(program.format(count=2), cwd=folder)
+    assert "404" in run.communicate()[1]
+    assert (run.returncode, len(server.requests)) == (2, 1)
+    assert (tmp_path / "forks2").exists()
 
 
 @pytest.mark.parametrize(

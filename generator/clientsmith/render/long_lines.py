@@ -20,7 +20,8 @@ def broken(line: str, width: int, indent: str) -> list[str]:
     if not (found := _UNION.fullmatch(line)):
         return [line]
     margin, name, union, end = found.groups()
-    if end == " = None" and len(f"{margin}{name} {union} = (") <= width:
+    is_field = end in (" = None", " = ...")
+    if is_field and len(f"{margin}{name} {union} = (") <= width:
         return [line]  # black may put a field's default in parentheses instead.
     inner = margin + indent
     lines = [inner + union]
