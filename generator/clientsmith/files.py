@@ -66,7 +66,7 @@ def _pending(path: Path) -> Iterator[Path]:
     unfinished.unlink(missing_ok=True)  # A link would be written through.
     try:
         yield unfinished
-        os.replace(unfinished, path)
+        unfinished.replace(path)
     except BaseException:
         unfinished.unlink(missing_ok=True)
         raise

@@ -4,8 +4,9 @@ import pytest
 
 from clientsmith.extract import Job, connect, extract
 from tests.extract.support import lines, tables
-from tests.support.listing import Listing, wait_until
+from tests.support.numbered_rows import Listing
 from tests.support.server import reply
+from tests.support.waiting import wait_until
 
 OFFSET = (
     "pets.list_pets",

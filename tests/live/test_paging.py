@@ -8,7 +8,7 @@ import pytest
 from clientsmith_runtime import paging
 from tests.live.listings import note, numbers_of
 from tests.live.servers import PAGE_SIZE
-from tests.support.listing import wait_until
+from tests.support.waiting import wait_until
 
 # This covers warnings of drift too.
 pytestmark = pytest.mark.filterwarnings("error::UserWarning")

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.listing import Listing
+from tests.support.numbered_rows import Listing
 from tests.sync.shop import WHOLE, changes
 
 COUNTED = WHOLE | {"operation": "GET /orders/by-change"}

@@ -25,9 +25,10 @@ from clientsmith_runtime import (
     paging,
 )
 from tests.support.fuzzing import seeds
-from tests.support.listing import Listing, wait_until
+from tests.support.numbered_rows import Listing
 from tests.support.quirky import QuirkyServer, draw_scenario, rank_of
 from tests.support.server import reply
+from tests.support.waiting import wait_until
 
 OFFSET = paging.Offset(param="offset", items="data")
 PAGE = paging.PageNumber(param="page", first=1, items="data")
@@ -281,7 +282,8 @@ def test_the_audit_still_sees_a_deletion(client, server):
 
 @pytest.mark.parametrize("seed", seeds(3))
 def test_no_row_is_lost_while_new_ones_arrive_in_front(client, server, seed):
-    listing, chance = Listing(server, 120, total=seed % 2), random.Random(seed)
+    # Too few rows arrive between two pages to push a whole page along, which raises.
+    listing, chance = Listing(server, 800, 20, total=seed % 2), random.Random(seed)
     new_ids, lock = itertools.count(-1, -1), threading.Lock()
 
     def add_rows_at_random(start):
@@ -294,7 +296,7 @@ def test_no_row_is_lost_while_new_ones_arrive_in_front(client, server, seed):
     with warnings.catch_warnings(action="ignore", category=PaginationWarning):
         pages = list(client.paginate("/rows", OFFSET).prefetch(8).pages())
     rows = [row["id"] for page in pages for row in page.items]
-    assert [row for row in rows if row >= 0] == list(range(120))
+    assert [row for row in rows if row >= 0] == list(range(800))
     assert len(listing.asked) <= 2 * len(pages) + 8
 
 
