@@ -171,6 +171,8 @@ def test_a_server_that_refuses_requests_at_once_still_gives_all(server):
     listing, refused = Listing(server, 90, total=True), []
 
     def refuse_if_busy(start):
+        if start in (3, 6):
+            wait_until(lambda: {3, 6} <= set(listing.asked))
         time.sleep(0.01)
         if len(listing.asked) - len(listing.answered) > 1:
             refused.append(start)
@@ -231,18 +233,16 @@ def test_a_row_that_is_lost_near_the_end_is_warned_of(
     assert any("one may have been skipped" in str(each.message) for each in caught)
 
 
-def test_a_server_that_throttles_requests_at_once_is_soon_asked_for_fewer(mode, server):
-    listing, refused = Listing(server, 150, total=True), []
-
-    def throttle(start):
-        is_busy = len(listing.asked) - len(listing.answered) > 3
-        time.sleep(0.005)
-        return is_busy and (refused.append(start) or reply({}, 429))
-
-    listing.before = throttle
-    client = mode.client(base_url=server.url, retry=Retry(delays=[0.05] * 5))
-    assert ids_of(client.paginate("/rows", OFFSET).prefetch(8)) == listing.ids
-    assert not [start for start in refused if start > 90]
+def test_after_a_429_half_as_many_pages_are_requested_at_once(client, server):
+    listing = Listing(server, 150, total=True)
+    refusals = {24: reply({}, 429, {"Retry-After": "0"})}
+    listing.before = lambda start: refusals.pop(start, None)
+    pager = client.paginate("/rows", OFFSET).prefetch(8)
+    rows = list(itertools.islice(pager, 90))
+    wait_until(lambda: 99 in listing.answered)
+    time.sleep(0.05)
+    assert max(listing.asked) == 99
+    assert ids_of([*rows, *pager]) == listing.ids
 
 
 def test_pages_that_each_look_like_the_last_are_not_all_requested_twice(client, server):
