@@ -47,13 +47,7 @@ def _style(context: click.Context, option: click.Parameter, text: str | None) ->
 )
 @click.option("--limit", type=click.IntRange(1), help="Stop at this many rows.")
 @click.option("--resume", is_flag=True, help="Continue a run that was stopped.")
-@click.option(
-    "--prefetch",
-    type=int,
-    default=0,
-    metavar="PAGES",
-    help="Request up to this many pages before they are needed, such as 8.",
-)
+@running.prefetch_option
 @click.option(
     "--pagination",
     metavar="STYLE",

@@ -53,6 +53,13 @@ def _pairs(
     return {name: each if each[1:] else each[0] for name, each in found.items()}
 
 
+prefetch_option = click.option(
+    "--prefetch",
+    type=int,
+    default=0,
+    metavar="PAGES",
+    help="Request up to this many pages before they are needed, such as 8.",
+)
 client_option = click.option(
     "--client",
     "factory",

@@ -57,13 +57,7 @@ _SECONDS_BETWEEN_LINES = 30
     metavar="RATE",
     help="A rate limit for each API, such as 10/s.",
 )
-@click.option(
-    "--prefetch",
-    type=int,
-    default=0,
-    metavar="PAGES",
-    help="Request up to this many pages before they are needed, such as 8.",
-)
+@running.prefetch_option
 @click.option("--dask", metavar="ADDRESS", help="Read on this Dask cluster.")
 @click.option(
     "--redis",
