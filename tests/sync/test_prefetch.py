@@ -3,6 +3,7 @@
 import pytest
 
 from tests.support.numbered_rows import Listing
+from tests.support.waiting import wait_until
 from tests.sync.shop import WHOLE, changes
 
 COUNTED = WHOLE | {"operation": "GET /orders/by-change"}
@@ -32,3 +33,21 @@ def test_turning_it_on_does_not_read_a_stream_in_full_again(project, shop):
     project.write(orders=orders | {"prefetch": 8})
     assert changes(project.sync()["orders"]) == (0, 1, 0)
     assert all("since=" in target for target in project.targets)
+
+
+def test_a_row_that_prefetching_skips_is_not_deleted(project, shop, place):
+    listing = Listing(shop.server, 42)
+    project.write(orders=COUNTED | {"prefetch": 8, "reread": False})
+    project.sync()
+
+    def add_a_row_inside_this_page(start):
+        if start == 30 and -1 not in listing.ids:
+            wait_until(lambda: {33, 36} <= set(listing.answered))
+            listing.ids = [*range(31), -1, *range(31, 42)]
+
+    listing.answered.clear()
+    listing.before = add_a_row_inside_this_page
+    report = project.sync()["orders"]
+    assert any("one may have been skipped" in each for each in report["warnings"])
+    assert report["fetched"] < 43
+    assert sorted(place.run("SELECT id FROM orders")) == [(n,) for n in range(-1, 42)]
